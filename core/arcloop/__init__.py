@@ -1,0 +1,1 @@
+"""Documents, formats, metrics and models. The public functions are in `arcloop.api`."""

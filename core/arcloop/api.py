@@ -1,0 +1,61 @@
+"""The public Python API.
+
+>>> from arcloop.api import load
+>>> document = load("oncology-es").annotate("La biopsia confirma un melanoma.")
+>>> [(document.text_of(mention), mention.code) for mention in document.mentions]
+[('melanoma', '8720/3')]
+"""
+
+from collections.abc import Iterable
+from pathlib import Path
+
+from pydantic import ValidationError
+
+from arcloop.catalogue import find_model
+from arcloop.document import Document, Mention, Relation, Span
+from arcloop.errors import ArcloopError, FormatError
+from arcloop.formats.brat_writer import write_ann
+from arcloop.neural.config import Thresholds
+from arcloop.neural.folder import load_model
+from arcloop.neural.model import Model
+from arcloop.shapes import first_fault
+
+__all__ = ["Annotator", "ArcloopError", "Document", "Mention", "Relation", "Span", "load", "to_brat"]
+
+
+class Annotator:
+    """A loaded model. Make one with `load`."""
+
+    def __init__(self, model: Model, thresholds: Thresholds) -> None:
+        self.model, self._thresholds = model, thresholds
+
+    def annotate(self, text: str) -> Document:
+        return self.annotate_all([text])[0]
+
+    def annotate_all(self, texts: Iterable[str]) -> list[Document]:
+        """In order. The texts are batched by length, which is faster than one by one."""
+        listed = [None] if isinstance(texts, str) else list(texts)
+        documents = [Document(text=text) for text in listed if isinstance(text, str)]
+        if len(documents) != len(listed):
+            raise TypeError("annotate takes one str, and annotate_all an iterable of them.")
+        return self.model.annotate(documents, self._thresholds)
+
+
+def load(
+    model: str | Path,
+    *,
+    device: str = "auto",
+    mention_threshold: float | None = None,
+    relation_threshold: float | None = None,
+) -> Annotator:
+    """Load a starter by name, or a model folder. A threshold is the least score that is suggested."""
+    try:
+        thresholds = Thresholds(mention=mention_threshold, relation=relation_threshold)
+    except ValidationError as error:
+        raise FormatError(f"The threshold for a {first_fault(error)}") from None
+    return Annotator(load_model(find_model(model), device), thresholds)
+
+
+def to_brat(document: Document) -> str:
+    """The content of the document's .ann file."""
+    return write_ann(document)[0]

@@ -1,0 +1,125 @@
+"""JSON Lines: a document per line, with optional mentions, relations and original BRAT lines."""
+
+import json
+from collections.abc import Iterable, Iterator
+from typing import Any
+
+from pydantic import BaseModel, Field, ValidationError
+
+from arcloop.document import Document, Mention, Relation, Span
+from arcloop.errors import FormatError, Problem
+from arcloop.formats import chemu
+from arcloop.formats.brat_writer import write_ann
+from arcloop.formats.entry import Entry
+from arcloop.shapes import first_fault, parse_json
+
+
+class _Mention(BaseModel):
+    id: str | None = None
+    label: str = Field(pattern=r"\S")
+    fragments: list[tuple[int, int]] = Field(min_length=1)
+    code: str | None = None
+    score: float | None = None
+
+
+class _Relation(BaseModel):
+    label: str = Field(pattern=r"\S")
+    source: int = Field(ge=0)  # a place in `mentions`
+    target: int = Field(ge=0)
+    score: float | None = None
+
+
+class _Record(BaseModel):
+    text: str
+    name: str | int | None = None
+    id: str | int | None = None
+    mentions: list[_Mention] | None = None
+    relations: list[_Relation] = []
+    brat: str | None = None
+
+
+def to_record(document: Document) -> dict[str, Any]:
+    place = {(mention.id, mention): index for index, mention in enumerate(document.mentions)}
+
+    def present(**fields: object) -> dict[str, object]:
+        return {key: value for key, value in fields.items() if value is not None}
+
+    return {
+        "name": document.name,
+        "text": document.text,
+        "mentions": [
+            present(id=m.id, label=m.label, fragments=m.fragments, code=m.code, score=m.score)
+            for m in document.mentions
+        ],
+        "relations": [
+            present(
+                label=r.label, source=place[r.source.id, r.source], target=place[r.target.id, r.target], score=r.score
+            )
+            for r in document.relations
+        ],
+    }
+
+
+def from_record(content: object) -> Document:
+    return _document(_validated(content))
+
+
+def _validated(content: object) -> _Record:
+    try:
+        return _Record.model_validate(content)
+    except ValidationError as error:
+        raise FormatError(first_fault(error)) from error
+
+
+def _document(record: _Record) -> Document:
+    mentions = []
+    for index, item in enumerate(record.mentions or ()):
+        if not all(0 <= start < end <= len(record.text) for start, end in item.fragments):
+            raise FormatError(f"mentions.{index} does not lie inside the text's {len(record.text)} characters.")
+        fragments = tuple(Span(*fragment) for fragment in item.fragments)
+        mentions.append(Mention(label=item.label, fragments=fragments, code=item.code, score=item.score, id=item.id))
+    if any(max(arc.source, arc.target) >= len(mentions) for arc in record.relations):
+        raise FormatError(f"a relation's source and target must be places among the {len(mentions)} mentions.")
+    relations = [
+        Relation(label=r.label, source=mentions[r.source], target=mentions[r.target], score=r.score)
+        for r in record.relations
+    ]
+    name = next((str(key) for key in (record.name, record.id) if key is not None), "")
+    return Document(name=name, text=record.text).annotated(mentions, relations)
+
+
+def read_jsonl(content: str, place: str, stem: str, problems: list[Problem]) -> Iterator[Entry]:
+    """Also reads the ChEMU-Ref authors' records, which have `sentences` and no `text`."""
+    for number, line in enumerate(content.removeprefix("\ufeff").split("\n"), 1):
+        if not line.strip():
+            continue
+        here = f"{place}:{number}"
+        try:
+            parsed = parse_json(line)
+            if isinstance(parsed, dict) and "sentences" in parsed and "text" not in parsed:
+                document, n_dropped = chemu.read_record(parsed)
+                ann: str | None = write_ann(document)[0]
+                if n_dropped:
+                    problems.append(Problem(here, f"{n_dropped} relation(s) with an empty end are left out."))
+            else:
+                record = _validated(parsed)
+                document, ann = _document(record), record.brat
+                if record.mentions is not None:
+                    ann, lost = write_ann(document, record.brat)
+                    problems += lost
+        except FormatError as error:
+            problems.append(Problem(here, str(error), skipped=True))
+        else:
+            yield Entry(
+                name=document.name or f"{stem}-{number:05}", text=document.text, ann=ann, place=f"{here}: brat line"
+            )
+
+
+def write_jsonl(entries: Iterable[Entry]) -> Iterator[str]:
+    for entry in entries:
+        record: dict[str, Any] = {"name": entry.name, "text": entry.text}
+        if entry.ann is not None:
+            record = to_record(entry.standoff().document) | {"brat": entry.ann}
+        line = json.dumps(record, ensure_ascii=False)
+        # Some readers split lines at these too.
+        yield line.replace("\u2028", "\\u2028").replace("\u2029", "\\u2029").replace("\x85", "\\u0085") + "\n"

@@ -1,0 +1,88 @@
+"""Child processes that end with their parent, even if it is killed outright.
+
+The parent holds the writing end of the child's standard input and never writes; the kernel
+closes it when the parent goes.
+"""
+
+import errno
+import logging
+import os
+import signal
+import socket
+import subprocess
+import threading
+from collections.abc import Callable, Mapping, Sequence
+from contextlib import suppress
+from typing import IO
+
+from arcloop.errors import ArcloopError
+
+_WATCH = "ARCLOOP_WATCH_PARENT"
+_GRACE_SECONDS = 10
+_children: list[subprocess.Popen[bytes]] = []
+_lock = threading.Lock()
+
+
+def start_child(
+    command: Sequence[str], environment: Mapping[str, str], log: IO[bytes] | None = None
+) -> subprocess.Popen[bytes]:
+    """In a session of its own, so that Ctrl-C reaches only the parent, which then stops things in order."""
+    with _lock:
+        _children[:] = [child for child in _children if child.poll() is None]
+        environment = {**environment, _WATCH: "1"}
+        _children.append(
+            subprocess.Popen(
+                command, env=environment, stdin=subprocess.PIPE, stdout=log, stderr=log, start_new_session=True
+            )
+        )
+        return _children[-1]
+
+
+def kill_group(child: subprocess.Popen[bytes]) -> None:
+    with suppress(ProcessLookupError, PermissionError):
+        os.killpg(child.pid, signal.SIGKILL)
+
+
+def end_children() -> None:
+    """End them, newest first. For a process that is about to exit: it can start no more."""
+    _lock.acquire()
+    for child in reversed(_children):
+        if child.poll() is None and child.stdin:
+            child.stdin.close()
+            try:
+                child.wait(_GRACE_SECONDS)
+            except subprocess.TimeoutExpired:
+                kill_group(child)
+                child.wait()
+
+
+def when_parent_ends(action: Callable[[], object]) -> None:
+    """Does nothing in a process that `start_child` did not start."""
+
+    def wait() -> None:
+        while os.read(0, 1024):
+            pass
+        action()
+
+    if os.environ.pop(_WATCH, None):
+        threading.Thread(target=wait, daemon=True).start()
+
+
+def listen(host: str, port: int, flag: str = "--port") -> socket.socket:
+    try:
+        return socket.create_server(
+            (host, port), family=socket.AF_INET6 if ":" in host else socket.AF_INET, backlog=1024
+        )
+    except OSError as error:
+        if error.errno == errno.EADDRINUSE:
+            raise ArcloopError(
+                f"Port {port} is already in use. Stop what uses it, or choose another with {flag}."
+            ) from error
+        raise ArcloopError(f"Cannot listen on {host}, port {port}: {error.strerror}.") from error
+
+
+def log_to_stderr() -> None:
+    logging.basicConfig(level=logging.WARNING, format="%(asctime)s %(levelname)s %(message)s")
+    for package in ("arcloop", "arcloop_labelstudio", "arcloop_trainer", "arcloop_backend", "arcloop_cli"):
+        logging.getLogger(package).setLevel(logging.INFO)
+    logging.getLogger("waitress.queue").setLevel(logging.ERROR)

@@ -1,0 +1,105 @@
+"""Settings: defaults, then the home folder's settings.toml and secrets.json, then ARCLOOP_* variables."""
+
+import json
+import tomllib
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any, Literal
+
+from pydantic import Field, ValidationError
+
+from arcloop.errors import FormatError
+from arcloop.files import new_file
+from arcloop.neural.config import Config, Thresholds
+from arcloop.shapes import first_fault
+
+SETTINGS_FILE, SECRETS_FILE = "settings.toml", "secrets.json"
+DEFAULT_HOME = Path("~/.arcloop")
+Order = Literal["uncertainty", "disagreement", "random", "sequential"]
+
+
+class ProjectSettings(Config):
+    """What each project may choose for itself with `arcloop set`."""
+
+    model: str | None = None  # a starter, a model folder, or "none"; serves until the first promotion
+    recipe: str = "auto"
+    encoder: str | None = None  # several are parted by commas
+    base_corpus: str | None = None
+    order: Order = "uncertainty"
+    min_corrections: int = Field(default=10, gt=0)
+    quiet_seconds: float = Field(default=20, ge=0)
+    max_wait_seconds: float = Field(default=600, ge=0)
+    mention_threshold: float | None = Field(default=None, gt=0, lt=1)
+    relation_threshold: float | None = Field(default=None, gt=0, lt=1)
+
+    @property
+    def thresholds(self) -> Thresholds:
+        return Thresholds(mention=self.mention_threshold, relation=self.relation_threshold)
+
+
+class Settings(ProjectSettings):
+    home: Path
+    database_url: str | None = Field(default=None, repr=False)
+    models_dir: Path | None = None
+    backend_url: str = "http://127.0.0.1:9090"  # as Label Studio reaches it
+    redis_url: str | None = Field(default=None, repr=False)
+    label_studio_url: str | None = None
+    label_studio_public_url: str | None = None  # for links, if browsers reach it under another name
+    label_studio_token: str | None = Field(default=None, repr=False)
+    label_studio_password: str | None = Field(default=None, repr=False)  # of the login that `up` makes
+    secret: str | None = Field(default=None, repr=False)
+    device: str = "auto"
+    sync_seconds: float = Field(default=300, gt=0)
+    lease_seconds: float = Field(default=20, gt=0)
+    max_body_bytes: int = Field(default=512 * 2**20, gt=0)
+    max_tasks: int = Field(default=100_000, gt=0)
+    max_text_length: int = Field(default=1_000_000, gt=0)
+
+    @property
+    def database(self) -> str:
+        return self.database_url or f"sqlite:///{self.home / 'arcloop.db'}"
+
+    @property
+    def models(self) -> Path:
+        return self.models_dir or self.home / "models"
+
+    @property
+    def link_url(self) -> str | None:
+        return self.label_studio_public_url or self.label_studio_url
+
+    def for_project(self, own: Mapping[str, Any]) -> ProjectSettings:
+        return _checked(
+            ProjectSettings, self.model_dump(include=set(ProjectSettings.model_fields)) | dict(own), "Project setting"
+        )
+
+
+def _checked(shape: Any, values: Mapping[str, Any], place: str) -> Any:
+    try:
+        return shape.model_validate(values)
+    except ValidationError as error:
+        raise FormatError(f"{place} {first_fault(error)}") from None
+
+
+def _read(path: Path) -> dict[str, Any]:
+    if not path.is_file():
+        return {}
+    try:
+        return dict((tomllib.loads if path.suffix == ".toml" else json.loads)(path.read_text("utf-8-sig")))
+    except (ValueError, TypeError) as error:
+        raise FormatError(f"{path} cannot be read: {error}.") from None
+
+
+def load_settings(home: Path | None, environ: Mapping[str, str]) -> Settings:
+    home = (home or Path(environ.get("ARCLOOP_HOME") or DEFAULT_HOME)).expanduser().resolve()
+    given = {name: value for name in Settings.model_fields if (value := environ.get(f"ARCLOOP_{name.upper()}"))}
+    values = _read(home / SETTINGS_FILE) | _read(home / SECRETS_FILE) | given | {"home": home}
+    settings: Settings = _checked(Settings, values, f"In {home / SETTINGS_FILE} or an ARCLOOP_ variable,")
+    return settings
+
+
+def save_secrets(home: Path, **values: str) -> None:
+    """Add to the file that only its owner can read."""
+    home.mkdir(mode=0o700, parents=True, exist_ok=True)
+    merged = _read(home / SECRETS_FILE) | values
+    with new_file(home / SECRETS_FILE, overwrite=True) as staging:
+        staging.write_text(json.dumps(merged, indent=1) + "\n")
