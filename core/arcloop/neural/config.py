@@ -1,0 +1,122 @@
+"""What a model predicts and how its networks are shaped. Imports without torch."""
+
+import re
+from collections.abc import Iterable, Sequence
+from typing import Literal
+
+from pydantic import BaseModel, ConfigDict, Field
+
+from arcloop.document import Document, reading_order
+from arcloop.words import split_words
+
+LIGHT = "light"
+_ICD_O = re.compile(r"(\d{4})(/\d)(\d?)(/H|)")
+
+
+class Config(BaseModel):
+    model_config = ConfigDict(frozen=True, extra="forbid")
+
+
+def code_parts(code: str) -> tuple[str, ...]:
+    """Morphology, behaviour, grade and CANTEMIST's /H mark. Any other code is one whole part."""
+    match = _ICD_O.fullmatch(code)
+    return match.groups() if match else (code, "", "", "")
+
+
+def _appended(known: Sequence[str], seen: Iterable[str]) -> tuple[str, ...]:
+    return (*known, *sorted(set(seen) - set(known)))
+
+
+class Schema(Config):
+    """What was seen in the training data. Lists only grow at the end, so weights keep their rows."""
+
+    mention_labels: tuple[str, ...] = ()
+    relation_labels: tuple[str, ...] = ()
+    code_parts: tuple[tuple[str, ...], ...] = ((), (), (), ())
+    discontinuous: bool = False
+    reach_back: int = 8  # how many pieces away an arc's target may be
+    reach_forward: int = 2
+    collapse_names: bool = False
+
+    @property
+    def names(self) -> frozenset[str]:
+        return frozenset((*self.mention_labels, *self.relation_labels))
+
+    @property
+    def has_codes(self) -> bool:
+        return bool(self.code_parts[0])
+
+    @property
+    def has_pairs(self) -> bool:
+        return self.discontinuous or bool(self.relation_labels)
+
+    def extended(self, documents: Sequence[Document]) -> "Schema":
+        mentions = [mention for document in documents for mention in document.mentions]
+        parts = [code_parts(mention.code) for mention in mentions if mention.code]
+        reaches = sorted(reach for document in documents for reach in _reaches(document)) or [0]
+        rare = len(reaches) // 1000
+        return Schema(
+            mention_labels=_appended(self.mention_labels, (mention.label for mention in mentions)),
+            relation_labels=_appended(self.relation_labels, (arc.label for d in documents for arc in d.relations)),
+            code_parts=tuple(
+                _appended(known, (part[index] for part in parts)) for index, known in enumerate(self.code_parts)
+            ),
+            discontinuous=self.discontinuous or any(len(mention.fragments) > 1 for mention in mentions),
+            reach_back=max(self.reach_back, min(64, 4 - reaches[rare])),
+            reach_forward=max(self.reach_forward, min(64, 2 + reaches[-1 - rare])),
+            collapse_names=self.collapse_names if self.mention_labels else names_can_collapse(documents),
+        )
+
+
+def _reaches(document: Document) -> list[int]:
+    place = {mention: index for index, mention in enumerate(sorted(set(document.mentions), key=reading_order))}
+    return [place[arc.target] - place[arc.source] for arc in document.relations]
+
+
+def names_can_collapse(documents: Sequence[Document]) -> bool:
+    """Collapse where it shortens the texts by a tenth and hides under 1% of the mention boundaries."""
+    n_words = n_short = n_hidden = n_fragments = 0
+    for document in documents[:300]:
+        full, short = split_words(document.text), split_words(document.text, collapse_names=True)
+        n_words, n_short = n_words + len(full), n_short + len(short)
+        hidden = (set(full.starts) - set(short.starts), set(full.ends) - set(short.ends))
+        for mention in document.mentions:
+            n_fragments += len(mention.fragments)
+            n_hidden += sum(start in hidden[0] or end in hidden[1] for start, end in mention.fragments)
+    return n_short < 0.9 * n_words and n_hidden <= 0.01 * n_fragments
+
+
+class NetworkConfig(Config):
+    # The light encoder.
+    n_rows: int = Field(default=32768, gt=1)
+    feature_width: int = Field(default=32, gt=0)
+    feature_dropout: float = Field(default=0.15, ge=0, lt=1)
+    word_dropout: float = Field(default=0.03, ge=0, lt=1)
+    hidden_width: int = Field(default=128, gt=0)
+    n_layers: int = Field(default=2, gt=0)
+    # All members.
+    dropout: float = Field(default=0.3, ge=0, lt=1)
+    pair_width: int = Field(default=64, gt=0)
+    swap_share: float = Field(default=0.0, ge=0, le=1)  # of mentions, swapped each epoch for one of like role
+    empty_share: float = Field(default=0.3, gt=0, le=1)  # of passages without a mention, kept each epoch
+    # dutt2021.
+    long_token: int = Field(default=25, ge=0)  # Dutt et al. 2021, section 4.1; 0 turns it off
+    max_mention_gap: int = Field(default=10, gt=0)  # section 4.3
+    negative_share: float = Field(default=1.0, gt=0, le=1)  # section 5.3
+    # rivera2020.
+    char_width: int = Field(default=25, gt=0)  # Rivera-Zavala and Martínez 2020, section 2.3.1
+    freeze_encoder: bool = False
+
+
+class MemberSpec(Config):
+    kind: Literal["joint", "bio", "pair", "bmewov"] = "joint"
+    encoder: str = LIGHT
+    network: NetworkConfig = NetworkConfig()
+    vectors: str | None = None  # a word2vec or fastText text file
+
+
+class Thresholds(Config):
+    """The least score at which something is suggested; None leaves it to the model."""
+
+    mention: float | None = Field(default=None, gt=0, lt=1)
+    relation: float | None = Field(default=None, gt=0, lt=1)

@@ -1,0 +1,52 @@
+"""What every encoder does: words in, one state per word out."""
+
+from collections.abc import Callable, Sequence
+from pathlib import Path
+
+import torch
+from torch import Tensor, nn
+
+from arcloop.words import batches_by_length, windows
+
+
+class Encoder(nn.Module):
+    width: int
+
+    def encode(self, texts: Sequence[Sequence[str]]) -> Tensor:
+        """The states of all the texts' words, one text after another: (words, width)."""
+        raise NotImplementedError
+
+    def save_files(self, folder: Path) -> None:
+        """Write whatever the encoder needs, besides its weights, to be built again offline."""
+
+    @property
+    def device(self) -> torch.device:
+        return next(self.parameters()).device
+
+    @property
+    def batch_positions(self) -> int:
+        return 4096 if self.device.type == "cpu" else 65536
+
+
+def read_in_windows(
+    lengths: Sequence[int], size: int, margin: int, read: Callable[[list[tuple[int, int]]], Tensor], budget: int
+) -> Tensor:
+    """Run `read` over overlapping windows of sequences laid end to end, and stitch the results.
+
+    `read` takes half-open ranges and gives (ranges, positions, width). Returns (sum of lengths, width).
+    """
+    cut, offset = [], 0
+    for length in lengths:
+        cut += [tuple(offset + place for place in window) for window in windows(length, size, margin)]
+        offset += length
+    kept: list[Tensor] = []
+    order = torch.empty(offset, dtype=torch.long)
+    n_rows = 0
+    for batch in batches_by_length([end - start for start, end, _, _ in cut], budget):
+        states = read([(cut[index][0], cut[index][1]) for index in batch])
+        for index in batch:
+            start, _, keep_start, keep_end = cut[index]
+            order[keep_start:keep_end] = torch.arange(n_rows + keep_start - start, n_rows + keep_end - start)
+            n_rows += states.shape[1]
+        kept.append(states.flatten(0, 1))
+    return (kept[0] if len(kept) == 1 else torch.cat(kept)).index_select(0, order.to(kept[0].device))

@@ -1,0 +1,102 @@
+"""A model as a folder of JSON and safetensors, and the building of members and models."""
+
+import json
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any
+
+import torch
+from pydantic import ValidationError
+from safetensors import SafetensorError
+
+from arcloop.errors import ModelError
+from arcloop.files import checksum, new_folder
+from arcloop.neural.config import LIGHT, MemberSpec, Schema
+from arcloop.neural.devices import choose_device
+from arcloop.neural.encoder import Encoder
+from arcloop.neural.ensemble import JointEnsemble
+from arcloop.neural.joint import JointMember
+from arcloop.neural.light import LightEncoder
+from arcloop.neural.manifest import MANIFEST, Decoding, Manifest, read_manifest
+from arcloop.neural.member import Member
+from arcloop.neural.model import Model
+from arcloop.neural.weights import inherit, read_tensors, write_tensors
+
+WEIGHTS = "weights.safetensors"
+
+
+def _build_encoder(spec: MemberSpec, saved: Path | None) -> Encoder:
+    if spec.encoder == LIGHT:
+        return LightEncoder(spec.network)
+    from arcloop.neural.transformer import TransformerEncoder  # transformers takes seconds to import
+
+    return TransformerEncoder.from_files(saved) if saved else TransformerEncoder.from_pretrained(spec.encoder)
+
+
+def build_member(spec: MemberSpec, schema: Schema, saved: Path | None = None) -> Member:
+    """A new member, or the one in `saved` grown to this schema."""
+    encoder = _build_encoder(spec, saved)
+    member: Member
+    if spec.kind == "joint":
+        member = JointMember(spec, schema, encoder)
+    elif spec.kind == "bmewov":
+        from arcloop.neural.rivera import BmewovMember
+
+        member = BmewovMember(spec, schema, encoder, saved)
+    else:
+        from arcloop.neural.dutt import BioMember, PairMember
+
+        member = (BioMember if spec.kind == "bio" else PairMember)(spec, schema, encoder)
+    if saved:
+        inherit(member, read_tensors(saved / WEIGHTS))
+    return member
+
+
+def assemble(members: Sequence[Member], decoding: Decoding | None = None) -> Model:
+    if all(isinstance(member, JointMember) for member in members):
+        return JointEnsemble(members, decoding)
+    from arcloop.neural.pipeline import Pipeline
+
+    return Pipeline(members, decoding)
+
+
+def member_folder(model: Path, index: int) -> Path:
+    return model / f"member-{index}"
+
+
+def save_model(model: Model, folder: Path, *, about: dict[str, Any] | None = None, compact: bool = False) -> None:
+    with new_folder(folder, durable=True) as staging:
+        for index, member in enumerate(model.members):
+            own = member_folder(staging, index)
+            own.mkdir()
+            write_tensors(member.state_dict(), own / WEIGHTS, compact=compact)
+            member.save_files(own)
+        manifest = Manifest(
+            labels=model.schema,
+            members=tuple(member.spec for member in model.members),
+            decoding=model.decoding,
+            about=about or {},
+            checksums={
+                p.relative_to(staging).as_posix(): checksum(p) for p in sorted(staging.rglob("*")) if p.is_file()
+            },
+        )
+        (staging / MANIFEST).write_text(json.dumps(manifest.model_dump(mode="json"), indent=1) + "\n")
+
+
+def load_model(folder: Path, device: str = "auto") -> Model:
+    """Under `auto`, a model of light members alone stays on the CPU, where it answers soonest."""
+    manifest = read_manifest(folder)
+    for name, expected in manifest.checksums.items():
+        if not (folder / name).is_file() or checksum(folder / name) != expected:
+            raise ModelError(f"{folder / name} is missing or damaged. Restore the model folder from a copy.")
+    light = all(spec.encoder == LIGHT for spec in manifest.members)
+    place = choose_device("cpu" if light and device == "auto" else device)
+    try:
+        with torch.random.fork_rng(devices=[]):
+            members = [
+                build_member(spec, manifest.labels, member_folder(folder, index)).to(place).eval()
+                for index, spec in enumerate(manifest.members)
+            ]
+    except (SafetensorError, ValidationError, RuntimeError) as error:
+        raise ModelError(f"{folder}: the weights do not fit {MANIFEST}: {error}") from error
+    return assemble(members, manifest.decoding)

@@ -1,0 +1,69 @@
+"""Small layers that several networks use."""
+
+from collections.abc import Sequence
+
+import numpy as np
+import torch
+from torch import Tensor, nn
+from torch.nn import functional
+
+
+def pad(flat: Tensor, lengths: Tensor) -> Tensor:
+    """(sum of lengths, width) to (rows, longest, width). The padding holds arbitrary rows."""
+    places = (lengths.cumsum(0) - lengths)[:, None] + torch.arange(int(lengths.max()))
+    chosen = flat.index_select(0, places.clamp(max=len(flat) - 1).flatten().to(flat.device))
+    return chosen.view(*places.shape, *flat.shape[1:])
+
+
+def unpad(padded: Tensor, lengths: Tensor) -> Tensor:
+    inside = torch.arange(padded.shape[1])[None] < lengths[:, None]
+    return padded.flatten(0, 1).index_select(0, inside.flatten().nonzero()[:, 0].to(padded.device))
+
+
+def pool(states: Tensor, ranges: Sequence[tuple[int, int]], mode: str = "mean") -> Tensor:
+    """(words, width) to (ranges, width); an empty half-open range gives zeros."""
+    starts, ends = np.array(ranges, dtype=np.int64).reshape(-1, 2).T
+    sizes = np.maximum(ends - starts, 0)
+    offsets = sizes.cumsum() - sizes
+    places = np.arange(sizes.sum()) + np.repeat(starts - offsets, sizes)
+    indices, bounds = (torch.from_numpy(array).to(states.device) for array in (places, offsets))
+    return functional.embedding_bag(indices, states.float(), bounds, mode=mode)
+
+
+class Dropout(nn.Module):
+    """The same as torch's, whose Bernoulli draw is several times slower on a CPU."""
+
+    def __init__(self, rate: float) -> None:
+        super().__init__()
+        self.rate = rate
+
+    def forward(self, inputs: Tensor) -> Tensor:
+        if not self.training or not self.rate:
+            return inputs
+        return inputs * ((torch.rand(inputs.shape, device=inputs.device) >= self.rate) / (1 - self.rate))
+
+
+class BiLstm(nn.Module):
+    """Two one-way LSTMs, so that padding never leaks in.
+
+    A packed sequence would do that too, but takes the CPU off its fused LSTM kernel.
+    """
+
+    def __init__(self, input_width: int, hidden_width: int) -> None:
+        super().__init__()
+        self.rightward = nn.LSTM(input_width, hidden_width, batch_first=True)
+        self.leftward = nn.LSTM(input_width, hidden_width, batch_first=True)
+
+    def forward(self, inputs: Tensor, lengths: Tensor) -> Tensor:
+        """(rows, positions, input_width) to (rows, positions, 2 * hidden_width)."""
+        n_rows, n_places, _ = inputs.shape
+        places = torch.arange(n_places)[None]
+        mirror = torch.where(places < lengths[:, None], lengths[:, None] - 1 - places, places)
+        order = (mirror + n_places * torch.arange(n_rows)[:, None]).flatten().to(inputs.device)
+
+        def mirrored(tensor: Tensor) -> Tensor:
+            return tensor.reshape(n_rows * n_places, -1).index_select(0, order).view(n_rows, n_places, -1)
+
+        with torch.autocast(inputs.device.type, enabled=False):
+            inputs = inputs.float()
+            return torch.cat([self.rightward(inputs)[0], mirrored(self.leftward(mirrored(inputs))[0])], 2)

@@ -1,0 +1,1 @@
+"""Training, promotion, selection and the jobs that run them."""
