@@ -1,0 +1,1 @@
+"""The record of projects, corrections, runs and model versions."""

@@ -1,0 +1,130 @@
+"""Opening the database, and its two kinds of transaction."""
+
+import sqlite3
+import threading
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
+
+import sqlalchemy as sa
+from sqlalchemy import Connection
+from sqlalchemy.exc import ArgumentError, DBAPIError
+
+from arcloop.errors import ArcloopError
+
+FORMAT_VERSION = "1"
+_WRITE_LOCK = 0x4172636C  # PostgreSQL's advisory locks are numbers
+
+
+class StoreError(ArcloopError):
+    """The database cannot be reached, read or written."""
+
+
+def _prepare_sqlite(connection: sqlite3.Connection, _: object) -> None:
+    connection.isolation_level = None  # transactions are begun by hand
+    for attempt in range(100):  # two processes switching a new file to WAL ignore the busy timeout
+        try:
+            connection.execute("PRAGMA journal_mode=WAL")
+            break
+        except sqlite3.OperationalError as error:
+            if error.sqlite_errorname != "SQLITE_BUSY" or attempt == 99:
+                raise
+            time.sleep(0.05)
+    for pragma in ("synchronous=FULL", "foreign_keys=ON", "secure_delete=ON"):
+        connection.execute(f"PRAGMA {pragma}")
+
+
+class Database:
+    """Writers take turns, on PostgreSQL as on SQLite, so a write may rely on what it has just read."""
+
+    def __init__(self, url: str) -> None:
+        try:
+            address = sa.make_url(url.replace("postgres://", "postgresql://", 1))
+            self.is_sqlite = address.get_backend_name() == "sqlite"
+            if not self.is_sqlite and address.get_backend_name() != "postgresql":
+                raise ArgumentError
+            arguments = {"timeout": 30, "check_same_thread": False} if self.is_sqlite else {"connect_timeout": 5}
+            self.engine = sa.create_engine(
+                address, connect_args=arguments, hide_parameters=True, max_overflow=25, pool_pre_ping=not self.is_sqlite
+            )
+        except (ArgumentError, ValueError):
+            raise StoreError(
+                "The database URL must look like sqlite:///path or postgresql://user:password@host/name."
+            ) from None
+        except ImportError:
+            raise StoreError("PostgreSQL needs a driver: install Arcloop with its `postgres` extra.") from None
+        self.name = address.database if self.is_sqlite else f"{address.host or 'localhost'}/{address.database}"
+        if self.is_sqlite:
+            Path(address.database or "").parent.mkdir(mode=0o700, parents=True, exist_ok=True)
+            # SQLite takes an empty file for an empty database, and gives its journals the same mode.
+            if not Path(address.database or "").exists():
+                Path(address.database or "").touch(mode=0o600)
+            sa.event.listen(self.engine, "connect", _prepare_sqlite)
+        self._turn = threading.Lock()  # fairer and quicker than SQLite's own sleep and retry
+        self._migrate()
+
+    @contextmanager
+    def _transaction(self, *statements: str) -> Iterator[Connection]:
+        try:
+            with self.engine.begin() as connection:
+                for statement in statements:
+                    connection.exec_driver_sql(statement)
+                yield connection
+        except DBAPIError as error:
+            cause = str(error.orig).partition("\n")[0]  # later lines may quote a row
+            raise StoreError(f"The database {self.name} failed: {cause}") from None
+
+    @contextmanager
+    def read(self) -> Iterator[Connection]:
+        """One consistent view. It never waits for a writer."""
+        with self._transaction("BEGIN" if self.is_sqlite else "SET TRANSACTION ISOLATION LEVEL REPEATABLE READ") as db:
+            yield db
+
+    @contextmanager
+    def write(self) -> Iterator[Connection]:
+        """On disk when the block ends."""
+        begin = (
+            ["BEGIN IMMEDIATE"]
+            if self.is_sqlite
+            else [
+                "SET LOCAL idle_in_transaction_session_timeout = '60s'",
+                f"SELECT pg_advisory_xact_lock({_WRITE_LOCK})",
+            ]
+        )
+        with self._turn, self._transaction(*begin) as db:
+            yield db
+
+    def close(self) -> None:
+        self.engine.dispose()
+
+    def _migrate(self) -> None:
+        with self.read() as db:
+            known = sa.inspect(db).has_table("alembic_version")
+            found = db.scalar(sa.text("SELECT version_num FROM alembic_version")) if known else None
+        if found == FORMAT_VERSION:
+            return
+        if found and (not found.isdigit() or int(found) > int(FORMAT_VERSION)):
+            raise StoreError(
+                f"The database {self.name} has format {found}; this Arcloop reads up to {FORMAT_VERSION}. Upgrade Arcloop."
+            )
+        from alembic import command, config
+
+        settings = config.Config()
+        settings.set_main_option("script_location", str(Path(__file__).with_name("migrations")).replace("%", "%%"))
+        with self.write() as db:
+            settings.attributes["connection"] = db
+            command.upgrade(settings, "head")
+
+
+def now(db: Connection) -> float:
+    """The database's clock, so that hosts need not agree on the time."""
+    if db.dialect.name == "sqlite":
+        return time.time()
+    return float(db.scalar(sa.text("SELECT extract(epoch FROM clock_timestamp())")))
+
+
+def next_number(db: Connection, column: sa.Column[Any], *conditions: Any) -> int:
+    """Safe inside `write`. With no sequences, a backup restores into either kind of database."""
+    return int(db.scalar(sa.select(sa.func.max(column)).where(*conditions)) or 0) + 1

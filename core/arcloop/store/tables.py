@@ -1,0 +1,143 @@
+"""The tables. A change here needs a migration; a test compares the two.
+
+Users' text goes in JSON columns only: PostgreSQL's text refuses NUL, and dropping one would shift offsets.
+"""
+
+from typing import Any
+
+import sqlalchemy as sa
+
+LIVE, MISSING, DELETED = "live", "missing", "deleted"  # a missing row keeps its content, and can return
+
+metadata = sa.MetaData()
+Json = sa.JSON(none_as_null=True)
+
+
+def _needed(name: str, kind: Any, default: object = None) -> sa.Column[Any]:
+    return sa.Column(name, kind, nullable=False, default=default)
+
+
+def _project(*, primary_key: bool = True) -> sa.Column[int]:
+    return sa.Column("project", sa.Integer, sa.ForeignKey("projects.key"), primary_key=primary_key, nullable=False)
+
+
+projects = sa.Table(
+    "projects",
+    metadata,
+    sa.Column("key", sa.Integer, primary_key=True, autoincrement=False),
+    _needed("number", sa.BigInteger),
+    _needed("created", sa.BigInteger),
+    _needed("title", Json),
+    _needed("label_config", Json),
+    _needed("updated", sa.Double),
+    _needed("settings", Json, {}),
+    _needed("revision", sa.BigInteger, 0),
+    _needed("changed", sa.Double, 0),
+    _needed("trained_revision", sa.BigInteger, 0),
+    _needed("serving", sa.Integer, 0),
+    _needed("refresh_wanted", sa.Boolean, True),
+    sa.Column("synced", sa.Double),
+    sa.Column("sync_error", sa.Text),
+    sa.Index("one_project", "number", "created", unique=True),
+)
+
+tasks = sa.Table(
+    "tasks",
+    metadata,
+    _project(),
+    sa.Column("id", sa.BigInteger, primary_key=True),
+    _needed("state", sa.Text),
+    _needed("data", Json),
+    _needed("updated", sa.Double),
+    _needed("suggested", Json, []),  # the model versions whose predictions were pushed
+)
+
+annotations = sa.Table(
+    "annotations",
+    metadata,
+    _project(),
+    sa.Column("id", sa.BigInteger, primary_key=True),
+    _needed("state", sa.Text),
+    _needed("revision", sa.BigInteger),
+    _needed("task", sa.BigInteger),
+    _needed("annotator", sa.BigInteger),
+    _needed("result", Json),
+    _needed("updated", sa.Double),
+    _needed("skipped", sa.Boolean),
+    _needed("unreviewed", sa.Boolean),
+    _needed("ground_truth", sa.Boolean),
+    sa.Column("seconds", sa.Double),
+    sa.Column("prediction", sa.BigInteger),
+    sa.Column("offered", Json),
+    sa.Column("suggestion", Json),
+    sa.Index("annotations_by_task", "project", "task"),
+    sa.Index("annotations_by_revision", "project", "revision"),
+)
+
+splits = sa.Table(
+    "splits",
+    metadata,
+    _project(),
+    sa.Column("digest", sa.Text, primary_key=True),  # of a document's text
+    _needed("held_out", sa.Boolean),
+)
+
+runs = sa.Table(
+    "runs",
+    metadata,
+    sa.Column("id", sa.Integer, primary_key=True, autoincrement=False),
+    _project(primary_key=False),
+    _needed("state", sa.Text),  # queued, running, done or failed
+    _needed("reason", sa.Text),
+    _needed("attempt", sa.Integer),
+    _needed("not_before", sa.Double),
+    _needed("created", sa.Double),
+    sa.Column("revision", sa.BigInteger),
+    sa.Column("ended", sa.Double),
+    sa.Column("outcome", sa.Text),
+    *(
+        sa.Index(f"one_{state}_run", "project", unique=True, sqlite_where=where, postgresql_where=where)
+        for state in ("queued", "running")
+        for where in [sa.text(f"state = '{state}'")]
+    ),
+)
+
+jobs = sa.Table(
+    "jobs",
+    metadata,
+    sa.Column("id", sa.Text, primary_key=True),
+    _project(primary_key=False),
+    sa.Column("run", sa.Integer, sa.ForeignKey("runs.id")),
+    _needed("kind", sa.Text),  # prepare, member, finish, refresh or audit
+    _needed("member", sa.Integer, 0),
+    _needed("gpu", sa.Boolean, False),
+    _needed("state", sa.Text, "waiting"),  # waiting, running, done or failed
+    _needed("claim", sa.Integer, 0),  # rises with each claim, which fences off an earlier holder
+    _needed("n_lost", sa.Integer, 0),
+    _needed("until", sa.Double, 0),  # the lease's end; afterwards, when the job ended
+    _needed("progress", sa.Double, 0),
+    _needed("created", sa.Double),
+    sa.Column("error", sa.Text),
+)
+
+versions = sa.Table(
+    "versions",
+    metadata,
+    _project(),
+    sa.Column("number", sa.Integer, primary_key=True),
+    _needed("created", sa.Double),
+    _needed("promoted", sa.Boolean),
+    _needed("report", Json),
+    sa.Column("folder", sa.Text),  # relative to the models folder; null once pruned
+)
+
+audits = sa.Table("audits", metadata, _project(), _needed("created", sa.Double), _needed("findings", Json))
+
+workers = sa.Table(
+    "workers",
+    metadata,
+    sa.Column("name", sa.Text, primary_key=True),
+    _needed("queues", Json),
+    _needed("cuda", sa.Boolean),
+    _needed("seen", sa.Double),
+)

@@ -1,0 +1,59 @@
+"""A project's model versions, and which one serves."""
+
+from typing import Any
+
+import sqlalchemy as sa
+from sqlalchemy import Connection
+
+from arcloop.errors import ArcloopError
+from arcloop.store import projects
+from arcloop.store.database import next_number, now
+from arcloop.store.records import Project
+from arcloop.store.tables import versions
+
+KEPT_PROMOTED, KEPT_REJECTED = 5, 2
+
+
+def all_versions(db: Connection, project: int) -> list[Any]:
+    return list(db.execute(sa.select(versions).where(versions.c.project == project).order_by(versions.c.number)))
+
+
+def serving_folder(db: Connection, project: Project) -> str | None:
+    return db.scalar(
+        sa.select(versions.c.folder).where(versions.c.project == project.key, versions.c.number == project.serving)
+    )
+
+
+def add_version(db: Connection, project: int, folder: str, report: dict[str, Any], *, promoted: bool) -> int:
+    """Record a model whose folder is complete, serve it if promoted, and prune."""
+    number = next_number(db, versions.c.number, versions.c.project == project)
+    values = {"created": now(db), "promoted": promoted, "report": report, "folder": folder}
+    db.execute(sa.insert(versions).values(project=project, number=number, **values))
+    kept = {projects.by_key(db, project).serving}
+    if promoted:
+        projects.update(db, project, serving=number, refresh_wanted=True)
+    known = all_versions(db, project)
+    kept.update([version.number for version in known if version.promoted][-KEPT_PROMOTED:])
+    kept.update([version.number for version in known if not version.promoted][-KEPT_REJECTED:])
+    db.execute(
+        sa.update(versions).where(versions.c.project == project, versions.c.number.not_in(kept)).values(folder=None)
+    )
+    return number
+
+
+def roll_back(db: Connection, project: Project, number: int | None) -> int:
+    """Serve any kept version; by default the last promoted one before the serving one. 0 is the first model."""
+    kept = [version for version in all_versions(db, project.key) if version.folder]
+    choices = [0, *(version.number for version in kept)]
+    if number is None:
+        if not project.serving:
+            raise ArcloopError(
+                f"Project {project.number} serves the model that it started with; there is none before it."
+            )
+        number = max((v.number for v in kept if v.promoted and v.number < project.serving), default=0)
+    if number not in choices:
+        raise ArcloopError(
+            f"Project {project.number} keeps no version {number}. It has: {', '.join(map(str, choices))}."
+        )
+    projects.update(db, project.key, serving=number, refresh_wanted=True)
+    return number

@@ -1,0 +1,1 @@
+"""Label Studio: labelling configs, results and the API."""

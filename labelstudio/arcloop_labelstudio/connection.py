@@ -1,0 +1,74 @@
+"""Making a project call the backend, for predictions and for events."""
+
+from base64 import b64encode
+from typing import Any
+from urllib.parse import urlsplit
+
+from arcloop_labelstudio.client import LabelStudio, LabelStudioError
+from arcloop_labelstudio.config import read_config
+
+TITLE = USER = "arcloop"
+
+
+def basic_auth(secret: str) -> str:
+    return "Basic " + b64encode(f"{USER}:{secret}".encode()).decode()
+
+
+def _explained(error: LabelStudioError, backend_url: str) -> LabelStudioError:
+    if error.status == 403:
+        cause = (
+            "Label Studio refuses local addresses. Start it with ML_BLOCK_LOCAL_IP=false and "
+            "SSRF_PROTECTION_ENABLED=false; they lift that protection for the whole instance."
+        )
+    elif "authentication parameters" in error.detail:
+        cause = "the backend has another secret. Give this command the backend's --home or its ARCLOOP_SECRET."
+    elif "health check failed" in error.detail:
+        cause = "Label Studio cannot reach it. Start `arcloop serve`, and give --backend-url as Label Studio's host sees it."
+    else:
+        cause = f"{error} {error.detail}"
+    return LabelStudioError(f"Cannot connect the backend at {backend_url}: {cause}", error.status)
+
+
+def our_webhooks(studio: LabelStudio, project: int, backend_urls: set[str]) -> list[dict[str, Any]]:
+    addresses = {f"{url.rstrip('/')}/webhook" for url in backend_urls}
+    return [hook for hook in studio.call("GET", "/api/webhooks/", project=project) if hook["url"] in addresses]
+
+
+def connect(studio: LabelStudio, number: int, backend_url: str, secret: str) -> dict[str, Any]:
+    """Safe to repeat: it mends the backend and the webhook that are there. Returns the project."""
+    backend_url = backend_url.rstrip("/")
+    host = urlsplit(backend_url).hostname or ""
+    if not backend_url.startswith(("http://", "https://")) or not (host == "localhost" or "." in host or ":" in host):
+        raise LabelStudioError(
+            f"Label Studio makes no webhook for {backend_url}. Give an http(s) address whose host has a dot, such as http://backend.internal:9090."
+        )
+    project = studio.project(number)
+    read_config(project["label_config"])
+    backends = studio.call("GET", "/api/ml/", project=number)
+    ours = next(
+        (found for found in backends if found["title"] == TITLE or found["url"].rstrip("/") == backend_url), None
+    )
+    if backends and not ours:
+        raise LabelStudioError(
+            f"Project {number} already has the ML backend {backends[0]['url']}, and Label Studio asks only one. "
+            "Remove it under Settings > Model first."
+        )
+    backend = {"project": number, "url": backend_url, "title": TITLE, "auth_method": "BASIC_AUTH"}
+    backend |= {"basic_auth_user": USER, "basic_auth_pass": secret}
+    # Label Studio sends the backend's password with everything but events.
+    hook = {"url": f"{backend_url}/webhook", "headers": {"Authorization": basic_auth(secret)}}
+    switches = {"is_active": True, "send_payload": True, "send_for_all_actions": True}
+    try:
+        studio.call(*(("PATCH", f"/api/ml/{ours['id']}") if ours else ("POST", "/api/ml/")), backend)
+        hooks = our_webhooks(studio, number, {backend_url, ours["url"] if ours else backend_url})
+        for spare in hooks[1:]:
+            studio.call("DELETE", f"/api/webhooks/{spare['id']}/")
+        if hooks:
+            studio.call("PATCH", f"/api/webhooks/{hooks[0]['id']}/", hook | switches)
+        else:
+            studio.call("POST", "/api/webhooks/", {"project": number, **hook, **switches})
+    except LabelStudioError as error:
+        raise _explained(error, backend_url) from error
+    if not studio.project(number).get("model_version"):
+        studio.call("PATCH", f"/api/projects/{number}/", {"model_version": TITLE})
+    return project

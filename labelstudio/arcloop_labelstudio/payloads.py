@@ -1,0 +1,113 @@
+"""Label Studio's projects, tasks and annotations as the store's records."""
+
+from datetime import UTC, datetime
+from typing import Annotated, Any, TypeVar
+
+from pydantic import AfterValidator, BaseModel, BeforeValidator, Field, ValidationError
+
+from arcloop.errors import FormatError
+from arcloop.shapes import first_fault
+from arcloop.store.records import AnnotationRecord, ProjectRecord, TaskRecord
+
+
+def _id_of(value: object) -> object:
+    return value.get("id") if isinstance(value, dict) else value
+
+
+def _listed(value: object) -> object:
+    return [] if value is None else value if isinstance(value, list) else [value]
+
+
+def _zoned(moment: datetime) -> datetime:
+    return moment if moment.tzinfo else moment.replace(tzinfo=UTC)
+
+
+Id = Annotated[int, Field(ge=0, lt=2**63)]
+Reference = Annotated[Id | None, BeforeValidator(_id_of)]  # an id, or an object that has one
+Moment = Annotated[datetime, AfterValidator(_zoned)] | None
+Payload = TypeVar("Payload", bound=BaseModel)
+
+
+def _seconds(moment: datetime | None) -> float:
+    return moment.timestamp() if moment else 0.0
+
+
+class Project(BaseModel):
+    id: Id
+    title: str | None = None
+    label_config: str | None = None
+    created_at: Moment = None
+    updated_at: Moment = None
+
+    def record(self) -> ProjectRecord:
+        return ProjectRecord(
+            number=self.id,
+            created=int(_seconds(self.created_at)),
+            title=self.title or "",
+            label_config=self.label_config or "",
+            updated=_seconds(self.updated_at),
+        )
+
+
+class Annotation(BaseModel):
+    id: Id
+    task: Reference = None
+    result: Annotated[list[Any], BeforeValidator(lambda value: value or [])] = []
+    completed_by: Reference = None
+    updated_by: Reference = None
+    parent_prediction: Reference = None
+    was_cancelled: bool | None = False
+    ground_truth: bool | None = False
+    bulk_created: bool | None = False
+    lead_time: float | None = Field(default=None, allow_inf_nan=False)
+    created_at: Moment = None
+    updated_at: Moment = None
+
+    def record(self, task: int, *, in_bulk: bool = False) -> AnnotationRecord:
+        # A prediction turned into an annotation has a parent, but nobody spent time on it or saved it.
+        untouched = self.parent_prediction is not None and self.lead_time is None and self.updated_by is None
+        return AnnotationRecord(
+            id=self.id,
+            task=task,
+            annotator=self.completed_by or 0,
+            result=self.result,
+            updated=_seconds(self.updated_at or self.created_at),
+            skipped=bool(self.was_cancelled),
+            unreviewed=in_bulk or untouched or bool(self.bulk_created and self.lead_time is None),
+            ground_truth=bool(self.ground_truth),
+            seconds=self.lead_time,
+            prediction=self.parent_prediction,
+        )
+
+
+class Task(BaseModel):
+    id: Id
+    data: dict[str, Any] | None = None
+    updated_at: Moment = None
+
+    def record(self) -> TaskRecord:
+        return TaskRecord(id=self.id, data=self.data or {}, updated=_seconds(self.updated_at))
+
+
+class AnnotatedTask(Task):
+    annotations: list[Annotation] = []
+
+
+class Event(BaseModel):
+    """A webhook's body. Bulk events put lists under the singular keys."""
+
+    action: str
+    project: (
+        Annotated[Project, BeforeValidator(lambda value: {"id": value} if type(value) is int else value)] | None
+    ) = None
+    task: Annotated[list[Task], BeforeValidator(_listed)] = []
+    tasks: list[Task] = []
+    annotation: Annotated[list[Annotation], BeforeValidator(_listed)] = []
+    annotations: list[Annotation] = []
+
+
+def checked(shape: type[Payload], content: object) -> Payload:
+    try:
+        return shape.model_validate(content)
+    except ValidationError as error:
+        raise FormatError(first_fault(error)) from error
