@@ -1,0 +1,1 @@
+"""The HTTP backend: predictions, webhooks and the dashboard."""

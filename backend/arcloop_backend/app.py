@@ -1,0 +1,100 @@
+"""The Flask app: Label Studio's protocol, with errors as JSON."""
+
+import logging
+import time
+from typing import Any
+
+from flask import Flask, Response, g, jsonify, request
+from prometheus_client import CONTENT_TYPE_LATEST
+from werkzeug.exceptions import HTTPException
+
+from arcloop.errors import ArcloopError, FormatError, describe
+from arcloop.shapes import parse_json
+from arcloop_backend.access import admit
+from arcloop_backend.dashboard.pages import dashboard
+from arcloop_backend.monitoring import Monitor
+from arcloop_backend.protocol import TooLarge
+from arcloop_backend.service import Service
+
+log = logging.getLogger(__name__)
+_HEADERS = {
+    "Content-Security-Policy": "default-src 'none'; style-src 'self'; img-src 'self' data:; form-action 'self'; frame-ancestors 'none'",
+    "X-Content-Type-Options": "nosniff",
+    "Referrer-Policy": "same-origin",
+    "Cache-Control": "no-store",
+}
+
+
+def refuse(error: Exception) -> Response:
+    if isinstance(error, HTTPException):
+        status, message = error.code or 500, error.description or error.name
+    elif isinstance(error, ArcloopError):
+        status, message = (
+            400 if isinstance(error, FormatError) else 413 if isinstance(error, TooLarge) else 503,
+            str(error),
+        )
+    else:
+        status, message = 500, f"The backend failed: {describe(error)}."
+    if status >= 500 or isinstance(error, ArcloopError):
+        log.warning("%s %s got %s: %s", request.method, request.url_rule, status, message)
+    response = jsonify(error=message)
+    response.status_code = status
+    if status == 401:
+        response.headers["WWW-Authenticate"] = 'Basic realm="Arcloop", charset="UTF-8"'
+    return response
+
+
+def guard(service: Service) -> None:
+    admit(request, service.settings.secret)
+    if (request.content_length or 0) > (limit := service.settings.max_body_bytes):
+        raise TooLarge(f"The body has {request.content_length} bytes; the limit is {limit} (max_body_bytes).")
+
+
+def create_app(service: Service) -> Flask:
+    app, monitor = Flask(__name__, static_folder=None), Monitor(service)
+    app.register_error_handler(Exception, refuse)
+    app.register_blueprint(dashboard(service))
+
+    def body() -> Any:
+        return parse_json(request.get_data(cache=False))
+
+    @app.before_request
+    def before() -> None:
+        g.started = time.perf_counter()
+        guard(service)
+
+    @app.after_request
+    def after(response: Response) -> Response:
+        monitor.observe(str(request.url_rule or "other"), response.status_code, time.perf_counter() - g.started)
+        response.headers.extend(_HEADERS)
+        return response
+
+    @app.route("/health")
+    def health() -> Response:
+        return jsonify(status="UP")
+
+    @app.route("/setup", methods=["POST"])
+    def setup() -> Response:
+        return jsonify(service.setup(body()))
+
+    @app.route("/predict", methods=["POST"])
+    def predict() -> Response:
+        return jsonify(service.predict(body()))
+
+    @app.route("/webhook", methods=["POST"])
+    def webhook() -> Response:
+        return jsonify(service.take(body()))
+
+    @app.route("/train", methods=["POST"])
+    def train() -> Response:
+        return jsonify(service.train(body()))
+
+    @app.route("/versions", methods=["GET", "POST"])
+    def versions() -> Response:
+        return jsonify(versions=service.versions())
+
+    @app.route("/metrics")
+    def metrics() -> Response:
+        return Response(monitor.exposition(), content_type=CONTENT_TYPE_LATEST)
+
+    return app

@@ -1,0 +1,96 @@
+"""The backend's threads: dispatching jobs, reading Label Studio again, and working where there is no Redis."""
+
+import logging
+import threading
+import time
+from collections.abc import Callable
+
+import redis
+
+from arcloop.errors import describe
+from arcloop.store import projects, runs
+from arcloop_backend.service import Service
+from arcloop_labelstudio.client import studio_of
+from arcloop_labelstudio.intake import try_sync
+from arcloop_trainer import scheduler
+from arcloop_trainer.queues import GPU_QUEUE, connect_redis, enqueue
+from arcloop_trainer.worker import Worker
+
+log = logging.getLogger(__name__)
+_TICK, _SYNC_RETRY, _SYNC_GAP = 0.5, 15.0, 2.0
+
+
+class Dispatcher:
+    def __init__(self, service: Service) -> None:
+        self.service = service
+        self._redis: redis.Redis | None = connect_redis(url) if (url := service.settings.redis_url) else None
+        self._waiting_since: dict[int, float] = {}
+        self._resumed = False
+
+    def tick(self) -> None:
+        with self.service.database.write() as db:
+            if not self._resumed:
+                scheduler.resume(db)
+            waiting = scheduler.schedule(db, self.service.settings, self._waiting_since)
+            gpu_workers = any(GPU_QUEUE in worker.queues for worker in runs.live_workers(db))
+        self._resumed = True
+        if self._redis and waiting:
+            enqueue(self._redis, waiting, gpu_workers=gpu_workers)
+
+
+class Syncer:
+    """Reads each project at start-up, then every `sync_seconds`, and sooner after an import or a failure."""
+
+    def __init__(self, service: Service) -> None:
+        self.service = service
+        self._due: dict[int, float] = {}
+        self._failures: dict[int, str | None] = {}
+
+    def tick(self) -> None:
+        service = self.service
+        with service.database.read() as db:
+            numbers = {project.number for project in projects.all_projects(db)}
+        while service.stale:  # each event puts it off, so that an import in many batches costs one reading
+            number = service.stale.pop()
+            self._due[number] = time.monotonic() + _SYNC_GAP
+        due = [number for number in sorted(numbers | set(self._due)) if self._due.get(number, 0) <= time.monotonic()]
+        if not due or not (studio := studio_of(service.settings)):
+            return
+        with studio:
+            for number in due:
+                failure = try_sync(service.database, studio, number)
+                if failure and failure != self._failures.get(number):
+                    log.warning("Project %s could not be read again. %s", number, failure)
+                self._failures[number] = failure
+                self._due[number] = time.monotonic() + min(
+                    service.settings.sync_seconds, _SYNC_RETRY if failure else float("inf")
+                )
+
+
+def _repeat(name: str, step: Callable[[], None]) -> None:
+    def loop() -> None:
+        last = ""
+        while True:
+            try:
+                step()
+                last = ""
+            except Exception as error:  # a full disk or a Redis that is down must not end the thread
+                cause = f"Redis: {error}" if isinstance(error, redis.RedisError) else describe(error)
+                if cause != last:
+                    log.warning("The %s waits. %s", name, cause)
+                last = cause
+            time.sleep(_TICK)
+
+    threading.Thread(target=loop, name=name, daemon=True).start()
+
+
+def start_background(service: Service) -> Worker | None:
+    """Returns the local worker, if the lack of a Redis calls for one."""
+    _repeat("settings reader", service.reload_settings)
+    _repeat("dispatcher", Dispatcher(service).tick)
+    _repeat("sync", Syncer(service).tick)
+    if service.settings.redis_url:
+        return None
+    worker = Worker(service.settings, service.database)
+    _repeat("worker", worker.work)
+    return worker

@@ -1,0 +1,43 @@
+"""Running the app on waitress."""
+
+import logging
+import sys
+
+import waitress
+
+from arcloop.errors import ArcloopError
+from arcloop.processes import listen
+from arcloop_backend.access import is_loopback
+from arcloop_backend.app import create_app
+from arcloop_backend.background import start_background
+from arcloop_backend.service import MAX_PREDICTING, Service
+
+log = logging.getLogger(__name__)
+
+
+def serve(service: Service, host: str, port: int) -> None:
+    """Returns on KeyboardInterrupt, after the requests under way are answered."""
+    if not service.settings.secret and not is_loopback(host):
+        raise ArcloopError(
+            f"Serving on {host} without a secret is refused. Set ARCLOOP_SECRET, or run `arcloop secret` to make one."
+        )
+    sys.setswitchinterval(0.001)  # a busy predictor must hand the interpreter to /health and /webhook quickly
+    server = waitress.create_server(
+        create_app(service),
+        sockets=[listen(host, port)],
+        threads=MAX_PREDICTING + 16,
+        connection_limit=500,
+        asyncore_use_poll=True,
+        # Waitress refuses from the header alone, in plain text; up to twice our limit, the app words it.
+        max_request_body_size=2 * service.settings.max_body_bytes,
+        ident="arcloop",
+    )
+    worker = start_background(service)
+    log.info(
+        "Serving on http://%s:%s, %s.", host, port, "training in a child process" if worker else "with jobs on Redis"
+    )
+    try:
+        server.run()
+    finally:
+        if worker:
+            worker.leave()

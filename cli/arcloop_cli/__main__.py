@@ -1,0 +1,3 @@
+from arcloop_cli.main import main
+
+main()

@@ -1,0 +1,133 @@
+"""What `arcloop doctor` checks. A failed check's detail says how to mend it."""
+
+import shutil
+from collections.abc import Iterator
+from typing import Any, NamedTuple
+
+import httpx
+import redis
+
+from arcloop.errors import ArcloopError
+from arcloop.settings import Settings
+from arcloop.store import projects, runs
+from arcloop_cli.home import existing_store
+from arcloop_labelstudio.client import LabelStudio, LabelStudioError, studio_of
+from arcloop_labelstudio.config import read_config
+from arcloop_labelstudio.connection import USER, basic_auth, our_webhooks
+from arcloop_trainer.queues import CPU_QUEUE, connect_redis
+
+
+class Check(NamedTuple):
+    name: str
+    passed: bool
+    detail: str
+
+
+def run_checks(settings: Settings) -> Iterator[Check]:
+    numbers: list[int] = []
+    workers: list[Any] = []
+    try:
+        database = existing_store(settings)
+        with database.read() as db:
+            numbers, workers = [project.number for project in projects.all_projects(db)], runs.live_workers(db)
+        yield Check("Store", True, f"{database.name}, with {len(numbers)} project(s)")
+    except ArcloopError as error:
+        yield Check("Store", False, str(error))
+    yield _backend(settings)
+    yield from _studio(settings, numbers)
+    yield _redis(settings, workers)
+    yield _workers(settings, workers)
+    yield _device(settings)
+
+
+def _backend(settings: Settings) -> Check:
+    url = settings.backend_url
+    try:
+        status = httpx.get(
+            f"{url}/versions", auth=(USER, settings.secret or ""), timeout=5, trust_env=False
+        ).status_code
+    except (httpx.HTTPError, httpx.InvalidURL):
+        return Check("Backend", False, f"nothing answers at {url}. Start `arcloop serve`, or set ARCLOOP_BACKEND_URL.")
+    if status != 200:
+        return Check(
+            "Backend", False, f"{url} answered {status}. Give both the same --home or ARCLOOP_SECRET, and restart it."
+        )
+    return Check("Backend", True, url)
+
+
+def _studio(settings: Settings, numbers: list[int]) -> Iterator[Check]:
+    try:
+        if not (studio := studio_of(settings)):
+            raise LabelStudioError(
+                "none is set up. Run `arcloop up`, or `arcloop connect --url URL --token TOKEN --project ID`."
+            )
+        with studio:
+            present = {project["id"] for project in studio.projects()}
+            yield Check("Label Studio", True, studio.url)
+            yield Check("Token", True, "accepted")
+            yield from (_project(settings, studio, number) for number in numbers if number in present)
+    except LabelStudioError as error:
+        if error.status == 401:
+            yield Check("Label Studio", True, settings.label_studio_url or "")
+            yield Check("Token", False, f"{error} Then run `arcloop connect --token TOKEN --project ID`.")
+        else:
+            yield Check("Label Studio", False, str(error))
+
+
+def _project(settings: Settings, studio: LabelStudio, number: int) -> Check:
+    name, mend = f"Webhook of project {number}", f"Run `arcloop connect --project {number}`."
+    try:
+        read_config(studio.project(number)["label_config"])
+    except ArcloopError as error:
+        return Check(f"Config of project {number}", False, str(error))
+    backends = studio.call("GET", "/api/ml/", project=number)
+    hooks = our_webhooks(studio, number, {settings.backend_url, *(backend["url"] for backend in backends)})
+    if not hooks:
+        return Check(name, False, f"there is none. {mend}")
+    if not all(hooks[0][switch] for switch in ("is_active", "send_payload", "send_for_all_actions")):
+        return Check(name, False, f"it is turned off, or does not send everything. {mend}")
+    if settings.secret and hooks[0]["headers"].get("Authorization") != basic_auth(settings.secret):
+        return Check(name, False, f"it lacks the backend's password. {mend}")
+    if not backends or backends[0]["state"] != "CO":
+        return Check(name, False, f"Label Studio cannot use the backend for predictions. Start it, then: {mend}")
+    return Check(name, True, hooks[0]["url"])
+
+
+def _redis(settings: Settings, workers: list[Any]) -> Check:
+    if not settings.redis_url:
+        on_rq = any(CPU_QUEUE in worker.queues for worker in workers)
+        return Check(
+            "Redis",
+            True,
+            "a worker is on one, as under `arcloop up`"
+            if on_rq
+            else "none is set, so the backend trains in a child process",
+        )
+    try:
+        connect_redis(settings.redis_url).ping()
+    except (redis.RedisError, ArcloopError) as error:
+        return Check("Redis", False, f"{error} Start it, or correct ARCLOOP_REDIS_URL.")
+    return Check("Redis", True, "answers")
+
+
+def _workers(settings: Settings, workers: list[Any]) -> Check:
+    if not any({CPU_QUEUE, "local"} & set(worker.queues) for worker in workers):
+        mend = (
+            "`arcloop worker` with the backend's settings" if settings.redis_url else "`arcloop serve` or `arcloop up`"
+        )
+        return Check("Worker", False, f"none takes jobs from the queue {CPU_QUEUE}. Start {mend}.")
+    return Check("Worker", True, ", ".join(worker.name for worker in workers))
+
+
+def _device(settings: Settings) -> Check:
+    from arcloop.neural.devices import choose_device
+
+    try:
+        device = choose_device(settings.device)
+    except ArcloopError as error:
+        return Check("Device", False, str(error))
+    if device.type == "cpu" and settings.device == "auto" and shutil.which("nvidia-smi"):
+        return Check(
+            "Device", True, "cpu. If this machine has a GPU, install a CUDA build of PyTorch that fits its driver"
+        )
+    return Check("Device", True, str(device))

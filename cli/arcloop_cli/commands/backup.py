@@ -1,0 +1,17 @@
+from pathlib import Path
+from typing import Annotated
+
+from typer import Argument
+
+from arcloop_cli.options import Home
+
+
+def command(out: Annotated[Path, Argument(help="A new folder.")], home: Home = None) -> None:
+    """Copy the store and the kept models to a folder. Safe while everything runs."""
+    from arcloop.store.backup import back_up
+    from arcloop_cli.home import existing_store, settings_of
+    from arcloop_cli.terminal import say
+
+    settings = settings_of(home)
+    back_up(existing_store(settings), settings.models, out)
+    say(f"Backed up to {out}. It holds your documents, but neither the secrets nor Label Studio's own database.")

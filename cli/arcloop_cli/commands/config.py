@@ -1,0 +1,34 @@
+from pathlib import Path
+from typing import Annotated
+
+from typer import Argument
+
+
+def config_named(name: str) -> str:
+    from arcloop.catalogue import find_model, starters
+    from arcloop.errors import FormatError
+    from arcloop.neural.manifest import MANIFEST, read_manifest
+    from arcloop_cli.corpora import read_any, read_config_file
+    from arcloop_labelstudio.config_writer import config_of_model
+    from arcloop_labelstudio.tasks import config_for
+
+    path = Path(name)
+    if name in starters() or not path.exists() or (path / MANIFEST).is_file():
+        return config_of_model(read_manifest(find_model(name)).labels)
+    if path.suffix.lower() == ".xml":
+        return read_config_file(path) or ""
+    if path.suffix.lower() == ".conf":
+        xml = config_for((), [read_config_file(path) or ""])
+    else:
+        corpus = read_any(path)
+        xml = config_for(corpus.documents(), corpus.annotation_confs)
+    if not xml:
+        raise FormatError(f"{path} holds no mention label to make a config from.")
+    return xml
+
+
+def command(
+    source: Annotated[str, Argument(help="A starter, a model folder, a corpus or an annotation.conf.")],
+) -> None:
+    """Print a legible labelling config."""
+    print(config_named(source), end="")

@@ -1,0 +1,40 @@
+import time
+from typing import Annotated
+
+from typer import Option
+
+from arcloop_cli.options import Home, ProjectName
+
+
+def command(
+    project: ProjectName = None,
+    wait: Annotated[bool, Option("--wait", help="Stay until the run ends, and print its outcome.")] = False,
+    home: Home = None,
+) -> None:
+    """Ask for a training run now."""
+    from arcloop.errors import ArcloopError
+    from arcloop.store import projects, runs
+    from arcloop.store.tables import jobs
+    from arcloop_cli.home import existing_store, settings_of
+    from arcloop_cli.terminal import note, progress, say
+
+    database = existing_store(settings_of(home))
+    with database.write() as db:
+        found = projects.named(db, project)
+        number, workers = runs.request_run(db, found.key, "arcloop retrain"), runs.live_workers(db)
+    say(f"Run {number} is queued for project {found.number}.")
+    if not workers:
+        note("No worker is alive. The run starts when the backend and a worker do.", "yellow")
+    with progress("Training") as update:
+        while wait:
+            with database.read() as db:
+                run = next(run for run in runs.recent_runs(db, found.key, 100) if run.id == number)
+                members = runs.find_jobs(db, jobs.c.run == number, jobs.c.kind == "member")
+            if run.state == "failed":
+                raise ArcloopError(f"Run {number} failed: {run.outcome}")
+            if run.state == "done":
+                break
+            update(sum(job.progress for job in members), len(members) or 1)
+            time.sleep(0.5)
+    if wait:
+        say(run.outcome)

@@ -1,0 +1,23 @@
+from typing import Annotated
+
+from typer import Argument
+
+from arcloop_cli.options import Home, ProjectName
+
+
+def command(
+    version: Annotated[
+        int | None, Argument(help="Any kept version; 0 is the first model. By default the one before.")
+    ] = None,
+    project: ProjectName = None,
+    home: Home = None,
+) -> None:
+    """Serve another kept version, at once and without a restart."""
+    from arcloop.store import projects, versions
+    from arcloop_cli.home import existing_store, settings_of
+    from arcloop_cli.terminal import say
+
+    with existing_store(settings_of(home)).write() as db:
+        found = projects.named(db, project)
+        number = versions.roll_back(db, found, version)
+    say(f"Project {found.number} now serves {f'version {number}' if number else 'the model that it started with'}.")

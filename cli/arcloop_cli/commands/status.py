@@ -1,0 +1,58 @@
+from typing import Any
+
+from arcloop_cli.options import AsJson, Home, ProjectName
+from arcloop_cli.terminal import print_json, say, score, table
+
+
+def _show(project: dict[str, Any]) -> None:
+    say(f"\nProject {project['id']}: {project['title']}", "bold")
+    say(
+        "  {corrected} of {tasks} tasks corrected; {new_corrections} new since the last run. Serving {model_version}.".format_map(
+            project
+        )
+    )
+    for run in project["runs"][:3]:
+        say(f"  Run {run['id']} ({run['reason']}): {run['state']}. {run['outcome'] or ''}".rstrip())
+    for job in project["jobs"]:
+        say(
+            f"    {job['name']}: " + (f"{job['progress']:.0%}" if job["state"] == "running" else "waiting for a worker")
+        )
+    for error in project["errors"]:
+        say(f"  {error}", "red")
+    for name in project["replaced"]:
+        say(f"  An earlier project had this number; its corrections are kept as --project {name}.", "yellow")
+    rows = [
+        (
+            version["number"],
+            "serving" if version["number"] == project["serving"] else "kept" if version["kept"] else "pruned",
+            *(score(version["scores"][kind]) for kind in ("f1", "mentions", "relations", "codes")),
+            f"{'promoted' if version['promoted'] else 'rejected'}: {version['reason']}",
+        )
+        for version in project["versions"]
+    ]
+    if rows:
+        table("", ("Version", "", "F1", "Mentions", "Arcs", "Codes", "Verdict"), rows)
+
+
+def command(project: ProjectName = None, as_json: AsJson = False, home: Home = None) -> None:
+    """Show corrections, workers, runs and each version's scores."""
+    from arcloop.store import projects
+    from arcloop_cli.home import existing_store, settings_of
+    from arcloop_trainer.status import project_status, status
+
+    settings = settings_of(home)
+    with existing_store(settings).read() as db:
+        found = status(db, settings)
+        if project:
+            found["projects"] = [project_status(db, settings, projects.named(db, project))]
+    if as_json:
+        print_json(found)
+        return
+    for worker in found["workers"]:
+        say(f"Worker {worker['name']} is on {', '.join(worker['queues'])}{', with CUDA' if worker['cuda'] else ''}.")
+    if not found["workers"]:
+        say("No worker is alive, so nothing is trained. `arcloop doctor` says what to start.", "red")
+    if not found["projects"]:
+        say("No project yet. See `arcloop connect`.")
+    for each in found["projects"]:
+        _show(each)

@@ -1,0 +1,45 @@
+from typing import Annotated
+
+from typer import Option
+
+from arcloop_cli.options import Home
+
+
+def command(
+    home: Home = None,
+    queue: Annotated[
+        list[str] | None, Option(help="arcloop or arcloop-gpu; may be repeated. By default both, if there is CUDA.")
+    ] = None,
+) -> None:
+    """Run a worker: on RQ if ARCLOOP_REDIS_URL is set, else by asking the store."""
+    from concurrent.futures import Future
+    from threading import Thread
+
+    from arcloop.errors import ArcloopError
+    from arcloop.processes import log_to_stderr
+    from arcloop.store.database import Database
+    from arcloop_cli.home import settings_of
+    from arcloop_cli.lifetime import until_stopped
+    from arcloop_cli.terminal import note
+    from arcloop_trainer.queues import CPU_QUEUE, GPU_QUEUE
+    from arcloop_trainer.worker import Worker
+
+    if unknown := set(queue or ()) - {CPU_QUEUE, GPU_QUEUE}:
+        raise ArcloopError(f"There is no queue {unknown.pop()!r}. The queues are {CPU_QUEUE} and {GPU_QUEUE}.")
+    log_to_stderr()
+    settings = settings_of(home)
+    worker = Worker(settings, Database(settings.database), queue or ())
+    ended: Future[None] = Future()
+
+    def work() -> None:
+        try:
+            worker.work()
+        except Exception as error:
+            ended.set_exception(error)
+
+    # In a thread, because RQ takes a KeyboardInterrupt for the failure of a job and carries on.
+    with until_stopped():
+        note(f"Worker {worker.name} is on {', '.join(worker.queues)}.")
+        Thread(target=work, daemon=True).start()
+        ended.result()
+    worker.leave()

@@ -1,0 +1,31 @@
+"""Ending a long-running command cleanly."""
+
+import os
+import signal
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+from arcloop.processes import end_children, when_parent_ends
+
+_SIGNALS = (signal.SIGINT, signal.SIGTERM, signal.SIGHUP)
+
+
+def _interrupt(*_: object) -> None:
+    for number in _SIGNALS:  # a second Ctrl-C must not cut the tidying short
+        signal.signal(number, signal.SIG_IGN)
+    raise KeyboardInterrupt
+
+
+@contextmanager
+def until_stopped() -> Iterator[None]:
+    """Ctrl-C, SIGTERM, a closed terminal and the parent's death all end the block, and then its children."""
+    for number in _SIGNALS:
+        if number != signal.SIGHUP or signal.getsignal(number) != signal.SIG_IGN:  # respect nohup
+            signal.signal(number, _interrupt)
+    when_parent_ends(lambda: os.kill(os.getpid(), signal.SIGTERM))
+    try:
+        yield
+    except KeyboardInterrupt:
+        pass
+    finally:
+        end_children()

@@ -1,0 +1,59 @@
+"""The list of commands, and the one place where errors become messages."""
+
+import os
+import sys
+from importlib import import_module
+from importlib.metadata import version as installed_version
+from typing import Annotated
+
+import typer
+
+from arcloop.errors import ArcloopError, describe
+from arcloop_cli.options import Home
+from arcloop_cli.terminal import fail
+
+_PANELS = {
+    "Run": ("up", "serve", "worker", "connect", "doctor", "secret"),
+    "Corpora": ("import", "export", "convert", "config", "agreement", "audit"),
+    "The loop": ("status", "retrain", "rollback", "set", "backup", "restore"),
+    "Models": ("predict", "train", "evaluate", "simulate", "pretrain"),
+}
+
+app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False)
+for _panel, _names in _PANELS.items():
+    for _name in _names:
+        _module = import_module(f"arcloop_cli.commands.{_name}{'_' * (_name == 'import')}")
+        app.command(_name, rich_help_panel=_panel)(_module.command)
+
+
+def _show_version(wanted: bool) -> None:
+    if wanted:
+        print(f"arcloop {installed_version('arcloop')}")
+        raise typer.Exit
+
+
+@app.callback()
+def _common(
+    home: Home = None,
+    _version: Annotated[
+        bool, typer.Option("--version", callback=_show_version, is_eager=True, help="Print the version.")
+    ] = False,
+) -> None:
+    """Suggests mentions and arcs in Label Studio, learns from the corrections, and exports gold BRAT."""
+    if home:
+        os.environ["ARCLOOP_HOME"] = str(home)
+
+
+def main() -> None:
+    try:
+        app(prog_name="arcloop")
+    except Exception as error:
+        if os.environ.get("ARCLOOP_DEBUG"):
+            raise
+        expected = isinstance(error, ArcloopError | OSError)
+        fail(
+            describe(error)
+            if expected
+            else f"Unexpected {describe(error)}: {error}. Set ARCLOOP_DEBUG=1 for the traceback."
+        )
+        sys.exit(1)

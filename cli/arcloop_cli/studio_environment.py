@@ -1,0 +1,78 @@
+"""Label Studio in an environment of its own: it pins versions of rq and redis older than ours."""
+
+import os
+import shutil
+import subprocess
+import sys
+from collections.abc import Mapping
+from pathlib import Path
+
+from filelock import FileLock
+
+from arcloop.errors import ArcloopError
+from arcloop_cli.terminal import note
+
+VERSION = "1.23.2"
+LOGIN = "annotator@example.com"
+_PINS = Path(__file__).with_name("label-studio.txt")
+_SWITCHES = {
+    "COLLECT_ANALYTICS": "false",
+    "SENTRY_DSN": "",
+    "FRONTEND_SENTRY_DSN": "",
+    "LATEST_VERSION_CHECK": "false",
+    "FEATURE_FLAGS_OFFLINE": "true",
+    # Both are needed before it will call a backend on this machine.
+    "ML_BLOCK_LOCAL_IP": "false",
+    "SSRF_PROTECTION_ENABLED": "false",
+    "DISABLE_SIGNUP_WITHOUT_LINK": "true",
+}
+# Label Studio reads many plain names (HOST, PORT, DEBUG, DJANGO_DB), so it is not given our whole environment.
+_INHERITED = ("PATH", "HOME", "LANG", "LC_", "TZ", "TMPDIR", "XDG_", "SSL_", "LABEL_STUDIO_")
+
+
+def default_folder() -> Path:
+    return Path(os.environ.get("XDG_CACHE_HOME") or "~/.cache").expanduser() / "arcloop" / f"label-studio-{VERSION}"
+
+
+def install(folder: Path) -> Path:
+    """The `label-studio` program, installed first if need be. An interrupted installation starts afresh."""
+    folder.parent.mkdir(parents=True, exist_ok=True)
+    with FileLock(folder.with_name(f"{folder.name}.lock")):
+        if not (folder / "installed").exists():
+            note(f"Installing Label Studio {VERSION} (1 GB) into {folder}. This happens once.")
+            shutil.rmtree(folder, ignore_errors=True)
+            wanted, python = ["install", "-r", str(_PINS)], str(folder / "bin" / "python")
+            _run(sys.executable, "-m", "venv", str(folder))
+            # uv is many times quicker, but only pip knows a mirror that is set in pip.conf.
+            if not (
+                _run(sys.executable, "-m", "uv", "pip", *wanted, "--python", python)
+                or _run(python, "-m", "pip", *wanted)
+            ):
+                raise ArcloopError(
+                    "Label Studio could not be installed; the reason is above. It needs the network once."
+                )
+            (folder / "installed").touch()
+    return folder / "bin" / "label-studio"
+
+
+def _run(*command: str) -> bool:
+    environment = {name: value for name, value in os.environ.items() if name != "PYTHONPATH"}
+    return subprocess.run(command, stdout=sys.stderr, env=environment, check=False).returncode == 0
+
+
+def launch(program: Path, data: Path, port: int, password: str, token: str) -> tuple[list[str], Mapping[str, str]]:
+    """The command and its environment. Secrets go in the second, which other users cannot list."""
+    data.mkdir(mode=0o700, parents=True, exist_ok=True)
+    own = {"BASE_DATA_DIR": str(data), "USERNAME": LOGIN, "PASSWORD": password, "USER_TOKEN": token}
+    inherited = {name: value for name, value in os.environ.items() if name.startswith(_INHERITED)}
+    command = [
+        str(program),
+        "start",
+        "--no-browser",
+        "--internal-host",
+        "127.0.0.1",
+        "--port",
+        str(port),
+        "--enable-legacy-api-token",
+    ]
+    return command, inherited | _SWITCHES | {f"LABEL_STUDIO_{name}": value for name, value in own.items()}
