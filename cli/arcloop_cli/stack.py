@@ -78,7 +78,8 @@ def _announce(settings: Settings, *, on_redis: bool) -> None:
     say(f"  Email         {studio_environment.LOGIN}")
     say(f"  Password      {settings.label_studio_password}")
     say(
-        f"  Dashboard     {settings.backend_url} (user arcloop; `{Path(sys.executable).with_name('arcloop')} secret` prints its password)"
+        f"  Dashboard     {settings.backend_url} (user arcloop; "
+        f"`{Path(sys.executable).with_name('arcloop')} secret` prints its password)"
     )
     say(f"  Training      {'on an RQ worker' if on_redis else 'in a child process, as no redis-server is installed'}")
     say(f"  Data and logs {settings.home}\nPress Ctrl-C to stop.")

@@ -22,7 +22,8 @@ def find_model(name: str | Path) -> Path:
     if found := starters().get(str(name)):
         return found
     raise ModelError(
-        f"There is no model {str(name)!r}. Give a model folder or a starter: {', '.join(starters()) or 'none is installed'}."
+        f"There is no model {str(name)!r}. Give a model folder or a starter: "
+        f"{', '.join(starters()) or 'none is installed'}."
     )
 
 

@@ -63,7 +63,8 @@ class LabelStudio:
             )
         except (httpx.HTTPError, httpx.InvalidURL) as error:
             raise LabelStudioError(
-                f"Label Studio does not answer at {self.url} ({type(error).__name__}). Check the address, and that it runs."
+                f"Label Studio does not answer at {self.url} ({type(error).__name__}). "
+                "Check the address, and that it runs."
             ) from error
         status = response.status_code
         if status == 401:

@@ -23,7 +23,10 @@ def _explained(error: LabelStudioError, backend_url: str) -> LabelStudioError:
     elif "authentication parameters" in error.detail:
         cause = "the backend has another secret. Give this command the backend's --home or its ARCLOOP_SECRET."
     elif "health check failed" in error.detail:
-        cause = "Label Studio cannot reach it. Start `arcloop serve`, and give --backend-url as Label Studio's host sees it."
+        cause = (
+            "Label Studio cannot reach it. Start `arcloop serve`, and give "
+            "--backend-url as Label Studio's host sees it."
+        )
     else:
         cause = f"{error} {error.detail}"
     return LabelStudioError(f"Cannot connect the backend at {backend_url}: {cause}", error.status)

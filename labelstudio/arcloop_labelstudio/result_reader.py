@@ -142,7 +142,8 @@ def read_result(result: object, text: str, config: LabelConfig, name: str = "") 
             relations[full, arc.source.id, arc.target.id] = arc
         else:
             reader.faults.append(
-                f"the arc from {reader.where(source)} to {reader.where(target)} does not join two mentions; it is left out."
+                f"the arc from {reader.where(source)} to {reader.where(target)} "
+                "does not join two mentions; it is left out."
             )
     distinct = {mention.id: mention for group in mentions.values() for mention in group}
     return Document(name=name, text=text).annotated(distinct.values(), relations.values()), reader.faults

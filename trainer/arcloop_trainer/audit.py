@@ -54,7 +54,10 @@ def inconsistencies(documents: Sequence[Document]) -> Iterator[Finding]:
             for index, mention in own if len(counts) > 1 else ():
                 (usual, n_usual), value = counts.most_common(1)[0], getattr(mention, kind)
                 if value and value != usual and counts[value] <= max(1, n_usual // 4):
-                    message = f"{_quoted(documents[index], mention)} is {value} here, but {usual} {n_usual} time(s) elsewhere."
+                    message = (
+                        f"{_quoted(documents[index], mention)} is {value} here, "
+                        f"but {usual} {n_usual} time(s) elsewhere."
+                    )
                     # Codes differ for good reasons more often than labels do.
                     score = n_usual / (counts.total() + 1) * (1 if kind == "label" else 0.9)
                     yield Finding(
@@ -92,7 +95,7 @@ def _unmarked(
 
 
 def disagreements(index: int, gold: Document, predicted: Document, linked: Document) -> Iterator[Finding]:
-    """Where a model that never saw the document is sure of something else. `linked` has its arcs between the gold mentions."""
+    """Where a model that never saw the document is sure of something else. `linked` is on the gold mentions."""
     marked, suggested = set(gold.mentions), set(predicted.mentions)
     unmatched = marked - suggested
     for mention in predicted.mentions:

@@ -42,5 +42,6 @@ def command(
     exported = export_project(database, found, out, options, tracked("Writing"))
     warn(exported.problems)
     say(
-        f"Wrote {exported.n_documents} document(s) to {out}. {exported.n_unreviewed} task(s) that nobody has reviewed are left out."
+        f"Wrote {exported.n_documents} document(s) to {out}. "
+        f"{exported.n_unreviewed} task(s) that nobody has reviewed are left out."
     )

@@ -50,7 +50,8 @@ def command(
         if project is None:
             if not (xml := config_named(config) if config else config_for(documents, corpus.annotation_confs)):
                 raise ArcloopError(
-                    f"{path} has no labels to make a project from. Give --project, or --config with an XML file or one of: {', '.join(starters())}."
+                    f"{path} has no labels to make a project from. "
+                    f"Give --project, or --config with an XML file or one of: {', '.join(starters())}."
                 )
             require_shown(documents, read_config(xml))
             project = int(studio.create_project(title, xml)["id"])
@@ -73,6 +74,7 @@ def command(
         else ""
     )
     say(
-        f"Imported {n_added} document(s) into project {project}{annotated}; {len(documents) - n_added} were there already."
+        f"Imported {n_added} document(s) into project {project}{annotated}; "
+        f"{len(documents) - n_added} were there already."
     )
     say(f"{settings.link_url}/projects/{project}/data")

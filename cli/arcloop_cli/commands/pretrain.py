@@ -52,7 +52,15 @@ def command(
         if encoder == LIGHT:
             from arcloop_trainer.pretrain_light import pretrain_light
 
-            pretrain_light(texts, out, NetworkConfig(n_rows=rows), epochs=epochs, seed=seed, checkpoint=checkpoint, report=report)
+            pretrain_light(
+                texts,
+                out,
+                NetworkConfig(n_rows=rows, feature_scale=0.3),
+                epochs=epochs,
+                seed=seed,
+                checkpoint=checkpoint,
+                report=report,
+            )
         else:
             from arcloop_trainer.pretrain import Shape, pretrain
 

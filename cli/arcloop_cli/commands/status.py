@@ -7,9 +7,10 @@ from arcloop_cli.terminal import print_json, say, score, table
 def _show(project: dict[str, Any]) -> None:
     say(f"\nProject {project['id']}: {project['title']}", "bold")
     say(
-        "  {corrected} of {tasks} tasks corrected; {new_corrections} new since the last run. Serving {model_version}.".format_map(
-            project
-        )
+        (
+            "  {corrected} of {tasks} tasks corrected; "
+            "{new_corrections} new since the last run. Serving {model_version}."
+        ).format_map(project)
     )
     for run in project["runs"][:3]:
         say(f"  Run {run['id']} ({run['reason']}): {run['state']}. {run['outcome'] or ''}".rstrip())

@@ -32,6 +32,7 @@ class Schema(Config):
 
     mention_labels: tuple[str, ...] = ()
     relation_labels: tuple[str, ...] = ()
+    coded_labels: tuple[str, ...] = ()  # the mention labels that were seen with a code
     code_parts: tuple[tuple[str, ...], ...] = ((), (), (), ())
     discontinuous: bool = False
     reach_back: int = 8  # how many pieces away an arc's target may be
@@ -58,6 +59,7 @@ class Schema(Config):
         return Schema(
             mention_labels=_appended(self.mention_labels, (mention.label for mention in mentions)),
             relation_labels=_appended(self.relation_labels, (arc.label for d in documents for arc in d.relations)),
+            coded_labels=_appended(self.coded_labels, (mention.label for mention in mentions if mention.code)),
             code_parts=tuple(
                 _appended(known, (part[index] for part in parts)) for index, known in enumerate(self.code_parts)
             ),
@@ -90,12 +92,15 @@ class NetworkConfig(Config):
     # The light encoder.
     n_rows: int = Field(default=32768, gt=1)
     feature_width: int = Field(default=32, gt=0)
+    # Small first weights learn quickly. Large ones keep a rare word from being learnt before its context is.
+    feature_scale: float = Field(default=0.02, gt=0)
     feature_dropout: float = Field(default=0.15, ge=0, lt=1)
     word_dropout: float = Field(default=0.03, ge=0, lt=1)
     hidden_width: int = Field(default=128, gt=0)
     n_layers: int = Field(default=2, gt=0)
     # All members.
     dropout: float = Field(default=0.3, ge=0, lt=1)
+    shared_dropout: bool = True  # one mask for all the words of a passage
     pair_width: int = Field(default=64, gt=0)
     swap_share: float = Field(default=0.0, ge=0, le=1)  # of mentions, swapped each epoch for one of like role
     empty_share: float = Field(default=0.3, gt=0, le=1)  # of passages without a mention, kept each epoch

@@ -15,7 +15,7 @@ from arcloop.neural.joint import JointMember
 from arcloop.neural.manifest import Decoding
 from arcloop.neural.model import Model
 from arcloop.neural.pairs import Passage, band_of
-from arcloop.neural.pieces import FLOOR, PART, Piece, lay_out, piece_order
+from arcloop.neural.pieces import FLOOR, PART, Piece, lay_out, piece_order, whole_ranges
 from arcloop.words import Words, split_words
 
 
@@ -37,6 +37,9 @@ class _Reading:
         spellings = [self.document.text[slice(*self.words.span(piece.first, piece.last))] for piece in self.pieces]
         return Passage(forms=self.words.forms, pieces=self.pieces, spellings=spellings)
 
+    def whole_ranges(self) -> list[tuple[int, int]]:
+        return whole_ranges(self.pieces, {later: earlier for later, (earlier, _) in self.previous.items()})
+
     def weigh(self, votes: np.ndarray) -> None:
         """Take in (members, decisions) probabilities."""
         self.uncertainty += doubt(votes.mean(0).tolist())
@@ -56,7 +59,8 @@ class JointEnsemble(Model):
             for row, reading in enumerate(worded):
                 _choose_pieces(reading, [proposed[row] for proposed in proposals], decoding)
             self._score_pairs(worded, states)
-            self._choose_codes(worded, states)
+            if self.schema.has_codes:
+                self._choose_codes(worded, states)
         return [
             Assessment(document=self._assemble(r, decoding), uncertainty=r.uncertainty, disagreement=r.disagreement)
             for r in readings
@@ -102,12 +106,14 @@ class JointEnsemble(Model):
 
     def _choose_codes(self, readings: Sequence[_Reading], states: Sequence[Tensor]) -> None:
         offsets = accumulate((len(reading.words) for reading in readings), initial=0)
+        coded = {self.schema.mention_labels.index(label) + 1 for label in self.schema.coded_labels}
         wanted = [
-            (reading, index, (offset + piece.first, offset + piece.last))
+            (reading, index, (offset + first, offset + last))
             for reading, offset in zip(readings, offsets, strict=False)
-            for index, piece in enumerate(reading.pieces)
+            for index, (first, last) in enumerate(reading.whole_ranges())
+            if reading.pieces[index].label in coded
         ]
-        if not self.schema.has_codes or not wanted:
+        if not wanted:
             return
         forms = [form for reading in readings for form in reading.words.forms]
         ranges = [span for _, _, span in wanted]

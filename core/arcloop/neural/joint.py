@@ -19,7 +19,16 @@ from arcloop.neural.encoder import Encoder
 from arcloop.neural.layers import pad
 from arcloop.neural.member import Epochs, Member, cut_passages
 from arcloop.neural.pairs import PairScorer, Passage, band_of
-from arcloop.neural.pieces import N_LAYERS, Layout, Piece, allowed_transitions, lay_out, likely_pieces, tags_of
+from arcloop.neural.pieces import (
+    N_LAYERS,
+    Layout,
+    Piece,
+    allowed_transitions,
+    lay_out,
+    likely_pieces,
+    tags_of,
+    whole_ranges,
+)
 
 _LINKED_PASSAGE, _LONE_PASSAGE = 1200, 40  # words, in data with and without relations
 
@@ -70,8 +79,7 @@ class JointMember(Member):
             for original, laid_out in zip(documents, layouts, strict=True):
                 document = swapper.varied(original, rng)
                 layout = laid_out if document is original else lay_out(document, self.schema)
-                whole = [(piece.first, piece.last) for piece in layout.pieces]
-                whole += [(layout.pieces[a].first, layout.pieces[b].last) for b, a in layout.previous.items()]
+                whole = whole_ranges(layout.pieces, layout.previous)
                 for first, last in cut_passages(layout.words.forms, whole, size):
                     if any(first <= a < last for a, _ in whole) or rng.random() < self.spec.network.empty_share:
                         examples.append(_example(document, layout, first, last))
@@ -112,8 +120,9 @@ class JointMember(Member):
     def _code_loss(self, coder: Coder, states: Tensor, batch: Sequence[JointExample]) -> Tensor:
         ranges, wanted = [], []
         for example, offset in zip(batch, accumulate((len(e.forms) for e in batch), initial=0), strict=False):
+            whole = whole_ranges(example.pieces, example.previous)
             for index, code in example.codes.items():
-                ranges.append((offset + example.pieces[index].first, offset + example.pieces[index].last))
+                ranges.append((offset + whole[index][0], offset + whole[index][1]))
                 parts = zip(self.schema.code_parts, code_parts(code), strict=True)
                 wanted.append([values.index(part) for values, part in parts])
         logits = coder(states, [form for example in batch for form in example.forms], ranges)

@@ -31,16 +31,17 @@ def pool(states: Tensor, ranges: Sequence[tuple[int, int]], mode: str = "mean") 
 
 
 class Dropout(nn.Module):
-    """The same as torch's, whose Bernoulli draw is several times slower on a CPU."""
+    """For (rows, positions, width). torch's own draws its mask several times more slowly on a CPU."""
 
-    def __init__(self, rate: float) -> None:
+    def __init__(self, rate: float, *, shared: bool) -> None:
         super().__init__()
-        self.rate = rate
+        self.rate, self.shared = rate, shared
 
     def forward(self, inputs: Tensor) -> Tensor:
         if not self.training or not self.rate:
             return inputs
-        return inputs * ((torch.rand(inputs.shape, device=inputs.device) >= self.rate) / (1 - self.rate))
+        shape = (len(inputs), 1, inputs.shape[2]) if self.shared else inputs.shape
+        return inputs * ((torch.rand(shape, device=inputs.device) >= self.rate) / (1 - self.rate))
 
 
 class BiLstm(nn.Module):

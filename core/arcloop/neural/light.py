@@ -48,12 +48,11 @@ class LightEncoder(Encoder):
         self.config = config
         self.width = 2 * config.hidden_width
         self.table = nn.Embedding(config.n_rows, config.feature_width)
-        # Large against the learning rate, so that a rare word is not learnt by heart before its context is.
-        nn.init.normal_(self.table.weight, std=0.3)
+        nn.init.normal_(self.table.weight, std=config.feature_scale)
         self.norm = nn.LayerNorm(N_FEATURES * config.feature_width)
         widths = [N_FEATURES * config.feature_width] + [self.width] * (config.n_layers - 1)
         self.layers = nn.ModuleList(BiLstm(width, config.hidden_width) for width in widths)
-        self.dropout = Dropout(config.dropout)
+        self.dropout = Dropout(config.dropout, shared=config.shared_dropout)
 
     def embed(self, rows: Tensor) -> Tensor:
         """(windows, words, N_FEATURES) to (windows, words, N_FEATURES * feature_width)."""

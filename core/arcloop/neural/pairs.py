@@ -125,7 +125,7 @@ class PairScorer(nn.Module):
         # before it left, so each cell looks at the cells around it.
         self.neighbours = nn.ModuleList(nn.Conv2d(width, width, 3, padding=1) for _ in range(2))
         self.output = nn.Linear(width, 2 + len(schema.relation_labels))
-        self.dropout = Dropout(config.dropout * 0.7)
+        self.dropout = Dropout(config.dropout * 0.7, shared=config.shared_dropout)
 
     def forward(self, states: Tensor, band: Band) -> tuple[Tensor, Tensor]:
         """From (words, width) states, two sets of logits.

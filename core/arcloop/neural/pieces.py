@@ -4,7 +4,7 @@ A piece is one fragment. The first piece of a mention carries its label; the lat
 labelled PART and linked to the piece before. A piece inside another goes on the inner layer.
 """
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from itertools import pairwise
 from typing import NamedTuple
@@ -78,6 +78,14 @@ def lay_out(document: Document, schema: Schema) -> Layout:
             if arc.source in heads and arc.target in heads and arc.label in schema.relation_labels
         },
     )
+
+
+def whole_ranges(pieces: Sequence[Piece], previous: Mapping[int, int]) -> list[tuple[int, int]]:
+    """For each piece, the words from its start to the end of the last piece that continues it."""
+    ends = [piece.last for piece in pieces]
+    for later in sorted(previous, reverse=True):
+        ends[previous[later]] = max(ends[previous[later]], ends[later])
+    return [(piece.first, end) for piece, end in zip(pieces, ends, strict=True)]
 
 
 def allowed_transitions(n_labels: int) -> Tensor:

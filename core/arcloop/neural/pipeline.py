@@ -31,12 +31,12 @@ class Pipeline(Model):
         super().__init__(members, decoding)
         self.taggers = [member for member in members if isinstance(member, SentenceTagger)]
         self.classifiers = [member for member in members if isinstance(member, PairMember)]
-        self.sieves = SIEVES if any(isinstance(member, BioMember) for member in members) else ()
 
     def _assess(self, documents: Sequence[Document], decoding: Decoding) -> list[Assessment]:
+        sieves = SIEVES if decoding.sieves and isinstance(self.taggers[0], BioMember) else ()
         votes = list(zip(*(tagger.tag(documents) for tagger in self.taggers), strict=True))
         tagged = [
-            document.annotated(sift(document.text, _elect(ballots), self.sieves))
+            document.annotated(sift(document.text, _elect(ballots), sieves))
             for document, ballots in zip(documents, votes, strict=True)
         ]
         return [

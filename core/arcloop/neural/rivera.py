@@ -32,7 +32,7 @@ class BmewovMember(SentenceTagger):
         self.norm = nn.LayerNorm(encoder.width)
         width = 2 * config.char_width + encoder.width + (self.vectors.width if self.vectors else 0)
         self.sentence = BiLstm(width, config.hidden_width)
-        self.dropout = Dropout(config.dropout)
+        self.dropout = Dropout(config.dropout, shared=config.shared_dropout)
         encoder.requires_grad_(not config.freeze_encoder)
         self._remembered: dict[tuple[str, ...], Tensor] = {}
         self._room = 0

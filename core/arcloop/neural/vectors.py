@@ -34,7 +34,8 @@ def read_vectors(path: Path) -> tuple[list[str], Tensor]:
                 vector = np.zeros(0, dtype=np.float32)
             if not width or len(vector) != width or not np.isfinite(vector).all():
                 raise FormatError(
-                    f"{path}:{number}: expected a word and {width or 'its'} numbers. Binary files must be saved as text first."
+                    f"{path}:{number}: expected a word and {width or 'its'} numbers. "
+                    "Binary files must be saved as text first."
                 )
             rows.setdefault(key.rpartition("|")[0] or key, vector)
             if len(rows) == MAX_WORDS:
