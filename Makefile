@@ -1,0 +1,31 @@
+PYTHON ?= $(shell command -v python3.11 || command -v python3)
+BIN = .venv/bin
+
+.PHONY: up test lint studio
+
+up: .venv/installed  ## Label Studio, backend and worker. Flags go in ARGS: make up ARGS="--port 9191"
+	@$(BIN)/arcloop up $(ARGS)
+
+test: .venv/installed-test  ## Skips, and lists, the tests whose tools are absent
+	$(BIN)/pytest $(ARGS)
+
+lint: .venv/installed-test
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+	$(BIN)/lint-imports
+
+studio: .venv/installed  ## Installs Label Studio without starting it, for the tests
+	$(BIN)/python -c 'from arcloop_cli.studio_environment import default_folder, install; install(default_folder())'
+
+$(BIN)/pip:
+	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11) and "Arcloop needs Python 3.11: make PYTHON=/path/to/python3.11")'
+	$(PYTHON) -m venv .venv
+
+.venv/installed: pyproject.toml constraints.txt | $(BIN)/pip
+	$(BIN)/pip install --no-compile -c constraints.txt -e .
+	@touch $@
+
+.venv/installed-test: pyproject.toml constraints.txt | $(BIN)/pip
+	$(BIN)/pip install --no-compile -c constraints.txt -e '.[test,lint]'
+	@touch .venv/installed $@

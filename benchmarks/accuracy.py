@@ -1,0 +1,77 @@
+"""A model's scores with bootstrap intervals, its calibration and its edits: accuracy.py MODEL CORPUS."""
+
+import re
+import sys
+from collections.abc import Sequence
+from pathlib import Path
+
+from arcloop.calibration import Calibration, expected_calibration_error, outcomes
+from arcloop.catalogue import find_model
+from arcloop.document import Document, Mention
+from arcloop.metrics import (
+    Counts,
+    bootstrap_f1,
+    code_counts,
+    evaluate,
+    mention_counts,
+    pooled_counts,
+    relation_counts,
+    total,
+)
+from arcloop.neural.folder import load_model
+from arcloop_cli.corpora import labelled_documents
+
+Pairs = Sequence[tuple[Document, Document]]
+
+
+def is_hard(mention: Mention, document: Document) -> bool:
+    """Discontinuous, or inside another mention."""
+    around = (other for other in document.mentions if other != mention and other.overlaps(mention))
+    return len(mention.fragments) > 1 or any(
+        other.start <= mention.start and mention.end <= other.end for other in around
+    )
+
+
+def as_from_pdf(document: Document) -> Document:
+    """Lines of about 70 characters, and no-break spaces after numbers. Offsets stay as they are."""
+    wrapped = re.sub(r"(.{60,}?) ", "\\1\n", document.text.replace("\n", " "))
+    return Document(text=re.sub(r"(?<=\d) ", "\xa0", wrapped))
+
+
+def cross_calibrated(raw: Pairs) -> Pairs:
+    """Each half of the documents gets the calibration fitted on the other."""
+    halves = raw[::2], raw[1::2]
+    fits = [Calibration().refitted(half) for half in reversed(halves)]
+    return [(gold, fit.applied(found)) for half, fit in zip(halves, fits, strict=True) for gold, found in half]
+
+
+def main(name: str, corpus: str) -> None:
+    model, gold = load_model(find_model(name)), labelled_documents([Path(corpus)])
+    model.decoding = model.decoding.model_copy(update={"calibration": Calibration()})
+    pairs = list(zip(gold, model.annotate(gold), strict=True))
+    for kind, count in (("mentions", mention_counts), ("relations", relation_counts), ("codes", code_counts)):
+        counts = [count(*pair) for pair in pairs]
+        if (whole := sum(counts, Counts())).gold:
+            low, high = bootstrap_f1(counts)
+            print(f"{kind}: F1 {whole.f1:.4f} ({low:.3f} to {high:.3f}), P {whole.precision:.3f}, R {whole.recall:.3f}")
+            if kind != "codes":
+                errors = (expected_calibration_error(outcomes(each, kind)) for each in (pairs, cross_calibrated(pairs)))
+                print("  calibration error {:.3f} raw, {:.3f} calibrated on the other half".format(*errors))
+    hard = [
+        mention in found.mentions for wanted, found in pairs for mention in wanted.mentions if is_hard(mention, wanted)
+    ]
+    print(f"recall on {len(hard)} nested and discontinuous mentions: {sum(hard) / max(1, len(hard)):.3f}")
+    print(
+        "edits per document: {from_predictions:.1f}, against {from_nothing:.1f} from nothing".format_map(
+            evaluate(pairs)["edits_per_document"]
+        )
+    )
+    wrapped = zip(gold, model.annotate(list(map(as_from_pdf, gold))), strict=True)
+    print(
+        "pooled F1 lost to hard wrapping and no-break spaces: "
+        f"{total(pooled_counts, pairs).f1 - total(pooled_counts, wrapped).f1:.4f}"
+    )
+
+
+if __name__ == "__main__":
+    main(*sys.argv[1:])

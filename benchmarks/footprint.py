@@ -1,0 +1,64 @@
+"""How time and memory grow with a text's length, and the memory of a backend with both starters. Linux only."""
+
+import re
+import sys
+import tempfile
+from concurrent.futures import ProcessPoolExecutor
+from multiprocessing import get_context
+from pathlib import Path
+
+import torch
+
+from arcloop.api import load
+from arcloop.catalogue import starters
+from arcloop.formats.corpus import read_corpus
+from arcloop.neural.manifest import read_manifest
+from arcloop_cli.demos import TEXTS
+from arcloop_labelstudio.config_writer import config_of_model
+from timing import seconds
+
+sys.path.append(str(Path(__file__).parents[1] / "tests"))
+from servers import Stack
+
+
+def megabytes(field: str, pid: object = "self") -> float:
+    return int(re.search(rf"{field}:\s*(\d+)", Path(f"/proc/{pid}/status").read_text())[1]) / 1024
+
+
+def demo_text(name: str) -> str:
+    return "\n".join(entry.text for entry in read_corpus(TEXTS / name).entries)
+
+
+def cost(name: str, n_copies: int) -> tuple[float, float]:
+    """CPU seconds, and the rise in peak memory."""
+    torch.set_num_threads(1)
+    annotator = load(name, device="cpu")
+    annotator.annotate(demo_text(name)[:300])
+    Path("/proc/self/clear_refs").write_text("5")  # resets the peak
+    before = megabytes("VmRSS")
+    return seconds(lambda: annotator.annotate(demo_text(name) * n_copies)), megabytes("VmHWM") - before
+
+
+def main() -> None:
+    for name in starters():
+        with ProcessPoolExecutor(1, get_context("spawn"), max_tasks_per_child=1) as pool:
+            short, long = pool.map(cost, [name] * 2, [10, 100])
+        print(
+            f"{name}: {100 * len(demo_text(name))} characters against a tenth: "
+            f"time x{long[0] / short[0]:.1f}, memory x{long[1] / short[1]:.1f}"
+        )
+    with tempfile.TemporaryDirectory() as scratch, Stack(Path(scratch)) as stack:
+        for number, (name, folder) in enumerate(starters().items()):
+            tasks = [{"id": task, "data": {"text": demo_text(name)}} for task in range(100)]
+            stack.post(
+                "/predict",
+                {"project": number, "tasks": tasks, "label_config": config_of_model(read_manifest(folder).labels)},
+            )
+        print(
+            "peak memory of a backend that served 100 tasks with each starter: "
+            f"{megabytes('VmHWM', stack.parts['backend'].process.pid):.0f} MB"
+        )
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,96 @@
+# Run ./make-env.sh once, then `docker compose up -d`. See docs/deployment.md.
+name: arcloop
+
+x-arcloop: &arcloop
+  build: {context: .., dockerfile: docker/Dockerfile, target: cpu}
+  init: true
+  restart: unless-stopped
+  volumes: [arcloop:/data]
+  environment:
+    ARCLOOP_SECRET: ${ARCLOOP_SECRET:?run ./make-env.sh first}
+    ARCLOOP_DATABASE_URL: postgresql://arcloop:${POSTGRES_PASSWORD:?}@postgres:5432/arcloop
+    ARCLOOP_REDIS_URL: redis://:${REDIS_PASSWORD:?}@redis:6379/0
+    ARCLOOP_LABEL_STUDIO_URL: http://label-studio:8080
+    ARCLOOP_LABEL_STUDIO_PUBLIC_URL: ${PUBLIC_URL:-http://localhost:8080}
+    ARCLOOP_LABEL_STUDIO_TOKEN: ${LABEL_STUDIO_TOKEN:?}
+    # Label Studio makes no webhook for a host name without a dot.
+    ARCLOOP_BACKEND_URL: http://backend.internal:9090
+  depends_on:
+    postgres: {condition: service_healthy}
+    redis: {condition: service_healthy}
+
+services:
+  backend:
+    <<: *arcloop
+    command: [serve, --host, 0.0.0.0, --port, "9090"]
+    ports: ["127.0.0.1:9090:9090"]
+    networks:
+      default: {aliases: [backend.internal]}
+
+  worker:
+    <<: *arcloop
+    command: [worker]
+    stop_grace_period: 20s
+    healthcheck:
+      test: [CMD, arcloop, worker, --check]
+      interval: 30s
+      timeout: 15s
+      start_period: 60s
+
+  label-studio:
+    image: heartexlabs/label-studio:1.23.2
+    restart: unless-stopped
+    ports: ["127.0.0.1:8080:8080"]
+    volumes: [label-studio:/label-studio/data]
+    environment:
+      DJANGO_DB: default
+      POSTGRE_HOST: postgres
+      POSTGRE_PORT: "5432"
+      POSTGRE_NAME: labelstudio
+      POSTGRE_USER: arcloop
+      POSTGRE_PASSWORD: ${POSTGRES_PASSWORD:?}
+      LABEL_STUDIO_USERNAME: ${LABEL_STUDIO_EMAIL:?}
+      LABEL_STUDIO_PASSWORD: ${LABEL_STUDIO_PASSWORD:?}
+      LABEL_STUDIO_USER_TOKEN: ${LABEL_STUDIO_TOKEN:?}
+      LABEL_STUDIO_ENABLE_LEGACY_API_TOKEN: "true"
+      DISABLE_SIGNUP_WITHOUT_LINK: "true"
+      COLLECT_ANALYTICS: "false"
+      SENTRY_DSN: ""
+      FRONTEND_SENTRY_DSN: ""
+      LATEST_VERSION_CHECK: "false"
+      FEATURE_FLAGS_OFFLINE: "true"
+      # Both are needed before it will call a backend at a private address.
+      ML_BLOCK_LOCAL_IP: "false"
+      SSRF_PROTECTION_ENABLED: "false"
+    depends_on:
+      postgres: {condition: service_healthy}
+
+  postgres:
+    image: postgres:15
+    restart: unless-stopped
+    environment:
+      POSTGRES_USER: arcloop
+      POSTGRES_PASSWORD: ${POSTGRES_PASSWORD:?}
+    volumes:
+      - postgres:/var/lib/postgresql/data
+      - ./databases.sql:/docker-entrypoint-initdb.d/databases.sql:ro
+    healthcheck:
+      test: [CMD, pg_isready, -h, 127.0.0.1, -U, arcloop]
+      interval: 5s
+      retries: 20
+
+  # It only wakes workers, so it keeps nothing on disk.
+  redis:
+    image: redis:7.2
+    restart: unless-stopped
+    command: [redis-server, --save, "", --requirepass, "${REDIS_PASSWORD:?}"]
+    environment:
+      REDISCLI_AUTH: ${REDIS_PASSWORD:?}
+    healthcheck:
+      test: [CMD, redis-cli, ping]
+      interval: 5s
+
+volumes:
+  arcloop:
+  label-studio:
+  postgres:

@@ -1,0 +1,13 @@
+#!/bin/sh
+# Writes .env beside this script, with new secrets that only its owner can read. Never replaces one.
+set -euC
+cd "$(dirname "$0")"
+umask 077
+random() { od -An -N20 -tx1 /dev/urandom | tr -d ' \n'; }
+{
+  echo "LABEL_STUDIO_EMAIL=annotator@example.com"
+  for name in LABEL_STUDIO_PASSWORD LABEL_STUDIO_TOKEN ARCLOOP_SECRET POSTGRES_PASSWORD REDIS_PASSWORD; do
+    echo "$name=$(random)"
+  done
+} >.env
+echo "Wrote $PWD/.env, which holds the Label Studio login."
