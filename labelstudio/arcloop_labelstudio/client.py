@@ -10,8 +10,11 @@ import httpx
 
 from arcloop.errors import ArcloopError
 from arcloop.settings import Settings
+from arcloop_labelstudio.payloads import AnnotatedTask, Annotation
 
 _PAGE_SIZE = 200
+# Label Studio applies `include` to a task's annotations as well, so their fields are named too.
+_TASK_FIELDS = ",".join(sorted({*AnnotatedTask.model_fields, *Annotation.model_fields}))
 
 
 class LabelStudioError(ArcloopError):
@@ -106,13 +109,18 @@ class LabelStudio:
         return list(self.call("GET", "/api/projects/", page_size=10_000, include="id,title")["results"])
 
     def create_project(self, title: str, label_config: str) -> dict[str, Any]:
-        return dict(self.call("POST", "/api/projects/", {"title": project_title(title), "label_config": label_config}))
+        project = self.call("POST", "/api/projects/", {"title": project_title(title), "label_config": label_config})
+        # Until a project has a tab, a link to one of its tasks opens without suggestions.
+        self.call(
+            "POST",
+            "/api/dm/views/",
+            {"project": project["id"], "data": {"title": "Default", "type": "list", "target": "tasks"}},
+        )
+        return dict(project)
 
     def task_pages(self, project: int, *, annotations: bool = True) -> Iterator[tuple[list[dict[str, Any]], int]]:
         """Each page of tasks, without their predictions, and the project's number of tasks."""
-        wanted = (
-            {"fields": "all", "include": "id,data,updated_at,annotations"} if annotations else {"include": "id,data"}
-        )
+        wanted = {"fields": "all", "include": _TASK_FIELDS} if annotations else {"include": "id,data"}
         page = 1
         # With resolve_uri on, Label Studio would rewrite texts that look like storage addresses.
         while found := self.find(

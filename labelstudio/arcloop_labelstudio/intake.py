@@ -49,7 +49,7 @@ def take_event(database: Database, event: payloads.Event) -> Project | None:
         if event.action == "TASKS_DELETED":
             corrections.delete_tasks(db, project.key, [task.id for task in event.tasks])
         elif event.action == "ANNOTATIONS_DELETED":
-            corrections.delete_annotations(db, project.key, [a.id for a in (*event.annotations, *event.annotation)])
+            corrections.delete_annotations(db, project.key, [annotation.id for annotation in event.annotations])
         elif event.action == "START_TRAINING":
             runs.request_run(db, project.key, "Start Training")
         else:

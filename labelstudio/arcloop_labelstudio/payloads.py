@@ -52,7 +52,9 @@ class Project(BaseModel):
 class Annotation(BaseModel):
     id: Id
     task: Reference = None
-    result: Annotated[list[Any], BeforeValidator(lambda value: value or [])] = []
+    result: Annotated[
+        list[Any], BeforeValidator(lambda value: value or [])
+    ]  # never defaulted: that would erase a correction
     completed_by: Reference = None
     updated_by: Reference = None
     parent_prediction: Reference = None
@@ -93,6 +95,10 @@ class AnnotatedTask(Task):
     annotations: list[Annotation] = []
 
 
+class Deleted(BaseModel):
+    id: Id
+
+
 class Event(BaseModel):
     """A webhook's body. Bulk events put lists under the singular keys."""
 
@@ -103,7 +109,7 @@ class Event(BaseModel):
     task: Annotated[list[Task], BeforeValidator(_listed)] = []
     tasks: list[Task] = []
     annotation: Annotated[list[Annotation], BeforeValidator(_listed)] = []
-    annotations: list[Annotation] = []
+    annotations: list[Deleted] = []
 
 
 def checked(shape: type[Payload], content: object) -> Payload:

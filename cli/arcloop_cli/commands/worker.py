@@ -10,15 +10,20 @@ def command(
     queue: Annotated[
         list[str] | None, Option(help="arcloop or arcloop-gpu; may be repeated. By default both, if there is CUDA.")
     ] = None,
+    check: Annotated[
+        bool, Option("--check", help="Start nothing; fail unless a worker is alive on this host.")
+    ] = False,
 ) -> None:
     """Run a worker: on RQ if ARCLOOP_REDIS_URL is set, else by asking the store."""
+    import socket
     from concurrent.futures import Future
     from threading import Thread
 
     from arcloop.errors import ArcloopError
     from arcloop.processes import log_to_stderr
+    from arcloop.store import runs
     from arcloop.store.database import Database
-    from arcloop_cli.home import settings_of
+    from arcloop_cli.home import existing_store, settings_of
     from arcloop_cli.lifetime import until_stopped
     from arcloop_cli.terminal import note
     from arcloop_trainer.queues import CPU_QUEUE, GPU_QUEUE
@@ -28,6 +33,11 @@ def command(
         raise ArcloopError(f"There is no queue {unknown.pop()!r}. The queues are {CPU_QUEUE} and {GPU_QUEUE}.")
     log_to_stderr()
     settings = settings_of(home)
+    if check:
+        with existing_store(settings).read() as db:
+            if not any(found.name.startswith(f"{socket.gethostname()}-") for found in runs.live_workers(db)):
+                raise ArcloopError("No worker on this host has been heard from lately.")
+        return
     worker = Worker(settings, Database(settings.database), queue or ())
     ended: Future[None] = Future()
 

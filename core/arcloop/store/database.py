@@ -107,7 +107,8 @@ class Database:
             return
         if found and (not found.isdigit() or int(found) > int(FORMAT_VERSION)):
             raise StoreError(
-                f"The database {self.name} has format {found}; this Arcloop reads up to {FORMAT_VERSION}. Upgrade Arcloop."
+                f"The database {self.name} has format {found}; "
+                f"this Arcloop reads up to {FORMAT_VERSION}. Upgrade Arcloop."
             )
         from alembic import command, config
 

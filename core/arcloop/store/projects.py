@@ -52,7 +52,8 @@ def named(db: Connection, name: str | None) -> Project:
         or "none; see `arcloop connect` and --home"
     )
     raise ArcloopError(
-        f"{'Choose a project with --project' if name is None else f'There is no project {name}'}. The store has: {listed}."
+        f"{'Choose a project with --project' if name is None else f'There is no project {name}'}. "
+        f"The store has: {listed}."
     )
 
 
