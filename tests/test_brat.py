@@ -300,3 +300,13 @@ def test_real_corpora_come_back_byte_for_byte(cli, tmp_path, name):
     cli("convert", tmp_path / "lines.jsonl", tmp_path / "out")
     for pattern in ("*.txt", "*.ann"):
         assert files_of(tmp_path / "out", pattern) == files_of(CORPORA / name, pattern)
+
+
+def test_shifted_json_offsets_and_bare_carriage_returns_are_named(cli, tmp_path):
+    mention = {"label": "M", "fragments": [[0, 3]], "text": "ivy"}
+    (tmp_path / "in").mkdir()
+    (tmp_path / "in/a.jsonl").write_text(json.dumps({"text": " ivy", "mentions": [mention]}))
+    (tmp_path / "in/b.txt").write_text(TEXT)
+    (tmp_path / "in/b.ann").write_bytes(ANN.replace("\n", "\r").encode())
+    messages = cli("convert", tmp_path / "in", tmp_path / "out").err
+    assert "a.jsonl:1: the offsets of mentions.0" in messages and "b.ann:1: lines end in a bare CR" in messages

@@ -3,7 +3,7 @@
 import logging
 import sys
 
-import waitress
+from waitress.server import create_server
 
 from arcloop.errors import ArcloopError
 from arcloop.processes import listen
@@ -22,7 +22,7 @@ def serve(service: Service, host: str, port: int) -> None:
             f"Serving on {host} without a secret is refused. Set ARCLOOP_SECRET, or run `arcloop secret` to make one."
         )
     sys.setswitchinterval(0.001)  # a busy predictor must hand the interpreter to /health and /webhook quickly
-    server = waitress.create_server(
+    server = create_server(
         create_app(service),
         sockets=[listen(host, port)],
         threads=MAX_PREDICTING + 16,

@@ -1,5 +1,6 @@
 """The list of commands, and the one place where errors become messages."""
 
+import io
 import os
 import sys
 from importlib import import_module
@@ -45,6 +46,8 @@ def _common(
 
 
 def main() -> None:
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="backslashreplace")  # a label or a title may be beyond the locale
     try:
         app(prog_name="arcloop")
     except Exception as error:

@@ -89,9 +89,9 @@ def total(count: Callable[[Document, Document], Counts], pairs: Pairs) -> Counts
 def by_label(pairs: Iterable[tuple[Sequence[Item], Sequence[Item]]], *, relaxed: bool = False) -> dict[str, Counts]:
     counts: dict[str, Counts] = defaultdict(Counts)
     for gold, predicted in pairs:
-        for label in {item.label for item in (*gold, *predicted)}:
-            sides = [[item for item in side if item.label == label] for side in (gold, predicted)]
-            counts[label] += _relaxed(*sides) if relaxed else _strict(*sides)
+        for label in {item.label for item in gold} | {item.label for item in predicted}:
+            wanted, found = [i for i in gold if i.label == label], [i for i in predicted if i.label == label]
+            counts[label] += _relaxed(wanted, found) if relaxed else _strict(wanted, found)
     return dict(sorted(counts.items()))
 
 

@@ -4,7 +4,7 @@ import json
 import tomllib
 from collections.abc import Mapping
 from pathlib import Path
-from typing import Any, Literal
+from typing import Any, Literal, TypeVar
 
 from pydantic import Field, ValidationError
 
@@ -15,6 +15,7 @@ from arcloop.shapes import first_fault
 
 SETTINGS_FILE, SECRETS_FILE = "settings.toml", "secrets.json"
 DEFAULT_HOME = Path("~/.arcloop")
+Shape = TypeVar("Shape", bound=Config)
 Order = Literal["uncertainty", "disagreement", "random", "sequential"]
 
 
@@ -73,7 +74,7 @@ class Settings(ProjectSettings):
         )
 
 
-def _checked(shape: Any, values: Mapping[str, Any], place: str) -> Any:
+def _checked(shape: type[Shape], values: Mapping[str, Any], place: str) -> Shape:
     try:
         return shape.model_validate(values)
     except ValidationError as error:
@@ -93,8 +94,7 @@ def load_settings(home: Path | None, environ: Mapping[str, str]) -> Settings:
     home = (home or Path(environ.get("ARCLOOP_HOME") or DEFAULT_HOME)).expanduser().resolve()
     given = {name: value for name in Settings.model_fields if (value := environ.get(f"ARCLOOP_{name.upper()}"))}
     values = _read(home / SETTINGS_FILE) | _read(home / SECRETS_FILE) | given | {"home": home}
-    settings: Settings = _checked(Settings, values, f"In {home / SETTINGS_FILE} or an ARCLOOP_ variable,")
-    return settings
+    return _checked(Settings, values, f"In {home / SETTINGS_FILE} or an ARCLOOP_ variable,")
 
 
 def save_secrets(home: Path, **values: str) -> None:

@@ -1,7 +1,9 @@
 """Labelling configs that stay legible at twenty arcs."""
 
-from collections.abc import Iterable, Sequence
-from itertools import count, cycle
+import hashlib
+from collections import Counter
+from collections.abc import Sequence
+from itertools import cycle
 from xml.sax.saxutils import quoteattr
 
 from arcloop.formats.brat_conf import COLOURS
@@ -19,14 +21,17 @@ _STYLE = """\
     .relations-overlay g:not(:has(text)) path{{stroke:#e00000;stroke-width:3px;stroke-dasharray:5 4}}"""
 
 
-def _short_names(labels: Iterable[str]) -> dict[str, str]:
+def short_forms(label: str) -> tuple[str, str, str]:
+    """An arc's possible names on screen, best first. They depend on no other label, so an export can be decoded."""
     known = {full: short for short, full in CHEMU_SHORT_NAMES.items()}
-    names: dict[str, str] = {}
-    for label in labels:
-        stem = known.get(label) or label.lower()[:_MAX_ARC_NAME]
-        numbered = (f"{stem[: _MAX_ARC_NAME - len(str(n))]}{n}" for n in count(2))
-        names[stem if stem not in names and stem != PART_ARC else next(n for n in numbered if n not in names)] = label
-    return names
+    digest = hashlib.sha256(label.encode()).hexdigest()
+    stem = label.lower().removeprefix("+")
+    return known.get(label) or stem[:_MAX_ARC_NAME], stem[: _MAX_ARC_NAME - 2] + digest[:2], stem[:2] + digest[:8]
+
+
+def _short_names(labels: Sequence[str]) -> dict[str, str]:
+    uses = Counter(form for label in labels for form in set(short_forms(label)))
+    return {next(form for form in short_forms(label) if uses[form] == 1): label for label in labels}
 
 
 def write_config(

@@ -12,10 +12,10 @@ from arcloop_labelstudio.config import (
     PART_ARC,
     LabelConfig,
     is_code_tag,
-    read_config,
 )
+from arcloop_labelstudio.config_writer import short_forms
 from arcloop_labelstudio.payloads import AnnotatedTask
-from arcloop_labelstudio.tasks import BRAT, IMPORTED_AS, NAME, config_for
+from arcloop_labelstudio.tasks import BRAT, IMPORTED_AS, NAME
 
 
 def _labels(holder: Any) -> list[str]:
@@ -40,13 +40,13 @@ def guess_config(tasks: Sequence[AnnotatedTask]) -> LabelConfig:
     labels = {label for item in regions for label in _labels(item.get("value"))}
     arcs = {label for item in items for label in _labels(item)}
     sources = [(task.data.get(field), task.data.get(BRAT)) for task in tasks if task.data]
-    xml = config_for(
+    imported = [
         read_standoff(text, ann).document for text, ann in sources if isinstance(text, str) and isinstance(ann, str)
-    )
-    imported = read_config(xml) if xml else None
+    ]
+    full_names = sorted({arc.label for document in imported for arc in document.relations})
     part_arc = FRAGMENT_LABEL if FRAGMENT_LABEL in arcs and PART_ARC not in arcs else PART_ARC
     fragment = "PART" if part_arc == FRAGMENT_LABEL and "PART" in labels else FRAGMENT_LABEL
-    if imported and FRAGMENT_LABEL in imported.mention_labels:
+    if any(mention.label == FRAGMENT_LABEL for document in imported for mention in document.mentions):
         fragment = f"+{FRAGMENT_LABEL}"
     areas = (str(item.get("from_name")) for item in items if item.get("type") == "textarea")
     return LabelConfig(
@@ -55,7 +55,7 @@ def guess_config(tasks: Sequence[AnnotatedTask]) -> LabelConfig:
         label_tags={},
         mention_labels={},
         relation_labels=(CHEMU_SHORT_NAMES if chemu.ENTITY in labels else {})
-        | (imported.relation_labels if imported else {}),
+        | {form: label for label in full_names for form in short_forms(label) if form not in full_names},
         fragment_label=fragment,
         part_arc=part_arc,
         code_tag=next(filter(is_code_tag, areas), None),

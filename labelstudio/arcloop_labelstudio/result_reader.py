@@ -79,7 +79,7 @@ class _Reader:
 
     def mentions(self, links: list[tuple[str, str]]) -> dict[str, list[Mention]]:
         """From every region to its mention, or to several if it has several labels."""
-        found = {}
+        found: dict[str, list[Mention]] = {}
         for head, group in self.join(links).items():
             fragments = tidy_fragments(self.text, [region.span for region in group])
             code = next((self.codes[region.id] for region in group if region.id in self.codes), None)

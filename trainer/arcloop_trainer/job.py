@@ -10,6 +10,7 @@ import threading
 import time
 from collections.abc import Callable
 from contextlib import suppress
+from importlib import import_module
 
 from arcloop.errors import describe
 from arcloop.processes import log_to_stderr, when_parent_ends
@@ -19,21 +20,20 @@ from arcloop.store.database import Database, StoreError, now
 from arcloop_trainer.context import JobContext, LeaseLost
 
 log = logging.getLogger("arcloop_trainer.job")
+# By name, so that a job imports only what it needs: torch takes seconds.
+_WORK = {
+    "prepare": ("preparing", "prepare"),
+    "member": ("retraining", "member"),
+    "finish": ("retraining", "finish"),
+    "refresh": ("refreshing", "refresh"),
+    "audit": ("auditing", "audit_job"),
+}
 
 
 def _work_of(kind: str) -> Callable[[JobContext], None]:
-    if kind == "prepare":
-        from arcloop_trainer.preparing import prepare
-
-        return prepare
-    from arcloop_trainer import auditing, refreshing, retraining
-
-    return {
-        "member": retraining.member,
-        "finish": retraining.finish,
-        "refresh": refreshing.refresh,
-        "audit": auditing.audit_job,
-    }[kind]
+    module, function = _WORK[kind]
+    work: Callable[[JobContext], None] = getattr(import_module(f"arcloop_trainer.{module}"), function)
+    return work
 
 
 def _keep_lease(context: JobContext) -> None:

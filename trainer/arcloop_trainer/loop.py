@@ -80,7 +80,7 @@ class _Training:
                 for part in range(min(self.n_splits, len(batch))):
                     with mixed_precision(self.device):
                         loss = learner.loss(batch[part :: self.n_splits])
-                    (loss / 100).backward()  # type: ignore[no-untyped-call]
+                    (loss / 100).backward()
                 break
             except torch.OutOfMemoryError:
                 if self.n_splits >= len(batch):

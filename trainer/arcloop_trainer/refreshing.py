@@ -2,15 +2,15 @@
 
 from functools import partial
 
-from arcloop.neural.folder import load_model
 from arcloop.store import corrections, projects
 from arcloop_labelstudio.client import LabelStudio, LabelStudioError, studio_of
 from arcloop_labelstudio.config import read_config
+from arcloop_labelstudio.connection import TITLE
 from arcloop_labelstudio.payloads import Project, checked
 from arcloop_labelstudio.results import write_result
 from arcloop_trainer.context import JobContext
 from arcloop_trainer.selection import usefulness
-from arcloop_trainer.serving import served
+from arcloop_trainer.serving import TRAINED, served
 from arcloop_trainer.suggestions import assess_tasks, task_score
 
 _PUSH_SIZE = 200
@@ -33,13 +33,19 @@ def _refresh(context: JobContext, studio: LabelStudio) -> None:
         serving = served(db, settings, project, config)
         tasks, annotated = corrections.live_tasks(db, key), corrections.annotations_by_task(db, key)
     shown = studio.project(project.number)
-    if not serving.folder or abs(checked(Project, shown).record().created - project.created) > 1:
-        return  # the second: Label Studio was reinstalled, and the number is now another project's
+    if abs(checked(Project, shown).record().created - project.created) > 1:
+        return  # Label Studio was reinstalled, and the number is now another project's
+    if not serving.folder:
+        if str(shown.get("model_version")).startswith(TRAINED):  # rolled back to nothing
+            studio.call("PATCH", f"/api/projects/{project.number}/", {"model_version": TITLE})
+        return
     wanted_each = shown.get("maximum_annotations") or 1
     is_open = {task.id: sum(not a.skipped for a in annotated.get(task.id, ())) < wanted_each for task in tasks}
     pool = [task for task in tasks if is_open[task.id] and serving.version not in task.suggested]
     pinnable, n_dropped = any(serving.version in task.suggested for task in tasks), 0
     if pool:
+        from arcloop.neural.folder import load_model  # most refreshes have nothing to score, and need no torch
+
         assess = partial(load_model(serving.folder, settings.device).assess, thresholds=serving.settings.thresholds)
         found = assess_tasks([(task.id, task.data) for task in pool], config, assess, settings.max_text_length)
         waiting = {task.id for task in pool}

@@ -15,7 +15,7 @@ from arcloop.store import versions
 from arcloop.store.records import Project
 from arcloop_labelstudio.config import LabelConfig
 
-UNTRAINED = "untrained"
+UNTRAINED, TRAINED = "untrained", "arcloop-v"
 
 
 @dataclass(frozen=True)
@@ -33,7 +33,7 @@ def _stamp(manifest: Path, _modified: int) -> str:
 def served(db: Connection, settings: Settings, project: Project | None, config: LabelConfig) -> Served:
     own = settings.for_project(project.settings if project else {})
     if project and (relative := versions.serving_folder(db, project)):
-        name, folder = f"arcloop-v{project.serving}", settings.models / relative
+        name, folder = f"{TRAINED}{project.serving}", settings.models / relative
     elif (first := own.model or fitting_starter(config.mention_labels.values())) and first != "none":
         folder = find_model(first)
         name = f"{folder.name}-{_stamp(folder / MANIFEST, (folder / MANIFEST).stat().st_mtime_ns)}"

@@ -42,7 +42,7 @@ class Simulation:
         first = self._until(1, [], shuffled)
         while not any(document.mentions for document in first) and len(first) < len(shuffled):
             first = shuffled[: len(first) + 1]
-        curves = {}
+        curves: dict[str, list[Point]] = {}
         with tempfile.TemporaryDirectory(prefix="arcloop-simulation-") as scratch:
             opening = self._train(first, None, Path(scratch, "first"), seed)
             opening_point = self._point(opening, first)

@@ -40,7 +40,8 @@ def train_member(plan: Plan, index: int, work: Path, *, device: str = "auto", re
         return
     seed = 1000 * plan.recipe.seed + index
     torch.manual_seed(seed)
-    member = _first_weights(plan, index).to(choose_device(device))
+    member = _first_weights(plan, index)
+    member.to(choose_device(device, light=member.spec.encoder == LIGHT))
     alone = assemble([member])
 
     def score() -> float:

@@ -27,7 +27,7 @@ def chart(values: Sequence[Value], *, from_zero: bool = True) -> Chart | None:
         return None
     low, high = 0.0 if from_zero else min(value.amount for value in values), max(value.amount for value in values)
     rough = max(high - low, 0.03) / 3
-    unit = 10 ** math.floor(math.log10(rough))
+    unit = math.pow(10, math.floor(math.log10(rough)))
     step = next(unit * factor for factor in (1, 2, 5, 10) if unit * factor >= rough)
     first = math.floor(low / step)
     last = max(first + 1, math.ceil(high / step))

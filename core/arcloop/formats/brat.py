@@ -77,6 +77,8 @@ def _read_mentions(standoff: Standoff, first: dict[str, Line], *, shared_task: b
 
 def _faults(line: Line, first: dict[str, Line], standoff: Standoff) -> list[str]:
     text = standoff.document.text
+    if re.search(r"\r[TREAMN#*]\d*\t", line.raw):
+        return ["lines end in a bare CR here, so they are read as one. Save the file with LF or CRLF line endings."]
     if not line.kind:
         return ["this is not a BRAT line; it is kept as it is."] if line.raw.strip("\ufeff \t\r") else []
     faults = [f"it refers to {id_}, which the file does not define." for id_ in line.references if id_ not in first]

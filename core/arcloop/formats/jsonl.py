@@ -18,6 +18,7 @@ class _Mention(BaseModel):
     id: str | None = None
     label: str = Field(pattern=r"\S")
     fragments: list[tuple[int, int]] = Field(min_length=1)
+    text: str | None = None  # checked against the offsets, if given
     code: str | None = None
     score: float | None = None
 
@@ -48,7 +49,7 @@ def to_record(document: Document) -> dict[str, Any]:
         "name": document.name,
         "text": document.text,
         "mentions": [
-            present(id=m.id, label=m.label, fragments=m.fragments, code=m.code, score=m.score)
+            present(id=m.id, label=m.label, fragments=m.fragments, text=document.text_of(m), code=m.code, score=m.score)
             for m in document.mentions
         ],
         "relations": [
@@ -77,6 +78,10 @@ def _document(record: _Record) -> Document:
         if not all(0 <= start < end <= len(record.text) for start, end in item.fragments):
             raise FormatError(f"mentions.{index} does not lie inside the text's {len(record.text)} characters.")
         fragments = tuple(Span(*fragment) for fragment in item.fragments)
+        if item.text is not None and item.text.split() != " ".join(record.text[a:b] for a, b in fragments).split():
+            raise FormatError(
+                f"the offsets of mentions.{index} select other words than its `text`. Was the text changed?"
+            )
         mentions.append(Mention(label=item.label, fragments=fragments, code=item.code, score=item.score, id=item.id))
     if any(max(arc.source, arc.target) >= len(mentions) for arc in record.relations):
         raise FormatError(f"a relation's source and target must be places among the {len(mentions)} mentions.")

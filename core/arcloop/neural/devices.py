@@ -5,8 +5,10 @@ import torch
 from arcloop.errors import ModelError
 
 
-def choose_device(name: str = "auto") -> torch.device:
-    """`auto` takes CUDA, else Apple's MPS, else the CPU."""
+def choose_device(name: str = "auto", *, light: bool = False) -> torch.device:
+    """`auto` takes CUDA, else Apple's MPS, else the CPU; but always the CPU for a light member's small batches."""
+    if light and name == "auto":
+        return torch.device("cpu")
     available = {"cuda": torch.cuda.is_available(), "mps": torch.backends.mps.is_available(), "cpu": True}
     if name == "auto":
         return torch.device(next(kind for kind, present in available.items() if present))

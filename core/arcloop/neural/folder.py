@@ -84,13 +84,11 @@ def save_model(model: Model, folder: Path, *, about: dict[str, Any] | None = Non
 
 
 def load_model(folder: Path, device: str = "auto") -> Model:
-    """Under `auto`, a model of light members alone stays on the CPU, where it answers soonest."""
     manifest = read_manifest(folder)
     for name, expected in manifest.checksums.items():
         if not (folder / name).is_file() or checksum(folder / name) != expected:
             raise ModelError(f"{folder / name} is missing or damaged. Restore the model folder from a copy.")
-    light = all(spec.encoder == LIGHT for spec in manifest.members)
-    place = choose_device("cpu" if light and device == "auto" else device)
+    place = choose_device(device, light=all(spec.encoder == LIGHT for spec in manifest.members))
     try:
         with torch.random.fork_rng(devices=[]):
             members = [

@@ -85,7 +85,7 @@ def band_of(passages: Sequence[Passage], schema: Schema) -> Band:
 
 def _clues(passage: Passage, targets: np.ndarray) -> np.ndarray:
     first, last, label, layer = np.array(passage.pieces).T
-    sentence = np.searchsorted(sentence_starts(passage.forms), first, side="right")
+    sentence = np.asarray(np.searchsorted(sentence_starts(passage.forms), first, side="right"))
     spellings = ["".join(spelling.lower().split()) for spelling in passage.spellings]
     same = np.unique(np.array(spellings, dtype=object), return_inverse=True)[1]
     outlines = np.frombuffer(b"".join(map(_outline, spellings)), dtype=np.uint64).reshape(-1, 4)

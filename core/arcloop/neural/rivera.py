@@ -53,7 +53,7 @@ class BmewovMember(SentenceTagger):
         fresh: dict[tuple[str, ...], Tensor] = {}
         if unread := [key for key in dict.fromkeys(keys) if key not in self._remembered]:
             states = self.encoder.eval().encode(unread).half()
-            fresh = dict(zip(unread, states.split([len(key) for key in unread]), strict=True))  # type: ignore[no-untyped-call]
+            fresh = dict(zip(unread, states.split([len(key) for key in unread]), strict=True))
             if self._room > 0:
                 self._room -= states.numel()
                 self._remembered |= {key: value.cpu() for key, value in fresh.items()}

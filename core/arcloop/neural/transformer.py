@@ -22,8 +22,8 @@ _FOLDER = "encoder"
 
 def load_pretrained(name: str, kind: Any = transformers.AutoModel) -> tuple[Any, Any]:
     """The network, in full precision, and the tokenizer of a hub id or a folder."""
-    transformers.logging.set_verbosity_error()  # type: ignore[no-untyped-call]
-    transformers.logging.disable_progress_bar()  # type: ignore[no-untyped-call]
+    transformers.logging.set_verbosity_error()
+    transformers.logging.disable_progress_bar()
     logging.getLogger("huggingface_hub").setLevel(logging.ERROR)
     try:
         return kind.from_pretrained(name, dtype=torch.float32), transformers.AutoTokenizer.from_pretrained(name)
@@ -92,7 +92,7 @@ class TransformerEncoder(Encoder):
     def from_files(cls, folder: Path) -> "TransformerEncoder":
         config = transformers.AutoConfig.from_pretrained(folder / _FOLDER, local_files_only=True)
         tokenizer = transformers.AutoTokenizer.from_pretrained(folder / _FOLDER, local_files_only=True)
-        return cls(transformers.AutoModel.from_config(config), tokenizer)  # type: ignore[no-untyped-call]
+        return cls(transformers.AutoModel.from_config(config), tokenizer)
 
     def save_files(self, folder: Path) -> None:
         self.transformer.config.save_pretrained(folder / _FOLDER)

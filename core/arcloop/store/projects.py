@@ -77,5 +77,10 @@ def register(db: Connection, record: ProjectRecord) -> Project:
         values |= {"title": record.title, "label_config": record.label_config, "updated": record.updated}
     if all(getattr(project, name) == value for name, value in values.items()):
         return project
-    update(db, project.key, **values)
+    update(
+        db,
+        project.key,
+        refresh_wanted=project.refresh_wanted or values.get("label_config") != project.label_config,
+        **values,
+    )
     return by_key(db, project.key)

@@ -19,9 +19,10 @@ def all_versions(db: Connection, project: int) -> list[Any]:
 
 
 def serving_folder(db: Connection, project: Project) -> str | None:
-    return db.scalar(
+    folder: str | None = db.scalar(
         sa.select(versions.c.folder).where(versions.c.project == project.key, versions.c.number == project.serving)
     )
+    return folder
 
 
 def add_version(db: Connection, project: int, folder: str, report: dict[str, Any], *, promoted: bool) -> int:
