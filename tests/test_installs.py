@@ -3,6 +3,7 @@
 import doctest
 import importlib.metadata
 import json
+import os
 import re
 import shutil
 import subprocess
@@ -49,7 +50,7 @@ def install(folder, requirement):
     [packages] = folder.glob("lib/*/site-packages")
     torch = importlib.metadata.distribution("torch")
     for name in {file.parts[0] for file in torch.files} - {".."}:
-        (packages / name).symlink_to(torch.locate_file(name))
+        (shutil.copytree if name.endswith(".dist-info") else os.symlink)(torch.locate_file(name), packages / name)
     run(
         sys.executable,
         "-m",

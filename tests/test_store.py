@@ -17,7 +17,7 @@ from arcloop_labelstudio.gold import gold_tasks
 from arcloop_labelstudio.intake import take_event
 from arcloop_labelstudio.payloads import Event, checked
 from arcloop_trainer import scheduler
-from events import annotated, capture, event
+from events import annotated, capture, event, moment
 from samples import content, files_of, garden, marked
 
 A, B, C, D = garden(4)
@@ -75,6 +75,13 @@ def test_repeated_late_and_reordered_events_give_the_same_state(database):
             ]
         )
     assert C.text not in stored  # what is deleted is erased
+
+
+def test_a_new_task_that_takes_a_deleted_ones_id_is_kept(database):
+    old, new = annotated(A, 1, created_at=moment(1)), annotated(B, 1, at=9, created_at=moment(9))
+    new["task"] |= {"created_at": moment(8), "updated_at": moment(9)}
+    take(database, old, event("TASKS_DELETED", tasks=[{"id": 1}]), new, old)
+    assert gold(database) == {1: content(B)}
 
 
 def test_skips_and_bulk_conversions_are_not_gold_until_someone_saves_them(database):

@@ -176,6 +176,19 @@ def test_a_real_corpus_survives_label_studio_byte_for_byte(studio, cli, tmp_path
     round_trip(cli, studio, shutil.copytree(CORPORA / name, tmp_path / "in", copy_function=shutil.copyfile), tmp_path)
 
 
+def test_deleting_tasks_and_importing_again_loses_nothing_although_ids_are_reused(studio, cli, tmp_path):
+    source, project = write_brat(garden(3), tmp_path / "in"), studio.new_project(GARDEN)
+    with Stack(tmp_path) as stack:
+        stack.connect(studio, project)
+        cli("import", source, "--project", project)
+        before = [task["id"] for task in studio.tasks(project)]
+        for id_ in before:
+            studio.api.call("DELETE", f"/api/tasks/{id_}/")
+        wait_for(lambda: stack.status(project)["corrected"] == 0)
+        cli("import", source, "--project", project)
+        assert [task["id"] for task in studio.tasks(project)] == before and stack.status(project)["corrected"] == 3
+
+
 def test_annotations_imported_as_suggestions_are_shown_but_are_not_gold(studio, cli, tmp_path):
     source = write_brat(garden(2), tmp_path / "in")
     options = ("--url", studio.url, "--token", studio.token)

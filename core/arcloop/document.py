@@ -100,7 +100,7 @@ def tidy_fragments(text: str, fragments: Iterable[Span]) -> tuple[Span, ...]:
             continue
         if tidy:
             gap = text[tidy[-1].end : start]
-            if start < tidy[-1].end or (gap.isspace() and gap.splitlines() != [gap]):
+            if start < tidy[-1].end or (not _BLANK.sub("", gap) and gap.splitlines() != [gap]):
                 tidy[-1] = Span(min(start, tidy[-1].start), max(end, tidy[-1].end))
                 continue
         tidy.append(Span(start, end))

@@ -60,6 +60,8 @@ def _attribute(element: Element, name: str) -> str:
 
 @lru_cache(maxsize=64)
 def read_config(xml: str) -> LabelConfig:
+    if not xml:
+        raise FormatError("The project's labelling config is not known yet. Run `arcloop connect`.")
     try:
         root = ElementTree.fromstring(xml.removeprefix("\ufeff").strip())
     except (ParseError, DefusedXmlException, ValueError) as error:

@@ -74,6 +74,7 @@ class Annotation(BaseModel):
             annotator=self.completed_by or 0,
             result=self.result,
             updated=_seconds(self.updated_at or self.created_at),
+            created=_seconds(self.created_at),
             skipped=bool(self.was_cancelled),
             unreviewed=in_bulk or untouched or bool(self.bulk_created and self.lead_time is None),
             ground_truth=bool(self.ground_truth),
@@ -85,10 +86,13 @@ class Annotation(BaseModel):
 class Task(BaseModel):
     id: Id
     data: dict[str, Any] | None = None
+    created_at: Moment = None
     updated_at: Moment = None
 
     def record(self) -> TaskRecord:
-        return TaskRecord(id=self.id, data=self.data or {}, updated=_seconds(self.updated_at))
+        return TaskRecord(
+            id=self.id, data=self.data or {}, created=_seconds(self.created_at), updated=_seconds(self.updated_at)
+        )
 
 
 class AnnotatedTask(Task):

@@ -37,7 +37,7 @@ class Counting:
 
 
 def _bare(text: str) -> str:
-    return "".join(unicodedata.normalize("NFC", text).replace("\ufeff", "").split())
+    return "".join(unicodedata.normalize("NFD", text).replace("\ufeff", "").split())
 
 
 def quotes_text(line: Line, text: str, counting: Counting) -> bool:

@@ -14,7 +14,8 @@ from arcloop.store.records import AnnotationRecord, TaskRecord
 from arcloop.store.tables import DELETED, LIVE, MISSING, annotations, tasks
 
 _FIELDS = [field.name for field in fields(AnnotationRecord)]
-_ERASED = vars(AnnotationRecord(id=0, task=0, annotator=0, result=[], updated=0))
+_BLANK = AnnotationRecord(id=0, task=0, annotator=0, result=[], updated=0)
+_ERASED = {name: value for name, value in vars(_BLANK).items() if name not in ("id", "created")}
 _OF_LIVE_TASK = sa.and_(
     tasks.c.project == annotations.c.project, tasks.c.id == annotations.c.task, tasks.c.state == LIVE
 )
@@ -42,69 +43,74 @@ def _revise(db: Connection, project: int) -> int:
     return revision
 
 
+def _is_reborn(record: TaskRecord | AnnotationRecord, row: Any, seen: bool) -> bool:
+    """On SQLite, Label Studio's importer gives new tasks and annotations the ids of deleted ones."""
+    return record.created > row.created or (seen and row.state == DELETED)
+
+
 def put_tasks(db: Connection, project: int, records: Sequence[TaskRecord], *, seen: bool = False) -> None:
-    """`seen` means just read from Label Studio itself, which brings a missing row back."""
+    """`seen` means just read from Label Studio itself, which brings back a row that was thought gone."""
     stored = _stored(db, tasks, project, (record.id for record in records))
     new = {r.id: {**vars(r), "project": project, "state": LIVE} for r in records if r.id not in stored}
     if new:
         db.execute(sa.insert(tasks), list(new.values()))
         projects.update(db, project, refresh_wanted=True)
     for record in records:
-        if (
-            (row := stored.get(record.id)) is None
-            or row.state == DELETED
-            or record.updated < row.updated
-            or not record.data
-        ):
+        if (row := stored.get(record.id)) is None or not record.data:
             continue
-        if record.data != row.data:
-            _set(db, tasks, project, [record.id], state=LIVE, data=record.data, updated=record.updated, suggested=[])
+        is_current = row.state != DELETED and record.updated >= row.updated
+        if _is_reborn(record, row, seen) or (is_current and record.data != row.data):
+            _set(db, tasks, project, [record.id], **vars(record), state=LIVE, suggested=[])
             projects.update(db, project, refresh_wanted=True)
-        elif record.updated > row.updated or (seen and row.state == MISSING):
+        elif is_current and (record.updated > row.updated or (seen and row.state == MISSING)):
             _set(db, tasks, project, [record.id], state=LIVE, updated=record.updated)
 
 
+def _merged(record: AnnotationRecord, row: Any, seen: bool) -> dict[str, Any]:
+    """The values to change in a stored annotation; none if the record is older or the same."""
+    values = {**vars(record), "state": LIVE}
+    if _is_reborn(record, row, seen):
+        return values
+    if row.state == DELETED or record.updated < row.updated:
+        return {}
+    values["suggestion"] = row.suggestion if record.prediction in (None, row.prediction) else None
+    if record.updated == row.updated:  # the same version again: keep what only its first telling knew
+        values |= {"unreviewed": record.unreviewed or row.unreviewed, "prediction": row.prediction or record.prediction}
+        values |= {"offered": row.offered} if seen else {"state": row.state}
+    return {name: value for name, value in values.items() if getattr(row, name) != value}
+
+
 def put_annotations(db: Connection, project: int, records: Sequence[AnnotationRecord], *, seen: bool = False) -> None:
-    stored = _stored(db, annotations, project, (record.id for record in records))
-    gone = {id_ for id_, row in _stored(db, tasks, project, (r.task for r in records)).items() if row.state == DELETED}
-    new, changed = [], []
-    for record in {record.id: record for record in sorted(records, key=lambda record: record.updated)}.values():
-        values = {**vars(record), "state": LIVE}
-        if (row := stored.get(record.id)) is None:
-            new.append({**values, **({**_ERASED, "id": record.id, "state": DELETED} if record.task in gone else {})})
-        elif row.state != DELETED and record.updated >= row.updated:
-            values["suggestion"] = row.suggestion if record.prediction in (None, row.prediction) else None
-            if record.updated == row.updated:  # the same version again: keep what only its first telling knew
-                values |= {
-                    "unreviewed": record.unreviewed or row.unreviewed,
-                    "prediction": row.prediction or record.prediction,
-                }
-                values |= {"offered": row.offered} if seen else {"state": row.state}
-            if any(getattr(row, name) != value for name, value in values.items()):
-                changed.append(values)
+    newest = {record.id: record for record in sorted(records, key=lambda record: record.updated)}
+    stored = _stored(db, annotations, project, newest)
+    new = [{**vars(record), "state": LIVE} for id_, record in newest.items() if id_ not in stored]
+    changed = {id_: values for id_, row in stored.items() if (values := _merged(newest[id_], row, seen))}
     if new or changed:
         revision = _revise(db, project)
         if new:
             db.execute(sa.insert(annotations), [{**values, "project": project, "revision": revision} for values in new])
-        for values in changed:
-            _set(db, annotations, project, [values["id"]], revision=revision, **values)
+        for id_, values in changed.items():
+            _set(db, annotations, project, [id_], revision=revision, **values)
+    owners = _stored(db, tasks, project, (record.task for record in records))
+    delete_annotations(db, project, [r.id for r in records if r.task in owners and owners[r.task].state == DELETED])
+
+
+def _bury(db: Connection, table: sa.Table, project: int, ids: Collection[int], erased: dict[str, Any]) -> None:
+    """Erase the content, and leave a tombstone that stops a late event from restoring it."""
+    if unknown := set(ids) - set(_stored(db, table, project, ids)):
+        values = {**erased, "state": DELETED, "project": project, "created": now(db)}
+        db.execute(sa.insert(table), [{**values, "id": id_} for id_ in unknown])
+    _set(db, table, project, ids, **erased, state=DELETED)
 
 
 def delete_annotations(db: Connection, project: int, ids: Collection[int]) -> None:
-    """Erase the content, and leave a tombstone that stops a late event from restoring it."""
     stored = _stored(db, annotations, project, ids)
-    if doomed := [id_ for id_ in dict.fromkeys(ids) if id_ not in stored or stored[id_].state != DELETED]:
-        erased = {**_ERASED, "state": DELETED, "revision": _revise(db, project), "project": project}
-        if unknown := [{**erased, "id": id_} for id_ in doomed if id_ not in stored]:
-            db.execute(sa.insert(annotations), unknown)
-        _set(db, annotations, project, doomed, **{name: value for name, value in erased.items() if name != "id"})
+    if doomed := [id_ for id_ in ids if id_ not in stored or stored[id_].state != DELETED]:
+        _bury(db, annotations, project, doomed, {**_ERASED, "revision": _revise(db, project)})
 
 
 def delete_tasks(db: Connection, project: int, ids: Collection[int]) -> None:
-    erased = {"state": DELETED, "data": {}, "updated": 0}
-    if unknown := set(ids) - set(_stored(db, tasks, project, ids)):
-        db.execute(sa.insert(tasks), [{**erased, "project": project, "id": id_} for id_ in unknown])
-    _set(db, tasks, project, ids, **erased)
+    _bury(db, tasks, project, ids, {"data": {}, "updated": 0})
     delete_annotations(db, project, annotation_ids(db, project, ids))
 
 

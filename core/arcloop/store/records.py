@@ -33,6 +33,7 @@ class TaskRecord:
     id: int
     data: dict[str, Any]
     updated: float
+    created: float = 0.0
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -42,6 +43,7 @@ class AnnotationRecord:
     annotator: int
     result: list[Any]
     updated: float
+    created: float = 0.0
     skipped: bool = False
     unreviewed: bool = False  # a prediction turned into an annotation in bulk
     ground_truth: bool = False

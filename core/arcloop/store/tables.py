@@ -49,6 +49,7 @@ tasks = sa.Table(
     _needed("state", sa.Text),
     _needed("data", Json),
     _needed("updated", sa.Double),
+    _needed("created", sa.Double),
     _needed("suggested", Json, []),  # the model versions whose predictions were pushed
 )
 
@@ -63,6 +64,7 @@ annotations = sa.Table(
     _needed("annotator", sa.BigInteger),
     _needed("result", Json),
     _needed("updated", sa.Double),
+    _needed("created", sa.Double),
     _needed("skipped", sa.Boolean),
     _needed("unreviewed", sa.Boolean),
     _needed("ground_truth", sa.Boolean),

@@ -45,6 +45,7 @@ def upgrade() -> None:
         sa.Column("annotator", sa.BigInteger(), nullable=False),
         sa.Column("result", sa.JSON(none_as_null=True), nullable=False),
         sa.Column("updated", sa.Double(), nullable=False),
+        sa.Column("created", sa.Double(), nullable=False),
         sa.Column("skipped", sa.Boolean(), nullable=False),
         sa.Column("unreviewed", sa.Boolean(), nullable=False),
         sa.Column("ground_truth", sa.Boolean(), nullable=False),
@@ -123,6 +124,7 @@ def upgrade() -> None:
         sa.Column("state", sa.Text(), nullable=False),
         sa.Column("data", sa.JSON(none_as_null=True), nullable=False),
         sa.Column("updated", sa.Double(), nullable=False),
+        sa.Column("created", sa.Double(), nullable=False),
         sa.Column("suggested", sa.JSON(none_as_null=True), nullable=False),
         sa.ForeignKeyConstraint(
             ["project"],
