@@ -9,6 +9,7 @@ from arcloop.assessment import Assessment
 from arcloop.document import Document
 from arcloop.settings import ProjectSettings
 from arcloop_trainer.audit import audit
+from arcloop_trainer.plan import make_plan
 from arcloop_trainer.preparing import choose_recipe
 from arcloop_trainer.promotion import assign_splits, judge, score
 from arcloop_trainer.recipe import read_recipe
@@ -131,3 +132,10 @@ def test_the_audit_ranks_planted_mistakes_first(tiny_recipe):
         (2, "missing mention"),
         (4, "missing arc"),
     }
+
+
+def test_few_corrections_move_a_well_trained_model_gently(garden_model):
+    shares = [
+        make_plan(read_recipe("light"), garden(n), start=garden_model).schedule(0).body_share for n in (2, 15, 60)
+    ]
+    assert shares == [0.15, 0.5, 1]  # it learnt from 30 documents

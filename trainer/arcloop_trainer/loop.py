@@ -18,6 +18,8 @@ from arcloop.neural.weights import read_tensors, write_tensors
 from arcloop.words import batches_by_length
 from arcloop_trainer.recipe import Schedule
 
+_OUTPUT_LAYERS = ("emit.", "crfs.", "pairs.output.", "pairs.kinds.", "coder.", "classify.")
+
 
 @dataclass(frozen=True, kw_only=True)
 class Step:
@@ -55,6 +57,7 @@ class _Training:
         groups: dict[tuple[float, float], list[Tensor]] = {}
         for name, value in self.parameters.items():
             rate = schedule.encoder_learning_rate if "transformer." in name else schedule.learning_rate
+            rate *= 1 if name.startswith(_OUTPUT_LAYERS) else schedule.body_share
             groups.setdefault((rate, schedule.weight_decay if value.dim() > 1 else 0.0), []).append(value)
         self.optimizer = torch.optim.AdamW(
             [{"params": values, "peak": rate, "weight_decay": decay} for (rate, decay), values in groups.items()],

@@ -16,6 +16,7 @@ from arcloop.words import count_words
 from arcloop_trainer.recipe import Recipe, Schedule
 
 LIGHT_ENCODER_FILE = "light-encoder.json"
+MIN_BODY_SHARE = 0.15
 
 
 def pretrained_light(encoder: str) -> dict[str, int] | None:
@@ -37,15 +38,21 @@ class Plan:
     def schedule(self, index: int) -> Schedule:
         spec, recipe = self.specs[index], self.recipe
         if self.start and recipe.retraining:
-            return recipe.retraining
+            # At the full rate, a dozen corrections undo points of what hundreds of documents taught.
+            share = max(MIN_BODY_SHARE, len(self.train) / self.n_documents())
+            return recipe.retraining.model_copy(update={"body_share": share * recipe.retraining.body_share})
         return recipe.pair_training if spec.kind == "pair" and recipe.pair_training else recipe.training
+
+    def n_documents(self) -> int:
+        """The size of the largest training set behind the model, counting this one."""
+        return max(len(self.train), int(read_manifest(self.start).about.get("documents", 0)) if self.start else 0)
 
     def about(self) -> dict[str, Any]:
         # A folder's name is kept and its path is not: models are passed on to others.
         recipe = self.recipe.model_dump(mode="json")
         for key in ("encoders", "spanish_encoders", "pair_encoders"):
             recipe[key] = [Path(name).name if Path(name).is_dir() else name for name in recipe[key]]
-        return {"recipe": recipe, "documents": len(self.train), "plan": self.fingerprint()}
+        return {"recipe": recipe, "documents": self.n_documents(), "plan": self.fingerprint()}
 
     def to_json(self, relative_to: Path | None = None) -> str:
         """Hosts may mount the shared models folder in different places, so `start` is stored relative to it."""

@@ -27,6 +27,7 @@ class Schedule(Config):
     batch_size: int | None = Field(default=None, gt=0)  # in examples; replaces batch_words
     learning_rate: float = Field(default=3e-3, gt=0)
     encoder_learning_rate: float = Field(default=5e-5, gt=0)  # for a transformer's own weights
+    body_share: float = Field(default=1.0, gt=0, le=1)  # of those rates, for all but the output layers
     weight_decay: float = Field(default=0.05, ge=0)
     decay: bool = True  # warm up, then fall to zero
     averaging: float = Field(default=0.0, ge=0, lt=1)  # share of the steps that the kept weights average over
