@@ -7,7 +7,7 @@ up: .venv/installed  ## Label Studio, backend and worker. Flags go in ARGS: make
 	@$(BIN)/arcloop up $(ARGS)
 
 test: .venv/installed-test  ## Skips, and lists, the tests whose tools are absent
-	$(BIN)/pytest $(ARGS)
+	$(BIN)/pytest -n 2 --dist worksteal $(ARGS)
 
 lint: .venv/installed-test
 	$(BIN)/ruff check .

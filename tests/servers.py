@@ -15,6 +15,7 @@ from pathlib import Path
 import httpx
 import psutil
 import redis
+from filelock import FileLock
 
 from arcloop.processes import kill_group
 from arcloop.settings import load_settings
@@ -72,12 +73,13 @@ def studio_program():
 def empty_studio_database(program):
     """Label Studio takes a minute to make its tables, so an empty database is kept beside its environment."""
     kept = program.parents[1] / "empty.sqlite3"
-    if not kept.exists():
-        with tempfile.TemporaryDirectory() as scratch:
-            _, environment = studio_environment.launch(program, Path(scratch), 0, "", "")
-            subprocess.run([program, "version"], env=environment, check=True, capture_output=True)
-            shutil.copy(Path(scratch, "label_studio.sqlite3"), kept.with_suffix(".part"))
-        kept.with_suffix(".part").rename(kept)
+    with FileLock(kept.with_suffix(".lock")):
+        if not kept.exists():
+            with tempfile.TemporaryDirectory() as scratch:
+                _, environment = studio_environment.launch(program, Path(scratch), 0, "", "")
+                subprocess.run([program, "version"], env=environment, check=True, capture_output=True)
+                shutil.copy(Path(scratch, "label_studio.sqlite3"), kept.with_suffix(".part"))
+            kept.with_suffix(".part").rename(kept)
     return kept
 
 

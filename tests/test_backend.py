@@ -153,6 +153,7 @@ def test_other_sites_cannot_act_or_read(backend):
     assert client.post("/webhook", json=event("PROJECT_UPDATED")).status_code == 200
     assert client.post("/projects/1/retrain", data={"token": "guess"}).status_code == 403
     assert client.get("/projects/1", headers={"Host": "other.example"}).status_code == 403
+    assert client.get("/projects/1", environ_base={"REMOTE_ADDR": "192.0.2.1"}).status_code == 403
     with pytest.raises(ArcloopError, match="without a secret is refused"):
         serve(service, "0.0.0.0", 0)
 

@@ -12,8 +12,11 @@ from arcloop.neural.config import Schema, Thresholds
 from arcloop.neural.folder import load_model, save_model
 from arcloop.neural.joint import JointMember
 from arcloop.neural.vectors import StaticVectors, read_vectors
+from arcloop.settings import ProjectSettings
 from arcloop_trainer.plan import make_plan
+from arcloop_trainer.preparing import choose_recipe
 from arcloop_trainer.recipe import Schedule, read_recipe
+from arcloop_trainer.serving import Served
 from arcloop_trainer.training import train, train_members
 from samples import content, files_of, garden, marked, write_brat
 
@@ -33,17 +36,16 @@ def hurried(name, *encoders, **changes):
 
 def check_recipe(recipe, folder, device):
     """The check that every recipe must pass."""
-    model = train_members(make_plan(recipe, CONTINUOUS), folder / "work", device=device)
-    save_model(model, folder / "model")
+    plan = make_plan(recipe, CONTINUOUS)
+    model = train_members(plan, folder / "work", device=device)
+    save_model(model, folder / "model", about=plan.about())
     reloaded = load_model(folder / "model", device)
     assert f1(mention_counts, reloaded, CONTINUOUS) > 0.95
     if recipe.architecture != "rivera2020":
         assert f1(relation_counts, reloaded, CONTINUOUS) > 0.9
     long = Document(text=" ".join(document.text for document in CONTINUOUS * 3))
     run_on = Document(text=long.text.replace(".", " ,"))  # one sentence, longer than the encoder's window
-    texts = [CONTINUOUS[0], long, Document(text=""), Document(text="😀 \ud800"), CONTINUOUS[1], run_on][
-        : 5 if recipe.architecture == "dutt2021" else 6
-    ]
+    texts = [CONTINUOUS[0], long, Document(text=""), Document(text="😀 \ud800"), CONTINUOUS[1], run_on]
     together = list(map(content, reloaded.annotate(texts)))
     assert (
         together
@@ -55,6 +57,11 @@ def check_recipe(recipe, folder, device):
     with torch.inference_mode():
         states = reloaded.members[0].encoder.encode([words[:3], words])
     assert len(words) > 512 and len(states) == len(words) + 3 and states.isfinite().all()
+    # The loop can continue it, with a label that it has not seen.
+    start = choose_recipe(Served("v", folder / "model", ProjectSettings()), cuda=False)[1]
+    more = [*CONTINUOUS[:2], marked("On [Monday|DAY] we rested.")]
+    continued = train_members(make_plan(recipe.adjusted(epochs=1), more, start=start), folder / "more", device=device)
+    assert "DAY" in continued.schema.mention_labels and f1(mention_counts, continued, CONTINUOUS) > 0.9
     assert {path.suffix for path in (folder / "model").rglob("*.*")} == {".json", ".safetensors"}
 
 

@@ -2,6 +2,7 @@
 
 import hmac
 import ipaddress
+import re
 from urllib.parse import urlsplit
 
 from flask import Request
@@ -26,8 +27,8 @@ def admit(request: Request, secret: str | None) -> None:
     if secret:
         if not (request.authorization and same(request.authorization.password or "", secret)):
             raise Unauthorized("This needs Basic auth, with the backend's secret as the password.")
-    elif not is_loopback(urlsplit(f"//{request.host}").hostname or ""):
-        # A web page can point a name of its own at 127.0.0.1, and then read what we answer.
+    elif not is_loopback(request.remote_addr or "") or not is_loopback(re.sub(r":\d*$", "", request.host).strip("[]")):
+        # The name matters too: a web page can point one of its own at 127.0.0.1, and read what we answer.
         raise Forbidden("Without a secret, the backend answers only under a loopback address. Set ARCLOOP_SECRET.")
     if request.method not in ("GET", "HEAD"):
         site, origin = request.headers.get("Sec-Fetch-Site"), request.headers.get("Origin")

@@ -16,7 +16,7 @@ log = logging.getLogger(__name__)
 
 
 def serve(service: Service, host: str, port: int) -> None:
-    """Returns on KeyboardInterrupt, after the requests under way are answered."""
+    """Returns on KeyboardInterrupt, once the requests under way have had a few seconds to end."""
     if not service.settings.secret and not is_loopback(host):
         raise ArcloopError(
             f"Serving on {host} without a secret is refused. Set ARCLOOP_SECRET, or run `arcloop secret` to make one."
@@ -28,8 +28,7 @@ def serve(service: Service, host: str, port: int) -> None:
         threads=MAX_PREDICTING + 16,
         connection_limit=500,
         asyncore_use_poll=True,
-        # Waitress refuses from the header alone, in plain text; up to twice our limit, the app words it.
-        max_request_body_size=2 * service.settings.max_body_bytes,
+        max_request_body_size=service.settings.max_body_bytes,  # refused from the header, before any is read
         ident="arcloop",
     )
     worker = start_background(service)
