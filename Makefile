@@ -1,5 +1,7 @@
 PYTHON ?= $(shell command -v python3.11 || command -v python3)
 BIN = .venv/bin
+# Modules are compiled on first use rather than at install. Without their cache, every job would compile torch again.
+unexport PYTHONDONTWRITEBYTECODE
 
 .PHONY: up test lint studio
 
