@@ -15,6 +15,7 @@ from arcloop.errors import describe
 from arcloop.neural.config import Thresholds
 from arcloop.neural.folder import load_model
 from arcloop.neural.model import Model
+from arcloop_trainer.serving import TRAINED
 
 log = logging.getLogger(__name__)
 MAX_LOADED = 8
@@ -52,11 +53,9 @@ class Predictor:
         key = folder, version
         if key not in self._models:
             model = load_model(folder, self.device)
-            # A project's versions are folders side by side, and only its newest is asked for again.
-            for old in [
-                old for old in self._models if old[0].parent == folder.parent and folder.name.startswith("run-")
-            ]:
-                del self._models[old]
+            if version.startswith(TRAINED):  # a project's versions share a parent folder, and it serves one
+                for old in [old for old in self._models if old[0].parent == folder.parent]:
+                    del self._models[old]
             self._models[key] = model
             log.info("Loaded the model %s on %s.", version, model.device)
             if len(self._models) > MAX_LOADED:
