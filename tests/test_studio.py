@@ -9,6 +9,8 @@ from arcloop.catalogue import starters
 from arcloop_labelstudio.config import read_config
 from arcloop_labelstudio.config_writer import write_config
 from arcloop_labelstudio.results import write_result
+from arcloop_trainer.recipe import read_recipe
+from events import predict_body
 from samples import ARCS, CHEMISTRY, CORPORA, GARDEN, files_of, garden, needs_corpora, procedures, scrambled, write_brat
 from servers import Stack, crash, free_port, wait_for
 
@@ -94,6 +96,30 @@ def test_a_new_label_is_learnt_and_suggested_and_scrambled_labels_are_not(
         )
         stack.run("rollback", "--project", project)
         wait_for(lambda: pinned(studio, project) == opened["model_version"])
+
+
+@pytest.mark.parametrize("name", ["ensemble", "dutt2021", "rivera2020"])
+def test_each_transformer_recipe_is_trained_by_a_worker_and_served(
+    studio, redis_installed, tiny_encoder, tmp_path, name
+):
+    documents = [document for document in garden(27) if all(len(m.fragments) == 1 for m in document.mentions)]
+    project = studio.new_project(GARDEN, [document.text for document in documents])
+    schedule = "epochs = 1\nmin_steps = 90\nbatch_words = 130\nlearning_rate = 5e-3\nencoder_learning_rate = 5e-4"
+    encoders = [tiny_encoder, "light"] if name == "ensemble" else [tiny_encoder]
+    (tmp_path / "short.toml").write_text(
+        f'architecture = "{read_recipe(name).architecture}"\nencoders = {encoders}\n[training]\n{schedule}\n'
+    )
+    with Stack(tmp_path, workers=1, recipe=tmp_path / "short.toml", min_corrections=15) as stack:
+        stack.connect(studio, project)
+        annotate(studio, studio.tasks(project)[:15], documents, GARDEN)
+        [version] = stack.settled(project, 1)["versions"]
+        assert version["promoted"] and version["scores"]["f1"] > 0.6
+        wait_for(lambda: pinned(studio, project) == "arcloop-v1")
+        [prediction] = next_task(studio, project)["predictions"]
+        kinds = {item["type"] for item in prediction["result"]}
+        assert "labels" in kinds and ("relation" in kinds) == (name != "rivera2020")
+        [asked] = stack.post("/predict", predict_body([documents[-1].text]) | {"project": str(project)})["results"]
+        assert asked["model_version"] == "arcloop-v1" and asked["result"]
 
 
 def test_changes_made_while_the_backend_was_down_arrive(studio, tmp_path):
