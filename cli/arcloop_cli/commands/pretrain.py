@@ -16,7 +16,7 @@ def command(
     ] = None,
     epochs: Annotated[int, Option(min=1)] = 3,
     layers: Annotated[int, Option(min=1, help="Of a new BERT.")] = 12,
-    width: Annotated[int, Option(min=64, help="Of a new BERT.")] = 768,
+    width: Annotated[int | None, Option(min=64, help="Of a new BERT (768), or of a light encoder (256).")] = None,
     vocabulary_size: Annotated[int, Option(min=100, help="The most SentencePiece pieces, for a new BERT.")] = 32_000,
     rows: Annotated[int, Option(min=2, help="Of a light encoder's table of hashed features.")] = 32768,
     batch_size: Annotated[int, Option(min=1, help="Stretches of 128 pieces.")] = 32,
@@ -55,7 +55,7 @@ def command(
             pretrain_light(
                 texts,
                 out,
-                NetworkConfig(n_rows=rows, feature_scale=0.3),
+                NetworkConfig(n_rows=rows, hidden_width=(width or 256) // 2, feature_scale=0.3),
                 epochs=epochs,
                 seed=seed,
                 checkpoint=checkpoint,
@@ -64,7 +64,7 @@ def command(
         else:
             from arcloop_trainer.pretrain import Shape, pretrain
 
-            start = encoder or Shape(n_layers=layers, width=width, vocabulary_size=vocabulary_size)
+            start = encoder or Shape(n_layers=layers, width=width or 768, vocabulary_size=vocabulary_size)
             schedule = Schedule(
                 epochs=epochs, batch_size=batch_size, encoder_learning_rate=learning_rate, weight_decay=0.01
             )
