@@ -25,7 +25,7 @@ def test_span_probabilities_equal_a_sum_over_all_paths():
     torch.manual_seed(1)
     crf, emissions, length = Crf(allowed_transitions(1)), torch.randn(1, 7, 5), 5
     paths = torch.tensor(list(product(range(5), repeat=length)))
-    scores, transitions = crf._potentials(emissions[:, :length], torch.tensor([length]))
+    scores, transitions = crf.potentials(emissions[:, :length], torch.tensor([length]))
     weights = (scores[0, torch.arange(length), paths].sum(1) + transitions[paths[:, :-1], paths[:, 1:]].sum(1)).softmax(
         0
     )

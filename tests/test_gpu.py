@@ -26,7 +26,9 @@ class TestOnCuda:
         assert choose_device().type == "cuda" and has_cuda("auto") and not has_cuda("cpu")
 
     def test_predictions_agree_with_the_cpu(self, garden_model):
-        on_cpu, on_gpu = (load_model(garden_model, device).annotate(garden(20, seed=5)) for device in ("cpu", "cuda"))
+        on_cpu, on_gpu = (
+            load_model(garden_model, device, int8=False).annotate(garden(20, seed=5)) for device in ("cpu", "cuda")
+        )
         assert list(map(content, on_cpu)) == list(map(content, on_gpu))
 
     def test_viterbi_agrees_with_the_cpu(self):

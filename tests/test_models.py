@@ -1,5 +1,7 @@
 import json
+import random
 import shutil
+from collections import Counter
 from dataclasses import replace
 
 import pytest
@@ -8,9 +10,10 @@ import torch
 from arcloop.document import Document, Mention, Span
 from arcloop.errors import FormatError, ModelError
 from arcloop.metrics import code_counts, mention_counts, relation_counts, total
-from arcloop.neural.config import Schema, Thresholds
-from arcloop.neural.folder import load_model, save_model
+from arcloop.neural.config import MemberSpec, NetworkConfig, Schema, Thresholds
+from arcloop.neural.folder import build_member, load_model, save_model
 from arcloop.neural.joint import JointMember
+from arcloop.neural.manifest import Decoding
 from arcloop.neural.vectors import StaticVectors, read_vectors
 from arcloop.settings import ProjectSettings
 from arcloop_trainer.plan import make_plan
@@ -162,6 +165,34 @@ def test_thresholds_filter_by_the_score_that_is_shown(garden_model):
     assert 0 < len(sure.mentions) < len(all_found.mentions) and all(
         mention.score >= middle for mention in sure.mentions
     )
+
+
+def test_an_arc_is_dropped_when_it_and_its_ends_together_are_unlikely(garden_model):
+    model, odd = load_model(garden_model), [Document(text="The saw and a fern or the old hazel knife got the ivy.")]
+    model.decoding = Decoding(mention=0.05, relation=0.02)
+    arcs = model.annotate(odd)[0].relations
+    least = max(arc.score for arc in arcs) - 1e-3
+    model.decoding = Decoding(mention=0.05, relation=0.02, whole_relation=least)
+    kept = model.annotate(odd)[0].relations
+    assert 0 < len(kept) < len(arcs) and kept == tuple(arc for arc in arcs if arc.score >= least)
+
+
+def test_a_continued_model_keeps_its_thresholds_unless_the_recipe_has_its_own(tiny_recipe, tmp_path):
+    plain = read_recipe(str(tiny_recipe)).adjusted(n_members=1, epochs=1)
+    strict, stricter = (plain.model_copy(update={"decoding": Decoding(mention=least)}) for least in (0.6, 0.7))
+    train(make_plan(strict, garden(3)), tmp_path / "first")
+    for recipe, least in ((plain, 0.6), (stricter, 0.7)):
+        plan = make_plan(recipe, garden(3), start=tmp_path / "first")
+        assert train_members(plan, tmp_path / str(least)).decoding.mention == least
+
+
+def test_near_misses_are_drawn_more_often_than_other_empty_passages():
+    filler = " and so on" * 15 + "."
+    documents = [marked(f"A [rose|PLANT] grew{filler} Prices rose{filler} Nothing happened{filler}")] * 20
+    network = NetworkConfig(n_rows=64, hidden_width=4, empty_share=0.1, near_miss_share=4)
+    draw = build_member(MemberSpec(network=network), Schema().extended(documents)).prepare(documents)
+    openings = Counter(example.forms[0] for example in draw(random.Random(0)))
+    assert openings["A"] == openings["Prices"] == 20 and openings["Nothing"] < 8
 
 
 def test_a_damaged_or_newer_model_is_refused_by_name(garden_model, tmp_path):

@@ -18,7 +18,7 @@ from arcloop.neural.weights import read_tensors, write_tensors
 from arcloop.words import batches_by_length
 from arcloop_trainer.recipe import Schedule
 
-_OUTPUT_LAYERS = ("emit.", "crfs.", "pairs.output.", "pairs.kinds.", "coder.", "classify.")
+_OUTPUT_LAYERS = ("emit.", "crfs.", "pairs.output.", "pairs.kinds.", "classify.")
 
 
 @dataclass(frozen=True, kw_only=True)

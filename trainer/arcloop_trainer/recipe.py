@@ -91,6 +91,7 @@ class Recipe(Config):
                 encoder=name,
                 network=whole if index in self.without_long_token else self.network,
                 vectors=self.vectors,
+                codes=index == 0,
             )
             for index, name in enumerate(encoders)
         ]

@@ -59,6 +59,7 @@ def train_member(plan: Plan, index: int, work: Path, *, device: str = "auto", re
         checkpoint=checkpoint,
         report=lambda step: report(index, step) if report else None,
     )
+    member.finish(plan.train)
     save_model(alone, target)
     checkpoint.unlink(missing_ok=True)
 
@@ -69,7 +70,9 @@ def gather(plan: Plan, work: Path, *, device: str = "auto") -> Model:
     devices = {member.encoder.device for member in members}
     place = max(devices, key=lambda found: found.type != "cpu")
     before = read_manifest(plan.start).decoding if plan.start else Decoding()
-    raw = plan.recipe.decoding.model_copy(update={"calibration": Calibration()})
+    # A continued model keeps the thresholds that were chosen for it, unless the recipe has its own.
+    chosen = before if plan.recipe.decoding == Decoding() else plan.recipe.decoding
+    raw = chosen.model_copy(update={"calibration": Calibration()})
     model = assemble([member.to(place) for member in members], raw)
     calibration = before.calibration.refitted(list(zip(plan.valid, model.annotate(plan.valid), strict=True)))
     model.decoding = raw.model_copy(update={"calibration": calibration})

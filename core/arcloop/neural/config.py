@@ -96,6 +96,7 @@ class NetworkConfig(Config):
     feature_scale: float = Field(default=0.02, gt=0)
     feature_dropout: float = Field(default=0.15, ge=0, lt=1)
     word_dropout: float = Field(default=0.03, ge=0, lt=1)
+    recurrent_dropout: float = Field(default=0.0, ge=0, lt=1)  # of the LSTMs' state-to-state weights
     hidden_width: int = Field(default=128, gt=0)
     n_layers: int = Field(default=2, gt=0)
     # All members.
@@ -104,6 +105,10 @@ class NetworkConfig(Config):
     pair_width: int = Field(default=64, gt=0)
     swap_share: float = Field(default=0.0, ge=0, le=1)  # of mentions, swapped each epoch for one of like role
     empty_share: float = Field(default=0.3, gt=0, le=1)  # of passages without a mention, kept each epoch
+    # Joint members.
+    # Added to empty_share, times how often the passage's likeliest word begins a mention: near misses teach most.
+    near_miss_share: float = Field(default=0.0, ge=0)
+    margin: float = Field(default=0.0, ge=0)  # by which each right tag should win in training (softmax-margin)
     # dutt2021.
     long_token: int = Field(default=25, ge=0)  # Dutt et al. 2021, section 4.1; 0 turns it off
     max_mention_gap: int = Field(default=10, gt=0)  # section 4.3
@@ -118,6 +123,7 @@ class MemberSpec(Config):
     encoder: str = LIGHT
     network: NetworkConfig = NetworkConfig()
     vectors: str | None = None  # a word2vec or fastText text file
+    codes: bool = True  # whether a joint member holds the coder, of which an ensemble needs only one
 
 
 class Thresholds(Config):

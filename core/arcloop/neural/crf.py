@@ -5,6 +5,7 @@ gradient of the partition function is just the marginals, which also give each s
 probability, so one pass here serves both. Tests hold the results to pytorch-crf's own.
 """
 
+from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -15,6 +16,7 @@ from torch import Tensor
 
 Array = NDArray[np.float64]
 FORBIDDEN = -40.0
+_LEAST = -200.0  # of an emission below the best, so that no product underflows
 
 
 class Posterior(NamedTuple):
@@ -27,35 +29,39 @@ class Posterior(NamedTuple):
     log_partition: Array  # (batch,)
 
 
-def _host(tensor: Tensor) -> Array:
-    return tensor.detach().float().cpu().numpy().astype(np.float64)
-
-
-def _forward_backward(scores: Array, lengths: NDArray[np.int64], transitions: Array) -> Posterior:
-    n_rows, n_words, n_tags = scores.shape
-    peaks = scores.max(2, keepdims=True)
-    emitted = np.exp(np.maximum(scores - peaks, -200.0))
-    steps = np.exp(transitions)
-    rows, places = np.arange(n_rows)[:, None], np.arange(n_words)[None]
-    inside = places < lengths[:, None]
-    mirror = np.where(inside, lengths[:, None] - 1 - places, places)
+def _forward_backward(chains: Sequence[tuple[Tensor, Tensor]], lengths: Tensor) -> list[Posterior]:
+    """For several (scores, transitions) of one shape, since the loop over words is most of the cost."""
+    scores, transitions = (torch.stack(part).detach().float().cpu() for part in zip(*chains, strict=True))
+    n_chains, n_rows, n_words, n_tags = scores.shape
+    peaks = scores.amax(3, keepdim=True)
+    emitted = (scores - peaks).clamp_(min=_LEAST).double().exp_().numpy()
+    steps = transitions.double().exp().numpy()
+    sizes, rows, places = lengths.numpy()[:, None], np.arange(n_rows)[:, None], np.arange(n_words)[None]
+    inside = places < sizes
+    mirror = np.where(inside, sizes - 1 - places, places)
     # The backward pass is a forward pass over the mirrored row, so both share one loop.
-    messages = np.ascontiguousarray(np.stack([emitted, emitted[rows, mirror]]).transpose(2, 0, 1, 3))
-    matrices, ones = np.stack([steps, steps.T]), np.ones((n_tags, 1))
-    scales = np.empty((n_words, 2, n_rows, 1))
+    messages = np.empty((n_words, 2, n_chains, n_rows, n_tags))
+    messages[:, 0], messages[:, 1] = emitted.transpose(2, 0, 1, 3), emitted[:, rows, mirror].transpose(2, 0, 1, 3)
+    matrices, ones = np.stack([steps, steps.transpose(0, 2, 1)]), np.ones(n_tags)
+    scales = np.empty((n_words, 2 * n_chains * n_rows))
     previous = None
-    for message, scale in zip(messages, scales, strict=True):
+    for message, flat, scale in zip(messages, messages.reshape(n_words, -1, n_tags), scales, strict=True):
         if previous is not None:
             message *= previous @ matrices
-        np.matmul(message, ones, out=scale)
-        message /= scale
+        flat /= np.dot(flat, ones, out=scale)[:, None]
         previous = message
-    behind = messages[:, 0].transpose(1, 0, 2)
-    ahead = messages[:, 1].transpose(1, 0, 2)[rows, mirror]
-    marginals = behind * (ahead / emitted)
-    marginals *= inside[..., None] / marginals.sum(2, keepdims=True)
-    log_partition = ((np.log(scales[:, 0, :, 0].T) + peaks[..., 0]) * inside).sum(1)
-    return Posterior(marginals, ahead, behind, steps, log_partition)
+    behind = messages[:, 0].transpose(1, 2, 0, 3)
+    ahead = messages[:, 1].transpose(1, 2, 0, 3)[:, rows, mirror]
+    marginals = ahead / emitted
+    marginals *= behind
+    marginals *= (inside / (marginals @ ones))[..., None]
+    sums = np.log(scales.reshape(n_words, 2, n_chains, n_rows)[:, 0].transpose(1, 2, 0)) + peaks[..., 0].numpy()
+    return list(map(Posterior, marginals, ahead, behind, steps, (sums * inside).sum(2)))
+
+
+def posteriors(layers: Sequence[tuple["Crf", Tensor]], lengths: Tensor) -> list[Posterior]:
+    """Of several CRFs with the same tags, each with its emissions for the same texts."""
+    return _forward_backward([crf.potentials(emissions, lengths) for crf, emissions in layers], lengths)
 
 
 class Crf(torchcrf.CRF):  # type: ignore[misc]
@@ -68,7 +74,8 @@ class Crf(torchcrf.CRF):  # type: ignore[misc]
         super().__init__(len(allowed), batch_first=True)
         self.register_buffer("allowed", allowed, persistent=False)
 
-    def _potentials(self, emissions: Tensor, lengths: Tensor) -> tuple[Tensor, Tensor]:
+    def potentials(self, emissions: Tensor, lengths: Tensor) -> tuple[Tensor, Tensor]:
+        """The emissions with the start and end scores added, and the transitions."""
         places = torch.arange(emissions.shape[1], device=emissions.device)[None, :, None]
         first = self.start_transitions.masked_fill(~self.allowed[0], FORBIDDEN)
         last = self.end_transitions.masked_fill(~self.allowed[:, 0], FORBIDDEN)
@@ -77,13 +84,12 @@ class Crf(torchcrf.CRF):  # type: ignore[misc]
         return scores, self.transitions.masked_fill(~self.allowed, FORBIDDEN)
 
     def posterior(self, emissions: Tensor, lengths: Tensor) -> Posterior:
-        scores, transitions = self._potentials(emissions, lengths)
-        return _forward_backward(_host(scores), lengths.numpy(), _host(transitions))
+        return posteriors([(self, emissions)], lengths)[0]
 
     def loss(self, emissions: Tensor, tags: Tensor, lengths: Tensor) -> Tensor:
         """The negative log-likelihood, summed over the batch."""
-        scores, transitions = self._potentials(emissions, lengths)
-        posterior = _forward_backward(_host(scores), lengths.numpy(), _host(transitions))
+        scores, transitions = self.potentials(emissions, lengths)
+        (posterior,) = _forward_backward([(scores, transitions)], lengths)
         inside = torch.arange(scores.shape[1])[None] < lengths[:, None]
         follows = inside[:, 1:].numpy()
         before, after = posterior.behind[:, :-1][follows], posterior.ahead[:, 1:][follows]
@@ -98,7 +104,7 @@ class Crf(torchcrf.CRF):  # type: ignore[misc]
 
     def viterbi(self, emissions: Tensor, lengths: Tensor) -> list[list[int]]:
         """The best tags of every row, found for the whole batch at once on its own device."""
-        scores, transitions = self._potentials(emissions, lengths)
+        scores, transitions = self.potentials(emissions, lengths)
         active = torch.arange(scores.shape[1], device=scores.device)[:, None] < lengths.to(scores.device)
         stay = torch.arange(scores.shape[2], device=scores.device)
         best, pointers = scores[:, 0], []

@@ -2,7 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from itertools import accumulate
 
 import numpy as np
@@ -11,11 +11,12 @@ from torch import Tensor
 
 from arcloop.assessment import Assessment, doubt
 from arcloop.document import Document, Mention, Relation
+from arcloop.neural.crf import posteriors
 from arcloop.neural.joint import JointMember
 from arcloop.neural.manifest import Decoding
 from arcloop.neural.model import Model
 from arcloop.neural.pairs import Passage, band_of
-from arcloop.neural.pieces import FLOOR, PART, Piece, lay_out, piece_order, whole_ranges
+from arcloop.neural.pieces import FLOOR, N_LAYERS, PART, Piece, lay_out, likely_pieces, piece_order
 from arcloop.words import Words, split_words
 
 
@@ -29,16 +30,12 @@ class _Reading:
     scores: list[float] = field(default_factory=list)
     previous: dict[int, tuple[int, float]] = field(default_factory=dict)
     arcs: dict[tuple[int, int], tuple[int, float]] = field(default_factory=dict)
-    codes: dict[int, str] = field(default_factory=dict)
     uncertainty: float = 0.0
     disagreement: float = 0.0
 
     def passage(self) -> Passage:
         spellings = [self.document.text[slice(*self.words.span(piece.first, piece.last))] for piece in self.pieces]
         return Passage(forms=self.words.forms, pieces=self.pieces, spellings=spellings)
-
-    def whole_ranges(self) -> list[tuple[int, int]]:
-        return whole_ranges(self.pieces, {later: earlier for later, (earlier, _) in self.previous.items()})
 
     def weigh(self, votes: np.ndarray) -> None:
         """Take in (members, decisions) probabilities."""
@@ -54,13 +51,9 @@ class JointEnsemble(Model):
         readings = [_Reading(document=d, words=split_words(d.text, collapse_names=collapse)) for d in documents]
         if worded := [reading for reading in readings if len(reading.words)]:
             states = self._encode(worded)
-            lengths = torch.tensor([len(reading.words) for reading in worded])
-            proposals = [member.propose(own, lengths) for member, own in zip(self.members, states, strict=True)]
-            for row, reading in enumerate(worded):
-                _choose_pieces(reading, [proposed[row] for proposed in proposals], decoding)
+            for reading, proposals in zip(worded, self._propose(worded, states), strict=True):
+                _choose_pieces(reading, proposals, decoding)
             self._score_pairs(worded, states)
-            if self.schema.has_codes:
-                self._choose_codes(worded, states)
         return [
             Assessment(document=self._assemble(r, decoding), uncertainty=r.uncertainty, disagreement=r.disagreement)
             for r in readings
@@ -85,45 +78,44 @@ class JointEnsemble(Model):
     def _encode(self, readings: Sequence[_Reading]) -> list[Tensor]:
         return [member.encoder.encode([reading.words.forms for reading in readings]) for member in self.members]
 
+    def _propose(self, readings: Sequence[_Reading], states: Sequence[Tensor]) -> list[list[dict[Piece, float]]]:
+        """For each text and member, the possible pieces with their probabilities."""
+        lengths = torch.tensor([len(reading.words) for reading in readings])
+        layers = [layer for m, own in zip(self.members, states, strict=True) for layer in m.tag_layers(own, lengths)]
+        found: list[list[dict[Piece, float]]] = [[{} for _ in self.members] for _ in readings]
+        for index, posterior in enumerate(posteriors(layers, lengths)):
+            for row, piece, probability in likely_pieces(posterior, index % N_LAYERS):
+                found[row][index // N_LAYERS][piece] = probability
+        return found
+
     def _score_pairs(self, readings: Sequence[_Reading], states: Sequence[Tensor]) -> None:
         if not self.schema.has_pairs or all(len(reading.pieces) < 2 for reading in readings):
             return
         band = band_of([reading.passage() for reading in readings], self.schema)
         logits = [m.pairs(own, band) for m, own in zip(self.members, states, strict=True) if m.pairs]
-        continues = torch.stack([own.softmax(2) for own, _ in logits]).mean(0).cpu().numpy()
-        votes = torch.stack([own.softmax(3)[..., 1:] for _, own in logits]).cpu().numpy()
-        votes *= band.valid.numpy()[..., None]
-        for row, reading in enumerate(readings):
+        continues = torch.stack([own.softmax(1) for own, _ in logits]).mean(0).cpu().numpy()
+        votes = torch.stack([own.softmax(1)[:, 1:] for _, own in logits]).cpu().numpy()
+        sources, targets = band.sources.numpy(), band.targets.numpy()
+        for reading, offset in zip(readings, accumulate(band.counts.tolist(), initial=0), strict=False):
             for index, piece in enumerate(reading.pieces):
                 if piece.label == PART and index:
-                    cell = int(continues[row, index].argmax())
-                    reading.previous[index] = (index + cell - band.back, float(continues[row, index, cell]))
-            mean = votes[:, row].mean(0)
-            reading.weigh(votes[:, row][:, mean >= FLOOR])
-            for source, cell in np.argwhere(mean.sum(2) >= FLOOR).tolist():
-                label = int(mean[source, cell].argmax())
-                reading.arcs[source, source + cell - band.back] = (label, float(mean[source, cell, label]))
+                    step = int(continues[offset + index].argmax())
+                    reading.previous[index] = (index - 1 - step, float(continues[offset + index, step]))
+            low, high = np.searchsorted(sources, [offset, offset + len(reading.pieces)])
+            mean = votes[:, low:high].mean(0)
+            reading.weigh(votes[:, low:high][:, mean >= FLOOR])
+            for cell in np.flatnonzero(mean.sum(1) >= FLOOR).tolist():
+                label = int(mean[cell].argmax())
+                ends = int(sources[low + cell]) - offset, int(targets[low + cell]) - offset
+                reading.arcs[ends] = (label, float(mean[cell, label]))
 
-    def _choose_codes(self, readings: Sequence[_Reading], states: Sequence[Tensor]) -> None:
-        offsets = accumulate((len(reading.words) for reading in readings), initial=0)
-        coded = {self.schema.mention_labels.index(label) + 1 for label in self.schema.coded_labels}
-        wanted = [
-            (reading, index, (offset + first, offset + last))
-            for reading, offset in zip(readings, offsets, strict=False)
-            for index, (first, last) in enumerate(reading.whole_ranges())
-            if reading.pieces[index].label in coded
-        ]
-        if not wanted:
-            return
-        forms = [form for reading in readings for form in reading.words.forms]
-        ranges = [span for _, _, span in wanted]
-        logits = [m.coder(own, forms, ranges) for m, own in zip(self.members, states, strict=True) if m.coder]
-        chosen = [
-            [values[best] for best in torch.stack([own[part] for own in logits]).softmax(2).mean(0).argmax(1).tolist()]
-            for part, values in enumerate(self.schema.code_parts)
-        ]
-        for (reading, index, _), parts in zip(wanted, zip(*chosen, strict=True), strict=True):
-            reading.codes[index] = "".join(parts) if parts[0].isdigit() else parts[0]
+    def _coded(self, document: Document, mentions: dict[int, Mention]) -> dict[int, Mention]:
+        coder = next((member.coder for member in self.members if member.coder), None)
+        wanted = {head: mention for head, mention in mentions.items() if mention.label in self.schema.coded_labels}
+        if not coder or not wanted:
+            return mentions
+        codes = coder.code([document.text_of(mention) for mention in wanted.values()])
+        return mentions | {head: replace(wanted[head], code=code) for head, code in zip(wanted, codes, strict=True)}
 
     def _assemble(self, reading: _Reading, decoding: Decoding) -> Document:
         head_of: dict[int, int] = {}
@@ -145,18 +137,17 @@ class JointEnsemble(Model):
             head: Mention(
                 label=self.schema.mention_labels[group[0].label - 1],
                 fragments=tuple(reading.words.span(piece.first, piece.last) for piece in group),
-                code=reading.codes.get(head),
                 score=scores[head],
             )
             for head, group in groups.items()
         }
         distinct = {mention: head for head, mention in reversed(mentions.items())}
-        mentions = {head: mentions[head] for head in distinct.values()}
+        mentions = self._coded(reading.document, {head: mentions[head] for head in distinct.values()})
         return reading.document.annotated(mentions.values(), self._relations(reading, mentions, decoding))
 
     def _relations(self, reading: _Reading, mentions: dict[int, Mention], decoding: Decoding) -> list[Relation]:
         """An arc is right only if its ends are, so its score is the product of the three."""
-        return [
+        arcs = (
             Relation(
                 label=self.schema.relation_labels[label],
                 source=mentions[source],
@@ -165,7 +156,8 @@ class JointEnsemble(Model):
             )
             for (source, target), (label, probability) in reading.arcs.items()
             if probability >= decoding.relation and source in mentions and target in mentions
-        ]
+        )
+        return [arc for arc in arcs if (arc.score or 0) >= decoding.whole_relation]
 
 
 def _choose_pieces(reading: _Reading, proposals: Sequence[dict[Piece, float]], decoding: Decoding) -> None:

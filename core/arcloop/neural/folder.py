@@ -16,6 +16,7 @@ from arcloop.neural.devices import choose_device
 from arcloop.neural.encoder import Encoder
 from arcloop.neural.ensemble import JointEnsemble
 from arcloop.neural.joint import JointMember
+from arcloop.neural.layers import BiLstm
 from arcloop.neural.light import LightEncoder
 from arcloop.neural.manifest import MANIFEST, Decoding, Manifest, read_manifest
 from arcloop.neural.member import Member
@@ -83,7 +84,8 @@ def save_model(model: Model, folder: Path, *, about: dict[str, Any] | None = Non
         (staging / MANIFEST).write_text(json.dumps(manifest.model_dump(mode="json"), indent=1) + "\n")
 
 
-def load_model(folder: Path, device: str = "auto") -> Model:
+def load_model(folder: Path, device: str = "auto", *, int8: bool = True) -> Model:
+    """With `int8`, joint members on a CPU run their LSTMs in 8 bits, which is faster."""
     manifest = read_manifest(folder)
     for name, expected in manifest.checksums.items():
         if not (folder / name).is_file() or checksum(folder / name) != expected:
@@ -97,4 +99,9 @@ def load_model(folder: Path, device: str = "auto") -> Model:
             ]
     except (SafetensorError, ValidationError, RuntimeError) as error:
         raise ModelError(f"{folder}: the weights do not fit {MANIFEST}: {error}") from error
+    for member in members:
+        if int8 and place.type == "cpu" and isinstance(member, JointMember):
+            for layer in member.modules():
+                if isinstance(layer, BiLstm):
+                    layer.quantise()
     return assemble(members, manifest.decoding)

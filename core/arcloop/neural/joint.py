@@ -1,7 +1,8 @@
-"""The joint member: one reading of a text gives its pieces, their arcs and their codes."""
+"""The joint member: one reading of a text gives its pieces and their arcs."""
 
 import random
 from bisect import bisect_left
+from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from itertools import accumulate
@@ -13,7 +14,7 @@ from torch.nn import functional
 from arcloop.augment import Swapper
 from arcloop.document import Document
 from arcloop.neural.codes import Coder
-from arcloop.neural.config import MemberSpec, Schema, code_parts
+from arcloop.neural.config import MemberSpec, Schema
 from arcloop.neural.crf import FORBIDDEN, Crf
 from arcloop.neural.encoder import Encoder
 from arcloop.neural.layers import pad
@@ -22,10 +23,8 @@ from arcloop.neural.pairs import PairScorer, Passage, band_of
 from arcloop.neural.pieces import (
     N_LAYERS,
     Layout,
-    Piece,
     allowed_transitions,
     lay_out,
-    likely_pieces,
     tags_of,
     whole_ranges,
 )
@@ -37,7 +36,6 @@ _LINKED_PASSAGE, _LONE_PASSAGE = 1200, 40  # words, in data with and without rel
 class JointExample(Passage):
     previous: dict[int, int]
     arcs: dict[tuple[int, int], int]
-    codes: dict[int, str]
     unchecked: frozenset[str]
 
 
@@ -52,28 +50,26 @@ class JointMember(Member):
                 if name.endswith("bias"):
                     bias[1:] = -3.0  # most words are outside, and a label added later must start quiet
         self.pairs = PairScorer(encoder.width, schema, spec.network) if schema.has_pairs else None
-        self.coder = Coder(encoder.width, schema) if schema.has_codes else None
+        self.coder = Coder(schema) if spec.codes and schema.has_codes else None
 
-    def _layers(self, states: Tensor, lengths: Tensor) -> Iterator[tuple[Crf, Tensor]]:
+    def tag_layers(self, states: Tensor, lengths: Tensor) -> Iterator[tuple[Crf, Tensor]]:
+        """Each layer's CRF, with its (texts, words, tags) emissions."""
         for emit, crf in zip(self.emit, self.crfs, strict=True):
             assert isinstance(crf, Crf)
             yield crf, pad(emit(states), lengths)
 
-    def propose(self, states: Tensor, lengths: Tensor) -> list[dict[Piece, float]]:
-        """For each text, its possible pieces with their probabilities."""
-        found: list[dict[Piece, float]] = [{} for _ in lengths]
-        for layer, (crf, emissions) in enumerate(self._layers(states, lengths)):
-            for row, piece, probability in likely_pieces(crf.posterior(emissions, lengths), layer):
-                found[row][piece] = probability
-        return found
-
     def prepare(self, documents: Sequence[Document]) -> Epochs:
         swapper = Swapper(documents, self.spec.network.swap_share)
         layouts = [lay_out(document, self.schema) for document in documents]
+        rates, network = _opening_rates(layouts), self.spec.network
 
         def draw(rng: random.Random) -> list[JointExample]:
             def size() -> int:
                 return _LINKED_PASSAGE if self.schema.relation_labels else rng.randint(1, _LONE_PASSAGE)
+
+            def chance(forms: Sequence[str]) -> float:
+                nearness = max(rates.get(form.lower(), 0.0) for form in forms)
+                return network.empty_share + network.near_miss_share * nearness
 
             examples = []
             for original, laid_out in zip(documents, layouts, strict=True):
@@ -81,7 +77,8 @@ class JointMember(Member):
                 layout = laid_out if document is original else lay_out(document, self.schema)
                 whole = whole_ranges(layout.pieces, layout.previous)
                 for first, last in cut_passages(layout.words.forms, whole, size):
-                    if any(first <= a < last for a, _ in whole) or rng.random() < self.spec.network.empty_share:
+                    has_mention = any(first <= start < last for start, _ in whole)
+                    if has_mention or rng.random() < chance(layout.words.forms[first:last]):
                         examples.append(_example(document, layout, first, last))
             return examples
 
@@ -92,41 +89,46 @@ class JointMember(Member):
         states = self.encoder.encode([example.forms for example in batch])
         tags = pad(torch.cat([tags_of(example.pieces, len(example.forms)) for example in batch]), lengths)
         muted = _muted(batch, [None] * 5 + [label for label in self.schema.mention_labels for _ in "BIES"], states)
+        handicaps = self.spec.network.margin * functional.one_hot(tags, muted.shape[1]).to(states.device)
         losses = [
-            crf.loss(emissions + muted[:, None], tags[..., layer], lengths)
-            for layer, (crf, emissions) in enumerate(self._layers(states, lengths))
+            crf.loss(emissions + muted[:, None] - handicaps[:, :, layer], tags[..., layer], lengths)
+            for layer, (crf, emissions) in enumerate(self.tag_layers(states, lengths))
         ]
         if self.pairs and any(len(example.pieces) > 1 for example in batch):
             losses.append(self._pair_loss(self.pairs, states, batch))
-        if self.coder and any(example.codes for example in batch):
-            losses.append(self._code_loss(self.coder, states, batch))
         return torch.stack(losses).sum()
 
     def _pair_loss(self, scorer: PairScorer, states: Tensor, batch: Sequence[JointExample]) -> Tensor:
         band = band_of(batch, self.schema)
         continues, relations = scorer(states, band)
-        wanted_piece = torch.full(band.valid.shape[:2], -100)
-        wanted_label = torch.where(band.valid, 0, -100)
-        for row, example in enumerate(batch):
+        wanted_piece = torch.full((len(continues),), -100)
+        arcs: dict[tuple[int, int], int] = {}
+        for example, offset in zip(batch, accumulate((len(e.pieces) for e in batch), initial=0), strict=False):
             for piece, before in example.previous.items():
-                if piece - before <= band.back:
-                    wanted_piece[row, piece] = before - piece + band.back
-            for (source, target), label in example.arcs.items():
-                if source != target and 0 <= target - source + band.back < band.valid.shape[2]:
-                    wanted_label[row, source, target - source + band.back] = label
-        muted = _muted(batch, [None, *self.schema.relation_labels], states)[:, None, None]
+                if piece - before <= continues.shape[1]:
+                    wanted_piece[offset + piece] = piece - before - 1
+            arcs |= {(offset + source, offset + target): label for (source, target), label in example.arcs.items()}
+        cells = zip(band.sources.tolist(), band.targets.tolist(), strict=True)
+        wanted_label = torch.tensor([arcs.get(cell, 0) for cell in cells])
+        owners = torch.arange(len(batch)).repeat_interleave(band.counts)[band.sources].to(states.device)
+        muted = _muted(batch, [None, *self.schema.relation_labels], states)[owners]
         return _cross_entropy(continues, wanted_piece) + _cross_entropy(relations + muted, wanted_label)
 
-    def _code_loss(self, coder: Coder, states: Tensor, batch: Sequence[JointExample]) -> Tensor:
-        ranges, wanted = [], []
-        for example, offset in zip(batch, accumulate((len(e.forms) for e in batch), initial=0), strict=False):
-            whole = whole_ranges(example.pieces, example.previous)
-            for index, code in example.codes.items():
-                ranges.append((offset + whole[index][0], offset + whole[index][1]))
-                parts = zip(self.schema.code_parts, code_parts(code), strict=True)
-                wanted.append([values.index(part) for values, part in parts])
-        logits = coder(states, [form for example in batch for form in example.forms], ranges)
-        return torch.stack(list(map(_cross_entropy, logits, torch.tensor(wanted).T))).sum() / 2
+    def finish(self, documents: Sequence[Document]) -> None:
+        if self.coder:
+            self.coder.learn(
+                (document.text_of(mention), mention.code)
+                for document in documents
+                for mention in document.mentions
+                if mention.code
+            )
+
+
+def _opening_rates(layouts: Sequence[Layout]) -> dict[str, float]:
+    """For each word, roughly the share of its uses that begin a mention."""
+    uses = Counter(form.lower() for layout in layouts for form in layout.words.forms)
+    begun = Counter(layout.words.forms[piece.first].lower() for layout in layouts for piece in layout.pieces)
+    return {form: count / (uses[form] + 2) for form, count in begun.items()}
 
 
 def _muted(batch: Sequence[JointExample], labels: Sequence[str | None], like: Tensor) -> Tensor:
@@ -136,7 +138,7 @@ def _muted(batch: Sequence[JointExample], labels: Sequence[str | None], like: Te
 
 
 def _cross_entropy(logits: Tensor, wanted: Tensor) -> Tensor:
-    return functional.cross_entropy(logits.flatten(0, -2), wanted.flatten().to(logits.device), reduction="sum")
+    return functional.cross_entropy(logits, wanted.to(logits.device), reduction="sum")
 
 
 def _example(document: Document, layout: Layout, first: int, last: int) -> JointExample:
@@ -151,5 +153,4 @@ def _example(document: Document, layout: Layout, first: int, last: int) -> Joint
             (a - low, b - low): label for (a, b), label in layout.arcs.items() if low <= a < high and low <= b < high
         },
         unchecked=document.unchecked,
-        codes={index - low: m.code for m, index in layout.heads.items() if m.code and low <= index < high},
     )

@@ -1,6 +1,6 @@
 """Small layers that several networks use."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 
 import numpy as np
 import torch
@@ -10,12 +10,16 @@ from torch.nn import functional
 
 def pad(flat: Tensor, lengths: Tensor) -> Tensor:
     """(sum of lengths, width) to (rows, longest, width). The padding holds arbitrary rows."""
+    if len(lengths) == 1:
+        return flat[None]
     places = (lengths.cumsum(0) - lengths)[:, None] + torch.arange(int(lengths.max()))
     chosen = flat.index_select(0, places.clamp(max=len(flat) - 1).flatten().to(flat.device))
     return chosen.view(*places.shape, *flat.shape[1:])
 
 
 def unpad(padded: Tensor, lengths: Tensor) -> Tensor:
+    if len(lengths) == 1:
+        return padded[0, : int(lengths)]
     inside = torch.arange(padded.shape[1])[None] < lengths[:, None]
     return padded.flatten(0, 1).index_select(0, inside.flatten().nonzero()[:, 0].to(padded.device))
 
@@ -50,13 +54,25 @@ class BiLstm(nn.Module):
     A packed sequence would do that too, but takes the CPU off its fused LSTM kernel.
     """
 
-    def __init__(self, input_width: int, hidden_width: int) -> None:
+    def __init__(self, input_width: int, hidden_width: int, recurrent_dropout: float = 0.0) -> None:
         super().__init__()
+        self.recurrent_dropout = recurrent_dropout
         self.rightward = nn.LSTM(input_width, hidden_width, batch_first=True)
         self.leftward = nn.LSTM(input_width, hidden_width, batch_first=True)
+        self._int8: Callable[[Tensor, Tensor], Tensor] | None = None
+
+    def quantise(self) -> None:
+        """Answer from an 8-bit copy of the present weights, on the CPU and until the next training."""
+        from arcloop.neural.int8 import Int8Lstm  # training and the GPU never need ONNX Runtime
+
+        self._int8 = Int8Lstm(self.rightward, self.leftward)
 
     def forward(self, inputs: Tensor, lengths: Tensor) -> Tensor:
         """(rows, positions, input_width) to (rows, positions, 2 * hidden_width)."""
+        if self.training:
+            self._int8 = None
+        elif self._int8 and inputs.is_cpu:
+            return self._int8(inputs, lengths)
         n_rows, n_places, _ = inputs.shape
         places = torch.arange(n_places)[None]
         mirror = torch.where(places < lengths[:, None], lengths[:, None] - 1 - places, places)
@@ -67,4 +83,15 @@ class BiLstm(nn.Module):
 
         with torch.autocast(inputs.device.type, enabled=False):
             inputs = inputs.float()
-            return torch.cat([self.rightward(inputs)[0], mirrored(self.leftward(mirrored(inputs))[0])], 2)
+            return torch.cat(
+                [self._run(self.rightward, inputs), mirrored(self._run(self.leftward, mirrored(inputs)))], 2
+            )
+
+    def _run(self, lstm: nn.LSTM, inputs: Tensor) -> Tensor:
+        if self.training and (rate := self.recurrent_dropout):
+            whole = lstm.get_parameter("weight_hh_l0")
+            dropped = whole * ((torch.rand_like(whole) >= rate) / (1 - rate))
+            states: Tensor = torch.func.functional_call(lstm, {"weight_hh_l0": dropped}, inputs)[0]
+        else:
+            states = lstm(inputs)[0]
+        return states

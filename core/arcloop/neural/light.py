@@ -51,7 +51,7 @@ class LightEncoder(Encoder):
         nn.init.normal_(self.table.weight, std=config.feature_scale)
         self.norm = nn.LayerNorm(N_FEATURES * config.feature_width)
         widths = [N_FEATURES * config.feature_width] + [self.width] * (config.n_layers - 1)
-        self.layers = nn.ModuleList(BiLstm(width, config.hidden_width) for width in widths)
+        self.layers = nn.ModuleList(BiLstm(width, config.hidden_width, config.recurrent_dropout) for width in widths)
         self.dropout = Dropout(config.dropout, shared=config.shared_dropout)
 
     def embed(self, rows: Tensor) -> Tensor:

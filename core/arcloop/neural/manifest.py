@@ -21,6 +21,7 @@ class Decoding(Config):
     mention: float = 0.48
     inner_mention: float = 0.4
     relation: float = 0.4  # below one half: drawing an arc costs about eight clicks, deleting one two
+    whole_relation: float = 0.0  # for an arc's probability times those of its two ends
     sieves: bool = True  # dutt2021's boundary rules, which suit ChEMU's way of marking mentions
     calibration: Calibration = Calibration()
 

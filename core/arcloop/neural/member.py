@@ -34,6 +34,9 @@ class Member(nn.Module):
         """Summed over the batch's examples."""
         raise NotImplementedError
 
+    def finish(self, documents: Sequence[Document]) -> None:
+        """Learn whatever is not learnt by gradient steps."""
+
     def save_files(self, folder: Path) -> None:
         """Write whatever the member needs besides its weights."""
         self.encoder.save_files(folder)

@@ -55,6 +55,7 @@ class Model:
         if thresholds.mention is not None:
             changes["mention"] = changes["inner_mention"] = self.decoding.calibration.mention.raw(thresholds.mention)
         if thresholds.relation is not None:
+            changes["whole_relation"] = 0.0
             changes["relation"] = self.decoding.calibration.relation.raw(thresholds.relation)
         return self.decoding.model_copy(update=changes)
 

@@ -9,13 +9,14 @@ from torch import Tensor, nn
 from torch.nn import functional
 
 from arcloop.neural.config import NetworkConfig, Schema
-from arcloop.neural.layers import BiLstm, Dropout, pad, pool
+from arcloop.neural.layers import BiLstm, Dropout, pad, pool, unpad
 from arcloop.neural.pieces import N_LAYERS, PART, Piece
 from arcloop.words import sentence_starts
 
 _MAX_DISTANCE = 20
 _N_CLUES = 10
 _WIDTH = 192
+_CPU_BLOCK = 1024  # cells at a time, which stay in the cache however long the text is
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -29,14 +30,19 @@ class Passage:
 
 @dataclass(frozen=True, kw_only=True)
 class Band:
-    """Cell (row, i, k) pairs source piece i with target piece i + k - back, so cost is linear."""
+    """The cells to score: each piece as a source, with the targets within reach, so cost is linear.
 
-    back: int
-    counts: Tensor  # (rows,) pieces per passage
-    valid: Tensor  # (rows, pieces, band)
-    clues: Tensor  # (rows, pieces, band, _N_CLUES)
+    Pieces are numbered through all the passages, and cells are in order of source, then of target.
+    """
+
+    counts: Tensor  # (passages,) pieces in each
     ranges: list[list[tuple[int, int]]]  # five word ranges for each piece
-    kinds: Tensor  # (all pieces,)
+    kinds: Tensor  # (pieces,)
+    sources: Tensor  # (cells,)
+    targets: Tensor  # (cells,)
+    clues: Tensor  # (cells, _N_CLUES)
+    around: Tensor  # (cells, 9): the cell and its neighbours; `len(sources)` where there is none
+    earlier: Tensor  # (pieces, reach): the cells whose target is 1, 2, ... pieces back, or likewise none
 
 
 def _outline(spelling: str) -> bytes:
@@ -48,21 +54,39 @@ def _outline(spelling: str) -> bytes:
 
 
 def band_of(passages: Sequence[Passage], schema: Schema) -> Band:
-    longest = max(1, *(len(passage.pieces) for passage in passages))
-    back, forward = min(schema.reach_back, longest - 1), min(schema.reach_forward, longest - 1)
-    valid = np.zeros((len(passages), longest, back + forward + 1), dtype=bool)
-    clues = np.zeros((*valid.shape, _N_CLUES), dtype=np.float32)
+    counts = np.array([len(passage.pieces) for passage in passages])
+    back, ends = schema.reach_back, counts.cumsum()
+    reached = np.arange(ends[-1])[:, None] + np.arange(-back, schema.reach_forward + 1)
+    valid = (reached >= np.repeat(ends - counts, counts)[:, None]) & (reached < np.repeat(ends, counts)[:, None])
+    valid[:, back] = False
+    sources, columns = valid.nonzero()
+    targets = sources + columns - back
+    numbers = np.full((len(valid) + 2, valid.shape[1] + 2), len(sources))
+    numbers[sources + 1, columns + 1] = np.arange(len(sources))
+    down, across = np.divmod(np.arange(9), 3)
+    around = numbers[sources[:, None] + down, columns[:, None] + across]
+    owners = np.repeat(np.arange(len(passages)), counts)
+    around[np.append(owners[sources], -1)[around] != owners[sources, None]] = len(sources)
+    return Band(
+        counts=torch.from_numpy(counts),
+        ranges=_ranges(passages),
+        kinds=torch.tensor([piece.label * N_LAYERS + piece.layer for p in passages for piece in p.pieces]),
+        sources=torch.from_numpy(sources),
+        targets=torch.from_numpy(targets),
+        clues=torch.from_numpy(_clues(passages, sources, targets)),
+        around=torch.from_numpy(around),
+        earlier=torch.from_numpy(numbers[1:-1, back:0:-1].copy()),
+    )
+
+
+def _ranges(passages: Sequence[Passage]) -> list[list[tuple[int, int]]]:
+    """Each piece's first word, last word and all its words, and the words between it and its two neighbours."""
     ranges: list[list[tuple[int, int]]] = [[] for _ in range(5)]
     offset = 0
-    for row, passage in enumerate(passages):
-        n = len(passage.pieces)
-        if n:
-            targets = np.arange(n)[:, None] + np.arange(-back, forward + 1)
-            valid[row, :n] = (targets >= 0) & (targets < n) & (targets != np.arange(n)[:, None])
-            clues[row, :n] = _clues(passage, targets.clip(0, n - 1))
+    for passage in passages:
         for index, (first, last, _, _) in enumerate(passage.pieces):
             before = passage.pieces[index - 1].last if index else 0
-            after = passage.pieces[index + 1].first if index + 1 < n else len(passage.forms)
+            after = passage.pieces[index + 1].first if index + 1 < len(passage.pieces) else len(passage.forms)
             spans = (
                 (first, first + 1),
                 (last - 1, last),
@@ -73,39 +97,34 @@ def band_of(passages: Sequence[Passage], schema: Schema) -> Band:
             for collected, (start, end) in zip(ranges, spans, strict=True):
                 collected.append((offset + start, offset + end))
         offset += len(passage.forms)
-    return Band(
-        back=back,
-        counts=torch.tensor([len(passage.pieces) for passage in passages]),
-        valid=torch.from_numpy(valid),
-        clues=torch.from_numpy(clues),
-        ranges=ranges,
-        kinds=torch.tensor([piece.label * N_LAYERS + piece.layer for p in passages for piece in p.pieces]),
+    return ranges
+
+
+def _clues(passages: Sequence[Passage], sources: np.ndarray, targets: np.ndarray) -> np.ndarray:
+    first, last, label, layer = np.array([piece for passage in passages for piece in passage.pieces]).T
+    sentence = np.concatenate(
+        [np.searchsorted(sentence_starts(p.forms), [piece.first for piece in p.pieces], side="right") for p in passages]
     )
-
-
-def _clues(passage: Passage, targets: np.ndarray) -> np.ndarray:
-    first, last, label, layer = np.array(passage.pieces).T
-    sentence = np.asarray(np.searchsorted(sentence_starts(passage.forms), first, side="right"))
-    spellings = ["".join(spelling.lower().split()) for spelling in passage.spellings]
+    spellings = ["".join(spelling.lower().split()) for passage in passages for spelling in passage.spellings]
     same = np.unique(np.array(spellings, dtype=object), return_inverse=True)[1]
     outlines = np.frombuffer(b"".join(map(_outline, spellings)), dtype=np.uint64).reshape(-1, 4)
     sizes = np.bitwise_count(outlines).sum(1)
-    shared = np.bitwise_count(outlines[:, None] & outlines[targets]).sum(2)
-    gap = np.maximum(first[:, None] - last[targets], first[targets] - last[:, None])
-    sentences = np.abs(sentence[:, None] - sentence[targets])
+    shared = np.bitwise_count(outlines[sources] & outlines[targets]).sum(1)
+    gap = np.maximum(first[sources] - last[targets], first[targets] - last[sources])
+    sentences = np.abs(sentence[sources] - sentence[targets])
     clues = (
-        same[:, None] == same[targets],
-        shared / sizes[:, None],
+        same[sources] == same[targets],
+        shared / sizes[sources],
         shared / sizes[targets],
         sentences == 0,
         sentences == 1,
         np.log1p(sentences) / 2,
         gap < 0,
         np.log1p(gap.clip(0)) / 4,
-        layer[:, None] == layer[targets],
-        (label[targets] == PART),
+        layer[sources] == layer[targets],
+        label[targets] == PART,
     )
-    return np.stack(clues, 2)
+    return np.stack(clues, 1).astype(np.float32)
 
 
 class PairScorer(nn.Module):
@@ -123,34 +142,39 @@ class PairScorer(nn.Module):
         self.narrow = nn.Linear(2 * width, width)
         # An anaphor tends to take a run of neighbouring antecedents, and those that the anaphor
         # before it left, so each cell looks at the cells around it.
-        self.neighbours = nn.ModuleList(nn.Conv2d(width, width, 3, padding=1) for _ in range(2))
+        self.neighbours = nn.ModuleList(nn.Linear(9 * width, width) for _ in range(2))
         self.output = nn.Linear(width, 2 + len(schema.relation_labels))
         self.dropout = Dropout(config.dropout * 0.7, shared=config.shared_dropout)
 
     def forward(self, states: Tensor, band: Band) -> tuple[Tensor, Tensor]:
         """From (words, width) states, two sets of logits.
 
-        Which piece each one continues: (rows, pieces, band).
-        Each cell's relation, 0 being none: (rows, pieces, band, 1 + labels).
+        How far back, less one, the piece is that each one continues: (pieces, reach).
+        Each cell's relation, 0 being none: (cells, 1 + labels).
         """
-        device, size = states.device, band.valid.shape[2]
+        kinds, sources, targets, clues, around, earlier = (
+            tensor.to(states.device)
+            for tensor in (band.kinds, band.sources, band.targets, band.clues, band.around, band.earlier)
+        )
+        block = _CPU_BLOCK if states.is_cpu and not self.training else len(sources)
         pooled = pool(states, [span for group in band.ranges for span in group])
         pooled = pooled.view(5, -1, states.shape[1]).transpose(0, 1).flatten(1)
-        pieces = pad(functional.gelu(self.describe(pooled) + self.kinds(band.kinds.to(device))), band.counts)
-        pieces = self.dropout(pieces)
+        pieces = self.dropout(pad(functional.gelu(self.describe(pooled) + self.kinds(kinds)), band.counts))
         pieces = torch.cat([pieces, self.dropout(self.context(pieces, band.counts))], 2)
-        source, target = self.ends(pieces).chunk(2, 2)
-        target = functional.pad(target, (0, 0, band.back, size - 1 - band.back)).unfold(1, size, 1).transpose(2, 3)
-        source, width = source[:, :, None], self.narrow.in_features
-        distances = (torch.arange(size, device=device) - band.back).clamp(-_MAX_DISTANCE, _MAX_DISTANCE)
-        clues = torch.cat([band.clues.to(device), source[..., width:] * target[..., width:]], 3)
-        cells = (
-            source[..., :width] + target[..., :width] + self.distances(distances + _MAX_DISTANCE) + self.clues(clues)
-        )
-        cells = self.narrow(functional.gelu(cells)).permute(0, 3, 1, 2)
-        valid = band.valid.to(device)
-        for convolution in self.neighbours:
-            cells = cells + convolution(functional.gelu(cells) * valid[:, None])
-        logits = self.output(functional.gelu(cells).permute(0, 2, 3, 1)).float()
-        earlier = valid & (torch.arange(size, device=device) < band.back)
-        return logits[..., 0].masked_fill(~earlier, -1e4), logits[..., 1:]
+        ends = [half.contiguous() for half in self.ends(unpad(pieces, band.counts)).chunk(2, 1)]
+        blocks = zip(*(tensor.split(block) for tensor in (sources, targets, clues)), strict=True)
+        cells = torch.cat([self._cells(ends, *each) for each in blocks])
+        for layer in self.neighbours:
+            seen = functional.pad(functional.gelu(cells), (0, 0, 0, 1))
+            gathered = (seen.index_select(0, rows.flatten()).view(len(rows), -1) for rows in around.split(block))
+            cells = cells + torch.cat(list(map(layer, gathered)))
+        logits = self.output(functional.gelu(cells)).float()
+        return functional.pad(logits[:, 0], (0, 1), value=-1e4)[earlier], logits[:, 1:]
+
+    def _cells(self, ends: Sequence[Tensor], sources: Tensor, targets: Tensor, clues: Tensor) -> Tensor:
+        source, target = ends[0].index_select(0, sources), ends[1].index_select(0, targets)
+        width = self.narrow.in_features
+        distances = self.distances((targets - sources).clamp(-_MAX_DISTANCE, _MAX_DISTANCE) + _MAX_DISTANCE)
+        clues = self.clues(torch.cat([clues, source[:, width:] * target[:, width:]], 1))
+        cells: Tensor = self.narrow(functional.gelu(source[:, :width] + target[:, :width] + distances + clues))
+        return cells
