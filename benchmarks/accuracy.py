@@ -66,6 +66,11 @@ def main(name: str, corpus: str) -> None:
             evaluate(pairs)["edits_per_document"]
         )
     )
+    exact = load_model(find_model(name), int8=False).annotate(gold)
+    print(
+        "pooled F1 lost to 8-bit arithmetic: "
+        f"{total(pooled_counts, zip(gold, exact, strict=True)).f1 - total(pooled_counts, pairs).f1:.4f}"
+    )
     wrapped = zip(gold, model.annotate(list(map(as_from_pdf, gold))), strict=True)
     print(
         "pooled F1 lost to hard wrapping and no-break spaces: "

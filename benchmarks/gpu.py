@@ -46,7 +46,7 @@ def main() -> None:
     )
     for name, folder in starters().items():
         texts = read_corpus(TEXTS / name).documents()
-        on_cpu, on_device = (load_model(folder, place).annotate(texts) for place in ("cpu", options.device))
+        on_cpu, on_device = (load_model(folder, place, int8=False).annotate(texts) for place in ("cpu", options.device))
         print(f"{name}: F1 between {device} and cpu {total(pooled_counts, zip(on_cpu, on_device, strict=True)).f1:.4f}")
     starter = load_model(starters()["chemistry"], "cpu")
     distinct = starter.annotate(read_corpus(TEXTS / "chemistry").documents())

@@ -14,14 +14,16 @@ import torch
 from spacy.training import Example
 
 from arcloop.api import load
+from arcloop.catalogue import find_model
 from arcloop.document import Document, Mention, Span
 from arcloop.metrics import mention_counts, total
+from arcloop.neural.folder import load_model
 from arcloop_cli.corpora import labelled_documents
 from timing import dutt_pipeline, seconds
 
-SPLITS = {
-    "chemistry": ("en", ["chemu-ref/train"], "chemu-ref/valid", 4),
-    "oncology-es": ("es", ["cantemist/train", "cantemist/dev1"], "cantemist/dev2", 1),
+SPLITS = {  # language, training splits, timed split, spaCy's epochs, documents timed
+    "chemistry": ("en", ["chemu-ref/train"], "chemu-ref/valid", 4, 120),
+    "oncology-es": ("es", ["cantemist/train", "cantemist/dev1"], "cantemist/dev2", 1, 40),
 }
 
 
@@ -46,11 +48,11 @@ def trained_spacy(language: str, documents: Sequence[Document], n_epochs: int, f
 
 
 def compare(name: str, corpora: Path, work: Path) -> None:
-    language, train, valid, n_epochs = SPLITS[name]
+    language, train, valid, n_epochs, n_timed = SPLITS[name]
     nlp = trained_spacy(
         language, labelled_documents(corpora / part for part in train), n_epochs, work / f"spacy-{name}"
     )
-    annotator, gold = load(name, device="cpu"), labelled_documents([corpora / valid])[:120]
+    annotator, gold = load(name, device="cpu"), labelled_documents([corpora / valid])[:n_timed]
     texts = [document.text for document in gold]
     found = [
         d.annotated(Mention(label=e.label_, fragments=(Span(e.start_char, e.end_char),)) for e in parsed.ents)
@@ -60,16 +62,26 @@ def compare(name: str, corpora: Path, work: Path) -> None:
         f"{name}: spaCy's mention F1 after {n_epochs} epoch(s) is "
         f"{total(mention_counts, zip(gold, found, strict=True)).f1:.3f}"
     )
+    exact = load_model(find_model(name), "cpu", int8=False)
     annotator.annotate_all(texts)
     ways = {
-        "in batches": (lambda: annotator.annotate_all(texts), lambda: list(nlp.pipe(texts, batch_size=32))),
-        "one by one": (lambda: list(map(annotator.annotate, texts)), lambda: list(map(nlp, texts))),
+        "in batches": (
+            lambda: annotator.annotate_all(texts),
+            lambda: list(nlp.pipe(texts, batch_size=32)),
+            lambda: exact.annotate(gold),
+        ),
+        "one by one": (
+            lambda: list(map(annotator.annotate, texts)),
+            lambda: list(map(nlp, texts)),
+            lambda: [exact.annotate([document]) for document in gold],
+        ),
     }
     for way, systems in ways.items():
-        turns = [[seconds(system) / len(texts) for system in systems] for _ in range(3 if name == "chemistry" else 1)]
-        ours, theirs = map(median, zip(*turns, strict=True))
+        turns = [[seconds(system) / len(texts) for system in systems] for _ in range(3)]
+        ours, theirs, unrounded = map(median, zip(*turns, strict=True))
         print(
-            f"  {way}: {1000 * ours:.1f} ms a document, spaCy {1000 * theirs:.1f} ms, ratio {ours / theirs:.2f}",
+            f"  {way}: {1000 * ours:.1f} ms a document, spaCy {1000 * theirs:.1f} ms, ratio {ours / theirs:.2f} "
+            f"({unrounded / theirs:.2f} without 8-bit arithmetic)",
             flush=True,
         )
     if name == "chemistry":
