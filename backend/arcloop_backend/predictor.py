@@ -1,6 +1,7 @@
 """One thread that owns the models, and batches documents across requests."""
 
 import logging
+import os
 import queue
 import threading
 from collections import OrderedDict, defaultdict
@@ -9,12 +10,16 @@ from concurrent.futures import Future
 from dataclasses import dataclass, field
 from pathlib import Path
 
+import torch
+
+import arcloop.neural.int8  # noqa: F401  (now, because importing it later would stall /health for a second)
 from arcloop.assessment import Assessment
 from arcloop.document import Document
 from arcloop.errors import describe
 from arcloop.neural.config import Thresholds
 from arcloop.neural.folder import load_model
 from arcloop.neural.model import Model
+from arcloop.processes import share_cores
 from arcloop_trainer.serving import TRAINED
 
 log = logging.getLogger(__name__)
@@ -64,6 +69,8 @@ class Predictor:
         return self._models[key]
 
     def _serve(self) -> None:
+        if "OMP_NUM_THREADS" not in os.environ:
+            torch.set_num_threads(share_cores()[1])
         while True:
             orders = [self._orders.get(), *(self._orders.get() for _ in range(self._orders.qsize()))]
             groups: dict[tuple[Path, str, Thresholds], list[_Order]] = defaultdict(list)

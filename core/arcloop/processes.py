@@ -23,6 +23,13 @@ _children: list[subprocess.Popen[bytes]] = []
 _lock = threading.Lock()
 
 
+def share_cores() -> tuple[int, int]:
+    """Threads for a training job, and for the backend beside it. Threads that share a core wait on each other."""
+    cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+    training = max(1, min(cores - 1, 8))
+    return training, max(1, cores - training)
+
+
 def start_child(
     command: Sequence[str], environment: Mapping[str, str], log: IO[bytes] | None = None
 ) -> subprocess.Popen[bytes]:

@@ -18,7 +18,7 @@ from rq import SimpleWorker
 from rq.serializers import JSONSerializer
 from rq.timeouts import TimerDeathPenalty
 
-from arcloop.processes import start_child
+from arcloop.processes import share_cores, start_child
 from arcloop.settings import Settings
 from arcloop.store import runs
 from arcloop.store.database import Database, StoreError
@@ -31,9 +31,8 @@ _HEARTBEAT, _POLL = 4.0, 0.5
 
 def perform(job_id: str, home: str | None = None) -> None:
     """The function that RQ calls. The child leaves one core free, and yields to the backend on the others."""
-    cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
     environment = {
-        "OMP_NUM_THREADS": str(max(1, min(cores - 1, 8))),
+        "OMP_NUM_THREADS": str(share_cores()[0]),
         **os.environ,
         **({"ARCLOOP_HOME": home} if home else {}),
     }

@@ -63,7 +63,7 @@ class BiLstm(nn.Module):
 
     def quantise(self) -> None:
         """Answer from an 8-bit copy of the present weights, on the CPU and until the next training."""
-        from arcloop.neural.int8 import Int8Lstm  # training and the GPU never need ONNX Runtime
+        from arcloop.neural.int8 import Int8Lstm  # a job that only trains never needs ONNX Runtime
 
         self._int8 = Int8Lstm(self.rightward, self.leftward)
 
