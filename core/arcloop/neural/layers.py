@@ -24,14 +24,14 @@ def unpad(padded: Tensor, lengths: Tensor) -> Tensor:
     return padded.flatten(0, 1).index_select(0, inside.flatten().nonzero()[:, 0].to(padded.device))
 
 
-def pool(states: Tensor, ranges: Sequence[tuple[int, int]], mode: str = "mean") -> Tensor:
-    """(words, width) to (ranges, width); an empty half-open range gives zeros."""
+def pool(states: Tensor, ranges: Sequence[tuple[int, int]]) -> Tensor:
+    """(words, width) to (ranges, width) means; an empty half-open range gives zeros."""
     starts, ends = np.array(ranges, dtype=np.int64).reshape(-1, 2).T
     sizes = np.maximum(ends - starts, 0)
     offsets = sizes.cumsum() - sizes
     places = np.arange(sizes.sum()) + np.repeat(starts - offsets, sizes)
     indices, bounds = (torch.from_numpy(array).to(states.device) for array in (places, offsets))
-    return functional.embedding_bag(indices, states.float(), bounds, mode=mode)
+    return functional.embedding_bag(indices, states.float(), bounds, mode="mean")
 
 
 class Dropout(nn.Module):
