@@ -18,7 +18,7 @@ lint: .venv/installed-test
 	$(BIN)/lint-imports
 
 studio: .venv/installed  ## Installs Label Studio without starting it, for the tests
-	$(BIN)/python -c 'from arcloop_cli.studio_environment import default_folder, install; install(default_folder())'
+	$(BIN)/python -c 'from arcloop_cli.up.studio_environment import default_folder, install; install(default_folder())'
 
 $(BIN)/pip:
 	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11) and "Arcloop needs Python 3.11: make PYTHON=/path/to/python3.11")'

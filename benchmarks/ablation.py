@@ -7,12 +7,12 @@ from pathlib import Path
 from statistics import fmean
 from typing import Any
 
-from arcloop.catalogue import find_model
 from arcloop.document import Document
-from arcloop.metrics import mention_counts, relation_counts, total
+from arcloop.models.catalogue import find_model
 from arcloop.neural.folder import assemble, load_model
 from arcloop.neural.model import Model
-from arcloop.neural.pipeline import Pipeline
+from arcloop.neural.papers.pipeline import Pipeline
+from arcloop.scoring.metrics import mention_counts, relation_counts, total
 from arcloop_cli.corpora import labelled_documents
 
 

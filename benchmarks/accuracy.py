@@ -5,10 +5,11 @@ import sys
 from collections.abc import Sequence
 from pathlib import Path
 
-from arcloop.calibration import Calibration, expected_calibration_error, outcomes
-from arcloop.catalogue import find_model
 from arcloop.document import Document, Mention
-from arcloop.metrics import (
+from arcloop.models.catalogue import find_model
+from arcloop.neural.folder import load_model
+from arcloop.scoring.calibration import Calibration, expected_calibration_error, outcomes
+from arcloop.scoring.metrics import (
     Counts,
     bootstrap_f1,
     code_counts,
@@ -18,7 +19,6 @@ from arcloop.metrics import (
     relation_counts,
     total,
 )
-from arcloop.neural.folder import load_model
 from arcloop_cli.corpora import labelled_documents
 
 Pairs = Sequence[tuple[Document, Document]]

@@ -7,11 +7,11 @@ from dataclasses import replace
 from pathlib import Path
 
 from arcloop.document import Document, Mention
-from arcloop.neural.config import Schema
+from arcloop.models.config import Schema
 from arcloop.words import split_words
 from arcloop_cli.corpora import labelled_documents
-from arcloop_trainer.audit import Finding, audit
-from arcloop_trainer.recipe import read_recipe
+from arcloop_trainer.mistakes import Finding, audit
+from arcloop_trainer.training.recipe import read_recipe
 
 SHARE, TOP = 0.05, 50
 

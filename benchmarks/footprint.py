@@ -10,14 +10,14 @@ from pathlib import Path
 import torch
 
 from arcloop.api import load
-from arcloop.catalogue import starters
 from arcloop.formats.corpus import read_corpus
-from arcloop.neural.manifest import read_manifest
-from arcloop_cli.demos import TEXTS
-from arcloop_labelstudio.config_writer import config_of_model
+from arcloop.models.catalogue import starters
+from arcloop.models.manifest import read_manifest
+from arcloop_cli.up.demos import TEXTS
+from arcloop_labelstudio.config.writer import config_of_model
 from timing import seconds
 
-sys.path.append(str(Path(__file__).parents[1] / "tests"))
+sys.path.append(str(Path(__file__).parents[1] / "tests/support"))
 from servers import Stack
 
 

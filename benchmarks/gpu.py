@@ -8,15 +8,15 @@ from collections.abc import Sequence
 import torch
 import transformers
 
-from arcloop.catalogue import starters
 from arcloop.document import Document
 from arcloop.formats.corpus import read_corpus
-from arcloop.metrics import pooled_counts, total
-from arcloop.neural.config import MemberSpec
+from arcloop.models.catalogue import starters
+from arcloop.models.config import MemberSpec
 from arcloop.neural.devices import choose_device, mixed_precision
 from arcloop.neural.folder import assemble, build_member, load_model
+from arcloop.scoring.metrics import pooled_counts, total
 from arcloop.words import split_words
-from arcloop_cli.demos import TEXTS
+from arcloop_cli.up.demos import TEXTS
 from timing import dutt_pipeline, seconds
 
 

@@ -17,9 +17,9 @@ import httpx
 from arcloop.api import load
 from arcloop.document import Document
 from arcloop.formats.corpus import read_corpus
-from arcloop_cli.demos import TEXTS
+from arcloop_cli.up.demos import TEXTS
 
-sys.path.append(str(Path(__file__).parents[1] / "tests"))
+sys.path.append(str(Path(__file__).parents[1] / "tests/support"))
 from events import annotated, predict_body
 from samples import CHEMISTRY
 from servers import Stack, wait_for

@@ -12,11 +12,11 @@ from pathlib import Path
 
 from arcloop.document import Document, Mention, Span
 from arcloop_cli.corpora import labelled_documents
-from arcloop_labelstudio.config import read_config
-from arcloop_labelstudio.config_writer import write_config
-from arcloop_labelstudio.results import write_result
+from arcloop_labelstudio.config.reader import read_config
+from arcloop_labelstudio.config.writer import write_config
+from arcloop_labelstudio.results.writer import write_result
 
-sys.path.append(str(Path(__file__).parents[1] / "tests"))
+sys.path.append(str(Path(__file__).parents[1] / "tests/support"))
 from samples import ARCS
 from servers import Stack, Studio, stop, wait_for
 

@@ -6,10 +6,10 @@ import tempfile
 import time
 from pathlib import Path
 
-from arcloop_cli.supervisor import arcloop
+from arcloop_cli.up.supervisor import arcloop
 from timing import seconds
 
-sys.path.append(str(Path(__file__).parents[1] / "tests"))
+sys.path.append(str(Path(__file__).parents[1] / "tests/support"))
 from samples import files_of, garden, write_brat
 from servers import Studio, stop
 

@@ -11,16 +11,16 @@ from pathlib import Path
 from playwright.sync_api import Page, sync_playwright
 
 from arcloop.settings import Settings
-from arcloop_cli.supervisor import arcloop
+from arcloop_cli.up.supervisor import arcloop
 from arcloop_labelstudio.client import LabelStudio, studio_of
-from arcloop_labelstudio.config import read_config
-from arcloop_labelstudio.config_writer import write_config
-from arcloop_labelstudio.results import write_result
+from arcloop_labelstudio.config.reader import read_config
+from arcloop_labelstudio.config.writer import write_config
+from arcloop_labelstudio.results.writer import write_result
 
-sys.path.append(str(Path(__file__).parents[1] / "tests"))
+sys.path.append(str(Path(__file__).parents[1] / "tests/support"))
 from editor import Editor, local_page
 from samples import ARCS, procedures
-from test_up import running_up
+from servers import running_up
 
 IMAGES = Path(__file__).parents[1] / "docs/images"
 CONFIG = write_config(["ENTITY", "TIME"], ARCS)

@@ -14,10 +14,10 @@ import torch
 from spacy.training import Example
 
 from arcloop.api import load
-from arcloop.catalogue import find_model
 from arcloop.document import Document, Mention, Span
-from arcloop.metrics import mention_counts, total
+from arcloop.models.catalogue import find_model
 from arcloop.neural.folder import load_model
+from arcloop.scoring.metrics import mention_counts, total
 from arcloop_cli.corpora import labelled_documents
 from timing import dutt_pipeline, seconds
 

@@ -6,7 +6,7 @@ from collections.abc import Callable, Sequence
 import torch
 
 from arcloop.document import Document
-from arcloop.neural.config import MemberSpec, Schema
+from arcloop.models.config import MemberSpec, Schema
 from arcloop.neural.devices import mixed_precision
 from arcloop.neural.folder import build_member
 

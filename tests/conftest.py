@@ -12,10 +12,11 @@ import torch
 import servers
 from arcloop.store.database import Database
 from arcloop_cli.main import main
-from arcloop_trainer.plan import make_plan
-from arcloop_trainer.recipe import read_recipe
-from arcloop_trainer.training import train
+from arcloop_trainer.training.members import train
+from arcloop_trainer.training.plan import make_plan
+from arcloop_trainer.training.recipe import read_recipe
 from samples import garden
+from servers import lacking
 
 hypothesis.settings.register_profile(
     "seeded",
@@ -45,11 +46,6 @@ batch_words = 150
 learning_rate = 8e-3
 """
 TINY_ENCODER = "google/bert_uncased_L-2_H-128_A-2"
-
-
-def lacking(what):
-    """CI installs everything, so there a missing tool is a failure and not a skip."""
-    (pytest.fail if os.environ.get("ARCLOOP_TEST_EVERYTHING") else pytest.skip)(what)
 
 
 @pytest.fixture(autouse=True)
@@ -98,7 +94,7 @@ def garden_model(tmp_path_factory, tiny_recipe):
 @pytest.fixture(scope="session")
 def tiny_encoder():
     from arcloop.errors import EncoderUnavailable
-    from arcloop.neural.transformer import load_pretrained
+    from arcloop.neural.encoders.transformer import load_pretrained
 
     for name in (TINY_ENCODER, "sentence-transformers/all-MiniLM-L6-v2"):
         try:

@@ -9,7 +9,7 @@ from flask import Flask, Response, jsonify, request
 from label_studio_ml.api import init_app
 from label_studio_ml.model import LabelStudioMLBase, LabelStudioMLManager
 
-from arcloop.shapes import parse_json
+from arcloop.json_input import parse_json
 from arcloop_backend.app import guard, refuse
 from arcloop_backend.background import start_background
 from arcloop_backend.protocol import Predict

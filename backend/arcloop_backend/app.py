@@ -9,7 +9,7 @@ from prometheus_client import CONTENT_TYPE_LATEST
 from werkzeug.exceptions import HTTPException
 
 from arcloop.errors import ArcloopError, FormatError, describe
-from arcloop.shapes import parse_json
+from arcloop.json_input import parse_json
 from arcloop_backend.access import admit
 from arcloop_backend.dashboard.pages import dashboard
 from arcloop_backend.monitoring import Monitor

@@ -12,9 +12,9 @@ from arcloop.store import projects, runs
 from arcloop_backend.service import Service
 from arcloop_labelstudio.client import studio_of
 from arcloop_labelstudio.intake import try_sync
-from arcloop_trainer import scheduler
-from arcloop_trainer.queues import GPU_QUEUE, connect_redis, enqueue
-from arcloop_trainer.worker import Worker
+from arcloop_trainer.dispatch import scheduler
+from arcloop_trainer.dispatch.queues import GPU_QUEUE, connect_redis, enqueue
+from arcloop_trainer.dispatch.worker import Worker
 
 log = logging.getLogger(__name__)
 _TICK, _SYNC_RETRY, _SYNC_GAP = 0.5, 15.0, 2.0

@@ -16,11 +16,11 @@ import arcloop.neural.int8  # noqa: F401  (now, because importing it later would
 from arcloop.assessment import Assessment
 from arcloop.document import Document
 from arcloop.errors import describe
-from arcloop.neural.config import Thresholds
+from arcloop.models.config import Thresholds
 from arcloop.neural.folder import load_model
 from arcloop.neural.model import Model
 from arcloop.processes import share_cores
-from arcloop_trainer.serving import TRAINED
+from arcloop_trainer.suggesting.choice import TRAINED
 
 log = logging.getLogger(__name__)
 MAX_LOADED = 8

@@ -15,13 +15,13 @@ from arcloop.store.database import Database
 from arcloop.store.records import ProjectRecord
 from arcloop_backend.predictor import Predictor
 from arcloop_backend.protocol import Busy, Predict, Setup, TooLarge
-from arcloop_labelstudio.config import LabelConfig, read_config
+from arcloop_labelstudio.config.reader import LabelConfig, read_config
 from arcloop_labelstudio.intake import take_event
 from arcloop_labelstudio.payloads import Event, checked
-from arcloop_labelstudio.results import write_result
-from arcloop_trainer.selection import usefulness
-from arcloop_trainer.serving import UNTRAINED, Served, served
-from arcloop_trainer.suggestions import assess_tasks, task_score
+from arcloop_labelstudio.results.writer import write_result
+from arcloop_trainer.suggesting.choice import UNTRAINED, Served, served
+from arcloop_trainer.suggesting.ranking import usefulness
+from arcloop_trainer.suggesting.tasks import assess_tasks, task_score
 
 log = logging.getLogger(__name__)
 MAX_PREDICTING = 40  # fewer than the server's threads, so that webhooks and /health always find one

@@ -12,9 +12,9 @@ from arcloop.settings import Settings
 from arcloop.store import projects, runs
 from arcloop_cli.home import existing_store
 from arcloop_labelstudio.client import LabelStudio, LabelStudioError, studio_of
-from arcloop_labelstudio.config import read_config
+from arcloop_labelstudio.config.reader import read_config
 from arcloop_labelstudio.connection import USER, basic_auth, our_webhooks
-from arcloop_trainer.queues import CPU_QUEUE, connect_redis
+from arcloop_trainer.dispatch.queues import CPU_QUEUE, connect_redis
 
 
 class Check(NamedTuple):

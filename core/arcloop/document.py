@@ -1,9 +1,12 @@
 """The one document type that gold, predicted and corrected data share."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field, replace
-from typing import NamedTuple
+from typing import Any, NamedTuple
+
+CODE = "code"  # the name under which a mention's code stands among its attributes
+FLAG = "true"  # the value of an attribute that is only ever present or absent
 
 _BLANK = re.compile(r"[\s\ufeff\u200b]")
 
@@ -15,18 +18,25 @@ class Span(NamedTuple):
     end: int
 
     def overlaps(self, other: "Span") -> bool:
+        """Whether the two share a character."""
         return self.start < other.end and other.start < self.end
 
 
 @dataclass(frozen=True, kw_only=True, slots=True)
 class Mention:
-    """A labelled stretch of text in one or more fragments. Equal when label and fragments are."""
+    """A labelled stretch of text in one or more fragments. Equal when label and fragments are.
+
+    `attributes` go from a name to a value, such as "Assertion" to "Negated". The code has a field of its own, but
+    `all_attributes` and `with_attributes` handle it as one more attribute, and so does `attribute_scores`.
+    """
 
     label: str
     fragments: tuple[Span, ...]
     code: str | None = field(default=None, compare=False)
     score: float | None = field(default=None, compare=False)
     id: str | None = field(default=None, compare=False)
+    attributes: Mapping[str, str] = field(default_factory=dict, compare=False)
+    attribute_scores: Mapping[str, float] = field(default_factory=dict, compare=False)
 
     def __post_init__(self) -> None:
         fragments = tuple(sorted({Span(*fragment) for fragment in self.fragments}))
@@ -36,13 +46,28 @@ class Mention:
 
     @property
     def start(self) -> int:
+        """Where the first fragment starts."""
         return self.fragments[0].start
 
     @property
     def end(self) -> int:
+        """Where the last fragment ends."""
         return max(fragment.end for fragment in self.fragments)
 
+    @property
+    def all_attributes(self) -> dict[str, str]:
+        """The attributes, with any code among them under the name CODE."""
+        return {**self.attributes, CODE: self.code} if self.code else dict(self.attributes)
+
+    def with_attributes(self, values: Mapping[str, str], scores: Mapping[str, float] | None = None) -> "Mention":
+        """The mention with exactly these as `all_attributes`. A value that stays keeps its score."""
+        before = self.all_attributes
+        kept = {name: score for name, score in self.attribute_scores.items() if before.get(name) == values.get(name)}
+        others = {name: value for name, value in values.items() if name != CODE}
+        return replace(self, code=values.get(CODE), attributes=others, attribute_scores={**kept, **(scores or {})})
+
     def overlaps(self, other: "Mention") -> bool:
+        """Whether any fragments of the two share a character."""
         return any(ours.overlaps(theirs) for ours in self.fragments for theirs in other.fragments)
 
 
@@ -64,10 +89,24 @@ class Document:
     name: str = ""
     mentions: tuple[Mention, ...] = ()
     relations: tuple[Relation, ...] = ()
-    unchecked: frozenset[str] = frozenset()  # labels that its annotator was not offered: their absence says nothing
+    # The labels and attributes that its annotator was not offered, so that their absence says nothing.
+    unchecked: frozenset[str] = frozenset()
+    # The user's own columns, or a patent's number and heading. They travel from import to export untouched.
+    metadata: Mapping[str, Any] = field(default_factory=dict, hash=False)
 
     def text_of(self, mention: Mention) -> str:
+        """The mention's words, with a space between its fragments."""
         return " ".join(self.text[start:end] for start, end in mention.fragments)
+
+    def with_mentions(self, becomes: Mapping[Mention, Mention | None]) -> "Document":
+        """The document with some mentions exchanged for others, or removed by None. Arcs follow their ends."""
+        mentions = [after for before in self.mentions if (after := becomes.get(before, before))]
+        relations = []
+        for arc in self.relations:
+            source, target = becomes.get(arc.source, arc.source), becomes.get(arc.target, arc.target)
+            if source and target and source != target:
+                relations.append(replace(arc, source=source, target=target))
+        return self.annotated(dict.fromkeys(mentions), dict.fromkeys(relations))
 
     def annotated(self, mentions: Iterable[Mention], relations: Iterable[Relation] = ()) -> "Document":
         """The same text with these annotations, in reading order, less arcs that lack an end."""

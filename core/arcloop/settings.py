@@ -10,8 +10,8 @@ from pydantic import Field, ValidationError
 
 from arcloop.errors import FormatError
 from arcloop.files import new_file
-from arcloop.neural.config import Config, Thresholds
-from arcloop.shapes import first_fault
+from arcloop.json_input import first_fault
+from arcloop.models.config import Config, Thresholds
 
 SETTINGS_FILE, SECRETS_FILE = "settings.toml", "secrets.json"
 DEFAULT_HOME = Path("~/.arcloop")

@@ -5,7 +5,7 @@ from typing import Any
 from urllib.parse import urlsplit
 
 from arcloop_labelstudio.client import LabelStudio, LabelStudioError
-from arcloop_labelstudio.config import read_config
+from arcloop_labelstudio.config.reader import read_config
 
 TITLE = USER = "arcloop"
 

@@ -9,11 +9,11 @@ from arcloop.document import Document
 from arcloop.errors import FormatError, Problem
 from arcloop.formats.corpus import Corpus
 from arcloop.formats.entry import Entry, decode
-from arcloop.shapes import parse_json
-from arcloop_labelstudio.config import read_config
-from arcloop_labelstudio.config_writer import write_config
+from arcloop.json_input import parse_json
+from arcloop_labelstudio.config.guess import guess_config
+from arcloop_labelstudio.config.reader import read_config
+from arcloop_labelstudio.config.writer import write_config
 from arcloop_labelstudio.gold import gold_of
-from arcloop_labelstudio.guess import guess_config
 from arcloop_labelstudio.payloads import AnnotatedTask, checked
 from arcloop_labelstudio.tasks import config_for, entry_of, name_of, require_shown, write_task
 

@@ -9,13 +9,13 @@ from typing import Any
 
 from arcloop.errors import FormatError, Problem
 from arcloop.files import new_folder
-from arcloop.formats.brat_folder import BratFolder
+from arcloop.formats.brat.folder import BratFolder
 from arcloop.store import corrections
 from arcloop.store.database import Database
 from arcloop.store.records import Project
 from arcloop.words import text_digest
 from arcloop_labelstudio.client import task_link
-from arcloop_labelstudio.config import read_config
+from arcloop_labelstudio.config.reader import read_config
 from arcloop_labelstudio.gold import GoldTask, Reading, gold_tasks
 from arcloop_labelstudio.tasks import entry_of
 

@@ -6,13 +6,13 @@ from typing import Any
 
 from sqlalchemy import Connection
 
-from arcloop.agreement import agreement
 from arcloop.document import Document
+from arcloop.scoring.agreement import agreement
+from arcloop.scoring.voting import settle
 from arcloop.store import corrections
 from arcloop.store.records import AnnotationRecord, Project
-from arcloop.voting import settle
-from arcloop_labelstudio.config import LabelConfig, read_config
-from arcloop_labelstudio.result_reader import read_result
+from arcloop_labelstudio.config.reader import LabelConfig, read_config
+from arcloop_labelstudio.results.reader import read_result
 from arcloop_labelstudio.tasks import name_of
 
 

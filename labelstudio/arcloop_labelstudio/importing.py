@@ -8,7 +8,7 @@ from arcloop.document import Document
 from arcloop.errors import Problem
 from arcloop.formats.corpus import Corpus
 from arcloop_labelstudio.client import LabelStudio
-from arcloop_labelstudio.config import read_config
+from arcloop_labelstudio.config.reader import read_config
 from arcloop_labelstudio.tasks import BRAT, IMPORTED_VERSION, NAME, require_shown, write_task
 
 _BATCH_TASKS, _BATCH_CHARACTERS = 250, 5_000_000

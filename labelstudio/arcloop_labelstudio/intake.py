@@ -11,7 +11,7 @@ from arcloop.store.database import Database, now
 from arcloop.store.records import AnnotationRecord, Project
 from arcloop_labelstudio import payloads
 from arcloop_labelstudio.client import LabelStudio, LabelStudioError
-from arcloop_labelstudio.config import read_config
+from arcloop_labelstudio.config.reader import read_config
 
 _ANNOTATED = ("ANNOTATION_CREATED", "ANNOTATION_UPDATED", "ANNOTATIONS_CREATED")
 _KNOWN = (*_ANNOTATED, "ANNOTATIONS_DELETED", "TASKS_CREATED", "TASKS_DELETED", "PROJECT_UPDATED", "START_TRAINING")

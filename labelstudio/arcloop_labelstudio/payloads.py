@@ -6,7 +6,7 @@ from typing import Annotated, Any, TypeVar
 from pydantic import AfterValidator, BaseModel, BeforeValidator, Field, ValidationError
 
 from arcloop.errors import FormatError
-from arcloop.shapes import first_fault
+from arcloop.json_input import first_fault
 from arcloop.store.records import AnnotationRecord, ProjectRecord, TaskRecord
 
 

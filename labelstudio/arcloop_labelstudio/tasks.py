@@ -6,13 +6,13 @@ from typing import Any
 
 from arcloop.document import Document
 from arcloop.errors import FormatError, Problem
-from arcloop.formats.brat import read_standoff
-from arcloop.formats.brat_conf import read_annotation_conf
-from arcloop.formats.brat_writer import write_ann
+from arcloop.formats.brat.conf import read_annotation_conf
+from arcloop.formats.brat.reader import read_standoff
+from arcloop.formats.brat.writer import write_ann
 from arcloop.formats.entry import Entry
-from arcloop_labelstudio.config import FRAGMENT_LABEL, PART_ARC, LabelConfig
-from arcloop_labelstudio.config_writer import write_config
-from arcloop_labelstudio.results import write_result
+from arcloop_labelstudio.config.reader import FRAGMENT_LABEL, PART_ARC, LabelConfig
+from arcloop_labelstudio.config.writer import write_config
+from arcloop_labelstudio.results.writer import write_result
 
 NAME, BRAT, IMPORTED_AS = "name", "brat", "imported_as"
 IMPORTED_VERSION = "imported"

@@ -11,15 +11,15 @@ from typing import Any
 
 from arcloop.assessment import Assessment
 from arcloop.document import Document
-from arcloop.metrics import count_edits, mention_counts, relation_counts, total
 from arcloop.neural.folder import save_model
 from arcloop.neural.model import Model
+from arcloop.scoring.metrics import count_edits, mention_counts, relation_counts, total
 from arcloop.settings import Order
 from arcloop.words import count_words
-from arcloop_trainer.plan import make_plan
-from arcloop_trainer.recipe import Recipe
-from arcloop_trainer.selection import usefulness
-from arcloop_trainer.training import train_members
+from arcloop_trainer.suggesting.ranking import usefulness
+from arcloop_trainer.training.members import train_members
+from arcloop_trainer.training.plan import make_plan
+from arcloop_trainer.training.recipe import Recipe
 
 Point = dict[str, Any]
 ORDERS: tuple[Order, ...] = ("random", "uncertainty", "disagreement")

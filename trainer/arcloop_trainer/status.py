@@ -9,8 +9,8 @@ from arcloop.settings import Settings
 from arcloop.store import corrections, projects, runs, versions
 from arcloop.store.records import Project
 from arcloop.store.tables import jobs
-from arcloop_labelstudio.config import read_config
-from arcloop_trainer.serving import served
+from arcloop_labelstudio.config.reader import read_config
+from arcloop_trainer.suggesting.choice import served
 
 _JOB_NAMES = {
     "prepare": "Reading the corrections",

@@ -6,10 +6,10 @@ from dataclasses import dataclass
 from statistics import fmean, median
 
 from arcloop.document import Document
-from arcloop.metrics import Counts, by_label, count_edits
-from arcloop_labelstudio.config import LabelConfig
+from arcloop.scoring.metrics import Counts, by_label, count_edits
+from arcloop_labelstudio.config.reader import LabelConfig
 from arcloop_labelstudio.gold import GoldTask
-from arcloop_labelstudio.result_reader import read_result
+from arcloop_labelstudio.results.reader import read_result
 
 _N_POINTS = 24
 

@@ -22,7 +22,7 @@ from arcloop_backend.dashboard.charts import Value, chart
 from arcloop_backend.dashboard.effort import effort_of
 from arcloop_backend.service import Service
 from arcloop_labelstudio.client import studio_of, task_link
-from arcloop_labelstudio.config import read_config
+from arcloop_labelstudio.config.reader import read_config
 from arcloop_labelstudio.exporting import ExportOptions, export_project
 from arcloop_labelstudio.gold import agreement_of, gold_tasks
 from arcloop_labelstudio.intake import try_sync

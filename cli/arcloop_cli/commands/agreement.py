@@ -7,9 +7,9 @@ from arcloop_cli.options import AsJson, Home, ProjectName
 
 
 def _of_folders(folders: list[Path]) -> dict[str, Any]:
-    from arcloop.agreement import agreement
     from arcloop.document import Document
     from arcloop.errors import ArcloopError
+    from arcloop.scoring.agreement import agreement
     from arcloop_cli.corpora import labelled_documents
 
     if len(folders) < 2:

@@ -23,9 +23,9 @@ def command(
     from arcloop_cli.home import current_project
     from arcloop_cli.terminal import print_json, progress, say
     from arcloop_labelstudio.client import task_link
-    from arcloop_trainer.audit import audit
-    from arcloop_trainer.auditing import audit_project
-    from arcloop_trainer.recipe import read_recipe
+    from arcloop_trainer.jobs.audit import audit_project
+    from arcloop_trainer.mistakes import audit
+    from arcloop_trainer.training.recipe import read_recipe
 
     chosen = read_recipe(recipe) if models else None
     if corpus:

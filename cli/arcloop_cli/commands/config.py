@@ -5,11 +5,11 @@ from typer import Argument
 
 
 def config_named(name: str) -> str:
-    from arcloop.catalogue import find_model, starters
     from arcloop.errors import FormatError
-    from arcloop.neural.manifest import MANIFEST, read_manifest
+    from arcloop.models.catalogue import find_model, starters
+    from arcloop.models.manifest import MANIFEST, read_manifest
     from arcloop_cli.corpora import read_any, read_config_file
-    from arcloop_labelstudio.config_writer import config_of_model
+    from arcloop_labelstudio.config.writer import config_of_model
     from arcloop_labelstudio.tasks import config_for
 
     path = Path(name)

@@ -18,7 +18,7 @@ def command(
     """Convert a corpus between formats, without a server."""
     from arcloop.errors import FormatError
     from arcloop.files import new_file, new_folder
-    from arcloop.formats.brat_folder import BratFolder
+    from arcloop.formats.brat.folder import BratFolder
     from arcloop.formats.conll import write_conll
     from arcloop.formats.jsonl import write_jsonl
     from arcloop_cli.corpora import read_any, read_config_file

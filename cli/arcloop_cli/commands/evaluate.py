@@ -6,7 +6,7 @@ from typer import Argument, Option
 
 from arcloop.document import Document
 from arcloop.errors import ArcloopError
-from arcloop.metrics import ALL, evaluate
+from arcloop.scoring.metrics import ALL, evaluate
 from arcloop_cli.options import AsJson, Device, Strict
 from arcloop_cli.terminal import note, print_json, say, score, table
 

@@ -25,15 +25,15 @@ def command(
     home: Home = None,
 ) -> None:
     """Load texts, with any annotations, into a Label Studio project. Safe to repeat."""
-    from arcloop.catalogue import starters
     from arcloop.errors import ArcloopError
+    from arcloop.models.catalogue import starters
     from arcloop.store.database import Database
     from arcloop_cli.commands.config import config_named
     from arcloop_cli.corpora import read_any
     from arcloop_cli.home import remember_studio, required_studio, settings_of
     from arcloop_cli.terminal import note, progress, say, warn
     from arcloop_labelstudio.client import project_title
-    from arcloop_labelstudio.config import read_config
+    from arcloop_labelstudio.config.reader import read_config
     from arcloop_labelstudio.connection import connect
     from arcloop_labelstudio.importing import import_corpus
     from arcloop_labelstudio.intake import sync

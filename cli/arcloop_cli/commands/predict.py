@@ -24,8 +24,8 @@ def command(
     from arcloop.api import load
     from arcloop.document import Document
     from arcloop.files import new_folder, require_vacant
-    from arcloop.formats.brat_folder import BratFolder
-    from arcloop.formats.brat_writer import write_ann
+    from arcloop.formats.brat.folder import BratFolder
+    from arcloop.formats.brat.writer import write_ann
     from arcloop_cli.corpora import read_any
     from arcloop_cli.terminal import progress, say, warn
 

@@ -32,10 +32,10 @@ def command(
     from arcloop.errors import Problem
     from arcloop.files import require_vacant
     from arcloop.formats.plain_texts import read_texts
-    from arcloop.neural.config import LIGHT, NetworkConfig
+    from arcloop.models.config import LIGHT, NetworkConfig
     from arcloop_cli.terminal import progress, say, warn
-    from arcloop_trainer.loop import Step
-    from arcloop_trainer.recipe import Schedule
+    from arcloop_trainer.training.fit import Step
+    from arcloop_trainer.training.recipe import Schedule
 
     require_vacant(out)
     problems: list[Problem] = []
@@ -50,7 +50,7 @@ def command(
             update(step.fraction, 1, f"epoch {step.epoch}/{step.n_epochs}")
 
         if encoder == LIGHT:
-            from arcloop_trainer.pretrain_light import pretrain_light
+            from arcloop_trainer.training.pretrain_light import pretrain_light
 
             pretrain_light(
                 texts,
@@ -62,7 +62,7 @@ def command(
                 report=report,
             )
         else:
-            from arcloop_trainer.pretrain import Shape, pretrain
+            from arcloop_trainer.training.pretrain_transformer import Shape, pretrain
 
             start = encoder or Shape(n_layers=layers, width=width or 768, vocabulary_size=vocabulary_size)
             schedule = Schedule(

@@ -17,7 +17,7 @@ def command(
     """Run the backend. Without a Redis URL it also trains, in a child process."""
     import os
 
-    from arcloop.catalogue import find_model
+    from arcloop.models.catalogue import find_model
     from arcloop.processes import log_to_stderr
     from arcloop_cli.lifetime import until_stopped
 
@@ -27,7 +27,7 @@ def command(
         os.environ["ARCLOOP_DEVICE"] = device
     log_to_stderr()
     with until_stopped():
-        from arcloop_backend.server import serve
+        from arcloop_backend.listener import serve
         from arcloop_backend.service import Service
 
         serve(Service(home, os.environ), host, port)

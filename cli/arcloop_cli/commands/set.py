@@ -8,10 +8,10 @@ from arcloop_cli.options import Home, ProjectName
 
 def _resolved(name: str, value: str) -> str:
     """Check what a value names, and make paths absolute: workers run in other folders."""
-    from arcloop.catalogue import find_model, starters
     from arcloop.errors import FormatError
-    from arcloop.neural.manifest import read_manifest
-    from arcloop_trainer.recipe import read_recipe
+    from arcloop.models.catalogue import find_model, starters
+    from arcloop.models.manifest import read_manifest
+    from arcloop_trainer.training.recipe import read_recipe
 
     if name == "model" and value != "none":
         read_manifest(find_model(value))

@@ -35,8 +35,8 @@ def command(
     from arcloop.words import count_words, text_digest
     from arcloop_cli.corpora import labelled_documents
     from arcloop_cli.terminal import note, progress, say, score, table
-    from arcloop_trainer.recipe import read_recipe
     from arcloop_trainer.simulation import ORDERS, Simulation, mean_curves, plot_curves, words_to_reach
+    from arcloop_trainer.training.recipe import read_recipe
 
     if unknown := set(order or ()) - set(ORDERS):
         raise ArcloopError(f"There is no order {unknown.pop()!r}. Choose from: {', '.join(ORDERS)}.")

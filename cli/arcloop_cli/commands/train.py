@@ -25,14 +25,14 @@ def command(
     strict: Strict = False,
 ) -> None:
     """Train a model. If it is stopped, the same command resumes it."""
-    from arcloop.catalogue import find_model
     from arcloop.files import require_vacant
-    from arcloop.neural.manifest import MANIFEST, read_manifest
+    from arcloop.models.catalogue import find_model
+    from arcloop.models.manifest import MANIFEST, read_manifest
     from arcloop.words import text_digest
     from arcloop_cli.corpora import labelled_documents
     from arcloop_cli.terminal import note, progress, say
-    from arcloop_trainer.plan import make_plan
-    from arcloop_trainer.recipe import read_recipe
+    from arcloop_trainer.training.plan import make_plan
+    from arcloop_trainer.training.recipe import read_recipe
 
     chosen = read_recipe(recipe).adjusted(
         encoders=encoder or (), n_members=members, epochs=epochs, seed=seed, vectors=vectors
@@ -51,8 +51,8 @@ def command(
 
     from arcloop.neural.folder import load_model
     from arcloop_cli.commands.evaluate import show_scores
-    from arcloop_trainer.loop import Step
-    from arcloop_trainer.training import train, work_folder
+    from arcloop_trainer.training.fit import Step
+    from arcloop_trainer.training.members import train, work_folder
 
     if work_folder(plan, out).exists():
         note("Resuming from the last checkpoint.")

@@ -18,6 +18,6 @@ def command(
     demo: Annotated[bool, Option(help="Make a demo project for each starter.")] = True,
 ) -> None:
     """Start Label Studio, the backend and a worker, with a demo project per starter."""
-    from arcloop_cli.stack import run_stack
+    from arcloop_cli.up.stack import run_stack
 
     run_stack(home, port, studio_port, studio_dir, demo=demo)

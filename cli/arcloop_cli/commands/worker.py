@@ -26,8 +26,8 @@ def command(
     from arcloop_cli.home import existing_store, settings_of
     from arcloop_cli.lifetime import until_stopped
     from arcloop_cli.terminal import note
-    from arcloop_trainer.queues import CPU_QUEUE, GPU_QUEUE
-    from arcloop_trainer.worker import Worker
+    from arcloop_trainer.dispatch.queues import CPU_QUEUE, GPU_QUEUE
+    from arcloop_trainer.dispatch.worker import Worker
 
     if unknown := set(queue or ()) - {CPU_QUEUE, GPU_QUEUE}:
         raise ArcloopError(f"There is no queue {unknown.pop()!r}. The queues are {CPU_QUEUE} and {GPU_QUEUE}.")

@@ -5,9 +5,9 @@ from collections.abc import Iterable, Iterator
 
 from arcloop.document import Document, Span
 from arcloop.errors import FormatError, Problem
-from arcloop.formats.brat_writer import write_ann
+from arcloop.formats.brat.writer import write_ann
 from arcloop.formats.entry import Entry
-from arcloop.tagging import OUTSIDE, chunks_of, mentions_of, read_tags, write_tags
+from arcloop.formats.tag_schemes import OUTSIDE, chunks_of, mentions_of, read_tags, write_tags
 from arcloop.words import Words, sentence_starts, split_words
 
 _DOCSTART = "-DOCSTART-"

@@ -4,7 +4,7 @@ import codecs
 from dataclasses import dataclass
 
 from arcloop.errors import FormatError, Problem
-from arcloop.formats.brat import Standoff, read_standoff
+from arcloop.formats.brat.reader import Standoff, read_standoff
 
 
 @dataclass(frozen=True, kw_only=True)

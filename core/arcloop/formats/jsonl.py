@@ -9,9 +9,9 @@ from pydantic import BaseModel, Field, ValidationError
 from arcloop.document import Document, Mention, Relation, Span
 from arcloop.errors import FormatError, Problem
 from arcloop.formats import chemu
-from arcloop.formats.brat_writer import write_ann
+from arcloop.formats.brat.writer import write_ann
 from arcloop.formats.entry import Entry
-from arcloop.shapes import first_fault, parse_json
+from arcloop.json_input import first_fault, parse_json
 
 
 class _Mention(BaseModel):

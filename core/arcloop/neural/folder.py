@@ -11,14 +11,14 @@ from safetensors import SafetensorError
 
 from arcloop.errors import ModelError
 from arcloop.files import checksum, new_folder
-from arcloop.neural.config import LIGHT, MemberSpec, Schema
+from arcloop.models.config import LIGHT, MemberSpec, Schema
+from arcloop.models.manifest import MANIFEST, Decoding, Manifest, read_manifest
 from arcloop.neural.devices import choose_device
-from arcloop.neural.encoder import Encoder
-from arcloop.neural.ensemble import JointEnsemble
-from arcloop.neural.joint import JointMember
+from arcloop.neural.encoders.base import Encoder
+from arcloop.neural.encoders.light import LightEncoder
+from arcloop.neural.joint.ensemble import JointEnsemble
+from arcloop.neural.joint.member import JointMember
 from arcloop.neural.layers import BiLstm
-from arcloop.neural.light import LightEncoder
-from arcloop.neural.manifest import MANIFEST, Decoding, Manifest, read_manifest
 from arcloop.neural.member import Member
 from arcloop.neural.model import Model
 from arcloop.neural.weights import inherit, read_tensors, write_tensors
@@ -29,7 +29,7 @@ WEIGHTS = "weights.safetensors"
 def _build_encoder(spec: MemberSpec, saved: Path | None) -> Encoder:
     if spec.encoder == LIGHT:
         return LightEncoder(spec.network)
-    from arcloop.neural.transformer import TransformerEncoder  # transformers takes seconds to import
+    from arcloop.neural.encoders.transformer import TransformerEncoder  # transformers takes seconds to import
 
     return TransformerEncoder.from_files(saved) if saved else TransformerEncoder.from_pretrained(spec.encoder)
 
@@ -41,11 +41,11 @@ def build_member(spec: MemberSpec, schema: Schema, saved: Path | None = None) ->
     if spec.kind == "joint":
         member = JointMember(spec, schema, encoder)
     elif spec.kind == "bmewov":
-        from arcloop.neural.rivera import BmewovMember
+        from arcloop.neural.papers.rivera import BmewovMember
 
         member = BmewovMember(spec, schema, encoder, saved)
     else:
-        from arcloop.neural.dutt import BioMember, PairMember
+        from arcloop.neural.papers.dutt import BioMember, PairMember
 
         member = (BioMember if spec.kind == "bio" else PairMember)(spec, schema, encoder)
     if saved:
@@ -56,7 +56,7 @@ def build_member(spec: MemberSpec, schema: Schema, saved: Path | None = None) ->
 def assemble(members: Sequence[Member], decoding: Decoding | None = None) -> Model:
     if all(isinstance(member, JointMember) for member in members):
         return JointEnsemble(members, decoding)
-    from arcloop.neural.pipeline import Pipeline
+    from arcloop.neural.papers.pipeline import Pipeline
 
     return Pipeline(members, decoding)
 

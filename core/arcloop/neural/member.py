@@ -8,8 +8,8 @@ from typing import Any, Protocol
 from torch import Tensor, nn
 
 from arcloop.document import Document
-from arcloop.neural.config import MemberSpec, Schema
-from arcloop.neural.encoder import Encoder
+from arcloop.models.config import MemberSpec, Schema
+from arcloop.neural.encoders.base import Encoder
 from arcloop.words import sentence_starts
 
 

@@ -8,9 +8,9 @@ import torch
 
 from arcloop.assessment import Assessment
 from arcloop.document import Document
-from arcloop.neural.config import Schema, Thresholds
+from arcloop.models.config import Schema, Thresholds
+from arcloop.models.manifest import Decoding
 from arcloop.neural.devices import mixed_precision
-from arcloop.neural.manifest import Decoding
 from arcloop.neural.member import Member
 from arcloop.words import batches_by_length
 

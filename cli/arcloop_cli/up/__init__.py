@@ -1,0 +1,1 @@
+"""The processes that `arcloop up` installs, starts and watches, and its demo projects."""

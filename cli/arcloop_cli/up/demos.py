@@ -1,0 +1,34 @@
+"""The demo projects that `up` makes, one per starter."""
+
+import json
+from pathlib import Path
+
+from arcloop.files import new_file
+from arcloop.formats.corpus import read_corpus
+from arcloop.models.catalogue import starters
+from arcloop.models.manifest import read_manifest
+from arcloop_labelstudio.client import LabelStudio
+from arcloop_labelstudio.config.writer import config_of_model
+from arcloop_labelstudio.importing import import_corpus
+
+TEXTS = Path(__file__).with_name("demo")
+TITLES = {"chemistry": "Chemistry: patent anaphora", "oncology-es": "Oncología: morfología tumoral"}
+
+
+def make_demos(studio: LabelStudio, home: Path) -> list[int]:
+    """The numbers of the demo projects that exist. Each is made once, so it may be renamed or deleted."""
+    record = home / "demo-projects.json"
+    made: dict[str, int] = json.loads(record.read_bytes()) if record.exists() else {}
+    existing = {project["id"]: project["title"] for project in studio.projects()}
+    for name, folder in starters().items():
+        if name not in made and name in TITLES:
+            half_made = next((number for number, title in existing.items() if title == TITLES[name]), None)
+            number = (
+                half_made or studio.create_project(TITLES[name], config_of_model(read_manifest(folder).labels))["id"]
+            )
+            corpus = read_corpus(TEXTS / name)
+            import_corpus(studio, number, corpus, corpus.documents(), gold=False)
+            made[name], existing[number] = number, TITLES[name]
+            with new_file(record, overwrite=True) as staging:
+                staging.write_text(json.dumps(made))
+    return [number for number in made.values() if number in existing]

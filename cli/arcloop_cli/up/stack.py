@@ -1,0 +1,120 @@
+"""What `arcloop up` starts, in order."""
+
+import os
+import secrets
+import shutil
+import sys
+import tempfile
+from pathlib import Path
+
+from filelock import FileLock, Timeout
+
+from arcloop.errors import ArcloopError
+from arcloop.processes import listen
+from arcloop.settings import Settings, save_secrets
+from arcloop.store import projects
+from arcloop.store.database import Database
+from arcloop_cli.home import ensured_secret, required_studio, settings_of
+from arcloop_cli.lifetime import until_stopped
+from arcloop_cli.terminal import note, say
+from arcloop_cli.up import studio_environment
+from arcloop_cli.up.demos import make_demos
+from arcloop_cli.up.supervisor import Part, answers, arcloop, supervise, tethered
+from arcloop_labelstudio.connection import connect
+from arcloop_labelstudio.intake import sync
+
+
+def _own_studio(settings: Settings, port: int, studio_port: int) -> Settings:
+    """Make the login and the secrets once, and save this start's addresses."""
+    if settings.label_studio_url and not settings.label_studio_password:
+        raise ArcloopError(
+            f"{settings.home} is connected to the Label Studio at {settings.label_studio_url}. "
+            "Use `arcloop serve` with it, or give `up` another --home."
+        )
+    ensured_secret(settings)
+    if not settings.label_studio_password:
+        save_secrets(
+            settings.home, label_studio_password=secrets.token_hex(8), label_studio_token=secrets.token_hex(20)
+        )
+    save_secrets(
+        settings.home, label_studio_url=f"http://127.0.0.1:{studio_port}", backend_url=f"http://127.0.0.1:{port}"
+    )
+    return settings_of(settings.home)
+
+
+def _start_queue(settings: Settings, scratch: Path, environment: dict[str, str]) -> list[Part]:
+    """Redis and a worker, if there is a Redis to be had. Otherwise the backend trains in a child process."""
+    logs, parts = settings.home / "logs", []
+    if not settings.redis_url:
+        if not (server := shutil.which("valkey-server") or shutil.which("redis-server")):
+            return []
+        address = scratch / "redis"
+        options = ["--port", 0, "--unixsocket", address, "--unixsocketperm", 700, "--save", "", "--dir", scratch]
+        parts.append(Part("Redis", tethered([server, *options]), dict(environment), logs / "redis.log"))
+        parts[0].wait_until(address.exists)
+        environment["ARCLOOP_REDIS_URL"] = f"unix://{address}"
+    return [*parts, Part("The worker", arcloop("worker"), environment, logs / "worker.log")]
+
+
+def _connect_projects(settings: Settings, *, demo: bool) -> None:
+    database = Database(settings.database)
+    with database.read() as db:
+        known = {project.number for project in projects.all_projects(db)}
+    with required_studio(settings) as studio:
+        demos = make_demos(studio, settings.home) if demo else []
+        for number in sorted({*demos, *(project["id"] for project in studio.projects() if project["id"] in known)}):
+            try:
+                connect(studio, number, settings.backend_url, settings.secret or "")  # the port may have changed
+                if number not in known:
+                    sync(database, studio, number)
+            except ArcloopError as error:
+                note(f"Project {number} gets no suggestions. {error}", "yellow")
+    database.close()
+
+
+def _announce(settings: Settings, *, on_redis: bool) -> None:
+    say("\nArcloop is up.", "bold green")
+    say(f"  Label Studio  {settings.label_studio_url}")
+    say(f"  Email         {studio_environment.LOGIN}")
+    say(f"  Password      {settings.label_studio_password}")
+    say(
+        f"  Dashboard     {settings.backend_url} (user arcloop; "
+        f"`{Path(sys.executable).with_name('arcloop')} secret` prints its password)"
+    )
+    say(f"  Training      {'on an RQ worker' if on_redis else 'in a child process, as no redis-server is installed'}")
+    say(f"  Data and logs {settings.home}\nPress Ctrl-C to stop.")
+
+
+def run_stack(home: Path | None, port: int, studio_port: int, studio_dir: Path | None, *, demo: bool) -> None:
+    settings = settings_of(home)
+    if port == studio_port:
+        raise ArcloopError("--port and --studio-port must differ.")
+    listen("127.0.0.1", studio_port, "--studio-port").close()
+    listen("127.0.0.1", port).close()
+    settings.home.mkdir(mode=0o700, parents=True, exist_ok=True)
+    try:
+        lock = FileLock(settings.home / "up.lock").acquire(timeout=0)
+    except Timeout:
+        raise ArcloopError(f"`arcloop up` is already running for {settings.home}.") from None
+    # A socket's path may have 107 bytes at most, so it cannot be under the home folder.
+    with lock, tempfile.TemporaryDirectory(prefix="arcloop-", dir="/tmp") as scratch, until_stopped():
+        settings, logs = _own_studio(settings, port, studio_port), settings.home / "logs"
+        program = studio_environment.install(studio_dir or studio_environment.default_folder())
+        data = settings.home / "label-studio"
+        note(
+            "Starting Label Studio."
+            + ("" if data.exists() else " The first start makes its database, which takes a minute or two.")
+        )
+        command, own = studio_environment.launch(
+            program, data, studio_port, settings.label_studio_password or "", settings.label_studio_token or ""
+        )
+        environment = {**os.environ, "ARCLOOP_HOME": str(settings.home)}
+        studio = Part("Label Studio", tethered(command), own, logs / "label-studio.log")
+        queue = _start_queue(settings, Path(scratch), environment)
+        studio.wait_until(lambda: answers(settings.label_studio_url or ""))
+        backend = Part("The backend", arcloop("serve", "--port", port), environment, logs / "backend.log")
+        backend.wait_until(lambda: answers(settings.backend_url))
+        _connect_projects(settings, demo=demo)
+        _announce(settings, on_redis=bool(queue))
+        supervise([studio, *queue, backend])
+    note("Stopped.")

@@ -1,0 +1,78 @@
+"""Keeping `up`'s processes running."""
+
+import subprocess
+import sys
+import time
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+import httpx
+
+from arcloop.errors import ArcloopError
+from arcloop.processes import kill_group, start_child
+from arcloop_cli.terminal import note, progress
+
+_MAX_QUICK_ENDS, _STEADY_SECONDS, _START_SECONDS = 5, 60, 900
+
+
+def arcloop(*arguments: object) -> list[str]:
+    return [sys.executable, "-P", "-m", "arcloop_cli", *map(str, arguments)]
+
+
+def tethered(command: Sequence[object]) -> list[str]:
+    return [sys.executable, "-P", "-m", "arcloop_cli.up.tether", *map(str, command)]
+
+
+def answers(url: str) -> bool:
+    try:
+        return httpx.get(f"{url}/health", timeout=2, trust_env=False).is_success
+    except httpx.HTTPError:
+        return False
+
+
+@dataclass
+class Part:
+    name: str
+    command: Sequence[str]
+    environment: Mapping[str, str]
+    log: Path
+    n_quick_ends: int = 0
+
+    def __post_init__(self) -> None:
+        self.start()
+
+    def start(self) -> None:
+        self.log.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
+        with self.log.open("ab") as log:
+            self.process: subprocess.Popen[bytes] = start_child(self.command, self.environment, log)
+        self.started = time.monotonic()
+
+    def failure(self, what: str) -> ArcloopError:
+        ending = "\n".join(self.log.read_text(errors="replace").splitlines()[-8:])
+        return ArcloopError(f"{self.name} {what}. The end of {self.log}:\n{ending}")
+
+    def wait_until(self, ready: Callable[[], bool]) -> None:
+        with progress(f"Starting {self.name}"):
+            while not ready():
+                if self.process.poll() is not None or time.monotonic() - self.started > _START_SECONDS:
+                    raise self.failure("did not start")
+                time.sleep(0.2)
+
+
+def supervise(parts: Sequence[Part]) -> None:
+    """Restart whatever ends, later each time. Returns only by an exception."""
+    while True:
+        time.sleep(0.3)
+        for part in parts:
+            if part.process.poll() is not None:
+                part.n_quick_ends = part.n_quick_ends + 1 if time.monotonic() - part.started < _STEADY_SECONDS else 1
+                if part.n_quick_ends > _MAX_QUICK_ENDS:
+                    raise part.failure("keeps ending")
+                note(
+                    f"{part.name} ended with status {part.process.returncode}, and is started again. See {part.log}.",
+                    "yellow",
+                )
+                kill_group(part.process)
+                time.sleep(2 ** (part.n_quick_ends - 1))
+                part.start()

@@ -1,0 +1,73 @@
+"""The ways in which tools count offsets, told apart by the span texts in the .ann file."""
+
+import re
+import unicodedata
+from bisect import bisect_left
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from itertools import combinations
+
+from arcloop.document import Span
+from arcloop.formats.brat.lines import Line
+
+_UNCOUNTED = {
+    "CRLF as one character": r"\r(?=\n)",
+    "no byte-order mark": r"\A\ufeff",
+    "an accented letter as one character": r"[\u0300-\u036f]",
+}
+
+
+@dataclass(frozen=True)
+class Counting:
+    """Maps a file's offsets to code points and back. The default is brat's own: they are the same."""
+
+    description: str = ""
+    positions: Sequence[int] | None = None  # the code point at each of the file's offsets
+
+    def to_text(self, span: Span) -> Span:
+        if self.positions is None:
+            return span
+        last = len(self.positions) - 1
+        return Span(*(self.positions[min(offset, last)] + max(0, offset - last) for offset in span))
+
+    def to_file(self, span: Span) -> Span:
+        if self.positions is None:
+            return span
+        return Span(bisect_left(self.positions, span.start), bisect_left(self.positions, span.end))
+
+
+def _bare(text: str) -> str:
+    return "".join(unicodedata.normalize("NFD", text).replace("\ufeff", "").split())
+
+
+def quotes_text(line: Line, text: str, counting: Counting) -> bool:
+    """Whether the line's offsets select the words that it quotes, if it quotes any."""
+    spans = [counting.to_text(fragment) for fragment in line.fragments]
+    quoted = _bare(line.value)
+    return not quoted or any(
+        _bare("".join(text[start:end] for start, end in order)) == quoted for order in (spans, sorted(spans))
+    )
+
+
+def _countings(text: str) -> Iterator[Counting]:
+    found = {name: {m.start() for m in re.finditer(pattern, text)} for name, pattern in _UNCOUNTED.items()}
+    present = [name for name, places in found.items() if places]
+    for size in range(1, len(present) + 1):
+        for names in combinations(present, size):
+            skipped = set().union(*(found[name] for name in names))
+            positions = [index for index in range(len(text) + 1) if index not in skipped]
+            # A span that ends before a CRLF must not take the CR in.
+            positions = [i - 1 if i - 1 in skipped and text[i - 1] == "\r" else i for i in positions]
+            yield Counting(" and ".join(names), positions)
+    if text and max(text) > "\uffff":
+        units = [index for index, char in enumerate(text) for _ in range(1 + (char > "\uffff"))]
+        yield Counting("UTF-16 units", [*units, len(text)])
+
+
+def detect_counting(text: str, lines: Sequence[Line]) -> Counting:
+    """The counting under which most span texts match; brat's own wins a tie."""
+
+    def n_wrong(counting: Counting) -> int:
+        return sum(not quotes_text(line, text, counting) for line in lines if line.kind == "T")
+
+    return min([Counting(), *_countings(text)], key=n_wrong) if n_wrong(Counting()) else Counting()

@@ -1,0 +1,52 @@
+"""A model folder's model.json. Imports without torch."""
+
+import json
+from pathlib import Path
+from typing import Any
+
+from pydantic import Field, ValidationError
+
+from arcloop.errors import ModelError
+from arcloop.json_input import first_fault
+from arcloop.models.config import Config, MemberSpec, Schema
+from arcloop.scoring.calibration import Calibration
+
+MANIFEST = "model.json"
+FORMAT_VERSION = 1
+
+
+class Decoding(Config):
+    """The least raw probability at which each thing is suggested."""
+
+    mention: float = 0.48
+    inner_mention: float = 0.4
+    relation: float = 0.4  # below one half: drawing an arc costs about eight clicks, deleting one two
+    whole_relation: float = 0.0  # for an arc's probability times those of its two ends
+    sieves: bool = True  # dutt2021's boundary rules, which suit ChEMU's way of marking mentions
+    calibration: Calibration = Calibration()
+
+
+class Manifest(Config):
+    format_version: int = FORMAT_VERSION
+    labels: Schema
+    members: tuple[MemberSpec, ...] = Field(min_length=1)
+    decoding: Decoding
+    about: dict[str, Any]
+    checksums: dict[str, str]
+
+
+def read_manifest(folder: Path) -> Manifest:
+    path = folder / MANIFEST
+    if not path.is_file():
+        raise ModelError(f"{folder} is not a model folder: it has no {MANIFEST}.")
+    try:
+        content = json.loads(path.read_bytes())
+        if isinstance(content, dict) and (version := content.get("format_version")) != FORMAT_VERSION:
+            raise ModelError(
+                f"{path} has format version {version}; this Arcloop reads {FORMAT_VERSION}. Upgrade Arcloop."
+            )
+        return Manifest.model_validate(content)
+    except ValidationError as error:
+        raise ModelError(f"{path}: {first_fault(error)}") from error
+    except ValueError as error:
+        raise ModelError(f"{path} is damaged: {error}. Restore the model folder from a copy.") from error

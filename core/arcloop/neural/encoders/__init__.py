@@ -1,0 +1,1 @@
+"""Encoders, which give each word of a text a state."""

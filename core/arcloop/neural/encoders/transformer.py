@@ -1,0 +1,113 @@
+"""Any Hugging Face encoder, read in overlapping windows and pooled to words."""
+
+import logging
+from collections.abc import Sequence
+from itertools import accumulate, pairwise
+from pathlib import Path
+from typing import Any
+
+import torch
+import transformers
+from torch import Tensor
+
+from arcloop.errors import EncoderUnavailable, ModelError
+from arcloop.neural.encoders.base import Encoder, read_in_windows
+from arcloop.neural.layers import pool
+from arcloop.words import NAME_MIDDLE
+
+LONG_TOKEN = "[LONG]"
+_MAX_PIECES = 16  # per word
+_FOLDER = "encoder"
+
+
+def load_pretrained(name: str, kind: Any = transformers.AutoModel) -> tuple[Any, Any]:
+    """The network, in full precision, and the tokenizer of a hub id or a folder."""
+    transformers.logging.set_verbosity_error()
+    transformers.logging.disable_progress_bar()
+    logging.getLogger("huggingface_hub").setLevel(logging.ERROR)
+    try:
+        return kind.from_pretrained(name, dtype=torch.float32), transformers.AutoTokenizer.from_pretrained(name)
+    except (OSError, ValueError) as error:
+        reason = str(error).strip().splitlines()[0]
+        raise EncoderUnavailable(
+            f"The encoder {name} could not be downloaded or opened ({reason}) "
+            "Choose another Hugging Face id or a local folder with --encoder."
+        ) from error
+
+
+class Pieces:
+    """Splits words into a tokenizer's pieces, each word as if a space came before it."""
+
+    def __init__(self, tokenizer: Any) -> None:
+        self.tokenizer = tokenizer
+        bare, spaced = tokenizer(["a", " a"], add_special_tokens=False)["input_ids"]
+        self.space = " " if len(spaced) <= len(bare) else ""
+        framed = tokenizer("a")["input_ids"]
+        at = framed.index(bare[0], 1 if len(framed) > len(bare) + 1 else 0)
+        self.before, self.after = framed[:at], framed[at + len(bare) :]
+        self.blank: int = tokenizer.pad_token_id or 0
+
+    def of(self, forms: Sequence[str]) -> list[list[int]]:
+        distinct = list(dict.fromkeys(forms))
+        spelled = [LONG_TOKEN if form == NAME_MIDDLE else self.space + form for form in distinct]
+        safe = [form.encode("utf-8", "replace").decode()[:200] for form in spelled]
+        split = self.tokenizer(safe, add_special_tokens=False)["input_ids"]
+        unknown = [self.tokenizer.unk_token_id or self.blank]
+        known = {form: ids[:_MAX_PIECES] or unknown for form, ids in zip(distinct, split, strict=True)}
+        return [known[form] for form in forms]
+
+    def framed(self, rows: Sequence[Sequence[int]]) -> tuple[Tensor, Tensor]:
+        """Ids with the special tokens and padding, and the attention mask: both (rows, pieces)."""
+        full = [torch.tensor([*self.before, *row, *self.after]) for row in rows]
+        ids = torch.nn.utils.rnn.pad_sequence(full, batch_first=True, padding_value=self.blank)
+        return ids, (torch.arange(ids.shape[1]) < torch.tensor([len(row) for row in full])[:, None]).long()
+
+
+def window_size(network: Any, tokenizer: Any) -> int:
+    """Pieces per window, leaving room for special tokens and for RoBERTa's two unused positions."""
+    return int(min(512, getattr(network.config, "max_position_embeddings", 512) - 2, tokenizer.model_max_length)) - 2
+
+
+class TransformerEncoder(Encoder):
+    def __init__(self, transformer: Any, tokenizer: Any) -> None:
+        super().__init__()
+        if getattr(transformer, "pooler", None) is not None:
+            transformer.pooler = None
+        self.transformer = transformer
+        self.pieces = Pieces(tokenizer)
+        self.width = transformer.config.hidden_size
+        self.window = window_size(transformer, tokenizer)
+
+    @classmethod
+    def from_pretrained(cls, name: str) -> "TransformerEncoder":
+        transformer, tokenizer = load_pretrained(name)
+        if transformer.config.is_encoder_decoder:
+            raise ModelError(f"{name} is an encoder-decoder model. Give --encoder a BERT-like one.")
+        tokenizer.add_tokens([LONG_TOKEN], special_tokens=True)
+        if len(tokenizer) > transformer.get_input_embeddings().num_embeddings:
+            transformer.resize_token_embeddings(len(tokenizer), mean_resizing=False)
+        return cls(transformer, tokenizer)
+
+    @classmethod
+    def from_files(cls, folder: Path) -> "TransformerEncoder":
+        config = transformers.AutoConfig.from_pretrained(folder / _FOLDER, local_files_only=True)
+        tokenizer = transformers.AutoTokenizer.from_pretrained(folder / _FOLDER, local_files_only=True)
+        return cls(transformers.AutoModel.from_config(config), tokenizer)
+
+    def save_files(self, folder: Path) -> None:
+        self.transformer.config.save_pretrained(folder / _FOLDER)
+        self.pieces.tokenizer.save_pretrained(folder / _FOLDER)
+
+    def encode(self, texts: Sequence[Sequence[str]]) -> Tensor:
+        split = self.pieces.of([form for words in texts for form in words])
+        ids = [piece for word in split for piece in word]
+        bounds = list(accumulate(map(len, split), initial=0))
+        lengths = [bounds[b] - bounds[a] for a, b in pairwise(accumulate(map(len, texts), initial=0))]
+
+        def read(ranges: list[tuple[int, int]]) -> Tensor:
+            rows, mask = (tensor.to(self.device) for tensor in self.pieces.framed([ids[a:b] for a, b in ranges]))
+            states: Tensor = self.transformer(input_ids=rows, attention_mask=mask).last_hidden_state
+            return states[:, len(self.pieces.before) :]
+
+        states = read_in_windows(lengths, self.window, self.window // 10, read, self.batch_positions)
+        return pool(states, list(pairwise(bounds)))

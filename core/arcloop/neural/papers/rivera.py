@@ -1,0 +1,82 @@
+"""The tagger of Rivera-Zavala and Martínez 2020: characters and context, a word BiLSTM, a CRF."""
+
+from collections.abc import Sequence
+from pathlib import Path
+
+import torch
+from torch import Tensor, nn
+
+from arcloop.document import Document
+from arcloop.models.config import MemberSpec, Schema
+from arcloop.neural.encoders.base import Encoder
+from arcloop.neural.encoders.vectors import StaticVectors, read_vectors
+from arcloop.neural.layers import BiLstm, Dropout, pad
+from arcloop.neural.member import Epochs
+from arcloop.neural.papers.tagger import SentenceTagger
+
+_N_CHARACTERS, _MAX_CHARACTERS = 1024, 24
+_MAX_REMEMBERED = 2**30  # numbers, at two bytes each
+
+
+class BmewovMember(SentenceTagger):
+    def __init__(self, spec: MemberSpec, schema: Schema, encoder: Encoder, saved: Path | None = None) -> None:
+        config = spec.network
+        super().__init__(spec, schema, encoder, 2 * config.hidden_width, ["BMEW", "VVVV"])
+        self.vectors = None
+        if spec.vectors:
+            self.vectors = (
+                StaticVectors.from_files(saved) if saved else StaticVectors(*read_vectors(Path(spec.vectors)))
+            )
+        self.characters = nn.Embedding(_N_CHARACTERS, config.char_width)
+        self.spelling = BiLstm(config.char_width, config.char_width)
+        self.norm = nn.LayerNorm(encoder.width)
+        width = 2 * config.char_width + encoder.width + (self.vectors.width if self.vectors else 0)
+        self.sentence = BiLstm(width, config.hidden_width)
+        self.dropout = Dropout(config.dropout, shared=config.shared_dropout)
+        encoder.requires_grad_(not config.freeze_encoder)
+        self._remembered: dict[tuple[str, ...], Tensor] = {}
+        self._room = 0
+
+    def prepare(self, documents: Sequence[Document]) -> Epochs:
+        self._room = _MAX_REMEMBERED  # a frozen encoder need read each sentence only once in a training
+        return super().prepare(documents)
+
+    def save_files(self, folder: Path) -> None:
+        super().save_files(folder)
+        if self.vectors:
+            self.vectors.save_files(folder)
+
+    def _contextual(self, sentences: Sequence[Sequence[str]]) -> Tensor:
+        if not self.spec.network.freeze_encoder:
+            return self.encoder.encode(sentences)
+        keys = [tuple(forms) for forms in sentences]
+        fresh: dict[tuple[str, ...], Tensor] = {}
+        if unread := [key for key in dict.fromkeys(keys) if key not in self._remembered]:
+            states = self.encoder.eval().encode(unread).half()
+            fresh = dict(zip(unread, states.split([len(key) for key in unread]), strict=True))
+            if self._room > 0:
+                self._room -= states.numel()
+                self._remembered |= {key: value.cpu() for key, value in fresh.items()}
+        device = self.encoder.device
+        return torch.cat([fresh[key] if key in fresh else self._remembered[key].to(device) for key in keys]).float()
+
+    def _spell(self, forms: Sequence[str]) -> Tensor:
+        """(words, 2 * char_width): the last state of each direction."""
+        place = {form: index for index, form in enumerate(dict.fromkeys(forms))}
+        lengths = torch.tensor([min(len(form), _MAX_CHARACTERS) for form in place])
+        codes = torch.tensor([ord(char) % _N_CHARACTERS for form in place for char in form[:_MAX_CHARACTERS]])
+        rightward, leftward = self.spelling(
+            self.characters(pad(codes, lengths).to(self.encoder.device)), lengths
+        ).chunk(2, 2)
+        spelled = torch.cat([rightward[torch.arange(len(place)), lengths - 1], leftward[:, 0]], 1)
+        return spelled[[place[form] for form in forms]]
+
+    def read(self, sentences: Sequence[Sequence[str]], lengths: Tensor) -> Tensor:
+        forms = [form for sentence in sentences for form in sentence]
+        parts = [
+            self._spell(forms),
+            self.norm(self._contextual(sentences)),
+            *([self.vectors(forms)] if self.vectors else []),
+        ]
+        states: Tensor = self.dropout(self.sentence(self.dropout(pad(torch.cat(parts, 1), lengths)), lengths))
+        return states

@@ -1,0 +1,1 @@
+"""Comparing annotations: with the gold, between annotators, and with their own scores."""

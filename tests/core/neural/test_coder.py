@@ -1,0 +1,50 @@
+import pytest
+
+from arcloop.models.config import Schema
+from arcloop.neural.joint.coder import Coder
+from arcloop.neural.weights import inherit
+from samples import marked
+
+CODED = {
+    "carcinoma": "8010/3",
+    "carcinoma metastásico": "8010/6",
+    "carcinoma poco diferenciado": "8010/33",
+    "carcinoma de pulmón": "8010/3",
+    "sarcoma": "8800/3",
+    "sarcoma poco diferenciado": "8800/33",
+    "melanoma": "8720/3",
+    "melanoma metastásico": "8720/6",
+    "adenoma": "8140/0",
+    "adenoma poco diferenciado": "8140/03",
+    "linfoma": "9590/3",
+    "linfoma metastásico": "9590/6",
+}
+
+
+def schema_of(codes, known=None):
+    return (known or Schema()).extended([marked(f"[tumor|M|key|{code}]") for code in codes])
+
+
+@pytest.fixture
+def coder():
+    made = Coder(schema_of(CODED.values()))
+    made.learn(CODED.items())
+    return made
+
+
+def test_parts_are_combined_in_ways_that_were_never_seen(coder):
+    assert coder.code(list(CODED)) == list(CODED.values())
+    assert coder.code(["SARCOMA\nmetastasico", "melanoma poco diferenciado"]) == ["8800/6", "8720/33"]
+
+
+@pytest.mark.parametrize("code", ["8800/3", "8070/2", "local-17"])
+def test_one_correction_is_learnt_and_leaves_other_phrases_alone(coder, code):
+    grown = Coder(schema_of([code], schema_of(CODED.values())))
+    inherit(grown, coder.state_dict())
+    grown.learn([("carcinoma", code)])
+    assert grown.code(list(CODED)) == list((CODED | {"carcinoma": code}).values())
+
+
+def test_learning_nothing_changes_nothing(coder):
+    coder.learn([])
+    assert coder.code(list(CODED)) == list(CODED.values())

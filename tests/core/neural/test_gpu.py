@@ -1,0 +1,54 @@
+import subprocess
+import sys
+
+import pytest
+import torch
+
+from arcloop.models.catalogue import starters
+from arcloop.neural.crf import Crf
+from arcloop.neural.devices import choose_device
+from arcloop.neural.folder import load_model
+from arcloop.neural.joint.pieces import allowed_transitions
+from arcloop_trainer.dispatch.worker import has_cuda
+from arcloop_trainer.training.pretrain_transformer import Shape, pretrain
+from arcloop_trainer.training.recipe import Schedule
+from recipe_check import check_recipe, hurried
+from samples import ROOT, content, garden
+
+needs_cuda = pytest.mark.skipif(not torch.cuda.is_available(), reason="needs CUDA")
+
+
+@pytest.mark.gpu
+@needs_cuda
+class TestOnCuda:
+    def test_cuda_is_found_without_being_asked_for(self):
+        assert choose_device().type == "cuda" and has_cuda("auto") and not has_cuda("cpu")
+
+    def test_predictions_agree_with_the_cpu(self, garden_model):
+        on_cpu, on_gpu = (
+            load_model(garden_model, device, int8=False).annotate(garden(20, seed=5)) for device in ("cpu", "cuda")
+        )
+        assert list(map(content, on_cpu)) == list(map(content, on_gpu))
+
+    def test_viterbi_agrees_with_the_cpu(self):
+        torch.manual_seed(0)
+        crf, emissions, lengths = Crf(allowed_transitions(3)), torch.randn(8, 50, 13), torch.randint(1, 51, (8,))
+        assert crf.viterbi(emissions, lengths) == crf.cuda().viterbi(emissions.cuda(), lengths)
+
+    @pytest.mark.parametrize("name", ["ensemble", "dutt2021", "rivera2020"])
+    def test_each_recipe_passes_the_shared_check(self, name, tmp_path):
+        texts, shape = [document.text for document in garden(60)], Shape(n_layers=2, width=128, dropout=0.0)
+        pretrain(texts, tmp_path / "encoder", shape, Schedule(epochs=3, batch_size=8), device="cuda")  # no download
+        check_recipe(hurried(name, str(tmp_path / "encoder"), *["light"] * (name == "ensemble")), tmp_path, "cuda")
+
+
+@pytest.mark.skipif("chemistry" not in starters(), reason="the chemistry starter's folder has been deleted")
+def test_the_gpu_benchmark_runs_at_a_small_size_on_the_cpu():
+    options = ["--device", "cpu", "--documents", "2", "--layers", "1", "--width", "64"]
+    done = subprocess.run(
+        [sys.executable, ROOT / "benchmarks/gpu.py", *options],
+        capture_output=True,
+        text=True,
+        check=False,
+    )
+    assert "between cpu and cpu 1.0000" in done.stdout and "times as fast" in done.stdout, done.stderr

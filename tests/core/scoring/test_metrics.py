@@ -1,0 +1,75 @@
+import json
+
+import pytest
+
+from arcloop.scoring.agreement import agreement
+from arcloop.scoring.calibration import Curve, expected_calibration_error
+from arcloop.scoring.metrics import Counts, bootstrap_f1, count_edits, evaluate
+from arcloop.scoring.voting import majority, settle
+from samples import garden, marked, write_brat
+
+GOLD = marked("[red oak|A|1|10] by [the well|B|2] near [ash|A|3|11]", [("R", "2", "1"), ("S", "3", "2")])
+FOUND = marked(
+    "red [oak|A|1|10] by [the well|B|2] [near|B] [ash|A|3|12]", [("R", "2", "1"), ("S", "3", "2"), ("S", "3", "1")]
+)
+
+
+def test_scores_match_a_count_by_hand():
+    report = evaluate([(GOLD, FOUND)])
+
+    def counts(kind, mode):
+        return tuple(report[kind][mode]["overall"][key] for key in ("correct", "gold", "predicted"))
+
+    assert (counts("mentions", "strict"), counts("mentions", "relaxed")) == ((2, 3, 4), (3, 3, 4))
+    assert (counts("relations", "strict"), counts("relations", "relaxed")) == ((1, 2, 3), (2, 2, 3))
+    assert counts("codes", "strict") == (0, 2, 2)
+    assert report["mentions"]["strict"]["overall"]["f1"] == pytest.approx(4 / 7)
+    assert report["mentions"]["strict"]["labels"]["B"]["precision"] == 0.5
+
+
+def test_one_long_prediction_matches_only_one_gold_mention():
+    report = evaluate([(marked("[a|X] [b|X]"), marked("[a b|X]"))])
+    assert report["mentions"]["relaxed"]["overall"]["recall"] == 0.5
+
+
+def test_edits_are_a_resize_a_deletion_a_code_and_an_arc():
+    assert (count_edits(GOLD, FOUND), count_edits(GOLD, GOLD), count_edits(GOLD, GOLD.annotated(()))) == (4, 0, 7)
+
+
+def test_a_missing_prediction_counts_as_missed(cli, tmp_path):
+    documents = garden(4)
+    ran = cli(
+        "evaluate", write_brat(documents, tmp_path / "gold"), write_brat(documents[:2], tmp_path / "found"), "--json"
+    )
+    assert json.loads(ran.out)["relations"]["strict"]["overall"]["recall"] == 0.5 and "count as missed" in ran.err
+
+
+def test_the_bootstrap_interval_holds_the_score_and_narrows():
+    counts = [Counts(8, 10, 10), Counts(5, 10, 9), Counts(10, 10, 11)]
+    (low, high), (near_low, near_high) = bootstrap_f1(counts * 3), bootstrap_f1(counts * 30)
+    assert low < near_low < sum(counts, Counts()).f1 < near_high < high
+
+
+def test_calibration_mends_overconfidence_and_can_be_inverted():
+    outcomes = [(0.99, n % 5 > 0) for n in range(500)] + [(0.8, n % 2 > 0) for n in range(500)]
+    curve = Curve().refitted(outcomes)
+    assert expected_calibration_error(outcomes) == pytest.approx(0.245)
+    assert expected_calibration_error([(curve.calibrated(score), right) for score, right in outcomes]) < 0.01
+    assert curve.calibrated(curve.raw(0.6)) == pytest.approx(0.6)
+
+
+def test_three_of_five_win_and_a_tie_loses():
+    assert majority(["ab", "ab", "a", "c", "c"]) == {"a": 0.6} and not majority(["a", "b"])
+
+
+def test_annotators_vote_on_each_item_and_the_latest_breaks_ties():
+    one, two, three = marked("[a|X|1|7] [b|X] c"), marked("[a|X|1|7] b [c|X]"), marked("[a|X|1|8] [b|X] c")
+    assert [(m.start, m.code) for m in settle([one, two, three]).mentions] == [(0, "7"), (2, None)]
+    assert settle([one, one, two, two]).mentions == two.mentions
+
+
+def test_agreement_is_pairwise_and_lists_disputes():
+    report = agreement([(1, {"x": GOLD, "y": FOUND}), (2, {"x": GOLD, "y": GOLD}), (3, {"x": GOLD})])
+    [pair] = report["pairs"]
+    assert (pair["documents"], pair["mentions"]["overall"], pair["relations"]["labels"]["R"]) == (2, 10 / 13, 0.5)
+    assert [item["task"] for item in report["disputed"]] == [1]

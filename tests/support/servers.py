@@ -1,0 +1,233 @@
+"""Real servers on loopback, for tests and benchmarks. Each ends with the process that started it."""
+
+import os
+import secrets
+import shutil
+import signal
+import socket
+import subprocess
+import tempfile
+import time
+from contextlib import contextmanager, suppress
+from glob import glob
+from pathlib import Path
+
+import httpx
+import psutil
+import pytest
+import redis
+from filelock import FileLock
+
+from arcloop.processes import kill_group
+from arcloop.settings import load_settings
+from arcloop.store.database import Database
+from arcloop_cli.up import studio_environment
+from arcloop_cli.up.supervisor import Part, answers, arcloop, tethered
+from arcloop_labelstudio.client import LabelStudio
+from arcloop_trainer.status import status
+
+REDIS = shutil.which("redis-server") or shutil.which("valkey-server")
+POSTGRES = next(iter(sorted(glob("/usr/lib/postgresql/*/bin/initdb"))), shutil.which("initdb"))
+
+
+def free_port():
+    with socket.create_server(("127.0.0.1", 0)) as probe:
+        return probe.getsockname()[1]
+
+
+def wait_for(condition, seconds=120):
+    """The deadline only keeps a broken test from hanging."""
+    deadline = time.monotonic() + seconds
+    while not (found := condition()):
+        assert time.monotonic() < deadline, f"still waiting after {seconds} s"
+        time.sleep(0.1)
+    return found
+
+
+def clean_environment():
+    return {name: value for name, value in os.environ.items() if not name.startswith("ARCLOOP_")}
+
+
+def stop(part):
+    part.process.stdin.close()
+    with suppress(subprocess.TimeoutExpired):
+        part.process.wait(20)
+    kill_group(part.process)
+
+
+def crash(part):
+    """SIGKILL for the part and for every process that it started, so that none can tidy up."""
+    family = [psutil.Process(part.process.pid), *psutil.Process(part.process.pid).children(recursive=True)]
+    for sent in (signal.SIGSTOP, signal.SIGKILL):
+        for process in family:
+            with suppress(psutil.NoSuchProcess):
+                process.send_signal(sent)
+    part.process.wait()
+    part.process.stdin.close()
+
+
+def studio_program():
+    folder = studio_environment.default_folder()
+    return folder / "bin" / "label-studio" if (folder / "installed").exists() else None
+
+
+def empty_studio_database(program):
+    """Label Studio takes a minute to make its tables, so an empty database is kept beside its environment."""
+    kept = program.parents[1] / "empty.sqlite3"
+    with FileLock(kept.with_suffix(".lock")):
+        if not kept.exists():
+            with tempfile.TemporaryDirectory() as scratch:
+                _, environment = studio_environment.launch(program, Path(scratch), 0, "", "")
+                subprocess.run([program, "version"], env=environment, check=True, capture_output=True)
+                shutil.copy(Path(scratch, "label_studio.sqlite3"), kept.with_suffix(".part"))
+            kept.with_suffix(".part").rename(kept)
+    return kept
+
+
+class Studio:
+    def __init__(self, folder):
+        self.password, self.token, port = secrets.token_hex(8), secrets.token_hex(20), free_port()
+        self.url = f"http://127.0.0.1:{port}"
+        command, environment = studio_environment.launch(studio_program(), folder, port, self.password, self.token)
+        shutil.copy(empty_studio_database(studio_program()), folder / "label_studio.sqlite3")
+        self.part = Part("Label Studio", tethered(command), environment, folder / "log")
+        self.part.wait_until(lambda: answers(self.url))
+        self.api = LabelStudio(self.url, self.token)
+
+    def new_project(self, config, texts=()):
+        number = self.api.create_project(f"test {secrets.token_hex(4)}", config)["id"]
+        if texts:
+            self.api.import_tasks(number, [{"data": {"text": text}} for text in texts])
+        return number
+
+    def tasks(self, project):
+        return sorted((task for page, _ in self.api.task_pages(project) for task in page), key=lambda task: task["id"])
+
+    def submit(self, task, result, **fields):
+        return self.api.call("POST", f"/api/tasks/{task}/annotations/", {"result": result, "lead_time": 12.0, **fields})
+
+
+class Stack:
+    """A backend with its home, and with Redis and workers if `workers` is not 0."""
+
+    def __init__(self, folder, *, workers=0, **settings):
+        self.home, self.port, self.parts = folder / "home", free_port(), {}
+        self.url = f"http://127.0.0.1:{self.port}"
+        self.scratch = Path(tempfile.mkdtemp(dir="/tmp"))
+        settings = {"home": self.home, "backend_url": self.url, "quiet_seconds": 1, "lease_seconds": 8, **settings}
+        if workers:
+            settings["redis_url"] = f"unix://{self.scratch}/redis"
+            self.redis = redis.Redis.from_url(settings["redis_url"])
+        self.environment = clean_environment() | {
+            f"ARCLOOP_{name.upper()}": str(value) for name, value in settings.items() if value is not None
+        }
+        self.settings = load_settings(None, self.environment)
+        self.database = Database(self.settings.database)
+        self.http = httpx.Client(base_url=self.url, timeout=100, trust_env=False)
+        self.names = [*(["redis"] if workers else []), *(f"worker-{n}" for n in range(workers)), "backend"]
+
+    def __enter__(self):
+        for name in self.names:
+            self.start(name)
+        return self
+
+    def __exit__(self, *_):
+        for part in reversed(self.parts.values()):
+            stop(part)
+        self.database.close()
+        self.http.close()
+        shutil.rmtree(self.scratch)
+
+    def start(self, name):
+        command = {
+            "redis": tethered([REDIS, "--port", 0, "--unixsocket", self.scratch / "redis", "--save", ""]),
+            "backend": arcloop("serve", "--port", self.port),
+        }.get(name, arcloop("worker"))
+        self.parts[name] = Part(name, command, self.environment, self.home.parent / f"{name}.log")
+        if name == "backend":
+            self.parts[name].wait_until(lambda: answers(self.url))
+
+    def run(self, *arguments, check=True):
+        done = subprocess.run(arcloop(*arguments), env=self.environment, capture_output=True, text=True, check=False)
+        assert not check or done.returncode == 0, done.stdout + done.stderr
+        return done
+
+    def connect(self, studio, project):
+        self.run("connect", "--url", studio.url, "--token", studio.token, "--project", project)
+        self.http.auth = ("arcloop", load_settings(None, self.environment).secret)
+
+    def post(self, path, body):
+        response = self.http.post(path, json=body)
+        assert response.status_code == 200, response.text
+        return response.json()
+
+    def status(self, project=None):
+        with self.database.read() as db:
+            found = status(db, self.settings)
+        return found if project is None else next((each for each in found["projects"] if each["id"] == project), None)
+
+    def settled(self, project, n_versions, seconds=240):
+        """Wait until the project has this many versions and nothing left to do."""
+
+        def done():
+            found = self.status(project)
+            idle = found and not found["jobs"] and all(run["state"] in ("done", "failed") for run in found["runs"])
+            return found if idle and len(found["versions"]) >= n_versions else None
+
+        return wait_for(done, seconds)
+
+    def logs(self):
+        return "".join(path.read_text() for path in self.home.parent.glob("*.log"))
+
+
+@contextmanager
+def postgres_server():
+    """Yields the URL of a new server, less the database's name."""
+    user = {"user": "nobody"} if os.geteuid() == 0 else {}  # PostgreSQL refuses to run as root
+    with tempfile.TemporaryDirectory(dir="/tmp") as scratch:
+        if user:
+            shutil.chown(scratch, "nobody")
+        data, port, control = f"{scratch}/data", free_port(), Path(POSTGRES).with_name("pg_ctl")
+
+        def run(*command):
+            subprocess.run(command, cwd=scratch, check=True, stdout=subprocess.DEVNULL, **user)
+
+        run(POSTGRES, "-D", data, "-U", "arcloop", "-A", "trust", "-E", "UTF8", "--no-locale", "--no-sync")
+        run(control, "start", "-w", "-D", data, "-l", f"{scratch}/log", "-o", f"-p {port} -k {scratch} -h 127.0.0.1")
+        try:
+            yield f"postgresql://arcloop@127.0.0.1:{port}"
+        finally:
+            run(control, "stop", "-D", data, "-m", "immediate")
+
+
+def lacking(what):
+    """CI installs everything, so there a missing tool is a failure and not a skip."""
+    (pytest.fail if os.environ.get("ARCLOOP_TEST_EVERYTHING") else pytest.skip)(what)
+
+
+@contextmanager
+def running_up(command, home, *, ending=signal.SIGINT, environment=None):
+    """Yields the process and its settings, then checks that `ending` leaves none of its processes."""
+    if not home.exists():
+        (home / "label-studio").mkdir(parents=True)
+        shutil.copy(empty_studio_database(studio_program()), home / "label-studio/label_studio.sqlite3")
+    output = home / "output"
+    arguments = map(str, ("up", "--home", home, "--port", free_port(), "--studio-port", free_port()))
+    with output.open("w") as file:
+        up = subprocess.Popen(
+            [*command, *arguments], stdout=file, stderr=file, cwd=home, env=environment or clean_environment()
+        )
+    try:
+        wait_for(lambda: "Ctrl-C" in output.read_text() or up.poll() is not None, 400)
+        settings = load_settings(home, {})
+        assert up.poll() is None and settings.label_studio_password in output.read_text(), output.read_text()
+        yield psutil.Process(up.pid), settings
+        family = psutil.Process(up.pid).children(recursive=True)
+    finally:
+        up.send_signal(ending)
+        up.wait(90)
+
+    def alive():
+        return [process for process in family if process.is_running() and process.status() != psutil.STATUS_ZOMBIE]
+
+    assert wait_for(lambda: not alive()) if ending == signal.SIGKILL else (up.returncode, alive()) == (0, [])

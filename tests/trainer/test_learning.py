@@ -1,0 +1,141 @@
+"""The loop's decisions: what is held out, promoted, trained and shown next."""
+
+import json
+from dataclasses import replace
+
+import pytest
+
+from arcloop.assessment import Assessment
+from arcloop.document import Document
+from arcloop.settings import ProjectSettings
+from arcloop_trainer.jobs.prepare import choose_recipe
+from arcloop_trainer.learning.gate import assign_splits, judge, score
+from arcloop_trainer.mistakes import audit
+from arcloop_trainer.simulation import words_to_reach
+from arcloop_trainer.suggesting.choice import Served
+from arcloop_trainer.suggesting.ranking import usefulness
+from arcloop_trainer.training.plan import make_plan
+from arcloop_trainer.training.recipe import read_recipe
+from samples import garden, marked, write_brat
+
+
+def test_a_fifth_is_held_out_and_no_document_ever_changes_sides():
+    known = {}
+    for count in (1, 2, 3, 7, 8, 50, 51, 200):
+        new = assign_splits(known, [str(number) for number in range(count)])
+        assert not new.keys() & known.keys()
+        known |= new
+        assert sum(known.values()) == int(count / 5 + 0.5)
+
+
+@pytest.mark.parametrize(
+    ("candidate", "serving", "n_held_out", "learnt_labels", "promoted"),
+    [
+        (0.80, 0.80, 10, False, True),
+        (0.79, 0.80, 99, True, False),
+        (0.805, 0.80, 9, False, False),  # early: a tie may be luck
+        (0.82, 0.80, 1, False, True),
+        (0.80, 0.80, 1, True, True),
+        (0.21, 0.18, 50, False, False),  # both poor, as on scrambled labels
+        (0.30, 0.18, 50, False, True),
+        (None, None, 0, True, False),
+    ],
+)
+def test_the_gate(candidate, serving, n_held_out, learnt_labels, promoted):
+    assert (
+        judge(candidate, serving, n_held_out=n_held_out, has_model=True, learnt_labels=learnt_labels).promoted
+        is promoted
+    )
+
+
+def test_a_first_model_is_served_unless_it_is_shown_to_find_nothing():
+    assert [judge(f1, None, n_held_out=1, has_model=False, learnt_labels=True).promoted for f1 in (None, 0.1, 0.0)] == [
+        True,
+        True,
+        False,
+    ]
+
+
+def test_a_label_that_an_annotator_was_not_offered_does_not_count_against_a_model():
+    old = replace(marked("[a|X] b"), unchecked=frozenset("Y"))
+    assert score([old], [marked("[a|X] [b|Y]")], frozenset("XY"))["f1"] == 1
+
+
+def test_a_cuda_worker_turns_a_light_project_to_the_ensemble(garden_model):
+    def chosen(cuda, **settings):
+        recipe, start = choose_recipe(Served("v", garden_model, ProjectSettings(**settings)), cuda=cuda)
+        return recipe.name, start
+
+    assert chosen(False) == chosen(True, recipe="light") == ("light", garden_model)
+    assert chosen(True) == ("ensemble", None) and chosen(False, recipe="dutt2021") == ("dutt2021", None)
+
+
+def test_order_is_corrected_for_length_and_for_near_duplicates():
+    doubtful = "Heat 5 g of the green salt with acid until it melts and then cool the flask in ice"
+    texts = {
+        doubtful: 9,
+        doubtful.replace("5", "70"): 8.9,
+        "Some other words that tell of quite another matter and are long " * 20: 12,
+        "A short note about willows by the river in spring": 3,
+    }
+    pool = [
+        Assessment(document=Document(text=text), uncertainty=value, disagreement=value) for text, value in texts.items()
+    ]
+    for order in ("uncertainty", "disagreement"):
+        first, copy, long, short = usefulness(pool, [], order)
+        assert first > short > long > copy
+        assert usefulness(pool, [doubtful], order)[0] < long
+
+
+def test_simulate_writes_a_curve_for_each_order(cli, tiny_recipe, tmp_path):
+    pool, test = write_brat(garden(20), tmp_path / "pool"), write_brat(garden(5, 1), tmp_path / "test")
+    cli(
+        "simulate",
+        pool,
+        "--test",
+        test,
+        "--recipe",
+        tiny_recipe,
+        "--rounds",
+        2,
+        "--epochs",
+        20,
+        "--out",
+        tmp_path / "out",
+    )
+    curves = json.loads((tmp_path / "out/curves.json").read_text())
+    assert list(curves) == ["random", "uncertainty", "disagreement"]
+    for first, last in curves.values():
+        assert (
+            first["words"] < last["words"]
+            and first["f1"] < last["f1"]
+            and last["edits_per_document"] < first["edits_per_document"]
+        )
+    assert (tmp_path / "out/curves.png").read_bytes().startswith(b"\x89PNG")
+
+
+def test_words_to_reach_a_score_are_read_between_points():
+    curve = [{"words": 100, "f1": 0.5}, {"words": 300, "f1": 0.7}]
+    assert [words_to_reach(curve, f1) for f1 in (0.4, 0.6, 0.8)] == [100, pytest.approx(200), None]
+
+
+def test_the_audit_ranks_planted_mistakes_first(tiny_recipe):
+    documents = garden(50)
+    one, two, three = documents[1], documents[2], documents[4]
+    documents[1] = one.annotated([*one.mentions[:-1], replace(one.mentions[-1], label="TOOL")], one.relations)
+    documents[2] = two.annotated(two.mentions[:-1], two.relations)
+    documents[4] = three.annotated(three.mentions)
+    assert {(f.document, f.kind) for f in audit(documents, None)} == {(1, "inconsistent label"), (2, "unmarked phrase")}
+    found = audit(documents, read_recipe(str(tiny_recipe)).adjusted(n_members=1))[:3]
+    assert {(f.document, f.kind) for f in found} == {
+        (1, "different mention"),
+        (2, "missing mention"),
+        (4, "missing arc"),
+    }
+
+
+def test_few_corrections_move_a_well_trained_model_gently(garden_model):
+    shares = [
+        make_plan(read_recipe("light"), garden(n), start=garden_model).schedule(0).body_share for n in (2, 15, 60)
+    ]
+    assert shares == [0.15, 0.5, 1]  # it learnt from 30 documents

@@ -1,0 +1,1 @@
+"""Deciding which jobs there should be, and getting each to a worker."""

@@ -1,0 +1,119 @@
+"""Workers: on RQ where there is a Redis, else asking the store. Each hands its jobs to a child process."""
+
+import logging
+import os
+import shutil
+import socket
+import subprocess
+import sys
+import threading
+import time
+import uuid
+from collections.abc import Callable, Sequence
+from contextlib import suppress
+from functools import cached_property
+
+import redis
+from rq import SimpleWorker
+from rq.serializers import JSONSerializer
+from rq.timeouts import TimerDeathPenalty
+
+from arcloop.processes import share_cores, start_child
+from arcloop.settings import Settings
+from arcloop.store import runs
+from arcloop.store.database import Database, StoreError
+from arcloop.store.tables import jobs
+from arcloop_trainer.dispatch.queues import CPU_QUEUE, GPU_QUEUE, connect_redis
+
+log = logging.getLogger(__name__)
+_HEARTBEAT, _POLL = 4.0, 0.5
+
+
+def perform(job_id: str, home: str | None = None) -> None:
+    """The function that RQ calls. The child leaves one core free, and yields to the backend on the others."""
+    environment = {
+        "OMP_NUM_THREADS": str(share_cores()[0]),
+        **os.environ,
+        **({"ARCLOOP_HOME": home} if home else {}),
+    }
+    child = start_child([sys.executable, "-P", "-m", "arcloop_trainer.jobs.process", job_id], environment)
+    with suppress(OSError):
+        os.setpriority(os.PRIO_PROCESS, child.pid, min(19, os.nice(0) + 5))
+    child.wait()
+    assert child.stdin
+    child.stdin.close()
+
+
+def has_cuda(device: str) -> bool:
+    """Asked of a child process, since CUDA must never be started in the worker itself."""
+    if device.partition(":")[0] not in ("auto", "cuda") or not (
+        shutil.which("nvidia-smi") or os.path.exists("/dev/nvidiactl")
+    ):
+        return False
+    probe = "import sys, torch; sys.exit(not torch.cuda.is_available())"
+    return subprocess.run([sys.executable, "-P", "-c", probe], capture_output=True, check=False).returncode == 0
+
+
+class _RqWorker(SimpleWorker):
+    death_penalty_class = TimerDeathPenalty  # the default needs the main thread
+
+    def _install_signal_handlers(self) -> None:
+        """RQ would wait for a job's end before stopping. Ours resume elsewhere, so the command's handlers stay."""
+
+
+class Worker:
+    def __init__(self, settings: Settings, database: Database, queues: Sequence[str] = ()) -> None:
+        self.settings, self.database, self._chosen = settings, database, list(queues)
+        self.name = f"{socket.gethostname()}-{os.getpid()}-{uuid.uuid4().hex[:4]}"
+
+    @cached_property
+    def cuda(self) -> bool:
+        return has_cuda(self.settings.device)
+
+    @property
+    def queues(self) -> list[str]:
+        if not self.settings.redis_url:
+            return ["local"]
+        return self._chosen or ([GPU_QUEUE, CPU_QUEUE] if self.cuda else [CPU_QUEUE])
+
+    def _report(self) -> None:
+        queues, cuda = self.queues, self.cuda
+        with suppress(StoreError), self.database.write() as db:
+            runs.report_worker(db, self.name, queues, cuda=cuda)
+
+    def _beat(self) -> None:
+        while True:
+            time.sleep(_HEARTBEAT)
+            self._report()
+
+    def leave(self) -> None:
+        with suppress(StoreError), self.database.write() as db:
+            runs.remove_worker(db, self.name)
+
+    def work(self) -> None:
+        """Never returns. It outlasts a Redis or a database that is down."""
+        self._report()
+        threading.Thread(target=self._beat, daemon=True).start()
+        step: Callable[[], None] = self._listen if self.settings.redis_url else self._poll
+        failure = ""
+        while True:
+            try:
+                step()
+            except (redis.RedisError, StoreError) as error:
+                if str(error) != failure:
+                    log.warning("The worker waits: %s", failure := str(error))
+            time.sleep(_POLL)
+
+    def _listen(self) -> None:
+        os.environ["ARCLOOP_HOME"] = str(self.settings.home)  # for `perform`, which RQ calls with the id alone
+        connection = connect_redis(self.settings.redis_url or "", timeout=None)
+        connection.ping()
+        worker = _RqWorker(self.queues, connection=connection, serializer=JSONSerializer, worker_ttl=30)
+        worker.max_connection_wait_time = 2
+        worker.work(logging_level="WARNING")
+
+    def _poll(self) -> None:
+        with self.database.read() as db:
+            waiting = runs.find_jobs(db, jobs.c.state == "waiting")
+        if waiting:
+            perform(min(waiting, key=lambda job: job.kind == "member").id, str(self.settings.home))

@@ -1,0 +1,35 @@
+"""Auditing a project's gold, and keeping the findings for the dashboard."""
+
+from collections.abc import Callable
+from typing import Any
+
+from arcloop.store import audits, projects
+from arcloop.store.database import Database
+from arcloop_labelstudio.gold import gold_tasks
+from arcloop_trainer.jobs.context import JobContext
+from arcloop_trainer.mistakes import audit
+from arcloop_trainer.training.recipe import Recipe, read_recipe
+
+_KEPT = 1000
+
+
+def audit_project(
+    database: Database, key: int, recipe: Recipe | None, device: str, progress: Callable[[float], None]
+) -> list[dict[str, Any]]:
+    with database.read() as db:
+        tasks = gold_tasks(db, projects.by_key(db, key))
+    documents = [task.document for task in tasks]
+    found = audit(documents, recipe, device=device, progress=progress)[:_KEPT]
+    findings = [finding.as_json(documents) | {"task": tasks[finding.document].id} for finding in found]
+    with database.write() as db:
+        audits.replace(db, key, findings)
+    return findings
+
+
+def audit_job(context: JobContext) -> None:
+    def progress(fraction: float) -> None:
+        context.progress = fraction
+
+    audit_project(context.database, context.job.project, read_recipe("quick"), context.settings.device, progress)
+    with context.finishing():
+        pass

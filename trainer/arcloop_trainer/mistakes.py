@@ -1,0 +1,173 @@
+"""Likely mistakes in gold annotations, ranked."""
+
+import tempfile
+from collections import Counter, defaultdict
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass
+from functools import partial
+from pathlib import Path
+
+from arcloop.document import Document, Mention, Relation
+from arcloop.errors import ModelError
+from arcloop.models.config import Thresholds
+from arcloop.words import split_words, text_digest
+from arcloop_trainer.training.fit import Step
+from arcloop_trainer.training.members import train_members
+from arcloop_trainer.training.plan import make_plan
+from arcloop_trainer.training.recipe import Recipe
+
+_LIGHT_DOUBT = Thresholds(mention=0.3, relation=0.3)
+_SURE = 0.7
+
+
+@dataclass(frozen=True, kw_only=True)
+class Finding:
+    document: int  # its place among the audited documents
+    kind: str
+    score: float  # for ranking; it is not a probability
+    message: str
+    mentions: tuple[Mention, ...]  # the mention, or an arc's two ends; an annotated one first where there is one
+
+    def as_json(self, documents: Sequence[Document]) -> dict[str, object]:
+        where = {"name": documents[self.document].name, "start": self.mentions[0].start, "end": self.mentions[0].end}
+        return {**where, "kind": self.kind, "score": round(self.score, 4), "message": self.message}
+
+
+def _quoted(document: Document, mention: Mention) -> str:
+    text = " ".join(document.text_of(mention).split())
+    return f"“{text if len(text) <= 70 else f'{text[:40]}…{text[-25:]}'}”"
+
+
+def _phrase(text: str) -> tuple[str, ...]:
+    return tuple(form.casefold() for form in split_words(text).forms)
+
+
+def inconsistencies(documents: Sequence[Document]) -> Iterator[Finding]:
+    """A phrase whose label or code differs from its usual one, or that is nearly always marked but not here."""
+    uses: dict[tuple[str, ...], list[tuple[int, Mention]]] = defaultdict(list)
+    for index, document in enumerate(documents):
+        for mention in dict.fromkeys(document.mentions):
+            uses[_phrase(document.text_of(mention))].append((index, mention))
+    for own in uses.values():
+        for kind in ("label", "code"):
+            counts = Counter(value for _, mention in own if (value := getattr(mention, kind)))
+            for index, mention in own if len(counts) > 1 else ():
+                (usual, n_usual), value = counts.most_common(1)[0], getattr(mention, kind)
+                if value and value != usual and counts[value] <= max(1, n_usual // 4):
+                    message = (
+                        f"{_quoted(documents[index], mention)} is {value} here, "
+                        f"but {usual} {n_usual} time(s) elsewhere."
+                    )
+                    # Codes differ for good reasons more often than labels do.
+                    score = n_usual / (counts.total() + 1) * (1 if kind == "label" else 0.9)
+                    yield Finding(
+                        document=index, kind=f"inconsistent {kind}", score=score, message=message, mentions=(mention,)
+                    )
+    yield from _unmarked(documents, {phrase: own for phrase, own in uses.items() if phrase and len(own) >= 4})
+
+
+def _unmarked(
+    documents: Sequence[Document], uses: dict[tuple[str, ...], list[tuple[int, Mention]]]
+) -> Iterator[Finding]:
+    lengths: dict[str, set[int]] = defaultdict(set)
+    for phrase in uses:
+        lengths[phrase[0]].add(len(phrase))
+    bare: dict[tuple[str, ...], list[tuple[int, Mention]]] = defaultdict(list)
+    for index, document in enumerate(documents):
+        words = split_words(document.text)
+        forms = tuple(form.casefold() for form in words.forms)
+        covered = {
+            place for m in document.mentions for fragment in m.fragments for place in range(*words.covering(fragment))
+        }
+        for first, form in enumerate(forms):
+            for length in sorted(lengths.get(form, ()), reverse=True):
+                phrase = forms[first : first + length]
+                if len(phrase) == length and phrase in uses and covered.isdisjoint(range(first, first + length)):
+                    label = Counter(mention.label for _, mention in uses[phrase][:50]).most_common(1)[0][0]
+                    bare[phrase].append((index, Mention(label=label, fragments=(words.span(first, first + length),))))
+                    covered.update(range(first, first + length))
+    for phrase, places in bare.items():
+        n_marked = len(uses[phrase])
+        for index, mention in places if len(places) <= n_marked // 4 else ():
+            message = f"{_quoted(documents[index], mention)} is not marked here, but is {n_marked} times elsewhere."
+            score = 0.95 * n_marked / (n_marked + len(places) + 1)
+            yield Finding(document=index, kind="unmarked phrase", score=score, message=message, mentions=(mention,))
+
+
+def disagreements(index: int, gold: Document, predicted: Document, linked: Document) -> Iterator[Finding]:
+    """Where a model that never saw the document is sure of something else. `linked` is on the gold mentions."""
+    marked, suggested = set(gold.mentions), set(predicted.mentions)
+    unmatched = marked - suggested
+    for mention in predicted.mentions:
+        if mention not in marked and (score := mention.score or 0) >= _SURE and mention.label not in gold.unchecked:
+            near = tuple(other for other in gold.mentions if other in unmatched and other.overlaps(mention))
+            ours = f"{_quoted(gold, mention)} as {mention.label}"
+            message = (
+                f"{_quoted(gold, near[0])} is marked as {near[0].label}; the model has {ours}."
+                if near
+                else f"The model marks {ours}."
+            )
+            # Where a mention ends is often a matter of taste, so that counts for a little less.
+            kind, score = ("different mention", 0.99 * score) if near else ("missing mention", score)
+            yield Finding(document=index, kind=kind, score=score, message=message, mentions=(*near, mention))
+    for mention in gold.mentions:
+        if not any(mention.overlaps(other) for other in suggested):
+            message = f"The model sees no mention in {_quoted(gold, mention)}."
+            yield Finding(document=index, kind="doubtful mention", score=0.8, message=message, mentions=(mention,))
+    drawn = {(arc.source, arc.target): arc for arc in gold.relations}
+    for arc in linked.relations:
+        if arc not in gold.relations and (arc.score or 0) >= _SURE and arc.label not in gold.unchecked:
+            other = drawn.get((arc.source, arc.target)) or drawn.get((arc.target, arc.source))
+            message = f"The model has {_arc(gold, arc)}" + (f", where {_arc(gold, other)} is drawn." if other else ".")
+            kind, score = ("different arc", arc.score or 0) if other else ("missing arc", 0.995 * (arc.score or 0))
+            yield Finding(document=index, kind=kind, score=score, message=message, mentions=(arc.source, arc.target))
+
+
+def _arc(document: Document, arc: Relation) -> str:
+    return f"{arc.label} from {_quoted(document, arc.source)} to {_quoted(document, arc.target)}"
+
+
+def _cross_checked(
+    documents: Sequence[Document], recipe: Recipe, n_folds: int, device: str, progress: Callable[[float], None]
+) -> Iterator[Finding]:
+    """Each fold is read by a model trained from nothing on the others: a starter may have seen the corpus."""
+    digests = [text_digest(document.text) for document in documents]
+    fold_of = {digest: place % n_folds for place, digest in enumerate(sorted(set(digests)))}
+
+    def report(fold: int, n_members: int, member: int, step: Step) -> None:
+        progress((fold + (member + step.fraction) / n_members) / n_folds)
+
+    for fold in range(n_folds):
+        own = [index for index, digest in enumerate(digests) if fold_of[digest] == fold]
+        try:
+            plan = make_plan(
+                recipe, [d for d, digest in zip(documents, digests, strict=True) if fold_of[digest] != fold]
+            )
+        except ModelError:
+            continue  # the other folds hold no mention
+        with tempfile.TemporaryDirectory(prefix="arcloop-audit-") as work:
+            model = train_members(plan, Path(work), device=device, report=partial(report, fold, len(plan.specs)))
+        unseen = [documents[index] for index in own]
+        for found in zip(own, unseen, model.annotate(unseen, _LIGHT_DOUBT), model.relate(unseen), strict=True):
+            yield from disagreements(*found)
+
+
+def audit(
+    documents: Sequence[Document],
+    recipe: Recipe | None,
+    *,
+    n_folds: int = 2,
+    device: str = "auto",
+    progress: Callable[[float], None] = lambda _: None,
+) -> list[Finding]:
+    """Without a recipe no model is trained, and only phrases are compared. One finding per place."""
+    findings = [
+        *inconsistencies(documents),
+        *(_cross_checked(documents, recipe, n_folds, device, progress) if recipe else ()),
+    ]
+    best: dict[object, Finding] = {}
+    for finding in sorted(findings, key=lambda finding: -finding.score):
+        best.setdefault(
+            (finding.document, finding.mentions if finding.kind.endswith("arc") else finding.mentions[0]), finding
+        )
+    return list(best.values())

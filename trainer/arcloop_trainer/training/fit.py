@@ -1,0 +1,183 @@
+"""The one training loop: schedule, weight averaging, early stopping, checkpoint and resume."""
+
+import math
+import random
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any, Protocol
+
+import torch
+from torch import Tensor, nn
+
+from arcloop.errors import ModelError
+from arcloop.files import new_file
+from arcloop.neural.devices import mixed_precision
+from arcloop.neural.member import Epochs, Example
+from arcloop.neural.weights import read_tensors, write_tensors
+from arcloop.words import batches_by_length
+from arcloop_trainer.training.recipe import Schedule
+
+_OUTPUT_LAYERS = ("emit.", "crfs.", "pairs.output.", "pairs.kinds.", "classify.")
+
+
+@dataclass(frozen=True, kw_only=True)
+class Step:
+    """Where training stands. `score` is the best validation score so far, if there is one."""
+
+    fraction: float
+    epoch: int
+    n_epochs: int
+    score: float | None
+
+
+class Learner(Protocol):
+    def loss(self, batch: Sequence[Any]) -> Tensor: ...
+
+
+def _batches(examples: Sequence[Example], schedule: Schedule, rng: random.Random) -> list[list[Example]]:
+    # Jitter, so that examples of like length meet different company in each epoch.
+    lengths = [len(example.forms) * rng.uniform(0.9, 1.1) for example in examples]
+    if size := schedule.batch_size:
+        order = sorted(range(len(examples)), key=lengths.__getitem__)
+        groups = [order[start : start + size] for start in range(0, len(order), size)]
+    else:
+        groups = batches_by_length(lengths, schedule.batch_words)
+    rng.shuffle(groups)
+    return [[examples[index] for index in group] for group in groups]
+
+
+class _Training:
+    """Everything that a checkpoint holds."""
+
+    def __init__(self, module: nn.Module, schedule: Schedule) -> None:
+        self.module, self.schedule = module, schedule
+        self.parameters = {name: value for name, value in module.named_parameters() if value.requires_grad}
+        self.device = next(module.parameters()).device
+        groups: dict[tuple[float, float], list[Tensor]] = {}
+        for name, value in self.parameters.items():
+            rate = schedule.encoder_learning_rate if "transformer." in name else schedule.learning_rate
+            rate *= 1 if name.startswith(_OUTPUT_LAYERS) else schedule.body_share
+            groups.setdefault((rate, schedule.weight_decay if value.dim() > 1 else 0.0), []).append(value)
+        self.optimizer = torch.optim.AdamW(
+            [{"params": values, "peak": rate, "weight_decay": decay} for (rate, decay), values in groups.items()],
+            betas=(0.9, 0.99),
+            fused=self.device.type != "mps",
+        )
+        self.average = self.weights() if schedule.averaging else {}
+        self.best: dict[str, Tensor] = {}
+        self.epoch = self.n_steps = self.n_stale = 0
+        self.best_score = -1.0
+        self.n_splits = 1
+
+    def weights(self) -> dict[str, Tensor]:
+        return {name: value.detach().clone() for name, value in self.parameters.items()}
+
+    def set_weights(self, weights: dict[str, Tensor]) -> None:
+        self.module.load_state_dict(weights, strict=False)
+
+    def step(self, learner: Learner, batch: list[Example], fraction: float, total_steps: int) -> None:
+        while True:
+            self.optimizer.zero_grad()
+            try:
+                for part in range(min(self.n_splits, len(batch))):
+                    with mixed_precision(self.device):
+                        loss = learner.loss(batch[part :: self.n_splits])
+                    (loss / 100).backward()
+                break
+            except torch.OutOfMemoryError:
+                if self.n_splits >= len(batch):
+                    raise ModelError("Out of memory on a single example. Use a smaller --encoder.") from None
+                self.n_splits *= 2
+        if not nn.utils.clip_grad_norm_(self.parameters.values(), 1.0, foreach=True).isfinite():
+            raise ModelError("Training diverged. Lower the recipe's learning rate.")
+        factor = min(fraction / 0.04 + 0.02, 1.02 - fraction) if self.schedule.decay else 1.0
+        for group in self.optimizer.param_groups:
+            group["lr"] = group["peak"] * factor
+        self.optimizer.step()
+        self.n_steps += 1
+        if self.average and self.n_steps % 4 == 0:
+            weight = min(1.0, 4 / (self.schedule.averaging * min(self.n_steps, total_steps)))
+            for name, value in self.parameters.items():
+                self.average[name].lerp_(value.detach(), weight)
+
+    def validate(self, score: Callable[[], float]) -> None:
+        current = self.weights()
+        self.set_weights(self.average)
+        found = score()
+        # While nothing is found yet, the score says nothing about progress.
+        self.n_stale = 0 if found > self.best_score or not found else self.n_stale + 1
+        if found >= self.best_score:
+            self.best_score, self.best = found, self.weights()
+        self.set_weights(current)
+
+    def save(self, path: Path) -> None:
+        tensors = {
+            "counters": torch.tensor([self.epoch, self.n_steps, self.n_stale, self.best_score], dtype=torch.float64)
+        }
+        for group, values in (("now", self.parameters), ("average", self.average), ("best", self.best)):
+            tensors |= {f"{group}/{name}": value for name, value in values.items()}
+        for name, value in self.parameters.items():
+            tensors |= {f"{key}/{name}": state for key, state in self.optimizer.state.get(value, {}).items()}
+        with new_file(path, overwrite=True) as staging:
+            write_tensors(tensors, staging)
+
+    def restore(self, path: Path) -> None:
+        tensors = read_tensors(path)
+        epoch, n_steps, n_stale, self.best_score = tensors.pop("counters").tolist()
+        self.epoch, self.n_steps, self.n_stale = int(epoch), int(n_steps), int(n_stale)
+        groups: dict[str, dict[str, Tensor]] = {"now": {}, "average": self.average, "best": self.best}
+        for key, value in tensors.items():
+            group, name = key.split("/", 1)
+            if group in groups:
+                groups[group][name] = value.to(self.device)
+            else:
+                self.optimizer.state[self.parameters[name]][group] = value.to(self.device).clone()
+        self.set_weights(groups["now"])
+
+
+def fit(
+    module: nn.Module,
+    learner: Learner,
+    draw: Epochs,
+    schedule: Schedule,
+    *,
+    seed: int,
+    score: Callable[[], float] | None = None,
+    checkpoint: Path | None = None,
+    report: Callable[[Step], None] = lambda step: None,
+) -> None:
+    """Leave the module with its best-scoring weights, or its last if there is no `score`.
+
+    Each epoch is seeded afresh, so a resumed run equals one that never stopped.
+    """
+    training = _Training(module, schedule)
+    if checkpoint and checkpoint.exists():
+        training.restore(checkpoint)
+    per_epoch = max(1, len(_batches(draw(random.Random(seed)), schedule, random.Random(seed))))
+    n_epochs = max(schedule.epochs, math.ceil(schedule.min_steps / per_epoch))
+    n_epochs = max(1, min(n_epochs, round(schedule.max_steps / per_epoch))) if schedule.max_steps else n_epochs
+    every = max(1, round(schedule.validate_every * n_epochs / schedule.epochs))
+    while training.epoch < n_epochs and training.n_stale < schedule.patience:
+        rng = random.Random(f"{seed}/{training.epoch}")
+        torch.manual_seed(rng.getrandbits(63))
+        module.train()
+        batches = _batches(draw(rng), schedule, rng)
+        best = training.best_score if training.best else None
+        for index, batch in enumerate(batches):
+            fraction = (training.epoch + index / len(batches)) / n_epochs
+            training.step(learner, batch, fraction, n_epochs * per_epoch)
+            report(Step(fraction=fraction, epoch=training.epoch + 1, n_epochs=n_epochs, score=best))
+        training.epoch += 1
+        if (n_epochs - training.epoch) % every == 0:
+            if score:
+                training.validate(score)
+            if checkpoint:
+                training.save(checkpoint)
+    training.set_weights(training.best or (training.average if training.n_steps >= 40 else {}))
+    module.eval()
+    report(
+        Step(
+            fraction=1.0, epoch=training.epoch, n_epochs=n_epochs, score=training.best_score if training.best else None
+        )
+    )

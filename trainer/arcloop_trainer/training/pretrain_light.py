@@ -1,0 +1,93 @@
+"""Pretraining the light encoder on unlabelled text, as a two-way language model."""
+
+import random
+from collections import Counter
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+import torch
+from torch import Tensor, nn
+
+from arcloop.document import Document
+from arcloop.errors import ModelError
+from arcloop.files import new_folder
+from arcloop.models.config import NetworkConfig, names_can_collapse
+from arcloop.neural.encoders.light import LightEncoder, feature_rows, fold, stable_hash
+from arcloop.neural.folder import WEIGHTS
+from arcloop.neural.layers import pad, unpad
+from arcloop.neural.weights import write_tensors
+from arcloop.words import split_words
+from arcloop_trainer.training.fit import Step, fit
+from arcloop_trainer.training.plan import LIGHT_ENCODER_FILE
+from arcloop_trainer.training.recipe import Schedule
+
+_N_COMMON, _N_BUCKETS, _LENGTH = 1024, 512, 48
+
+
+@dataclass(frozen=True)
+class _Stretch:
+    forms: Sequence[str]
+    classes: Tensor
+
+
+class _LanguageModel(nn.Module):
+    """The first layer's rightward half predicts the next word, and its leftward half the one before."""
+
+    def __init__(self, config: NetworkConfig) -> None:
+        super().__init__()
+        self.encoder = LightEncoder(config)
+        self.narrow = nn.ModuleList(nn.Linear(config.hidden_width, 64) for _ in range(2))
+        self.predict = nn.Linear(64, _N_COMMON + _N_BUCKETS)
+
+    def loss(self, batch: Sequence[_Stretch]) -> Tensor:
+        lengths, device = torch.tensor([len(stretch.forms) for stretch in batch]), self.encoder.device
+        rows = pad(feature_rows([stretch.forms for stretch in batch], self.encoder.config.n_rows), lengths)
+        rightward, leftward = self.encoder.layers[0](self.encoder.embed(rows.to(device)), lengths).chunk(2, 2)
+        states = [
+            narrow(unpad(half, lengths - 1))
+            for narrow, half in zip(self.narrow, (rightward, leftward[:, 1:]), strict=True)
+        ]
+        wanted = torch.cat([*(s.classes[1:] for s in batch), *(s.classes[:-1] for s in batch)]).to(device)
+        return nn.functional.cross_entropy(self.predict(torch.cat(states)), wanted, reduction="sum") / 50
+
+
+def pretrain_light(
+    texts: Sequence[str],
+    out: Path,
+    config: NetworkConfig,
+    *,
+    epochs: int,
+    seed: int = 0,
+    checkpoint: Path | None = None,
+    report: Callable[[Step], None] = lambda step: None,
+) -> None:
+    collapse = names_can_collapse([Document(text=text) for text in texts[:: 1 + len(texts) // 300]])
+    split = [split_words(text, collapse_names=collapse).forms for text in texts]
+    counts = Counter(form for forms in split for form in forms)
+    # Common words are a class each; the rest share classes by their stem.
+    classes = {form: _N_COMMON + int.from_bytes(stable_hash(fold(form)[:5])) % _N_BUCKETS for form in counts}
+    classes |= {form: rank for rank, (form, _) in enumerate(counts.most_common(_N_COMMON))}
+    stream = [form for forms in split for form in forms]
+    if len(stream) < 2 * _LENGTH:
+        raise ModelError(f"Pretraining needs at least {2 * _LENGTH} words; these files hold {len(stream)}.")
+    wanted = torch.tensor([classes[form] for form in stream])
+
+    def draw(rng: random.Random) -> list[_Stretch]:
+        starts = range(rng.randrange(_LENGTH), len(stream) - 1, _LENGTH)
+        return [_Stretch(stream[start : start + _LENGTH], wanted[start : start + _LENGTH]) for start in starts]
+
+    torch.manual_seed(seed)
+    model = _LanguageModel(config)
+    schedule = Schedule(epochs=epochs, batch_size=32, learning_rate=6e-3, weight_decay=0.02)
+    fit(model, model, draw, schedule, seed=seed, checkpoint=checkpoint, report=report)
+    with new_folder(out) as staging:
+        (staging / LIGHT_ENCODER_FILE).write_text(
+            config.model_dump_json(include={"n_rows", "feature_width", "hidden_width"})
+        )
+        learnt = {
+            k: v
+            for k, v in model.encoder.state_dict().items()
+            if not k.startswith("layers.") or k.startswith("layers.0.")
+        }
+        write_tensors(learnt, staging / WEIGHTS)

@@ -1,0 +1,121 @@
+"""Recipes: TOML files that say which members to train, and how."""
+
+import tomllib
+from collections import Counter
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Literal
+
+from pydantic import Field, ValidationError
+
+from arcloop.document import Document
+from arcloop.errors import FormatError
+from arcloop.json_input import first_fault
+from arcloop.models.config import LIGHT, Config, MemberSpec, NetworkConfig, Schema
+from arcloop.models.manifest import Decoding
+
+BUILT_IN = Path(__file__).with_name("recipes")
+
+
+class Schedule(Config):
+    epochs: int = Field(default=30, gt=0)
+    min_steps: int = Field(default=0, ge=0)  # more epochs are added if the corpus is too small for these
+    max_steps: int | None = Field(default=None, gt=0)  # epochs are taken away, down to one, to stay near this
+    patience: int = Field(default=8, gt=0)  # validations without a gain before stopping
+    validate_every: int = Field(default=1, gt=0)  # epochs
+    batch_words: int = Field(default=800, gt=0)
+    batch_size: int | None = Field(default=None, gt=0)  # in examples; replaces batch_words
+    learning_rate: float = Field(default=3e-3, gt=0)
+    encoder_learning_rate: float = Field(default=5e-5, gt=0)  # for a transformer's own weights
+    body_share: float = Field(default=1.0, gt=0, le=1)  # of those rates, for all but the output layers
+    weight_decay: float = Field(default=0.05, ge=0)
+    decay: bool = True  # warm up, then fall to zero
+    averaging: float = Field(default=0.0, ge=0, lt=1)  # share of the steps that the kept weights average over
+
+
+class Recipe(Config):
+    name: str
+    architecture: Literal["joint", "dutt2021", "rivera2020"] = "joint"
+    encoders: tuple[str, ...] = Field(default=(LIGHT,), min_length=1)  # one per member
+    spanish_encoders: tuple[str, ...] = ()  # replace `encoders` when the texts are Spanish
+    pair_encoders: tuple[str, ...] = ()  # dutt2021's relation members
+    without_long_token: tuple[int, ...] = ()  # dutt2021's mention members that read names whole
+    vectors: str | None = None
+    seed: int = 0
+    network: NetworkConfig = NetworkConfig()
+    training: Schedule = Schedule()
+    pair_training: Schedule | None = None
+    retraining: Schedule | None = None  # when continuing from a trained model
+    decoding: Decoding = Decoding()
+
+    def adjusted(
+        self,
+        *,
+        encoders: Sequence[str] = (),
+        n_members: int | None = None,
+        epochs: int | None = None,
+        seed: int | None = None,
+        vectors: str | None = None,
+    ) -> "Recipe":
+        """Apply command-line choices. One encoder serves for every member; several give one member each."""
+        changes = self.model_dump()
+        if vectors and self.architecture != "rivera2020":
+            raise FormatError(
+                f"--vectors is for the rivera2020 architecture, which the recipe {self.name} does not use."
+            )
+        count = n_members or (len(encoders) if len(encoders) > 1 else None)
+        for key in ("encoders", "spanish_encoders", "pair_encoders"):
+            if own := changes[key]:
+                names = encoders or own
+                changes[key] = [names[index % len(names)] for index in range(count or len(own))]
+        for key in ("training", "pair_training", "retraining"):
+            if epochs and changes[key]:
+                changes[key].update(
+                    epochs=epochs,
+                    min_steps=0,
+                    max_steps=None,
+                    validate_every=min(epochs, changes[key]["validate_every"]),
+                )
+        changes.update(seed=self.seed if seed is None else seed, vectors=vectors or self.vectors)
+        return Recipe.model_validate(changes)
+
+    def member_specs(self, documents: Sequence[Document], schema: Schema) -> list[MemberSpec]:
+        encoders = self.spanish_encoders if self.spanish_encoders and _is_spanish(documents) else self.encoders
+        kind: Literal["joint", "bio", "bmewov"] = (
+            "joint" if self.architecture == "joint" else "bio" if self.architecture == "dutt2021" else "bmewov"
+        )
+        whole = self.network.model_copy(update={"long_token": 0})
+        specs = [
+            MemberSpec(
+                kind=kind,
+                encoder=name,
+                network=whole if index in self.without_long_token else self.network,
+                vectors=self.vectors,
+                codes=index == 0,
+            )
+            for index, name in enumerate(encoders)
+        ]
+        if kind == "bio" and schema.relation_labels:
+            specs += [
+                MemberSpec(kind="pair", encoder=name, network=self.network) for name in self.pair_encoders or encoders
+            ]
+        return specs
+
+
+def _is_spanish(documents: Sequence[Document]) -> bool:
+    counts = Counter(word for document in documents[:200] for word in document.text[:2000].lower().split())
+    return sum(counts[word] for word in ("de", "la", "el", "con")) > sum(counts[word] for word in ("the", "of", "and"))
+
+
+def read_recipe(name: str) -> Recipe:
+    """A built-in recipe by name, or a TOML file by path."""
+    built_in = {path.stem: path for path in sorted(BUILT_IN.glob("*.toml"))}
+    path = built_in.get(name, Path(name))
+    if not path.is_file():
+        raise FormatError(f"There is no recipe {name!r}. Give a TOML file or one of: {', '.join(built_in)}.")
+    try:
+        return Recipe.model_validate({"name": path.stem, **tomllib.loads(path.read_text("utf-8-sig"))})
+    except ValidationError as error:
+        raise FormatError(f"{path}: {first_fault(error)}") from error
+    except ValueError as error:
+        raise FormatError(f"{path} is not valid TOML in UTF-8: {error}") from error
