@@ -2,11 +2,12 @@
 
 import random
 from collections import Counter, defaultdict
-from collections.abc import Callable, Iterable, Sequence
-from dataclasses import dataclass
+from collections.abc import Callable, Hashable, Iterable, Sequence
+from dataclasses import dataclass, replace
 from typing import Any, TypeVar
 
-from arcloop.document import Document, Mention, Relation, reading_order
+from arcloop.attributes import single_values
+from arcloop.document import CODE, Document, Mention, Relation, reading_order
 
 ALL = "overall"
 Item = TypeVar("Item", Mention, Relation)
@@ -15,6 +16,8 @@ Pairs = Iterable[tuple[Document, Document]]
 
 @dataclass(frozen=True, slots=True)
 class Counts:
+    """How many items are right, in the gold, and predicted. A score with nothing to count is 0."""
+
     correct: int = 0
     gold: int = 0
     predicted: int = 0
@@ -24,22 +27,26 @@ class Counts:
 
     @property
     def precision(self) -> float:
+        """The share of the predicted items that are right."""
         return self.correct / self.predicted if self.predicted else 0.0
 
     @property
     def recall(self) -> float:
+        """The share of the gold items that were found."""
         return self.correct / self.gold if self.gold else 0.0
 
     @property
     def f1(self) -> float:
+        """The harmonic mean of precision and recall."""
         return 2 * self.correct / (self.gold + self.predicted) if self.correct else 0.0
 
     def as_json(self) -> dict[str, float]:
+        """The three scores and the three counts, by name."""
         names = ("precision", "recall", "f1", "correct", "gold", "predicted")
         return {name: getattr(self, name) for name in names}
 
 
-def _strict(gold: Iterable[Item], predicted: Iterable[Item]) -> Counts:
+def _strict(gold: Iterable[Hashable], predicted: Iterable[Hashable]) -> Counts:
     wanted, found = set(gold), set(predicted)
     return Counts(len(wanted & found), len(wanted), len(found))
 
@@ -63,30 +70,61 @@ def _relaxed(gold: Sequence[Item], predicted: Sequence[Item]) -> Counts:
 
 
 def mention_counts(gold: Document, predicted: Document) -> Counts:
+    """A mention is right when its label and all of its fragments are."""
     return _strict(gold.mentions, predicted.mentions)
 
 
 def relation_counts(gold: Document, predicted: Document) -> Counts:
+    """An arc is right when its label, its direction and both of its mentions are."""
     return _strict(gold.relations, predicted.relations)
+
+
+def _values(document: Document) -> set[tuple[Mention, str, str]]:
+    return {(mention, name, value) for mention in document.mentions for name, value in single_values(mention)}
+
+
+def _value_counts(gold: Document, predicted: Document, is_scored: Callable[[str], bool]) -> Counts:
+    wanted, found = ([item for item in _values(document) if is_scored(item[1])] for document in (gold, predicted))
+    return _strict(wanted, found)
 
 
 def code_counts(gold: Document, predicted: Document) -> Counts:
     """CANTEMIST's normalisation score: the span and the code must both be right."""
-    wanted, found = ({(m, m.code) for m in document.mentions if m.code} for document in (gold, predicted))
-    return Counts(len(wanted & found), len(wanted), len(found))
+    return _value_counts(gold, predicted, lambda name: name == CODE)
+
+
+def attribute_counts(gold: Document, predicted: Document) -> Counts:
+    """The mention, the attribute and its value must all be right. Codes and the gold's `unchecked` are left out."""
+    return _value_counts(gold, predicted, lambda name: name != CODE and name not in gold.unchecked)
+
+
+def by_value(pairs: Pairs) -> dict[str, Counts]:
+    """`attribute_counts` for each value, under keys such as "Assertion=Negated"."""
+    counts: dict[str, Counts] = defaultdict(Counts)
+    for gold, predicted in pairs:
+        wanted, found = _values(gold), _values(predicted)
+        for item in wanted | found:
+            _, name, value = item
+            if name != CODE and name not in gold.unchecked:
+                is_wanted, is_found = item in wanted, item in found
+                counts[f"{name}={value}"] += Counts(int(is_wanted and is_found), int(is_wanted), int(is_found))
+    return dict(sorted(counts.items()))
 
 
 def pooled_counts(gold: Document, predicted: Document) -> Counts:
-    """Mentions, relations and (where the gold has any) codes in one count."""
+    """Mentions, relations, attributes and (where the gold has any) codes in one count."""
+    counts = mention_counts(gold, predicted) + relation_counts(gold, predicted) + attribute_counts(gold, predicted)
     codes = code_counts(gold, predicted)
-    return mention_counts(gold, predicted) + relation_counts(gold, predicted) + (codes if codes.gold else Counts())
+    return counts + codes if codes.gold else counts
 
 
 def total(count: Callable[[Document, Document], Counts], pairs: Pairs) -> Counts:
+    """The sum of a count over (gold, predicted) pairs."""
     return sum((count(gold, predicted) for gold, predicted in pairs), Counts())
 
 
 def by_label(pairs: Iterable[tuple[Sequence[Item], Sequence[Item]]], *, relaxed: bool = False) -> dict[str, Counts]:
+    """Counts for each label, summed over pairs of (gold, predicted) mentions or arcs."""
     counts: dict[str, Counts] = defaultdict(Counts)
     for gold, predicted in pairs:
         for label in {item.label for item in gold} | {item.label for item in predicted}:
@@ -96,8 +134,15 @@ def by_label(pairs: Iterable[tuple[Sequence[Item], Sequence[Item]]], *, relaxed:
 
 
 def evaluate(pairs: Pairs) -> dict[str, Any]:
-    """Micro-averaged scores of (gold, predicted) pairs, as `[kind][strict or relaxed]`."""
+    """Micro-averaged scores of (gold, predicted) pairs, as `[kind][strict or relaxed]`.
+
+    An attribute that no gold document has was not annotated there, so it is neither scored nor counted as an edit.
+    """
     documents = list(pairs)
+    in_gold = {name for gold, _ in documents for mention in gold.mentions for name in mention.attributes}
+    suggested = {name for _, found in documents for mention in found.mentions for name in mention.attributes}
+    unannotated = suggested - in_gold
+    documents = [(replace(gold, unchecked=gold.unchecked | unannotated), found) for gold, found in documents]
     report: dict[str, Any] = {"documents": len(documents)}
     for kind in ("mentions", "relations"):
         items = [(getattr(gold, kind), getattr(predicted, kind)) for gold, predicted in documents]
@@ -109,6 +154,12 @@ def evaluate(pairs: Pairs) -> dict[str, Any]:
                 "labels": {label: count.as_json() for label, count in counts.items()},
             }
     report["codes"] = {"strict": {ALL: total(code_counts, documents).as_json(), "labels": {}}}
+    report["attributes"] = {
+        "strict": {
+            ALL: total(attribute_counts, documents).as_json(),
+            "labels": {name: count.as_json() for name, count in by_value(documents).items()},
+        }
+    }
     if documents:
         report["edits_per_document"] = {
             "from_predictions": sum(count_edits(*pair) for pair in documents) / len(documents),
@@ -117,11 +168,18 @@ def evaluate(pairs: Pairs) -> dict[str, Any]:
     return report
 
 
+def _attribute_edits(suggested: dict[str, str], gold: Mention, unchecked: frozenset[str]) -> int:
+    """Gold without a code was not coded, so a suggested code costs nothing there."""
+    wanted = gold.all_attributes
+    names = (wanted.keys() | (suggested.keys() - {CODE})) - unchecked
+    return sum(suggested.get(name) != wanted.get(name) for name in names)
+
+
 def count_edits(gold: Document, suggested: Document) -> int:
     """Additions, deletions and changes that turn the suggestion into the gold.
 
     Resizing or relabelling a mention is one edit and keeps its arcs; deleting one takes its arcs
-    along for nothing. Relabelling an arc and typing a code are one edit each.
+    along for nothing. Relabelling an arc, typing a code and setting or clearing an attribute are one edit each.
     """
     wanted = {mention: mention for mention in gold.mentions}
     becomes = {mention: wanted[mention] for mention in suggested.mentions if mention in wanted}
@@ -133,8 +191,8 @@ def count_edits(gold: Document, suggested: Document) -> int:
             if near := next((other for other in missing if other.overlaps(mention)), None):
                 becomes[mention] = near
                 missing.remove(near)
-    edits += len(missing) + sum(1 for mention in missing if mention.code)
-    edits += sum(1 for before, after in becomes.items() if after.code and before.code != after.code)
+    edits += sum(1 + _attribute_edits({}, mention, gold.unchecked) for mention in missing)
+    edits += sum(_attribute_edits(before.all_attributes, after, gold.unchecked) for before, after in becomes.items())
     drawn = {
         (becomes[arc.source], becomes[arc.target], arc.label)
         for arc in suggested.relations

@@ -1,11 +1,13 @@
 """Reading a project's labelling config: which tags, field and labels it has."""
 
 from dataclasses import dataclass
+from dataclasses import field as dataclass_field
 from functools import lru_cache
 from xml.etree.ElementTree import Element, ParseError
 
 from defusedxml import DefusedXmlException, ElementTree
 
+from arcloop.document import CODE
 from arcloop.errors import FormatError
 from arcloop.formats import chemu
 from arcloop.formats.brat.writer import brat_name
@@ -26,10 +28,15 @@ class LabelConfig:
     fragment_label: str | None
     part_arc: str | None
     code_tag: str | None
+    attributes: dict[str, tuple[str, ...]] = dataclass_field(default_factory=dict)  # from a name to its offered values
+
+    def shows(self, name: str, value: str) -> bool:
+        """Whether an annotator sees this value of an attribute, or this code, and so can take it away."""
+        return bool(self.code_tag) if name == CODE else value in self.attributes.get(name, ())
 
     @property
     def names(self) -> frozenset[str]:
-        return frozenset((*self.mention_labels.values(), *self.relation_labels.values()))
+        return frozenset((*self.mention_labels.values(), *self.relation_labels.values(), *self.attributes))
 
     @property
     def shows_fragments(self) -> bool:

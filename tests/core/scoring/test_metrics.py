@@ -1,10 +1,11 @@
 import json
+from dataclasses import replace
 
 import pytest
 
 from arcloop.scoring.agreement import agreement
 from arcloop.scoring.calibration import Curve, expected_calibration_error
-from arcloop.scoring.metrics import Counts, bootstrap_f1, count_edits, evaluate
+from arcloop.scoring.metrics import Counts, attribute_counts, bootstrap_f1, count_edits, evaluate, pooled_counts
 from arcloop.scoring.voting import majority, settle
 from samples import garden, marked, write_brat
 
@@ -34,6 +35,27 @@ def test_one_long_prediction_matches_only_one_gold_mention():
 
 def test_edits_are_a_resize_a_deletion_a_code_and_an_arc():
     assert (count_edits(GOLD, FOUND), count_edits(GOLD, GOLD), count_edits(GOLD, GOLD.annotated(()))) == (4, 0, 7)
+
+
+def flagged(*attributes):
+    document = marked("[a|X] [b|X] [c|X]")
+    pairs = zip(document.mentions, attributes, strict=True)
+    return document.with_mentions({mention: mention.with_attributes(values) for mention, values in pairs})
+
+
+def test_attributes_are_scored_value_by_value_and_cost_an_edit_each():
+    gold = flagged({"Assertion": "Negated"}, {"Status": "Future|Past"}, {})
+    found = flagged({"Assertion": "Negated"}, {"Status": "Past"}, {"Assertion": "Negated"})
+    assert (attribute_counts(gold, found), pooled_counts(gold, found)) == (Counts(2, 3, 3), Counts(5, 6, 6))
+    assert (count_edits(gold, found), count_edits(gold, gold.annotated(()))) == (2, 5)
+    assert evaluate([(gold, found)])["attributes"]["strict"]["labels"]["Assertion=Negated"]["precision"] == 0.5
+    assert attribute_counts(replace(gold, unchecked=frozenset({"Assertion"})), found) == Counts(1, 2, 1)
+
+
+def test_an_attribute_that_the_gold_corpus_lacks_costs_nothing():
+    report = evaluate([(flagged({}, {}, {}), flagged({"Assertion": "Negated"}, {}, {}))])
+    assert report["edits_per_document"]["from_predictions"] == 0
+    assert report["attributes"]["strict"]["overall"]["predicted"] == 0
 
 
 def test_a_missing_prediction_counts_as_missed(cli, tmp_path):

@@ -1,9 +1,12 @@
 """Read BRAT standoff into a Document, remembering which line each annotation came from."""
 
 import re
+from collections import defaultdict
 from dataclasses import dataclass, field, replace
+from typing import NamedTuple
 
-from arcloop.document import Document, Mention, Relation, tidy_fragments
+from arcloop.attributes import SEPARATOR, with_single_values
+from arcloop.document import CODE, FLAG, Document, Mention, Relation, tidy_fragments
 from arcloop.errors import Problem
 from arcloop.formats import chemu
 from arcloop.formats.brat.lines import Line, parse_lines
@@ -11,6 +14,14 @@ from arcloop.formats.brat.offsets import Counting, detect_counting, quotes_text
 
 NOTE = "AnnotatorNotes"
 _CODE = re.compile(r"(?=.*\d)[\w./:+-]{1,40}")  # one word with a digit; any other note is prose
+
+
+class Value(NamedTuple):
+    """What one line says of a mention: an attribute's value, or its code."""
+
+    mention_id: str
+    name: str
+    value: str
 
 
 @dataclass(kw_only=True)
@@ -22,7 +33,7 @@ class Standoff:
     counting: Counting
     mentions: dict[int, Mention] = field(default_factory=dict)
     relations: dict[int, Relation] = field(default_factory=dict)
-    codes: dict[int, Mention] = field(default_factory=dict)
+    values: dict[int, Value] = field(default_factory=dict)
     problems: list[Problem] = field(default_factory=list)
 
 
@@ -38,6 +49,8 @@ def read_standoff(text: str, ann: str, *, name: str = "", place: str = "") -> St
             standoff.problems.append(Problem(f"{place or name + '.ann'}:{line.number}", cause))
     shared_task = chemu.is_shared_task_spelling(*({line.label for line in lines if line.kind == kind} for kind in "TR"))
     by_id = _read_mentions(standoff, first, shared_task=shared_task)
+    by_id = _with_values(standoff, by_id)
+    standoff.mentions = {first[id_].number: mention for id_, mention in by_id.items()}
     for line in lines:
         if line.kind == "R" and all(id_ in by_id for id_ in line.references):
             ends = line.references[::-1] if line.roles == ("Arg2", "Arg1") else line.references
@@ -52,11 +65,8 @@ def read_standoff(text: str, ann: str, *, name: str = "", place: str = "") -> St
 
 
 def _read_mentions(standoff: Standoff, first: dict[str, Line], *, shared_task: bool) -> dict[str, Mention]:
+    """From the id of each usable T line to its mention. The shared task's twin lines share one."""
     text = standoff.document.text
-    notes: dict[str, Line] = {}
-    for line in standoff.lines:
-        if line.kind == "#" and line.label == NOTE and _CODE.fullmatch(line.value.strip()):
-            notes.setdefault(line.references[0], line)
     by_id: dict[str, Mention] = {}
     distinct: dict[Mention, Mention] = {}
     for line in first.values():
@@ -66,13 +76,38 @@ def _read_mentions(standoff: Standoff, first: dict[str, Line], *, shared_task: b
         if not (fragments := tidy_fragments(text, spans)):
             continue
         mention = Mention(label=line.label, fragments=fragments, id=line.id)
-        if note := notes.get(line.id):
-            mention = standoff.codes[note.number] = replace(mention, code=note.value.strip())
         if shared_task:
             mention = replace(mention, label=chemu.mention_label(line.label))
             mention = distinct.setdefault(mention, mention)
-        by_id[line.id] = standoff.mentions[line.number] = mention
+        by_id[line.id] = mention
     return by_id
+
+
+def _value_of(line: Line) -> tuple[str, str] | None:
+    """The name and value that the line gives. A note that is prose gives none, nor does an A line called `code`."""
+    value = "_".join(line.value.split())
+    if line.kind in ("A", "M") and line.label != CODE and SEPARATOR not in value:
+        return line.label, value or FLAG
+    if line.kind == "#" and line.label == NOTE and _CODE.fullmatch(line.value.strip()):
+        return CODE, value
+    return None
+
+
+def _with_values(standoff: Standoff, by_id: dict[str, Mention]) -> dict[str, Mention]:
+    """Give the mentions their attributes and codes, and note the lines that these came from."""
+    pairs: dict[str, list[tuple[str, str]]] = defaultdict(list)
+    coded: set[str] = set()
+    for line in standoff.lines:
+        if not (pair := _value_of(line)) or line.references[0] not in by_id:
+            continue
+        owner = by_id[line.references[0]].id or ""
+        if pair[0] == CODE:
+            if owner in coded:
+                continue  # a later code stays an ordinary note
+            coded.add(owner)
+        pairs[owner].append(pair)
+        standoff.values[line.number] = Value(owner, *pair)
+    return {id_: with_single_values(mention, pairs[mention.id or ""]) for id_, mention in by_id.items()}
 
 
 def _faults(line: Line, first: dict[str, Line], standoff: Standoff) -> list[str]:

@@ -2,15 +2,17 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import replace
 
-from arcloop.document import Document, Mention, Relation, Span
+from arcloop.attributes import single_values
+from arcloop.document import CODE, FLAG, Document, Mention, Relation, Span
 from arcloop.errors import Problem
 from arcloop.formats.brat.lines import Line
-from arcloop.formats.brat.reader import NOTE, Standoff, read_standoff
+from arcloop.formats.brat.reader import NOTE, Standoff, Value, read_standoff
 
 _ONE_LINE = re.compile(r"\S(?:[^\r\n\v\f\x1c-\x1e\x85\u2028\u2029]*\S)?")
+Shown = Callable[[str, str], bool]  # of an attribute's name and one of its values
 
 
 def brat_name(label: str) -> str:
@@ -19,8 +21,8 @@ def brat_name(label: str) -> str:
 
 
 class _Writer:
-    def __init__(self, document: Document, original: Standoff) -> None:
-        self.document, self.original = document, original
+    def __init__(self, document: Document, original: Standoff, shown: Shown) -> None:
+        self.document, self.original, self.shown = document, original, shown
         # Dangling references count as taken too, or a new line would adopt them.
         self.taken = {id_ for line in original.lines for id_ in (*line.raw.split()[:1], line.id, *line.references)}
         self.last: dict[str, int] = defaultdict(int)
@@ -28,6 +30,12 @@ class _Writer:
             if id_[1:].isascii() and id_[1:].isdigit() and len(id_) < 12:
                 self.last[id_[0]] = max(self.last[id_[0]], int(id_[1:]))
         self.mentions, self.ids = self._identify()
+        self.values = {
+            id_: [Value(id_, *_as_written(*pair)) for pair in single_values(mention)]
+            for id_, mention in self.mentions.items()
+        }
+        written = set(original.values.values())
+        self.unwritten = {id_: [v for v in values if v not in written] for id_, values in self.values.items()}
 
     def fresh(self, kind: str) -> str:
         self.last[kind] += 1
@@ -71,34 +79,64 @@ class _Writer:
             return line.raw if after == before else self.text_bound(line.id, replace(after, label=label)) + ending
         if arc := self.original.relations.get(line.number):
             return line.raw if (arc.label, arc.source.id, arc.target.id) in arcs else None
-        if before := self.original.codes.get(line.number):
-            if not (after := self.mentions.get(before.id or "")) or not after.code:
-                return None
-            return line.raw if after.code == before.code else _note(line.id, line.references[0], after.code) + ending
+        if value := self.original.values.get(line.number):
+            return self.revised_value(line, value, ending)
         return line.raw
+
+    def revised_value(self, line: Line, before: Value, ending: str) -> str | None:
+        """A line whose value was changed keeps its id and place. One that nobody could see stays as it is."""
+        if before in self.values.get(before.mention_id, ()) or not self.shown(before.name, before.value):
+            return line.raw
+        unwritten = self.unwritten.get(before.mention_id, [])
+        if after := next((value for value in unwritten if value.name == before.name), None):
+            unwritten.remove(after)
+            return _value_line(line.id, after) + ending
+        return None
 
     def additions(self) -> Iterator[str]:
         known = {mention.id for mention in self.original.document.mentions}
-        coded = {mention.id for mention in self.original.codes.values()}
         for id_, mention in self.mentions.items():
             if id_ not in known:
                 yield self.text_bound(id_, mention)
-            if mention.code and id_ not in coded:
-                yield _note(self.fresh("#"), id_, mention.code)
+            for value in self.unwritten[id_]:
+                yield _value_line(self.fresh("#" if value.name == CODE else "A"), value)
         drawn = {(arc.label, arc.source.id, arc.target.id) for arc in self.original.relations.values()}
         for label, source, target in dict.fromkeys(map(self.arc_key, self.document.relations)):
             if (label, source, target) not in drawn:
                 yield f"{self.fresh('R')}\t{brat_name(label)} Arg1:{source} Arg2:{target}"
 
 
-def _note(id_: str, target: str, code: str) -> str:
-    return f"{id_}\t{NOTE} {target}\t{' '.join(code.split())}"
+def _as_written(name: str, value: str) -> tuple[str, str]:
+    """A code stands in a note, where it may hold spaces."""
+    return (name, " ".join(value.split())) if name == CODE else (brat_name(name), brat_name(value))
 
 
-def write_ann(document: Document, original: str | None = None) -> tuple[str, list[Problem]]:
-    """The .ann text, and a problem for each original line left out because it lost what it refers to."""
+def _value_line(id_: str, value: Value) -> str:
+    if value.name == CODE:
+        return f"{id_}\t{NOTE} {value.mention_id}\t{value.value}"
+    return f"{id_}\t{value.name} {value.mention_id}" + ("" if value.value == FLAG else f" {value.value}")
+
+
+def only_codes(name: str, value: str) -> bool:
+    """A `Shown` for documents from a source that knows codes, but no other attribute."""
+    return name == CODE
+
+
+def everything(name: str, value: str) -> bool:
+    """A `Shown` for documents that hold all of their attributes."""
+    return True
+
+
+def write_ann(
+    document: Document, original: str | None = None, *, shown: Shown = only_codes
+) -> tuple[str, list[Problem]]:
+    """The .ann text, and a problem for each original line left out because it lost what it refers to.
+
+    `shown` says which attribute values the document's maker could see. Only those count as deleted when the
+    original has them and the document lacks them.
+    """
     standoff = read_standoff(document.text, original or "", name=document.name)
-    writer = _Writer(document, standoff)
+    writer = _Writer(document, standoff, shown)
     arcs = set(map(writer.arc_key, document.relations))
     kept = {line.number: raw for line in standoff.lines if (raw := writer.revised(line, arcs)) is not None}
     problems = list(_drop_dependants(standoff, kept))
