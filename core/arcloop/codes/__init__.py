@@ -1,0 +1,1 @@
+"""Codes: their form, their names, and the user's terminology. Imports without torch."""
