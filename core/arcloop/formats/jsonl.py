@@ -21,6 +21,8 @@ class _Mention(BaseModel):
     text: str | None = None  # checked against the offsets, if given
     code: str | None = None
     score: float | None = None
+    attributes: dict[str, str] = {}
+    attribute_scores: dict[str, float] = {}
 
 
 class _Relation(BaseModel):
@@ -37,31 +39,45 @@ class _Record(BaseModel):
     mentions: list[_Mention] | None = None
     relations: list[_Relation] = []
     brat: str | None = None
+    metadata: dict[str, Any] = {}
+
+
+def _present(**fields: object) -> dict[str, Any]:
+    return {key: value for key, value in fields.items() if value is not None and value != {}}
 
 
 def to_record(document: Document) -> dict[str, Any]:
+    """The document as a JSON object, with its attributes, scores and metadata."""
     place = {(mention.id, mention): index for index, mention in enumerate(document.mentions)}
-
-    def present(**fields: object) -> dict[str, object]:
-        return {key: value for key, value in fields.items() if value is not None}
-
-    return {
-        "name": document.name,
-        "text": document.text,
-        "mentions": [
-            present(id=m.id, label=m.label, fragments=m.fragments, text=document.text_of(m), code=m.code, score=m.score)
-            for m in document.mentions
-        ],
-        "relations": [
-            present(
-                label=r.label, source=place[r.source.id, r.source], target=place[r.target.id, r.target], score=r.score
-            )
-            for r in document.relations
-        ],
-    }
+    mentions = [
+        _present(
+            id=mention.id,
+            label=mention.label,
+            fragments=mention.fragments,
+            text=document.text_of(mention),
+            code=mention.code,
+            score=mention.score,
+            attributes=dict(mention.attributes),
+            attribute_scores=dict(mention.attribute_scores),
+        )
+        for mention in document.mentions
+    ]
+    relations = [
+        _present(
+            label=arc.label,
+            source=place[arc.source.id, arc.source],
+            target=place[arc.target.id, arc.target],
+            score=arc.score,
+        )
+        for arc in document.relations
+    ]
+    return _present(
+        name=document.name, text=document.text, metadata=dict(document.metadata), mentions=mentions, relations=relations
+    )
 
 
 def from_record(content: object) -> Document:
+    """The inverse of `to_record`. Raises FormatError for anything else."""
     return _document(_validated(content))
 
 
@@ -82,7 +98,7 @@ def _document(record: _Record) -> Document:
             raise FormatError(
                 f"the offsets of mentions.{index} select other words than its `text`. Was the text changed?"
             )
-        mentions.append(Mention(label=item.label, fragments=fragments, code=item.code, score=item.score, id=item.id))
+        mentions.append(Mention(fragments=fragments, **item.model_dump(exclude={"fragments", "text"})))
     if any(max(arc.source, arc.target) >= len(mentions) for arc in record.relations):
         raise FormatError(f"a relation's source and target must be places among the {len(mentions)} mentions.")
     relations = [
@@ -90,7 +106,7 @@ def _document(record: _Record) -> Document:
         for r in record.relations
     ]
     name = next((str(key) for key in (record.name, record.id) if key is not None), "")
-    return Document(name=name, text=record.text).annotated(mentions, relations)
+    return Document(name=name, text=record.text, metadata=record.metadata).annotated(mentions, relations)
 
 
 def read_jsonl(content: str, place: str, stem: str, problems: list[Problem]) -> Iterator[Entry]:

@@ -1,0 +1,1 @@
+"""Spreadsheets: their rows, documents from their rows, and tables of mentions."""
