@@ -6,7 +6,7 @@ from typing import Literal
 
 from pydantic import BaseModel, ConfigDict, Field
 
-from arcloop.document import Document, reading_order
+from arcloop.document import Document, Mention, reading_order
 from arcloop.words import split_words
 
 LIGHT = "light"
@@ -27,6 +27,26 @@ def _appended(known: Sequence[str], seen: Iterable[str]) -> tuple[str, ...]:
     return (*known, *sorted(set(seen) - set(known)))
 
 
+class Attribute(Config):
+    """An attribute that a model predicts. A mention has one of its values, or none."""
+
+    name: str
+    values: tuple[str, ...]  # just `document.FLAG` for one that is only ever present or absent
+    labels: tuple[str, ...]  # the mention labels that were seen with it; no other is given it
+
+
+def _extended_attributes(known: Sequence[Attribute], mentions: Sequence[Mention]) -> tuple[Attribute, ...]:
+    before = {attribute.name: attribute for attribute in known}
+    extended = []
+    for name in _appended(list(before), (name for mention in mentions for name in mention.attributes)):
+        old = before.get(name, Attribute(name=name, values=(), labels=()))
+        holders = [mention for mention in mentions if name in mention.attributes]
+        values = _appended(old.values, (mention.attributes[name] for mention in holders))
+        labels = _appended(old.labels, (mention.label for mention in holders))
+        extended.append(Attribute(name=name, values=values, labels=labels))
+    return tuple(extended)
+
+
 class Schema(Config):
     """What was seen in the training data. Lists only grow at the end, so weights keep their rows."""
 
@@ -34,6 +54,7 @@ class Schema(Config):
     relation_labels: tuple[str, ...] = ()
     coded_labels: tuple[str, ...] = ()  # the mention labels that were seen with a code
     code_parts: tuple[tuple[str, ...], ...] = ((), (), (), ())
+    attributes: tuple[Attribute, ...] = ()  # all but the code
     discontinuous: bool = False
     reach_back: int = 8  # how many pieces away an arc's target may be
     reach_forward: int = 2
@@ -41,7 +62,13 @@ class Schema(Config):
 
     @property
     def names(self) -> frozenset[str]:
+        """The labels of mentions and relations."""
         return frozenset((*self.mention_labels, *self.relation_labels))
+
+    @property
+    def attribute_names(self) -> frozenset[str]:
+        """The attributes' names, the code aside."""
+        return frozenset(attribute.name for attribute in self.attributes)
 
     @property
     def has_codes(self) -> bool:
@@ -63,6 +90,7 @@ class Schema(Config):
             code_parts=tuple(
                 _appended(known, (part[index] for part in parts)) for index, known in enumerate(self.code_parts)
             ),
+            attributes=_extended_attributes(self.attributes, mentions),
             discontinuous=self.discontinuous or any(len(mention.fragments) > 1 for mention in mentions),
             reach_back=max(self.reach_back, min(64, 4 - reaches[rare])),
             reach_forward=max(self.reach_forward, min(64, 2 + reaches[-1 - rare])),

@@ -12,7 +12,8 @@ from arcloop.models.config import Config, MemberSpec, Schema
 from arcloop.scoring.calibration import Calibration
 
 MANIFEST = "model.json"
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2  # which added attributes
+READABLE_VERSIONS = (1, 2)
 
 
 class Decoding(Config):
@@ -41,9 +42,9 @@ def read_manifest(folder: Path) -> Manifest:
         raise ModelError(f"{folder} is not a model folder: it has no {MANIFEST}.")
     try:
         content = json.loads(path.read_bytes())
-        if isinstance(content, dict) and (version := content.get("format_version")) != FORMAT_VERSION:
+        if isinstance(content, dict) and (version := content.get("format_version")) not in READABLE_VERSIONS:
             raise ModelError(
-                f"{path} has format version {version}; this Arcloop reads {FORMAT_VERSION}. Upgrade Arcloop."
+                f"{path} has format version {version}; this Arcloop reads up to {FORMAT_VERSION}. Upgrade Arcloop."
             )
         return Manifest.model_validate(content)
     except ValidationError as error:

@@ -155,8 +155,8 @@ def test_a_damaged_or_newer_model_is_refused_by_name(garden_model, tmp_path):
     weights.write_bytes(weights.read_bytes()[:-9])
     with pytest.raises(ModelError, match=r"member-1/weights\.safetensors is missing or damaged"):
         load_model(folder)
-    (folder / "model.json").write_text(json.dumps({"format_version": 2}))
-    with pytest.raises(ModelError, match="format version 2"):
+    (folder / "model.json").write_text(json.dumps({"format_version": 99}))
+    with pytest.raises(ModelError, match="format version 99"):
         load_model(folder)
 
 
