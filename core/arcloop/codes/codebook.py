@@ -30,7 +30,7 @@ class Codebook:
         return next((self._terms[wider][0] for wider in broader_codes(code) if self._terms.get(wider)), None)
 
     def shown(self, code: str) -> str:
-        """The code with its name, as in "8720/3 – melanoma". `bare` undoes it."""
+        """The code, a dash and its name. `bare` undoes it."""
         name = self.name(code)
         return f"{code}{_BEFORE_NAME}{name}" if name else code
 
