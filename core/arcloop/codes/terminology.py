@@ -11,7 +11,13 @@ from arcloop.models.config import Schema
 class Terminology:
     """Codes, each with its name and then its synonyms. A code may have no term at all."""
 
-    def __init__(self, terms: Mapping[str, Sequence[str]], problems: Iterable[Problem] = ()) -> None:
+    def __init__(
+        self,
+        terms: Mapping[str, Sequence[str]],
+        labels: Mapping[str, str] | None = None,
+        problems: Iterable[Problem] = (),
+    ) -> None:
+        self.labels = dict(labels or {})  # the mention label of a code's terms, where the user gave one
         self.terms = {code: tuple(own) for code, own in terms.items()}
         self.problems = tuple(problems)  # what was wrong in its file
 
