@@ -12,7 +12,7 @@ from arcloop.settings import Settings
 from arcloop.store import projects, runs
 from arcloop_cli.home import existing_store
 from arcloop_labelstudio.client import LabelStudio, LabelStudioError, studio_of
-from arcloop_labelstudio.config.reader import read_config
+from arcloop_labelstudio.config.reader import require_servable
 from arcloop_labelstudio.connection import USER, basic_auth, our_webhooks
 from arcloop_trainer.dispatch.queues import CPU_QUEUE, connect_redis
 
@@ -77,7 +77,7 @@ def _studio(settings: Settings, numbers: list[int]) -> Iterator[Check]:
 def _project(settings: Settings, studio: LabelStudio, number: int) -> Check:
     name, mend = f"Webhook of project {number}", f"Run `arcloop connect --project {number}`."
     try:
-        read_config(studio.project(number)["label_config"])
+        require_servable(studio.project(number)["label_config"])
     except ArcloopError as error:
         return Check(f"Config of project {number}", False, str(error))
     backends = studio.call("GET", "/api/ml/", project=number)

@@ -5,7 +5,7 @@ from typing import Any
 from urllib.parse import urlsplit
 
 from arcloop_labelstudio.client import LabelStudio, LabelStudioError
-from arcloop_labelstudio.config.reader import read_config
+from arcloop_labelstudio.config.reader import require_servable
 
 TITLE = USER = "arcloop"
 
@@ -46,7 +46,7 @@ def connect(studio: LabelStudio, number: int, backend_url: str, secret: str) -> 
             f"Label Studio makes no webhook for {backend_url}. Give an http(s) address whose host has a dot, such as http://backend.internal:9090."
         )
     project = studio.project(number)
-    read_config(project["label_config"])
+    require_servable(project["label_config"])
     backends = studio.call("GET", "/api/ml/", project=number)
     ours = next(
         (found for found in backends if found["title"] == TITLE or found["url"].rstrip("/") == backend_url), None

@@ -48,7 +48,7 @@ def test_up_gives_suggestions_that_can_be_corrected_and_exported(
         chemistry = correct_in_browser(
             editor, studio, demos["chemistry"], "chemistry", "reduction", "brine", "ice bath"
         )
-        assert {"react", "workup", "coref"} <= set(editor.arc_labels.all_text_contents())
+        assert {"rxn", "workup", "same"} <= set(editor.arc_labels.all_text_contents())
         editor.submit()
         oncology = correct_in_browser(
             editor, studio, demos["oncology-es"], "oncology-es", "piel", "linfoma de Hodgkin", "lunar"

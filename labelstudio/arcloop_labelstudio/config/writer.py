@@ -1,32 +1,27 @@
-"""Labelling configs that stay legible at twenty arcs."""
+"""Labelling configs that stay legible at twenty arcs. The parts are public, since an upgrade adds them one by one."""
 
-import hashlib
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from itertools import cycle
-from xml.sax.saxutils import quoteattr
+from xml.etree.ElementTree import Element, SubElement, indent, tostring
 
+from arcloop.attributes import NEGATED, SEPARATOR, SPECULATED, split_value
+from arcloop.codes.codebook import Codebook, codebook_for
+from arcloop.document import FLAG
 from arcloop.formats.brat.conf import COLOURS
 from arcloop.models.config import Schema
-from arcloop_labelstudio.config.reader import CHEMU_SHORT_NAMES, FRAGMENT_LABEL, PART_ARC
+from arcloop_labelstudio.config import vocabulary
+from arcloop_labelstudio.config.clinical import CLINICAL_LABELS, is_clinical
+from arcloop_labelstudio.config.reader import ICD_O, icdo_codebook
+from arcloop_labelstudio.config.style import LOOKS, style_rules
+from arcloop_labelstudio.config.tags import setting, tags
+from arcloop_labelstudio.config.vocabulary import FRAGMENT_LABEL, PART_ARC, short_forms
 
-_MAX_ARC_NAME = 6  # longer names cover the text
-# These rules use Label Studio's own class names; the browser test would notice a change.
-_STYLE = """\
-    .lsf-htx-richtext{{font-size:16px;line-height:{line_height}}}
-    .htx-highlight{{border-radius:3px;box-shadow:inset 0 0 0 1px #1c64a3}}
-    .htx-highlight area{{display:inline}}
-    .relations-overlay path{{stroke-width:1.3px}}
-    .relations-overlay text{{font-size:11px!important}}
-    .relations-overlay g:not(:has(text)) path{{stroke:#e00000;stroke-width:3px;stroke-dasharray:5 4}}"""
-
-
-def short_forms(label: str) -> tuple[str, str, str]:
-    """An arc's possible names on screen, best first. They depend on no other label, so an export can be decoded."""
-    known = {full: short for short, full in CHEMU_SHORT_NAMES.items()}
-    digest = hashlib.sha256(label.encode()).hexdigest()
-    stem = label.lower().removeprefix("+")
-    return known.get(label) or stem[:_MAX_ARC_NAME], stem[: _MAX_ARC_NAME - 2] + digest[:2], stem[:2] + digest[:8]
+PICKER = "code-search"
+MAX_VALUES = 40  # an attribute with more is an identifier of some kind, and is carried through unseen
+_OWN_TAGS = ("text", "label", "code", PICKER)
+_ASSERTION_KEYS = {NEGATED: "n", SPECULATED: "s"}
+_FRAGMENT_COLOUR, _EXTRA_COLOUR = "#f08c00", "#adb5bd"
 
 
 def _short_names(labels: Sequence[str]) -> dict[str, str]:
@@ -34,45 +29,159 @@ def _short_names(labels: Sequence[str]) -> dict[str, str]:
     return {next(form for form in short_forms(label) if uses[form] == 1): label for label in labels}
 
 
-def write_config(
-    mention_labels: Sequence[str], relation_labels: Sequence[str] = (), *, fragments: bool = False, codes: bool = False
-) -> str:
-    fragments = fragments or bool(relation_labels)
-    arcs = [
-        f"<Relation value={quoteattr(short)} brat={quoteattr(full)}/>"
-        for short, full in _short_names(relation_labels).items()
-    ]
-    labels = [
-        f'value={quoteattr(label)} background="{colour}"' + (f' brat="{label}"' if label == FRAGMENT_LABEL else "")
-        for label, colour in zip(mention_labels, cycle(COLOURS), strict=False)
+def _relations(labels: Sequence[str]) -> Element:
+    relations = Element("Relations", choice="single")
+    for short, full in _short_names(labels).items():
+        SubElement(relations, "Relation", value=short, brat=full)
+    SubElement(relations, "Relation", value=PART_ARC)
+    return relations
+
+
+def _mention_labels(labels: Sequence[str], *, fragments: bool) -> Iterator[Element]:
+    known = CLINICAL_LABELS if is_clinical(labels) else {}
+    keys = iter("0" if known else "123456789")  # Label Studio gives the other labels the keys that are left
+    for label in (label for label in known if label in labels):
+        colour, hotkey, hint = known[label]
+        yield Element("Label", value=label, background=colour, hotkey=hotkey, hint=hint)
+    others = [
+        {"value": label, "background": colour} | ({"brat": label} if label == FRAGMENT_LABEL else {})
+        for label, colour in zip((label for label in labels if label not in known), cycle(COLOURS), strict=False)
     ]
     if fragments:
-        arcs.append(f'<Relation value="{PART_ARC}"/>')
-        labels.append(f'value="{"+" * (FRAGMENT_LABEL in mention_labels)}{FRAGMENT_LABEL}" background="#f08c00"')
+        name = f"+{FRAGMENT_LABEL}" if FRAGMENT_LABEL in labels else FRAGMENT_LABEL
+        others.append({"value": name, "background": _FRAGMENT_COLOUR})
+    for settings in others:
+        yield Element("Label", settings | ({"hotkey": key} if (key := next(keys, None)) else {}))
+
+
+def _on_screen(name: str, value: str) -> str:
+    return name if value == FLAG else value
+
+
+def _extra_label(name: str, value: str, keys_in_use: set[str]) -> Element:
+    label = Element("Label", value=_on_screen(name, value), attribute=name, background=_EXTRA_COLOUR)
+    if vocabulary.SPAN_VALUES.get(value) != name:
+        label.attrib |= {"alias": f"{name}{vocabulary.BETWEEN_NAME_AND_VALUE}{value}", "brat": value}
+    if (key := _ASSERTION_KEYS.get(value)) and key not in keys_in_use:
+        label.set("hotkey", key)
+    return label
+
+
+def _choices(name: str, values: Sequence[str], *, several: bool, text_tag: str, taken: set[str]) -> Element:
+    tag_name = vocabulary.TAG_PREFIX + name if name in taken or name.startswith(vocabulary.TAG_PREFIX) else name
+    row = Element("View", className="attribute")
+    SubElement(row, "Header", value=name, size="6")
+    choices = SubElement(row, "Choices", name=tag_name, toName=text_tag, perRegion="true", showInline="true")
+    choices.set("choice", "multiple" if several else "single")
+    for value in values:
+        flag = {"alias": FLAG, "brat": FLAG} if value == FLAG else {}
+        SubElement(choices, "Choice", {"value": _on_screen(name, value), **flag})
+    return row
+
+
+def add_attributes(root: Element, group: Element, details: Element, attributes: Mapping[str, Iterable[str]]) -> None:
+    """Offer the attributes in a config whose mention labels are in `group`.
+
+    One that changes what a mention means, as a negation does, becomes extra labels in that group: nothing else can
+    be seen on the span. Any other becomes Choices in `details`, shown for the selected mention.
+    """
+    for name, given in attributes.items():
+        joined = list(given)
+        values = sorted({single for value in joined for single in split_value(value)}, key=_assertions_first)
+        if not 0 < len(values) <= MAX_VALUES:
+            continue
+        on_screen = {_on_screen(name, value) for value in values}
+        labels_in_use = {setting(label, "value") for label in tags(group, "label")}
+        if any(shown.lower() in LOOKS for shown in on_screen) and on_screen.isdisjoint(labels_in_use):
+            group.set("choice", "multiple")
+            keys_in_use = {setting(element, "hotkey") for element in root.iter()}
+            group.extend([_extra_label(name, value, keys_in_use) for value in values])
+        else:
+            taken = {*_OWN_TAGS, *(setting(element, "name") for element in root.iter())}
+            several = any(SEPARATOR in value for value in joined)
+            details.append(_choices(name, values, several=several, text_tag=setting(group, "toname"), taken=taken))
+
+
+def _assertions_first(value: str) -> tuple[bool, str]:
+    return value not in _ASSERTION_KEYS, value
+
+
+def code_picker(text_tag: str, codebook: Codebook, api_url: str | None = None) -> Element:
+    """A list in which to search the codes by name. Without an address to fetch them from, it holds them itself."""
+    picker = Element("Taxonomy", name=PICKER, toName=text_tag, perRegion="true", maxUsages="1")
+    picker.attrib |= {"placeholder": "Find a code by name", "minWidth": "340px", "dropdownWidth": "560"}
+    if api_url:
+        picker.set("apiUrl", api_url)
+    else:
+        picker.extend([Element("Choice", value=codebook.shown(code), alias=code) for code, _ in codebook.entries()])
+    return picker
+
+
+def details_row() -> Element:
+    """Holds what is shown for the selected mention. It keeps its height, so that a click does not move the text."""
+    return Element("View", className="details")
+
+
+def fill_style(style: Element, root: Element, retired_arcs: Sequence[str] = ()) -> None:
+    """Give a Style tag the rules for the arcs and labels that the config now has."""
+    arcs = [name for tag in tags(root, "relation") if (name := setting(tag, "value")) not in retired_arcs]
+    extra_labels = [setting(label, "value") for label in tags(root, "label")]
+    style.text = "".join(f"\n    {rule}" for rule in style_rules(arcs, extra_labels, retired_arcs)) + "\n  "
+
+
+def as_xml(root: Element) -> str:
+    """Indented, with a tag to a line."""
+    indent(root)
+    return tostring(root, encoding="unicode").replace(" />", "/>") + "\n"
+
+
+def write_config(
+    mention_labels: Sequence[str],
+    relation_labels: Sequence[str] = (),
+    *,
+    fragments: bool = False,
+    codes: bool = False,
+    icdo: bool = False,
+    attributes: Mapping[str, Iterable[str]] | None = None,
+) -> str:
+    """`icdo` says that the codes are ICD-O's, which can be named, searched and checked.
+
+    `attributes` go from a name to its values. A joined one ("A|B") lets the annotator tick several.
+    """
+    fragments = fragments or bool(relation_labels)
+    root = Element("View")
+    style = SubElement(root, "Style")
+    if fragments:
+        root.append(_relations(relation_labels))
+    bar = SubElement(root, "View", style="position:sticky;top:0;z-index:200;background:var(--color-neutral-background)")
+    # smartOnly makes the editor ask the backend about each new mention, without a switch to turn on first.
+    group = SubElement(bar, "Labels", name="label", toName="text", smartOnly="true")
+    group.extend(list(_mention_labels(mention_labels, fragments=fragments)))
+    details = details_row()
+    add_attributes(root, group, details, attributes or {})
+    if codes and icdo:
+        details.append(code_picker("text", icdo_codebook()))
+    if len(details):
+        bar.append(details)
+    page = SubElement(root, "View", style="padding:24px 40px 0")
     show_labels = "true" if len(mention_labels) > len(COLOURS) else "false"  # colours alone no longer tell them apart
-    lines = [
-        "<View>",
-        "  <Style>",
-        _STYLE.format(line_height=4.2 if relation_labels else 2),
-        "  </Style>",
-        *(['  <Relations choice="single">', *(f"    {arc}" for arc in arcs), "  </Relations>"] if arcs else []),
-        '  <View style="position:sticky;top:0;z-index:200;background:var(--color-neutral-background)">',
-        '    <Labels name="label" toName="text">',
-        *(f"      <Label {label}" + (f' hotkey="{n}"/>' if n < 10 else "/>") for n, label in enumerate(labels, 1)),
-        "    </Labels>",
-        "  </View>",
-        '  <View style="padding:24px 40px 0">',
-        f'    <Text name="text" value="$text" showLabels="{show_labels}" granularity="symbol"/>',
-        "  </View>",
-    ]
+    SubElement(page, "Text", name="text", value="$text", showLabels=show_labels, granularity="symbol")
     if codes:
-        lines.append(
-            '  <TextArea name="code" toName="text" perRegion="true" editable="true" maxSubmissions="1" rows="1"'
-            ' displayMode="region-list" placeholder="code"/>'
-        )
-    return "\n".join([*lines, "</View>", ""])
+        box = SubElement(root, "TextArea", name="code", toName="text", perRegion="true", editable="true", rows="1")
+        box.attrib |= {"maxSubmissions": "1", "displayMode": "region-list", "placeholder": "code", "codeNames": "true"}
+        if icdo:
+            box.set("system", ICD_O)
+    fill_style(style, root)
+    return as_xml(root)
 
 
 def config_of_model(labels: Schema) -> str:
-    fragments = labels.discontinuous
-    return write_config(labels.mention_labels, labels.relation_labels, fragments=fragments, codes=labels.has_codes)
+    """A config that can show all that the model predicts."""
+    return write_config(
+        labels.mention_labels,
+        labels.relation_labels,
+        fragments=labels.discontinuous,
+        codes=labels.has_codes,
+        icdo=bool(codebook_for(labels).entries()),
+        attributes={attribute.name: attribute.values for attribute in labels.attributes},
+    )

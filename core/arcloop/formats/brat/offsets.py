@@ -49,7 +49,8 @@ def quotes_text(line: Line, text: str, counting: Counting) -> bool:
     )
 
 
-def _countings(text: str) -> Iterator[Counting]:
+def countings(text: str) -> Iterator[Counting]:
+    """The other ways of counting that would make a difference in this text."""
     found = {name: {m.start() for m in re.finditer(pattern, text)} for name, pattern in _UNCOUNTED.items()}
     present = [name for name, places in found.items() if places]
     for size in range(1, len(present) + 1):
@@ -70,4 +71,4 @@ def detect_counting(text: str, lines: Sequence[Line]) -> Counting:
     def n_wrong(counting: Counting) -> int:
         return sum(not quotes_text(line, text, counting) for line in lines if line.kind == "T")
 
-    return min([Counting(), *_countings(text)], key=n_wrong) if n_wrong(Counting()) else Counting()
+    return min([Counting(), *countings(text)], key=n_wrong) if n_wrong(Counting()) else Counting()
