@@ -3,8 +3,7 @@
 Label Studio escapes `>` and `&` in a <Style>, so no rule may hold them.
 """
 
-import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 
 from arcloop.attributes import NEGATED, SPECULATED
 from arcloop_labelstudio.results.doubt import ID_PREFIX
@@ -23,24 +22,38 @@ LOOKS = {
 }
 
 # By the length of an arc's name. Red is kept for an arc that has none.
-_ARC_COLOURS = {2: "#862e9c", 3: "#1864ab", 4: "#2b8a3e", 5: "#6b5b3e", 6: "#ae3ec9", 7: "#0b7285", 8: "#b35900"}
+_ARC_COLOURS = {2: "#862e9c", 3: "#1864ab", 4: "#2b8a3e", 5: "#6c757d", 6: "#ae3ec9", 7: "#a35200", 8: "#0b8793"}
+_ROW_OF_LABELS = 10
 
 _MENTIONS = [
     ".htx-highlight{border-radius:3px;box-shadow:inset 0 0 0 1px #1c64a3}",
     SIGNATURE,
     f'.htx-highlight[class*="htx-highlight-{ID_PREFIX}"]{{outline:2px dashed #e8590c;outline-offset:1px}}',
 ]
-# Regions takes the height that Info does not need, and long labels give way to the score.
+# Info keeps the height that a reason for doubt needs, and Regions gets the rest. A row shows its whole score.
 _SIDE_PANEL = [
+    ".lsf-tabs-panel:has(#info-history){height:250px!important;flex:none}",
+    ".lsf-tabs-panel:has(#regions-relations){height:calc(100% - 250px)!important}",
+    ".lsf-detailed-region{display:flex;flex-direction:column}",
+    ".lsf-detailed-region__head{order:-2}",
+    ".lsf-detailed-region__content:has(.lsf-detailed-region__meta-text){order:-1}",
     ".lsf-tree-node-content-wrapper,.lsf-outliner-item__title{min-width:0}",
-    ".lsf-tabs-panel:has(#info-history){height:30%!important}",
-    ".lsf-tabs-panel:has(#regions-relations){height:70%!important}",
+    ".lsf-outliner .lsf-tree-iconEle{display:none!important}",
+    ".lsf-tree__node:not(:hover) .lsf-outliner-item__wrapper{width:auto;min-width:0}",
+    ".lsf-outliner-item__title .lsf-labels-list{flex:none;max-width:96px}",
+]
+# Where all mentions have one label, a row of Regions gives that room to the mention's words.
+_ONE_LABEL = [".lsf-outliner-item__title .lsf-labels-list .lsf-labels-list:first-child{display:none}"]
+_MANY_LABELS = [
+    ".lsf-labels .lsf-label{height:20px;margin:0 4px 4px 0;padding:0 6px;font-size:12px}",
+    ".lsf-labels .lsf-label__hotkey{margin-left:6px;font-size:11px}",
 ]
 _DETAILS = [
-    ".details{display:flex;flex-wrap:wrap;align-items:center;gap:0 24px;min-height:40px}",
+    ".details{display:flex;flex-wrap:wrap;align-items:center;gap:0 24px;min-height:34px}",
     ".details .attribute{display:none;align-items:center;gap:8px}",
     ".details .attribute:has(.lsf-choices:not(.lsf-choices_hidden)){display:flex}",
-    ".details :is(h6,.lsf-choices,.taxonomy){margin:0!important}",
+    ".details :is(h4,.lsf-choices,.taxonomy){margin:0!important;font-size:14px}",
+    ".lsf-labels:has(+.details){margin-bottom:0}",
 ]
 _ARCS = [
     ".relations-overlay text{font:10px monospace!important;font-size-adjust:ch-width .6}",
@@ -64,16 +77,20 @@ def _look(label: str) -> str:
     return f".htx-highlight:is({','.join(places)}){{{LOOKS[label.lower()]}}}"
 
 
-def style_rules(arc_names: Iterable[str], extra_labels: Iterable[str], retired_arcs: Iterable[str] = ()) -> list[str]:
-    """All are names on screen. A retired arc is still drawn, but no longer offered."""
-    lengths = sorted({len(name) for name in arc_names})
+def style_rules(
+    labels: Sequence[str], n_mention_labels: int, arcs: Iterable[str], retired_arcs: Iterable[str] = ()
+) -> list[str]:
+    """`labels` are all that the label bar shows. Names are as on screen. A retired arc is drawn, but not offered."""
+    lengths = sorted({len(name) for name in arcs})
     return [
         f".lsf-htx-richtext{{font-size:16px;line-height:{4.2 if lengths else 2.2}}}",
         *_MENTIONS,
-        *(_look(label) for label in extra_labels if label.lower() in LOOKS),
+        *(_look(label) for label in labels if label.lower() in LOOKS),
         *(_ARCS if lengths else ()),
         *(_arc_colour(length) for length in lengths if length in _ARC_COLOURS),
-        *(f'[cmdk-item][data-value="{name}"]{{display:none}}' for name in retired_arcs if re.fullmatch(r"\w+", name)),
+        *(f'[role="option"][data-value="{name}"]{{display:none}}' for name in retired_arcs if name.isalnum()),
+        *(_MANY_LABELS if len(labels) > _ROW_OF_LABELS else ()),
         *_DETAILS,
         *_SIDE_PANEL,
+        *(_ONE_LABEL if n_mention_labels == 1 else ()),
     ]

@@ -12,7 +12,7 @@ from arcloop.formats.brat.conf import COLOURS
 from arcloop.models.config import Schema
 from arcloop_labelstudio.config import vocabulary
 from arcloop_labelstudio.config.clinical import CLINICAL_LABELS, is_clinical
-from arcloop_labelstudio.config.reader import ICD_O, icdo_codebook
+from arcloop_labelstudio.config.reader import ICD_O, icdo_codebook, read_config
 from arcloop_labelstudio.config.style import LOOKS, style_rules
 from arcloop_labelstudio.config.tags import setting, tags
 from arcloop_labelstudio.config.vocabulary import FRAGMENT_LABEL, PART_ARC, short_forms
@@ -21,7 +21,7 @@ PICKER = "code-search"
 MAX_VALUES = 40  # an attribute with more is an identifier of some kind, and is carried through unseen
 _OWN_TAGS = ("text", "label", "code", PICKER)
 _ASSERTION_KEYS = {NEGATED: "n", SPECULATED: "s"}
-_FRAGMENT_COLOUR, _EXTRA_COLOUR = "#f08c00", "#adb5bd"
+_FRAGMENT_COLOUR, _EXTRA_COLOUR = "#f08c00", "#868e96"
 
 
 def _short_names(labels: Sequence[str]) -> dict[str, str]:
@@ -125,8 +125,10 @@ def details_row() -> Element:
 def fill_style(style: Element, root: Element, retired_arcs: Sequence[str] = ()) -> None:
     """Give a Style tag the rules for the arcs and labels that the config now has."""
     arcs = [name for tag in tags(root, "relation") if (name := setting(tag, "value")) not in retired_arcs]
-    extra_labels = [setting(label, "value") for label in tags(root, "label")]
-    style.text = "".join(f"\n    {rule}" for rule in style_rules(arcs, extra_labels, retired_arcs)) + "\n  "
+    labels = [setting(label, "value") for label in tags(root, "label")]
+    n_mention_labels = len(read_config(tostring(root, encoding="unicode")).mention_labels)
+    rules = style_rules(labels, n_mention_labels, arcs, retired_arcs)
+    style.text = "".join(f"\n    {rule}" for rule in rules) + "\n  "
 
 
 def as_xml(root: Element) -> str:
