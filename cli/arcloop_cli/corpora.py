@@ -1,38 +1,73 @@
-"""Reading the corpus that a command's argument names."""
+"""Reading and writing the corpus that a command's argument names, with progress and warnings."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
 
 from arcloop.document import Document
 from arcloop.errors import FormatError
-from arcloop.formats.corpus import Corpus, read_corpus
-from arcloop.formats.entry import decode
-from arcloop_cli.terminal import note, tracked, warn
+from arcloop.formats.corpus import Corpus, read_entries
+from arcloop.formats.dublin_core import dublin_core
+from arcloop.formats.entry import Entry
+from arcloop.formats.known import Format
+from arcloop.formats.options import ReadOptions, Report
+from arcloop.formats.sources.text import decode
+from arcloop_cli.terminal import note, progress, warn
+from arcloop_labelstudio.export_file import all_formats
 
 
 def read_config_file(path: Path | None) -> str | None:
-    return decode(path.read_bytes(), str(path), []).removeprefix("\ufeff") if path else None
+    """The text of a labelling config or an annotation.conf, if one is named."""
+    return decode(path.read_bytes(), str(path)) if path else None
 
 
-def read_any(path: Path, config_xml: str | None = None) -> Corpus:
-    if path.suffix.lower() == ".json" and not path.is_dir():
-        from arcloop_labelstudio.export_file import read_tasks
+def entries_at(
+    path: Path, report: Report, reading: ReadOptions | None, *, title: str = "Reading", formats: Sequence[Format] = ()
+) -> Iterator[Entry]:
+    """The documents one at a time, under a progress bar. Notes are printed after the last; problems are not."""
+    with progress(title) as update:
+        yield from read_entries(path, report, reading, formats or all_formats(), update)
+    for message in report.notes:
+        note(message)
+    report.notes.clear()
 
-        return read_tasks(path, config_xml)
-    return read_corpus(path, tracked("Reading"))
+
+def read_any(path: Path, reading: ReadOptions | None = None) -> Corpus:
+    """The whole corpus, in memory."""
+    corpus = Corpus()
+    corpus.entries += entries_at(path, corpus, reading)
+    return corpus
 
 
-def labelled_documents(paths: Iterable[Path], *, strict: bool = False) -> list[Document]:
+def labelled_documents(
+    paths: Iterable[Path], reading: ReadOptions | None = None, *, strict: bool = False
+) -> list[Document]:
     """A text without an .ann file is unlabelled, not empty of mentions, so it is left out."""
     documents = []
     for path in paths:
-        corpus = read_any(path)
-        labelled = [entry for entry in corpus.entries if entry.ann is not None]
+        corpus = read_any(path, reading)
+        labelled = corpus.labelled()
+        warn(corpus.problems, strict=strict)
         if not labelled:
             raise FormatError(f"{path} holds no annotations. Each .txt needs an .ann file beside it.")
         if n_unlabelled := len(corpus.entries) - len(labelled):
             note(f"{path}: {n_unlabelled} text(s) without annotations are left out.", "yellow")
-        corpus.entries = labelled
-        documents += corpus.documents()
-        warn(corpus.problems, strict=strict)
+        documents += labelled
     return documents
+
+
+def plain_texts(
+    paths: Iterable[Path], reading: ReadOptions | None = None, *, language: str | None = None, strict: bool = False
+) -> list[str]:
+    """The texts alone, for pretraining. Of Dublin Core records, those fields that are not in another language."""
+    formats, texts = (dublin_core(language), *all_formats()), []
+    for path in paths:
+        report = Report()
+        texts += [entry.text for entry in entries_at(path, report, reading, formats=formats)]
+        warn(report.problems, strict=strict)
+    return texts
+
+
+def note_columns(names: Sequence[str]) -> None:
+    """List the user's own columns that travel with the texts, since they may identify patients."""
+    if names:
+        note(f"Columns carried with the texts: {', '.join(names)}. --drop-column NAME leaves one out.")

@@ -1,9 +1,14 @@
 """Options that several commands share."""
 
+import functools
+import inspect
+from collections.abc import Callable
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 from typer import Option
+
+from arcloop.formats.options import ReadOptions
 
 Home = Annotated[Path | None, Option("--home", help="Holds the store and the models; else ARCLOOP_HOME or ~/.arcloop.")]
 ProjectName = Annotated[
@@ -11,6 +16,10 @@ ProjectName = Annotated[
     Option("--project", metavar="ID", help="Label Studio's project number; optional if there is one project."),
 ]
 Out = Annotated[Path, Option("--out", help="A folder that does not exist yet, or is empty.")]
+OutCorpus = Annotated[
+    Path,
+    Option("--out", help="A new .csv, .xlsx, .html, .jsonl, .json or .conll file; any other name is a BRAT folder."),
+]
 AsJson = Annotated[bool, Option("--json", help="Print JSON.")]
 Strict = Annotated[bool, Option("--strict", help="Fail on any warning, and write nothing.")]
 Device = Annotated[str, Option("--device", envvar="ARCLOOP_DEVICE", help="auto, cpu, cuda, cuda:N or mps.")]
@@ -30,3 +39,52 @@ Token = Annotated[
     Option("--token", help="Its API token, of either kind; else ARCLOOP_LABEL_STUDIO_TOKEN or the saved one."),
 ]
 Port = Annotated[int, Option("--port", min=1, max=65535, envvar="ARCLOOP_PORT", help="The backend's port.")]
+
+_FILES = "Reading files"
+DropColumns = Annotated[
+    list[str] | None,
+    Option("--drop-column", metavar="NAME", help="Leave out one of your own columns. May be repeated."),
+]
+
+
+def _reading_flags(
+    text_column: Annotated[
+        str | None,
+        Option(metavar="NAME", help="The column that holds the text, if it is unclear.", rich_help_panel=_FILES),
+    ] = None,
+    id_column: Annotated[
+        str | None, Option(metavar="NAME", help="The column that names each document.", rich_help_panel=_FILES)
+    ] = None,
+    tag_column: Annotated[
+        int | None,
+        Option(metavar="N", min=2, help="The CoNLL column that holds the tags, if several do.", rich_help_panel=_FILES),
+    ] = None,
+    whole: Annotated[
+        bool, Option("--whole", help="Keep a patent's whole text instead of its procedures.", rich_help_panel=_FILES)
+    ] = False,
+    drop_columns: DropColumns = None,
+) -> ReadOptions:
+    return ReadOptions(
+        text_column=text_column,
+        id_column=id_column,
+        tag_column=tag_column,
+        whole=whole,
+        drop_columns=tuple(drop_columns or ()),
+    )
+
+
+def reads_documents(command: Callable[..., None]) -> Callable[..., None]:
+    """Give a command the flags for reading files. It receives them together, as its keyword `reading`."""
+    flags = inspect.signature(_reading_flags).parameters
+    own = [parameter for parameter in inspect.signature(command).parameters.values() if parameter.name != "reading"]
+
+    @functools.wraps(command)
+    def with_flags(**arguments: Any) -> None:
+        reading = _reading_flags(**{name: arguments.pop(name) for name in flags})
+        command(**arguments, reading=reading)
+
+    # Typer builds a command's flags from these two.
+    parameters = [*own, *(flag.replace(kind=flag.KEYWORD_ONLY) for flag in flags.values())]
+    with_flags.__signature__ = inspect.Signature(parameters)  # type: ignore[attr-defined]
+    with_flags.__annotations__ = {parameter.name: parameter.annotation for parameter in parameters}
+    return with_flags

@@ -1,6 +1,9 @@
 """JSON from outside: parsing it, and wording what is wrong with it without quoting it."""
 
 import json
+import re
+from collections.abc import Iterator
+from contextlib import contextmanager
 from typing import Any
 
 from pydantic import ValidationError
@@ -8,11 +11,49 @@ from pydantic import ValidationError
 from arcloop.errors import FormatError
 
 MAX_DEPTH = 64
+_NOT_SPACE = re.compile(r"\S")
 
 
 def parse_json(source: str | bytes) -> Any:
+    """The value, in which NaN and Infinity are None. Raises FormatError for anything but JSON of a sane depth."""
+    with _worded():
+        return _shallow(json.loads(source, parse_constant=lambda _: None))
+
+
+def parse_items(source: str) -> Iterator[Any]:
+    """The items of a JSON list one at a time, or else each of the values that follow one another."""
+    decoder = json.JSONDecoder(parse_constant=lambda _: None)
+
+    def after_space(position: int) -> int:
+        found = _NOT_SPACE.search(source, position)
+        return found.start() if found else len(source)
+
+    position = after_space(0)
+    if source.startswith("[", position):
+        position = after_space(position + 1)
+        while not source.startswith("]", position):
+            with _worded():
+                value, position = decoder.raw_decode(source, position)
+                position = after_space(position)
+                if not source.startswith((",", "]"), position):
+                    raise json.JSONDecodeError("Expecting ',' or ']'", source, position)
+            yield _shallow(value)
+            if source[position] == ",":
+                position = after_space(position + 1)
+        if after_space(position + 1) < len(source):
+            raise FormatError("not valid JSON: something follows the list.")
+        return
+    while position < len(source):
+        with _worded():
+            value, end = decoder.raw_decode(source, position)
+        yield _shallow(value)
+        position = after_space(end)
+
+
+@contextmanager
+def _worded() -> Iterator[None]:
     try:
-        value = json.loads(source, parse_constant=lambda _: None)
+        yield
     except json.JSONDecodeError as error:
         raise FormatError(f"not valid JSON: {error.msg} at line {error.lineno}, column {error.colno}.") from error
     except UnicodeDecodeError as error:
@@ -21,6 +62,9 @@ def parse_json(source: str | bytes) -> Any:
         raise FormatError("not valid JSON: a number is too long.") from error
     except RecursionError:
         raise FormatError(f"the JSON is nested more than {MAX_DEPTH} levels deep.") from None
+
+
+def _shallow(value: Any) -> Any:
     level = [value]
     for _ in range(MAX_DEPTH):
         level = [
@@ -35,6 +79,7 @@ def parse_json(source: str | bytes) -> Any:
 
 
 def first_fault(error: ValidationError) -> str:
+    """The place and cause of the first thing that is wrong, without the value."""
     fault = error.errors(include_input=False)[0]
     cause = "expected an object" if fault["type"] == "model_type" else fault["msg"]
     return f"{'.'.join(map(str, fault['loc'])) or 'top level'}: {cause}."

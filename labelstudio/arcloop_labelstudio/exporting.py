@@ -1,40 +1,54 @@
-"""A project's gold corpus as a BRAT folder with a manifest."""
+"""A project's gold corpus in any format, with a manifest and a datasheet. Tasks are read a few at a time."""
 
 import hashlib
 import json
-from collections.abc import Callable, Iterable, Mapping, Sequence
-from dataclasses import dataclass, field
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
+from sqlalchemy import Connection
+
+from arcloop.document import Document
 from arcloop.errors import FormatError, Problem
-from arcloop.files import new_folder
-from arcloop.formats.brat.folder import BratFolder
+from arcloop.formats.brat.folder import BratFolder, write_folder
+from arcloop.formats.entry import Entry, Parsed
+from arcloop.formats.options import Columns, WriteOptions
+from arcloop.formats.output import new_output
+from arcloop.formats.tables.columns import name_from_id
 from arcloop.store import corrections
 from arcloop.store.database import Database
 from arcloop.store.records import Project
 from arcloop.words import text_digest
 from arcloop_labelstudio.client import task_link
 from arcloop_labelstudio.config.reader import read_config
-from arcloop_labelstudio.gold import GoldTask, Reading, gold_tasks
-from arcloop_labelstudio.tasks import entry_of
+from arcloop_labelstudio.corpora.datasheet import Datasheet
+from arcloop_labelstudio.export_file import all_formats
+from arcloop_labelstudio.gold import GoldTask, Reading, agreement_of, gold_tasks
+from arcloop_labelstudio.tasks import entry_of, metadata_of
 
 MANIFEST_VERSION = 1
 
 
 @dataclass(frozen=True, kw_only=True)
 class ExportOptions:
+    """The flags of `arcloop export`."""
+
     split: Sequence[float] = ()  # shares of train, dev and test
     seed: int = 0
     per_annotator: bool = False
+    drop_columns: Sequence[str] = ()
     strict: bool = False
     link_url: str | None = None
 
 
 @dataclass
 class Exported:
+    """`columns` are the user's own that were written."""
+
     n_documents: int = 0
     n_unreviewed: int = 0
+    columns: list[str] = field(default_factory=list)
     problems: list[Problem] = field(default_factory=list)
 
 
@@ -62,60 +76,113 @@ def export_project(
     project: Project,
     out: Path,
     options: ExportOptions,
-    track: Callable[[list[GoldTask]], Iterable[GoldTask]] = iter,
+    progress: Callable[[int, int], None] = lambda done, total: None,
 ) -> Exported:
-    """Holds no time stamp, so the same corrections give the same bytes."""
-    config, exported = read_config(project.label_config), Exported()
-    with database.read() as db:
-        tasks = gold_tasks(db, project)
-        exported.n_unreviewed = len(corrections.live_task_ids(db, project.key)) - len(tasks)
-        annotated = {
+    """The name of `out` gives the format. The same corrections give the same bytes, except in a workbook."""
+    with database.read() as db, new_output(out, all_formats(project.label_config)) as (write, path):
+        export = _Export(db, project, options, progress)
+        config, problems = export.config, export.exported.problems
+        if write is write_folder:
+            folder = BratFolder(path, problems)
+            for item, subfolder, listed in export.versions():
+                listed["sha256"] = folder.add(item, subfolder)
+            folder.finish(config.mention_labels.values(), config.relation_labels.values())
+            export.describe(path / "manifest.json", path / "datasheet.md")
+        else:
+            write((_in_one_file(*version) for version in export.versions()), path, WriteOptions(problems=problems))
+            export.describe(Path(f"{path}.manifest.json"), Path(f"{path}.datasheet.md"))
+        if options.strict and problems:
+            raise FormatError("\n".join([*map(str, problems), "Nothing was written, because of --strict."]))
+    return export.exported
+
+
+def _in_one_file(item: Parsed, subfolder: str, listed: dict[str, Any]) -> Parsed:
+    """What a folder's sub-folders would say, a file says in the documents' names: train/report-1."""
+    name = f"{subfolder}/{item.entry.name}" if subfolder else item.entry.name
+    return item._replace(entry=replace(item.entry, name=name), document=replace(item.document, name=name))
+
+
+class _Export:
+    def __init__(
+        self, db: Connection, project: Project, options: ExportOptions, progress: Callable[[int, int], None]
+    ) -> None:
+        self.db, self.project, self.options, self.progress = db, project, options, progress
+        self.config = read_config(project.label_config)
+        self.exported, self.datasheet, self.columns = Exported(), Datasheet(), Columns(options.drop_columns)
+        self.listed: list[dict[str, Any]] = []
+        self.doubled: list[int] = []  # the tasks that several annotators have done
+
+    def link(self, task: int) -> str:
+        return task_link(self.options.link_url, self.project.number, task)
+
+    def versions(self) -> Iterator[tuple[Parsed, str, dict[str, Any]]]:
+        """Each document to write, with its sub-folder and its item in the manifest."""
+        db, project, options = self.db, self.project, self.options
+        unwritten = {
             id_ for id_, own in corrections.annotations_by_task(db, project.key).items() if any(a.is_gold for a in own)
         }
-    for id_ in sorted(annotated - {task.id for task in tasks}):
-        link = task_link(options.link_url, project.number, id_)
-        exported.problems.append(
-            Problem(link, f"the task is annotated, but has no text in data.{config.field}.", skipped=True)
-        )
-    parts = split_of((task.document.text for task in tasks), options.split, options.seed) if options.split else {}
-    with new_folder(out) as staging:
-        folder, listed = BratFolder(staging, exported.problems), []
-        for task in track(tasks):
-            link = f"{task.document.name} ({task_link(options.link_url, project.number, task.id)})"
-            part = parts.get(text_digest(task.document.text), "")
-            versions = [("gold" if options.per_annotator else "", task.document, task.used)]
-            if options.per_annotator:
-                versions += [(f"annotator-{r.annotation.annotator}", r.document, [r]) for r in task.readings]
-            warnings: dict[str, None] = {}
-            for owner, document, readings in versions:
-                entry, lost = entry_of(document, task.data, config)
-                warnings |= dict.fromkeys(
-                    [*(fault for reading in readings for fault in reading.faults), *map(str, lost)]
-                )
-                checksums = folder.add(entry, "/".join(filter(None, (owner, part))))
-                rule = task.rule if readings is task.used else "one annotator"
-                sources = [_source(reading) for reading in readings]
-                listed.append(
-                    {
-                        "name": entry.name,
-                        "task": task.id,
-                        "split": part or None,
-                        "rule": rule,
-                        "sources": sources,
-                        "sha256": checksums,
-                    }
-                )
-            exported.problems += [Problem(link, warning) for warning in warnings]
-        folder.finish(config.mention_labels.values(), config.relation_labels.values())
+        total = len(unwritten)
+        texts = (task.document.text for task in gold_tasks(db, project))
+        parts = split_of(texts, options.split, options.seed) if options.split else {}
+        for task in gold_tasks(db, project):
+            self.progress(total - len(unwritten), total)
+            unwritten.discard(task.id)
+            yield from self.versions_of(task, parts.get(text_digest(task.document.text), ""))
+        cause = f"the task is annotated, but has no text in data.{self.config.field}."
+        self.exported.problems += [Problem(self.link(id_), cause, skipped=True) for id_ in sorted(unwritten)]
+        self.exported.n_documents = total - len(unwritten)
+        self.exported.n_unreviewed = len(corrections.live_task_ids(db, project.key)) - self.exported.n_documents
+        self.exported.columns = self.columns.carried
+        self.columns.require_dropped()
+
+    def versions_of(self, task: GoldTask, part: str) -> Iterator[tuple[Parsed, str, dict[str, Any]]]:
+        self.datasheet.add(task, part)
+        if len(task.readings) > 1:
+            self.doubled.append(task.id)
+        versions = [("gold" if self.options.per_annotator else "", task.document, task.used, task.rule)]
+        if self.options.per_annotator:
+            versions += [
+                (f"annotator-{r.annotation.annotator}", r.document, [r], "one annotator") for r in task.readings
+            ]
+        warnings: dict[str, None] = {}
+        for owner, document, readings, rule in versions:
+            faults = [fault for reading in readings for fault in reading.faults]
+            entry, lost = self.entry(task, document, faults)
+            warnings |= dict.fromkeys([*faults, *map(str, lost)])
+            sources = [_source(reading) for reading in readings]
+            self.listed.append(
+                {"name": entry.name, "task": task.id, "split": part or None, "rule": rule, "sources": sources}
+            )
+            # What is wrong with the original lines was reported when they were imported.
+            yield entry.parsed([]), "/".join(filter(None, (owner, part))), self.listed[-1]
+        self.exported.problems += [Problem(f"{entry.name} ({self.link(task.id)})", warning) for warning in warnings]
+
+    def entry(self, task: GoldTask, document: Document, faults: Sequence[str]) -> tuple[Entry, list[Problem]]:
+        """A document that is named by a column which is left out takes its task's number instead."""
+        metadata = metadata_of(task.data, self.config)
+        kept = self.columns.kept(metadata)
+        dropped = [str(value) for key, value in metadata.items() if key not in kept]
+        name = document.name
+        if any(f"{name}-".startswith(f"{id_}-") for value in dropped for id_ in (value, name_from_id(value))):
+            name = f"task-{task.id}"
+        entry, lost = entry_of(replace(document, name=name), task.data, self.config, faults)
+        return replace(entry, metadata=kept), lost
+
+    def describe(self, manifest_path: Path, datasheet_path: Path) -> None:
+        project, options, exported = self.project, self.options, self.exported
         manifest = {
             "format_version": MANIFEST_VERSION,
             "project": {"id": project.number, "title": project.title},
             "split": {"shares": list(options.split), "seed": options.seed} if options.split else None,
-            "documents": listed,
+            "columns": exported.columns,
+            "documents": self.listed,
             "warnings": [str(problem) for problem in exported.problems],
         }
-        (staging / "manifest.json").write_text(json.dumps(manifest, indent=1) + "\n")
-        if options.strict and exported.problems:
-            raise FormatError("\n".join([*map(str, exported.problems), "Nothing was written, because of --strict."]))
-    exported.n_documents = len(tasks)
-    return exported
+        with manifest_path.open("w") as file:
+            json.dump(manifest, file, indent=1)
+            file.write("\n")
+        agreement = agreement_of(task for task in gold_tasks(self.db, project) if task.id in self.doubled)
+        sheet = self.datasheet.markdown(
+            project.title, agreement, exported.columns, exported.n_unreviewed, len(exported.problems)
+        )
+        datasheet_path.write_text(sheet, encoding="utf-8", errors="replace")

@@ -1,9 +1,11 @@
-"""Tasks that carry a document's name and its original BRAT lines, so that export can restore both."""
+"""Tasks that carry a document's name, own columns and original BRAT lines, so that export can restore them."""
 
+import re
 from collections.abc import Iterable, Sequence
-from dataclasses import replace
-from typing import Any
+from dataclasses import dataclass, field, replace
+from typing import Any, Self
 
+from arcloop.codes.icdo import parse_morphology
 from arcloop.document import Document
 from arcloop.errors import FormatError, Problem
 from arcloop.formats.brat.conf import read_annotation_conf
@@ -12,48 +14,102 @@ from arcloop.formats.brat.writer import write_ann
 from arcloop.formats.entry import Entry
 from arcloop_labelstudio.config.reader import FRAGMENT_LABEL, PART_ARC, LabelConfig
 from arcloop_labelstudio.config.writer import write_config
+from arcloop_labelstudio.results.faults import is_unfit
 from arcloop_labelstudio.results.writer import write_result
 
 NAME, BRAT, IMPORTED_AS = "name", "brat", "imported_as"
 IMPORTED_VERSION = "imported"
+_UPLOADED_TEXT = "$undefined$"  # what Label Studio calls the column of an uploaded .txt
+_OWN = "own_"  # stands before a user's column that is called like one of these keys
+
+
+@dataclass
+class LabelsInUse:
+    """What a labelling config must offer for some documents, gathered one document at a time."""
+
+    mentions: set[str] = field(default_factory=set)
+    relations: set[str] = field(default_factory=set)
+    attributes: dict[str, set[str]] = field(default_factory=dict)
+    fragments: bool = False
+    n_codes: int = 0
+    n_morphologies: int = 0  # codes that are spelt like ICD-O's
+
+    @classmethod
+    def of(cls, documents: Iterable[Document]) -> Self:
+        """The labels of these documents."""
+        labels = cls()
+        for document in documents:
+            labels.add(document)
+        return labels
+
+    def add(self, document: Document) -> None:
+        """Take in one more document's labels."""
+        self.relations.update(arc.label for arc in document.relations)
+        for mention in document.mentions:
+            self.mentions.add(mention.label)
+            self.fragments |= len(mention.fragments) > 1
+            if mention.code:
+                self.n_codes += 1
+                self.n_morphologies += bool(parse_morphology(mention.code))
+            for name, value in mention.attributes.items():
+                self.attributes.setdefault(name, set()).add(value)
+
+    def config(self, annotation_confs: Iterable[str] = ()) -> str | None:
+        """A config with every label that is used, or declared in an annotation.conf. None if there is no label."""
+        mentions, relations = set(self.mentions), set(self.relations)
+        for declared_mentions, declared_relations in map(read_annotation_conf, annotation_confs):
+            mentions.update(declared_mentions)
+            relations.update(declared_relations)
+        if not mentions:
+            return None
+        return write_config(
+            sorted(mentions),
+            sorted(relations),
+            fragments=self.fragments,
+            codes=self.n_codes > 0,
+            icdo=2 * self.n_morphologies > self.n_codes,
+            attributes={name: sorted(values) for name, values in sorted(self.attributes.items())},
+        )
+
+    def require_shown(self, config: LabelConfig) -> None:
+        """Refuse annotations that the editor could not show: on export they would look deleted."""
+        missing = self.mentions - set(config.mention_labels.values())
+        missing |= self.relations - set(config.relation_labels.values())
+        if self.fragments and not config.shows_fragments:
+            missing |= {FRAGMENT_LABEL, PART_ARC}
+        if missing:
+            raise FormatError(
+                f"The labelling config lacks {', '.join(sorted(missing))}, which these annotations use. "
+                "Add them (`arcloop config PATH` prints a config that fits), or import into a new project."
+            )
 
 
 def config_for(documents: Iterable[Document], annotation_confs: Iterable[str] = ()) -> str | None:
     """A config with every label that the corpus uses or declares, if there is any."""
-    mention_labels: set[str] = set()
-    relation_labels: set[str] = set()
-    fragments = codes = False
-    for declared_mentions, declared_relations in map(read_annotation_conf, annotation_confs):
-        mention_labels.update(declared_mentions)
-        relation_labels.update(declared_relations)
-    for document in documents:
-        mention_labels.update(mention.label for mention in document.mentions)
-        relation_labels.update(arc.label for arc in document.relations)
-        fragments |= any(len(mention.fragments) > 1 for mention in document.mentions)
-        codes |= any(mention.code for mention in document.mentions)
-    if not mention_labels:
-        return None
-    return write_config(sorted(mention_labels), sorted(relation_labels), fragments=fragments, codes=codes)
+    return LabelsInUse.of(documents).config(annotation_confs)
 
 
-def require_shown(documents: Sequence[Document], config: LabelConfig) -> None:
-    """Refuse annotations that the editor could not show: on export they would look deleted."""
-    mentions = [mention for document in documents for mention in document.mentions]
-    missing = {mention.label for mention in mentions} - set(config.mention_labels.values())
-    missing |= {arc.label for document in documents for arc in document.relations} - set(
-        config.relation_labels.values()
-    )
-    if not config.shows_fragments and any(len(mention.fragments) > 1 for mention in mentions):
-        missing |= {FRAGMENT_LABEL, PART_ARC}
-    if missing:
-        raise FormatError(
-            f"The labelling config lacks {', '.join(sorted(missing))}, which these annotations use. "
-            "Add them (`arcloop config PATH` prints a config that fits), or import into a new project."
-        )
+def _own_keys(config: LabelConfig) -> set[str]:
+    return {NAME, BRAT, IMPORTED_AS, config.field, _UPLOADED_TEXT}
+
+
+def _is_taken(column: str, config: LabelConfig) -> bool:
+    """Whether the column, less any "own_" before it, is called like one of the task's own keys."""
+    return re.sub(f"\\A(?:{_OWN})*", "", column) in _own_keys(config)
+
+
+def metadata_of(data: object, config: LabelConfig) -> dict[str, Any]:
+    """The user's own columns in a task's data: everything but the text, its name and its BRAT lines."""
+    if not isinstance(data, dict):
+        return {}
+    others = {key: value for key, value in data.items() if key not in _own_keys(config)}
+    return {key.removeprefix(_OWN) if _is_taken(key, config) else key: value for key, value in others.items()}
 
 
 def write_task(entry: Entry, document: Document, config: LabelConfig, *, gold: bool) -> dict[str, Any]:
-    data = {NAME: entry.name, config.field: entry.text}
+    """A task for Label Studio's import. The entry's own columns become columns of the task list."""
+    columns = {_OWN + key if _is_taken(key, config) else key: value for key, value in entry.metadata.items()}
+    data = {NAME: entry.name, config.field: entry.text, **columns}
     if entry.ann is None:
         return {"data": data}
     data |= {BRAT: entry.ann, IMPORTED_AS: "gold" if gold else "suggestions"}
@@ -65,6 +121,7 @@ def write_task(entry: Entry, document: Document, config: LabelConfig, *, gold: b
 
 
 def name_of(data: object, task_id: object) -> str:
+    """The name of a task's document: the one that it was imported with, or else one made from the task's id."""
     name = data.get(NAME) if isinstance(data, dict) else None
     return str(name) if isinstance(name, str | int) and name != "" else f"task-{task_id}"
 
@@ -82,11 +139,19 @@ def imported_suggestion(data: object, text: str) -> Document | None:
     return read_standoff(text, ann).document
 
 
-def entry_of(document: Document, data: object, config: LabelConfig) -> tuple[Entry, list[Problem]]:
-    """The annotated document as BRAT, with all of its original lines that still hold."""
-    original = _original(data)
-    if original and not config.code_tag:  # the editor never showed the codes, so nobody deleted them
-        codes = {mention.id: mention.code for mention in read_standoff(document.text, original).document.mentions}
-        document = replace(document, mentions=tuple(replace(m, code=codes.get(m.id)) for m in document.mentions))
-    ann, problems = write_ann(document, original)
-    return Entry(name=document.name, text=document.text, ann=ann), problems
+def entry_of(
+    document: Document, data: object, config: LabelConfig, faults: Sequence[str] = ()
+) -> tuple[Entry, list[Problem]]:
+    """The annotated document as BRAT, with its own columns and all of its original lines that still hold.
+
+    If `faults` say that its regions could not be read, it is unlabelled: an empty .ann would mean "no mentions".
+    """
+    entry = Entry(name=document.name, text=document.text, metadata=metadata_of(data, config))
+    if not document.mentions and is_unfit(faults):
+        return entry, []
+
+    def shown(name: str, value: str) -> bool:
+        return config.shows(name, value) and name not in document.unchecked
+
+    ann, problems = write_ann(document, _original(data), shown=shown)
+    return replace(entry, ann=ann), problems

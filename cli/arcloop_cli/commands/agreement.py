@@ -3,10 +3,11 @@ from typing import Annotated, Any
 
 from typer import Argument
 
-from arcloop_cli.options import AsJson, Home, ProjectName
+from arcloop.formats.options import ReadOptions
+from arcloop_cli.options import AsJson, Home, ProjectName, reads_documents
 
 
-def _of_folders(folders: list[Path]) -> dict[str, Any]:
+def _of_folders(folders: list[Path], reading: ReadOptions) -> dict[str, Any]:
     from arcloop.document import Document
     from arcloop.errors import ArcloopError
     from arcloop.scoring.agreement import agreement
@@ -16,7 +17,7 @@ def _of_folders(folders: list[Path]) -> dict[str, Any]:
         raise ArcloopError("Give a folder for each of at least two annotators, or none and --project.")
     versions: dict[str, dict[str, Document]] = {}
     for folder in folders:
-        for document in labelled_documents([folder]):
+        for document in labelled_documents([folder], reading):
             others = versions.setdefault(document.name, {})
             if any(other.text != document.text for other in others.values()):
                 raise ArcloopError(f"{folder}: the text of {document.name} differs from that in {next(iter(others))}.")
@@ -37,16 +38,19 @@ def _of_project(home: Path | None, name: str | None) -> dict[str, Any]:
     return report
 
 
+@reads_documents
 def command(
     folders: Annotated[list[Path] | None, Argument(help="A corpus per annotator, instead of a project.")] = None,
     project: ProjectName = None,
     as_json: AsJson = False,
     home: Home = None,
+    *,
+    reading: ReadOptions,
 ) -> None:
     """Pairwise F1 between annotators, by label, and the disputed documents."""
     from arcloop_cli.terminal import print_json, say, score, table
 
-    report = _of_folders(folders) if folders else _of_project(home, project)
+    report = _of_folders(folders, reading) if folders else _of_project(home, project)
     if as_json:
         print_json(report)
         return

@@ -3,9 +3,11 @@ from typing import Annotated
 
 from typer import Argument, Option
 
-from arcloop_cli.options import AsJson, Device, Home, ProjectName, RecipeName
+from arcloop.formats.options import ReadOptions
+from arcloop_cli.options import AsJson, Device, Home, ProjectName, RecipeName, reads_documents
 
 
+@reads_documents
 def command(
     corpus: Annotated[Path | None, Argument(help="A corpus, instead of a project.")] = None,
     project: ProjectName = None,
@@ -17,6 +19,8 @@ def command(
     device: Device = "auto",
     as_json: AsJson = False,
     home: Home = None,
+    *,
+    reading: ReadOptions,
 ) -> None:
     """Rank likely mistakes in the gold annotations."""
     from arcloop_cli.corpora import labelled_documents
@@ -29,7 +33,7 @@ def command(
 
     chosen = read_recipe(recipe) if models else None
     if corpus:
-        documents = labelled_documents([corpus])
+        documents = labelled_documents([corpus], reading)
         with progress("Training on each half") as update:
             findings = [
                 finding.as_json(documents) for finding in audit(documents, chosen, device=device, progress=update)

@@ -3,12 +3,16 @@ from typing import Annotated
 
 from typer import Argument
 
+from arcloop.formats.options import ReadOptions
+from arcloop_cli.options import reads_documents
 
-def config_named(name: str) -> str:
+
+def config_named(name: str, reading: ReadOptions | None = None) -> str:
     from arcloop.errors import FormatError
     from arcloop.models.catalogue import find_model, starters
     from arcloop.models.manifest import MANIFEST, read_manifest
     from arcloop_cli.corpora import read_any, read_config_file
+    from arcloop_cli.terminal import warn
     from arcloop_labelstudio.config.writer import config_of_model
     from arcloop_labelstudio.tasks import config_for
 
@@ -20,15 +24,19 @@ def config_named(name: str) -> str:
     if path.suffix.lower() == ".conf":
         xml = config_for((), [read_config_file(path) or ""])
     else:
-        corpus = read_any(path)
+        corpus = read_any(path, reading)
         xml = config_for(corpus.documents(), corpus.annotation_confs)
+        warn(corpus.problems)
     if not xml:
         raise FormatError(f"{path} holds no mention label to make a config from.")
     return xml
 
 
+@reads_documents
 def command(
     source: Annotated[str, Argument(help="A starter, a model folder, a corpus or an annotation.conf.")],
+    *,
+    reading: ReadOptions,
 ) -> None:
     """Print a legible labelling config."""
-    print(config_named(source), end="")
+    print(config_named(source, reading), end="")

@@ -3,49 +3,45 @@ from typing import Annotated, Literal
 
 from typer import Argument, Option
 
-from arcloop_cli.options import Strict
+from arcloop.formats.options import ReadOptions, Report, WriteOptions
+from arcloop_cli.options import Strict, reads_documents
+
+_NEVER_WRITTEN = (".zip", ".gz", ".jsonlines", ".txt", ".ann", ".xml", ".pdf", ".docx", ".xls")
 
 
+@reads_documents
 def command(
-    source: Annotated[Path, Argument(help="A BRAT folder or zip, Label Studio .json, .jsonl, .jsonlines or .conll.")],
-    target: Annotated[Path, Argument(help="A new .json, .jsonl or .conll file; any other name is a BRAT folder.")],
+    source: Annotated[Path, Argument(help="A file, folder or zip: texts, patents, tables or annotated corpora.")],
+    target: Annotated[
+        Path, Argument(help="A new .csv, .xlsx, .html, .jsonl, .json or .conll file; any other name is a BRAT folder.")
+    ],
     config: Annotated[Path | None, Option(help="The labelling config (XML) that a .json file is for.")] = None,
     as_: Annotated[
         Literal["gold", "suggestions"], Option("--as", help="What annotations become in a .json target.")
     ] = "gold",
     strict: Strict = False,
+    *,
+    reading: ReadOptions,
 ) -> None:
     """Convert a corpus between formats, without a server."""
     from arcloop.errors import FormatError
-    from arcloop.files import new_file, new_folder
-    from arcloop.formats.brat.folder import BratFolder
-    from arcloop.formats.conll import write_conll
-    from arcloop.formats.jsonl import write_jsonl
-    from arcloop_cli.corpora import read_any, read_config_file
-    from arcloop_cli.terminal import say, tracked, warn
+    from arcloop.formats.output import new_output
+    from arcloop_cli.corpora import entries_at, note_columns, read_config_file
+    from arcloop_cli.terminal import say, warn
+    from arcloop_labelstudio.export_file import all_formats
 
-    kind, xml = target.suffix.lower(), read_config_file(config)
-    if kind in (".zip", ".gz", ".jsonlines", ".txt", ".ann", ".csv", ".tsv", ".xml"):
-        raise FormatError(f"Cannot write {kind}. The target must be a folder, or end in .json, .jsonl or .conll.")
-    corpus = read_any(source, xml)
-    documents = corpus.documents()
-    if kind in (".json", ".jsonl", ".conll"):
-        with new_file(target) as staging, staging.open("w", encoding="utf-8", newline="") as file:
-            if kind == ".json":
-                from arcloop_labelstudio.export_file import write_tasks
-
-                file.writelines(write_tasks(corpus, documents, xml, gold=as_ == "gold"))
-            else:
-                entries = tracked("Writing")(corpus.entries)
-                file.writelines(write_jsonl(entries) if kind == ".jsonl" else write_conll(entries, corpus.problems))
-            warn(corpus.problems, strict=strict)
-    else:
-        with new_folder(target) as staging:
-            folder = BratFolder(staging, corpus.problems)
-            for entry in tracked("Writing")(corpus.entries):
-                folder.add(entry)
-            folder.finish()
-            warn(corpus.problems, strict=strict)
-    say(f"Wrote {len(documents)} document(s) to {target}.")
+    kind = target.suffix.lower()
+    if kind in _NEVER_WRITTEN:
+        raise FormatError(
+            f"Cannot write {kind}. The target must be a folder, or end in .csv, .xlsx, .html, .jsonl, .json or .conll."
+        )
+    formats, report = all_formats(read_config_file(config), gold=as_ == "gold"), Report()
+    with new_output(target, formats) as (write, path):
+        entries = entries_at(source, report, reading, title="Converting", formats=formats)
+        options = WriteOptions(problems=report.problems, annotation_confs=report.annotation_confs)
+        write((entry.parsed(report.problems) for entry in entries), path, options)
+        warn(report.problems, strict=strict)
+    note_columns(report.columns)
+    say(f"Wrote {report.n_documents} document(s) to {target}.")
     if kind == ".json" and not config:
         say(f"`arcloop config {source}` prints the labelling config for it.")

@@ -6,8 +6,9 @@ from typer import Argument, Option
 
 from arcloop.document import Document
 from arcloop.errors import ArcloopError
+from arcloop.formats.options import ReadOptions
 from arcloop.scoring.metrics import ALL, evaluate
-from arcloop_cli.options import AsJson, Device, Strict
+from arcloop_cli.options import AsJson, Device, Strict, reads_documents
 from arcloop_cli.terminal import note, print_json, say, score, table
 
 
@@ -33,10 +34,10 @@ def show_scores(pairs: Sequence[tuple[Document, Document]]) -> None:
     )
 
 
-def _matched(gold: Sequence[Document], path: Path, *, strict: bool) -> list[Document]:
+def _matched(gold: Sequence[Document], path: Path, reading: ReadOptions, *, strict: bool) -> list[Document]:
     from arcloop_cli.corpora import labelled_documents
 
-    predicted = {document.name: document for document in labelled_documents([path], strict=strict)}
+    predicted = {document.name: document for document in labelled_documents([path], reading, strict=strict)}
     missing = [document.name for document in gold if document.name not in predicted]
     if len(missing) == len(gold) or (missing and strict):
         raise ArcloopError(
@@ -60,6 +61,7 @@ def _matched(gold: Sequence[Document], path: Path, *, strict: bool) -> list[Docu
     return matched
 
 
+@reads_documents
 def command(
     gold: Annotated[Path, Argument(help="The reference corpus.")],
     predicted: Annotated[Path | None, Argument(help="The corpus to score, unless --model is given.")] = None,
@@ -70,15 +72,17 @@ def command(
     as_json: AsJson = False,
     device: Device = "auto",
     strict: Strict = False,
+    *,
+    reading: ReadOptions,
 ) -> None:
     """Strict and relaxed precision, recall and F1, by label and overall."""
     from arcloop_cli.corpora import labelled_documents
 
     if bool(predicted) == bool(model) or (gold_mentions and not model):
         raise ArcloopError("Give either PREDICTED or --model. --gold-mentions goes with --model.")
-    documents = labelled_documents([gold], strict=strict)
+    documents = labelled_documents([gold], reading, strict=strict)
     if predicted:
-        found = _matched(documents, predicted, strict=strict)
+        found = _matched(documents, predicted, reading, strict=strict)
     else:
         from arcloop.api import load
 

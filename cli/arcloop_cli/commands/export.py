@@ -3,7 +3,7 @@ from typing import Annotated
 
 from typer import BadParameter, Option
 
-from arcloop_cli.options import Home, Out, ProjectName, Strict
+from arcloop_cli.options import DropColumns, Home, OutCorpus, ProjectName, Strict
 
 
 def _shares(split: str) -> list[float]:
@@ -17,29 +17,39 @@ def _shares(split: str) -> list[float]:
 
 
 def command(
-    out: Out,
+    out: OutCorpus,
     project: ProjectName = None,
     split: Annotated[str | None, Option(help="Shares of train, dev and test, such as 80,10,10.")] = None,
     seed: Annotated[int, Option(help="For --split.")] = 0,
     per_annotator: Annotated[
         bool, Option("--per-annotator", help="Write gold/ and a folder for each annotator.")
     ] = False,
+    drop_columns: DropColumns = None,
     strict: Strict = False,
     home: Home = None,
 ) -> None:
-    """Write a project's reviewed documents as gold BRAT, with a manifest."""
-    from arcloop.files import require_vacant
+    """Write a project's reviewed documents as gold BRAT or a table, with a manifest and a datasheet."""
+    from arcloop.formats.output import require_free
+    from arcloop_cli.corpora import note_columns
     from arcloop_cli.home import current_project
-    from arcloop_cli.terminal import say, tracked, warn
+    from arcloop_cli.terminal import progress, say, warn
+    from arcloop_labelstudio.export_file import all_formats
     from arcloop_labelstudio.exporting import ExportOptions, export_project
 
     shares = _shares(split) if split else ()
-    require_vacant(out)
+    require_free(out, all_formats())
     settings, database, found = current_project(home, project)
     options = ExportOptions(
-        split=shares, seed=seed, per_annotator=per_annotator, strict=strict, link_url=settings.link_url
+        split=shares,
+        seed=seed,
+        per_annotator=per_annotator,
+        drop_columns=drop_columns or (),
+        strict=strict,
+        link_url=settings.link_url,
     )
-    exported = export_project(database, found, out, options, tracked("Writing"))
+    with progress("Writing") as update:
+        exported = export_project(database, found, out, options, update)
+    note_columns(exported.columns)
     warn(exported.problems)
     say(
         f"Wrote {exported.n_documents} document(s) to {out}. "

@@ -1,15 +1,49 @@
+from collections.abc import Sequence
 from pathlib import Path
-from typing import Annotated, Literal
+from typing import TYPE_CHECKING, Annotated, Literal
 
 from typer import Argument, Option
 
-from arcloop_cli.options import Home, Strict, StudioUrl, Token
+from arcloop.errors import ArcloopError
+from arcloop.formats.options import ReadOptions, Report
+from arcloop_cli.options import Home, Strict, StudioUrl, Token, reads_documents
+from arcloop_cli.terminal import note, progress, say, warn
+
+if TYPE_CHECKING:
+    from arcloop_labelstudio.corpora.copies import Copy
+    from arcloop_labelstudio.tasks import LabelsInUse
+
+_N_SHOWN_COPIES = 30
 
 
+def _new_config(path: Path, name: str | None, labels: "LabelsInUse", report: Report) -> str:
+    from arcloop.models.catalogue import starters
+    from arcloop_cli.commands.config import config_named
+    from arcloop_labelstudio.config.reader import read_config
+
+    if not (xml := config_named(name) if name else labels.config(report.annotation_confs)):
+        raise ArcloopError(
+            f"{path} has no labels to make a project from. "
+            f"Give --project, or --config with an XML file or one of: {', '.join(starters())}."
+        )
+    labels.require_shown(read_config(xml))
+    return xml
+
+
+def _list_copies(copies: Sequence["Copy"], *, in_full: bool) -> None:
+    if not copies:
+        return
+    n_exact = sum(copy.is_exact for copy in copies)
+    say(f"{n_exact} exact and {len(copies) - n_exact} near copies; each is a task of its own:")
+    shown = copies if in_full else copies[:_N_SHOWN_COPIES]
+    say("\n".join(f"  {c.name} is {'an exact' if c.is_exact else 'a near'} copy of {c.original}" for c in shown))
+    if len(shown) < len(copies):
+        say(f"  and {len(copies) - len(shown)} more. To list them all, run the same command with --all-copies.")
+
+
+@reads_documents
 def command(
-    path: Annotated[
-        Path, Argument(help="A folder or zip of .txt or BRAT files, or a .jsonl, .jsonlines, .conll or .json file.")
-    ],
+    path: Annotated[Path, Argument(help="A file, folder or zip: texts, patents, tables or annotated corpora.")],
     project: Annotated[
         int | None, Option(metavar="ID", help="An existing project. Else the one called --title, made if need be.")
     ] = None,
@@ -19,62 +53,54 @@ def command(
         str | None,
         Option(help="For a new project: a starter, a model folder or an XML file. Else made from the corpus."),
     ] = None,
+    all_copies: Annotated[
+        bool, Option("--all-copies", help="List every copy in the project, instead of the first few new ones.")
+    ] = False,
     strict: Strict = False,
     url: StudioUrl = None,
     token: Token = None,
     home: Home = None,
+    *,
+    reading: ReadOptions,
 ) -> None:
     """Load texts, with any annotations, into a Label Studio project. Safe to repeat."""
-    from arcloop.errors import ArcloopError
-    from arcloop.models.catalogue import starters
     from arcloop.store.database import Database
-    from arcloop_cli.commands.config import config_named
-    from arcloop_cli.corpora import read_any
+    from arcloop_cli.corpora import entries_at, note_columns
     from arcloop_cli.home import remember_studio, required_studio, settings_of
-    from arcloop_cli.terminal import note, progress, say, warn
     from arcloop_labelstudio.client import project_title
-    from arcloop_labelstudio.config.reader import read_config
     from arcloop_labelstudio.connection import connect
-    from arcloop_labelstudio.importing import import_corpus
+    from arcloop_labelstudio.corpora.staged import Staged
+    from arcloop_labelstudio.corpora.task_list import labelling_link
+    from arcloop_labelstudio.importing import import_staged
     from arcloop_labelstudio.intake import sync
-    from arcloop_labelstudio.tasks import config_for, require_shown
 
-    settings, corpus = settings_of(home, url, token), read_any(path)
-    documents = corpus.documents()
-    warn(corpus.problems, strict=strict)
-    corpus.problems.clear()
+    settings, report = settings_of(home, url, token), Report()
     title = project_title(title or path.resolve().name)
-    with required_studio(settings) as studio:
-        project = project or min((found["id"] for found in studio.projects() if found["title"] == title), default=None)
-        is_new = project is None
-        if project is None:
-            if not (xml := config_named(config) if config else config_for(documents, corpus.annotation_confs)):
-                raise ArcloopError(
-                    f"{path} has no labels to make a project from. "
-                    f"Give --project, or --config with an XML file or one of: {', '.join(starters())}."
-                )
-            require_shown(documents, read_config(xml))
-            project = int(studio.create_project(title, xml)["id"])
-        with progress("Importing") as update:
-            n_added = import_corpus(studio, project, corpus, documents, gold=as_ == "gold", progress=update)
-        remember_studio(settings)
-        with progress("Reading the project") as update:
-            sync(Database(settings.database), studio, project, update)
-        if is_new:
-            try:
-                if not settings.secret:
-                    raise ArcloopError("No backend is set up here.")
-                connect(studio, project, settings.backend_url, settings.secret)
-            except ArcloopError as error:
-                note(f"{error} For suggestions, run `arcloop connect --project {project}`.", "yellow")
-    warn(corpus.problems)
-    annotated = (
-        f", with their annotations as {as_}"
-        if n_added and any(entry.ann is not None for entry in corpus.entries)
-        else ""
-    )
+    with Staged(entry.parsed(report.problems) for entry in entries_at(path, report, reading)) as staged:
+        warn(report.problems, strict=strict)
+        note_columns(report.columns)
+        with required_studio(settings) as studio:
+            project = project or min((p["id"] for p in studio.projects() if p["title"] == title), default=None)
+            is_new = project is None
+            if project is None:
+                project = int(studio.create_project(title, _new_config(path, config, staged.labels, report))["id"])
+            with progress("Importing") as update:
+                imported = import_staged(studio, project, staged, gold=as_ == "gold", progress=update)
+            remember_studio(settings)
+            with progress("Reading the project") as update:
+                sync(Database(settings.database), studio, project, update)
+            if is_new:
+                try:
+                    if not settings.secret:
+                        raise ArcloopError("No backend is set up here.")
+                    connect(studio, project, settings.backend_url, settings.secret)
+                except ArcloopError as error:
+                    note(f"{error} For suggestions, run `arcloop connect --project {project}`.", "yellow")
+    warn(imported.problems)
+    _list_copies(imported.earlier_copies + imported.copies if all_copies else imported.copies, in_full=all_copies)
+    annotated = f", with their annotations as {as_}" if imported.n_added and staged.n_labelled else ""
     say(
-        f"Imported {n_added} document(s) into project {project}{annotated}; "
-        f"{len(documents) - n_added} were there already."
+        f"Imported {imported.n_added} document(s) into project {project}{annotated}; "
+        f"{imported.n_present} were there already. Start labelling at:"
     )
-    say(f"{settings.link_url}/projects/{project}/data")
+    say(labelling_link(settings.link_url, project, imported.tab))

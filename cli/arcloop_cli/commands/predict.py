@@ -1,46 +1,83 @@
+from collections.abc import Iterable, Iterator
 from pathlib import Path
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 from typer import Argument, Option
 
-from arcloop_cli.options import Device, Out, Strict
+from arcloop.formats.options import ReadOptions, Report, WriteOptions
+from arcloop_cli.options import Device, OutCorpus, Strict, reads_documents
 
-_CHUNK = 256
+if TYPE_CHECKING:
+    from arcloop.formats.entry import Entry
+
+_BATCH_DOCUMENTS, _BATCH_CHARACTERS = 256, 1_000_000
 
 
+def _batches(entries: Iterable["Entry"]) -> Iterator[list["Entry"]]:
+    batch, size = [], 0
+    for entry in entries:
+        batch.append(entry)
+        size += len(entry.text)
+        if len(batch) == _BATCH_DOCUMENTS or size > _BATCH_CHARACTERS:
+            yield batch
+            batch, size = [], 0
+    if batch:
+        yield batch
+
+
+@reads_documents
 def command(
-    path: Annotated[Path, Argument(help="A .txt file, a folder or zip of them, or JSON Lines.")],
-    model: Annotated[str, Option(help="A starter (chemistry, oncology-es) or a model folder.")],
-    out: Out,
+    path: Annotated[Path, Argument(help="A file, folder or zip: texts, patents, tables, or PDF and Word files.")],
+    model: Annotated[str, Option(help="A starter, such as chemistry or oncology-es, or a model folder.")],
+    out: OutCorpus,
+    terminology: Annotated[
+        Path | None, Option(help="A table of the codes that may be given: the code, its name, then any synonyms.")
+    ] = None,
     gold_mentions: Annotated[
         bool, Option("--gold-mentions", help="Keep the input's own mentions, and predict only arcs.")
     ] = False,
     device: Device = "auto",
     strict: Strict = False,
+    *,
+    reading: ReadOptions,
 ) -> None:
-    """Annotate texts, and write BRAT."""
-    from dataclasses import replace
+    """Annotate texts, and write BRAT, a table or a web page."""
+    from itertools import chain
 
     from arcloop.api import load
+    from arcloop.codes.reader import read_terminology
     from arcloop.document import Document
-    from arcloop.files import new_folder, require_vacant
-    from arcloop.formats.brat.folder import BratFolder
-    from arcloop.formats.brat.writer import write_ann
-    from arcloop_cli.corpora import read_any
-    from arcloop_cli.terminal import progress, say, warn
+    from arcloop.formats.entry import Parsed
+    from arcloop.formats.output import new_output, require_free
+    from arcloop_cli.corpora import entries_at, note_columns
+    from arcloop_cli.terminal import say, warn
+    from arcloop_labelstudio.export_file import all_formats
+    from arcloop_trainer.suggesting.suggester import Suggester
 
-    require_vacant(out)
-    corpus = read_any(path)
-    documents = corpus.documents() if gold_mentions else [Document(text=entry.text) for entry in corpus.entries]
+    formats, report = all_formats(gold=False), Report()
+    require_free(out, formats)
+    terms = read_terminology(terminology) if terminology else None
+    report.problems += terms.problems if terms is not None else []
+    batches = _batches(entries_at(path, report, reading, title="Annotating"))
+    first = next(batches)  # a file that cannot be read is refused before the model is loaded
     network = load(model, device=device).model
-    with new_folder(out) as staging:
-        folder = BratFolder(staging, corpus.problems)
-        with progress("Annotating") as update:
-            for start in range(0, len(documents), _CHUNK):
-                update(start, len(documents))
-                found = (network.relate if gold_mentions else network.annotate)(documents[start : start + _CHUNK])
-                for entry, document in zip(corpus.entries[start : start + _CHUNK], found, strict=True):
-                    folder.add(replace(entry, ann=write_ann(document)[0]))
-        folder.finish(network.schema.mention_labels, network.schema.relation_labels)
-        warn(corpus.problems, strict=strict)
-    say(f"Wrote {len(documents)} document(s) to {out}.")
+    suggester = Suggester(network, terminology=terms)
+
+    def annotated() -> Iterator[Parsed]:
+        for batch in chain([first], batches):
+            if gold_mentions:
+                found = network.relate([entry.parsed(report.problems).document for entry in batch])
+            else:
+                found = suggester.annotate([Document(text=entry.text) for entry in batch])
+            for entry, document in zip(batch, found, strict=True):
+                yield entry.predicted(document).parsed([])
+
+    schema = network.schema
+    options = WriteOptions(
+        problems=report.problems, mention_labels=schema.mention_labels, relation_labels=schema.relation_labels
+    )
+    with new_output(out, formats) as (write, staging):
+        write(annotated(), staging, options)
+        warn(report.problems, strict=strict)
+    note_columns(report.columns)
+    say(f"Wrote {report.n_documents} document(s) to {out}.")

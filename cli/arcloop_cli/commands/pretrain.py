@@ -5,11 +5,13 @@ from typing import Annotated
 
 from typer import Argument, Option
 
-from arcloop_cli.options import Device, Out, Strict
+from arcloop.formats.options import ReadOptions
+from arcloop_cli.options import Device, Out, Strict, reads_documents
 
 
+@reads_documents
 def command(
-    paths: Annotated[list[Path], Argument(help="Files, folders or zips of .txt, .jsonl or Dublin Core .xml.")],
+    paths: Annotated[list[Path], Argument(help="Anything that `convert` reads, or Dublin Core .xml.")],
     out: Out,
     encoder: Annotated[
         str | None, Option(help="A Hugging Face id or folder to continue, or `light`. Else a new BERT.")
@@ -27,20 +29,19 @@ def command(
     seed: Annotated[int, Option(min=0)] = 0,
     device: Device = "auto",
     strict: Strict = False,
+    *,
+    reading: ReadOptions,
 ) -> None:
     """Make a domain encoder from unlabelled text, for use as --encoder. Resumes if stopped."""
-    from arcloop.errors import Problem
     from arcloop.files import require_vacant
-    from arcloop.formats.plain_texts import read_texts
     from arcloop.models.config import LIGHT, NetworkConfig
-    from arcloop_cli.terminal import progress, say, warn
+    from arcloop_cli.corpora import plain_texts
+    from arcloop_cli.terminal import progress, say
     from arcloop_trainer.training.fit import Step
     from arcloop_trainer.training.recipe import Schedule
 
     require_vacant(out)
-    problems: list[Problem] = []
-    texts = [text for path in paths for text in read_texts(path, problems, language=language)]
-    warn(problems, strict=strict)
+    texts = plain_texts(paths, reading, language=language, strict=strict)
     choices = repr((texts, encoder, epochs, layers, width, vocabulary_size, rows, batch_size, learning_rate, seed))
     work = out.resolve().with_name(f"{out.resolve().name}.training")
     checkpoint = work / f"{hashlib.sha256(choices.encode()).hexdigest()[:16]}.safetensors"

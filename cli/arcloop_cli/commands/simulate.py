@@ -5,9 +5,11 @@ from typing import Annotated
 
 from typer import Argument, Option
 
-from arcloop_cli.options import Device, Encoders, Epochs, Out, RecipeName
+from arcloop.formats.options import ReadOptions
+from arcloop_cli.options import Device, Encoders, Epochs, Out, RecipeName, reads_documents
 
 
+@reads_documents
 def command(
     corpus: Annotated[list[Path], Argument(help="The gold corpus that stands in for the annotator.")],
     test: Annotated[Path, Option(help="The documents that each round is scored on.")],
@@ -28,6 +30,8 @@ def command(
     encoder: Encoders = None,
     epochs: Epochs = None,
     device: Device = "auto",
+    *,
+    reading: ReadOptions,
 ) -> None:
     """Replay a gold corpus through selection and training; write curves.json and curves.png."""
     from arcloop.errors import ArcloopError
@@ -42,7 +46,7 @@ def command(
         raise ArcloopError(f"There is no order {unknown.pop()!r}. Choose from: {', '.join(ORDERS)}.")
     orders = [name for name in ORDERS if name in (order or ORDERS)]
     require_vacant(out)
-    held_out, given = labelled_documents([test]), labelled_documents(corpus)
+    held_out, given = labelled_documents([test], reading), labelled_documents(corpus, reading)
     tested = {text_digest(document.text) for document in held_out}
     pool = [document for document in given if text_digest(document.text) not in tested]
     if len(pool) < len(given):

@@ -3,9 +3,11 @@ from typing import Annotated
 
 from typer import Argument, Option
 
-from arcloop_cli.options import Device, Encoders, Epochs, Out, RecipeName, Strict
+from arcloop.formats.options import ReadOptions
+from arcloop_cli.options import Device, Encoders, Epochs, Out, RecipeName, Strict, reads_documents
 
 
+@reads_documents
 def command(
     corpus: Annotated[list[Path], Argument(help="Annotated corpora, in any format that `convert` reads.")],
     out: Out,
@@ -23,6 +25,8 @@ def command(
     compact: Annotated[bool, Option("--compact", help="Store weights in 8 bits, at a quarter of the size.")] = False,
     device: Device = "auto",
     strict: Strict = False,
+    *,
+    reading: ReadOptions,
 ) -> None:
     """Train a model. If it is stopped, the same command resumes it."""
     from arcloop.files import require_vacant
@@ -38,8 +42,8 @@ def command(
         encoders=encoder or (), n_members=members, epochs=epochs, seed=seed, vectors=vectors
     )
     documents, held_out = (
-        labelled_documents(corpus, strict=strict),
-        labelled_documents([valid] if valid else [], strict=strict),
+        labelled_documents(corpus, reading, strict=strict),
+        labelled_documents([valid] if valid else [], reading, strict=strict),
     )
     if n_shared := len({text_digest(d.text) for d in held_out} & {text_digest(d.text) for d in documents}):
         note(f"{n_shared} validation text(s) are in the training data too, so the scores will flatter.", "yellow")

@@ -27,7 +27,7 @@ def make_demos(studio: LabelStudio, home: Path) -> list[int]:
                 half_made or studio.create_project(TITLES[name], config_of_model(read_manifest(folder).labels))["id"]
             )
             corpus = read_corpus(TEXTS / name)
-            import_corpus(studio, number, corpus, corpus.documents(), gold=False)
+            import_corpus(studio, number, corpus, gold=False)
             made[name], existing[number] = number, TITLES[name]
             with new_file(record, overwrite=True) as staging:
                 staging.write_text(json.dumps(made))

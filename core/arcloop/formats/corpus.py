@@ -1,133 +1,183 @@
-"""Finding and reading the documents in a folder, a zip or a single file."""
+"""Reading the documents that a path stands for. One bad document becomes a problem, and never stops the others."""
 
-import gzip
-import os
-import unicodedata
-import zipfile
-import zlib
-from collections.abc import Callable, Iterable, Iterator
-from contextlib import contextmanager
-from dataclasses import dataclass, field
-from functools import partial
-from pathlib import Path, PurePosixPath
+from collections import Counter, defaultdict
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+from typing import Any
 
 from arcloop.document import Document
 from arcloop.errors import FormatError, Problem
-from arcloop.formats.conll import read_conll
-from arcloop.formats.entry import Entry, decode
-from arcloop.formats.jsonl import read_jsonl
+from arcloop.formats.brat.folder import METADATA, METADATA_KEY
+from arcloop.formats.brat.pairs import read_metadata, read_pair
+from arcloop.formats.entry import Entry
+from arcloop.formats.known import FORMATS, Format, format_of
+from arcloop.formats.options import Columns, Progress, ReadOptions, Report
+from arcloop.formats.sources import limits
+from arcloop.formats.sources.files import STANDOFF_SUFFIXES, UNREADABLE, File, files_at, files_in_zip
+from arcloop.formats.sources.source import Source
+from arcloop.formats.sources.text import decode
 
-_MANY = {".jsonl": read_jsonl, ".jsonlines": read_jsonl, ".ndjson": read_jsonl, ".conll": read_conll}
-_UNREADABLE = (OSError, EOFError, zipfile.BadZipFile, zlib.error, RuntimeError)
-Files = dict[str, Callable[[], bytes]]
+_BRAT_SETTINGS = ("visual.conf", "tools.conf", "kb_shortcuts.conf")
+_N_QUOTED_PROBLEMS = 10
+_ADVICE = {
+    **dict.fromkeys((".doc", ".odt", ".rtf"), "Save it as .docx."),
+    **dict.fromkeys((".xls", ".ods"), "Save it as .xlsx or .csv."),
+    **dict.fromkeys((".tar", ".tgz", ".7z", ".rar", ".bz2", ".xz"), "Unpack it first."),
+}
 
 
-@dataclass
-class Corpus:
+@dataclass(kw_only=True)
+class Corpus(Report):
+    """Documents held in memory, with what reading them had to report."""
+
     entries: list[Entry] = field(default_factory=list)
-    problems: list[Problem] = field(default_factory=list)
-    annotation_confs: list[str] = field(default_factory=list)
 
     def documents(self) -> list[Document]:
         """Parse the annotations, adding what is wrong with them to `problems`."""
-        documents = []
-        for entry in self.entries:
-            standoff = entry.standoff()
-            self.problems += standoff.problems
-            documents.append(standoff.document)
-        return documents
+        return [entry.parsed(self.problems).document for entry in self.entries]
+
+    def labelled(self) -> list[Document]:
+        """The documents to learn from. One whose annotations are all unreadable is not one without mentions."""
+        parsed = (entry.parsed(self.problems) for entry in self.entries if entry.ann is not None)
+        return [item.document for item in parsed if item.document.mentions or not item.standoff.problems]
 
 
-def _is_clutter(name: str) -> bool:
-    return any(part == "__MACOSX" or (part.startswith(".") and part not in (".", "..")) for part in name.split("/"))
+def _ignore(done: float) -> None:
+    """A Progress that tells nobody."""
 
 
-@contextmanager
-def files_in(path: Path) -> Iterator[tuple[Files, Path]]:
-    """The files by relative name, and the folder or zip that the names are relative to."""
-    if not path.exists():
-        raise FormatError(f"{path} does not exist.")
-    if path.is_dir():
-        found = (Path(folder, name) for folder, _, names in os.walk(path) for name in names)
-        files: Files = {file.relative_to(path).as_posix(): file.read_bytes for file in found}
-        yield {name: read for name, read in sorted(files.items()) if not _is_clutter(name)}, path
-    elif path.suffix.lower() == ".zip":
-        try:
-            archive = zipfile.ZipFile(path)
-        except zipfile.BadZipFile as error:
-            raise FormatError(f"{path} is not a zip file, or is cut short.") from error
-        with archive:
-            files = {
-                i.filename.replace("\\", "/"): partial(archive.read, i) for i in archive.infolist() if not i.is_dir()
-            }
-            yield {name: read for name, read in sorted(files.items()) if not _is_clutter(name)}, path
-    else:
-        pair = (".txt", ".ann") if path.suffix.lower() in (".txt", ".ann") else ()
-        siblings = (
-            [f for f in path.parent.iterdir() if f.stem == path.stem and f.suffix.lower() in pair] if pair else [path]
-        )
-        yield {file.name: file.read_bytes for file in siblings}, path.parent
-
-
-def split_name(name: str) -> tuple[str, str]:
-    """The name without its extension, and the extension in lower case. A final .gz is passed over."""
-    plain = name[:-3] if name.lower().endswith(".gz") else name
-    suffix = PurePosixPath(plain).suffix
-    return unicodedata.normalize("NFC", plain.removesuffix(suffix)), suffix.lower()
-
-
-def read_bytes(files: Files, name: str, root: Path) -> bytes:
-    try:
-        data = files[name]()
-        return gzip.decompress(data) if name.lower().endswith(".gz") else data
-    except _UNREADABLE as error:
-        raise FormatError(f"{root / name}: cannot be read ({getattr(error, 'strerror', None) or error}).") from error
-
-
-def read_corpus(path: Path, track: Callable[[list[str]], Iterable[str]] = iter) -> Corpus:
-    """One bad document becomes a problem and never stops the others."""
+def read_corpus(
+    path: Path, options: ReadOptions | None = None, formats: Sequence[Format] = FORMATS, progress: Progress = _ignore
+) -> Corpus:
+    """All of `read_entries`, in memory."""
     corpus = Corpus()
-    with files_in(path) as (files, root):
-        by_kind = {split_name(name): name for name in files}
-
-        def content(name: str) -> str:
-            return decode(read_bytes(files, name, root), str(root / name), corpus.problems)
-
-        for name in track(list(files)):
-            stem, suffix = split_name(name)
-            try:
-                if suffix in (".txt", ".ann") and by_kind[stem, suffix] != name:
-                    raise FormatError(f"{root / name}: {by_kind[stem, suffix]} has the same name. Rename one.")
-                if suffix == ".txt":
-                    ann = by_kind.get((stem, ".ann"))
-                    entry = Entry(
-                        name=stem, text=content(name), ann=ann and content(ann), place=str(root / (ann or name))
-                    )
-                    corpus.entries.append(entry)
-                elif suffix == ".ann" and (stem, ".txt") not in by_kind:
-                    raise FormatError(f"{root / name}: there is no .txt file of this name beside it.")
-                elif suffix in _MANY:
-                    corpus.entries += _MANY[suffix](content(name), str(root / name), stem, corpus.problems)
-                elif PurePosixPath(name).name.lower() == "annotation.conf":
-                    corpus.annotation_confs.append(content(name))
-            except FormatError as error:
-                place, _, cause = str(error).partition(": ")
-                corpus.problems.append(Problem(place, cause, skipped=True))
-    corpus.entries[:] = _storable(corpus)
-    if not corpus.entries:
-        reason = (
-            f" {corpus.problems[0]}" if corpus.problems else f" Expected .txt, .ann, .zip or {', '.join(_MANY)} files."
-        )
-        raise FormatError(f"{path} holds no document that can be read.{reason}")
+    corpus.entries += read_entries(path, corpus, options, formats, progress)
     return corpus
 
 
-def _storable(corpus: Corpus) -> Iterator[Entry]:
-    for entry in corpus.entries:
-        try:
-            (entry.name + entry.text + (entry.ann or "")).encode()
-        except UnicodeEncodeError:
-            cause = "its name or text holds half of a surrogate pair, which UTF-8 cannot store."
-            corpus.problems.append(Problem(ascii(entry.place or entry.name), cause, skipped=True))
+def read_entries(
+    path: Path,
+    report: Report,
+    options: ReadOptions | None = None,
+    formats: Sequence[Format] = FORMATS,
+    progress: Progress = _ignore,
+) -> Iterator[Entry]:
+    """The documents of a file, a folder or a zip, one at a time. Raises FormatError at the end if there was none."""
+    options = options or ReadOptions()
+    columns, n_uses = Columns(options.drop_columns), Counter[str]()
+    reader = _Reader(options, report, formats, outermost=str(path))
+    for entry in reader.entries(files_at(path), progress, depth=0):
+        if _is_storable(entry, report.problems):
+            report.n_documents += 1
+            yield replace(entry, name=_own_name(entry, n_uses), metadata=columns.kept(entry.metadata))
+    if not n_uses:
+        causes = [*map(str, report.problems[:_N_QUOTED_PROBLEMS]), *report.notes[:_N_QUOTED_PROBLEMS]]
+        raise FormatError("\n".join([f"{path} holds no document that can be read.", *(causes or [_expected(formats)])]))
+    columns.require_dropped()
+    report.columns = columns.carried
+
+
+def _expected(formats: Sequence[Format]) -> str:
+    suffixes = [format_.suffixes[0] for format_ in formats if format_.suffixes]
+    return f"Arcloop reads .txt, .ann, {', '.join(suffixes)}, .gz and .zip."
+
+
+def _own_name(entry: Entry, n_uses: Counter[str]) -> str:
+    """Rows may share an id; the second is then called ID-2. A name that the user chose is left as it is."""
+    name = entry.name
+    while entry.is_name_derived and name.casefold() in n_uses:
+        n_uses[entry.name.casefold()] += 1
+        name = f"{entry.name}-{n_uses[entry.name.casefold()]}"
+    n_uses[name.casefold()] += 1
+    return name
+
+
+def _is_storable(entry: Entry, problems: list[Problem]) -> bool:
+    try:
+        (entry.name + entry.text + (entry.ann or "")).encode()
+    except UnicodeEncodeError:
+        cause = "its name or text holds half of a surrogate pair, which UTF-8 cannot store."
+        problems.append(Problem(ascii(entry.place or entry.name), cause, skipped=True))
+        return False
+    return True
+
+
+@dataclass(frozen=True)
+class _Reader:
+    options: ReadOptions
+    report: Report
+    formats: Sequence[Format]
+    outermost: str
+
+    def entries(self, files: list[File], progress: Progress, depth: int) -> Iterator[Entry]:
+        """Of one folder or zip. A file's share of the progress is its share of the bytes."""
+        total, done = sum(file.size for file in files) or 1, 0
+        sources = []
+        for file in files:
+            sources.append(Source(file, self.options, self.report, _part_of(progress, done / total, file.size / total)))
+            done += file.size
+        standoff: dict[str, dict[str, Source]] = defaultdict(dict)
+        for source in sources:
+            if source.file.suffix in STANDOFF_SUFFIXES:
+                standoff[source.file.stem].setdefault(source.file.suffix, source)
+        metadata: dict[str, dict[str, Any]] = {}
+        for source in sorted(sources, key=lambda source: source.file.base_name != METADATA):
+            try:
+                if source.file.base_name == METADATA and METADATA_KEY in source.head()[:50]:
+                    metadata |= read_metadata(source)
+                elif source.file.suffix in STANDOFF_SUFFIXES:
+                    yield from self.of_standoff(source, standoff[source.file.stem], metadata)
+                else:
+                    yield from self.of_file(source, depth)
+            except FormatError as error:
+                place, _, cause = str(error).partition(": ")
+                self.report.problems.append(Problem(place, cause, skipped=True))
+            except UNREADABLE as error:
+                source.warn(
+                    f"it cannot be read to its end ({getattr(error, 'strerror', None) or error}).", skipped=True
+                )
+
+    def of_standoff(
+        self, source: Source, same_name: dict[str, Source], metadata: dict[str, dict[str, Any]]
+    ) -> Iterator[Entry]:
+        if (first := same_name[source.file.suffix]) is not source:
+            raise FormatError(f"{source.place}: {first.place} has the same name. Rename one.")
+        if ".txt" not in same_name:
+            raise FormatError(f"{source.place}: there is no .txt file of this name beside it.")
+        if source.file.suffix != ".txt":
+            return
+        if len(same_name) == 1 and (format_ := format_of(source, self.formats)):
+            yield from format_.read(source)
         else:
-            yield entry
+            yield read_pair(source, same_name, metadata.get(source.file.stem, {}))
+
+    def of_file(self, source: Source, depth: int) -> Iterator[Entry]:
+        file = source.file
+        if file.suffix == ".zip":
+            if depth == limits.MAX_ARCHIVE_DEPTH:
+                raise FormatError(f"{file.place}: archives are nested more than {depth} deep, which is the limit.")
+            with files_in_zip(file, "" if file.place == self.outermost else f"{file.stem}/") as files:
+                yield from self.entries(files, source.progress, depth + 1)
+        elif file.base_name == "annotation.conf":
+            self.report.annotation_confs.append(decode(source.whole(), file.place))
+        elif file.base_name in _BRAT_SETTINGS or _describes_export(source):
+            return
+        elif format_ := format_of(source, self.formats):
+            yield from format_.read(source)
+        else:
+            raise FormatError(
+                f"{file.place}: it is of no known format. {_ADVICE.get(file.suffix) or _expected(self.formats)}"
+            )
+
+
+def _part_of(progress: Progress, start: float, share: float) -> Progress:
+    return lambda done: progress(start + share * done)
+
+
+def _describes_export(source: Source) -> bool:
+    """Whether this is the manifest or the datasheet that `export` writes."""
+    name = source.file.base_name
+    if name.endswith("manifest.json"):
+        return '"format_version"' in source.head()[:50]
+    return name.endswith("datasheet.md") and source.head().startswith("# Datasheet")

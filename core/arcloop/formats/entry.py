@@ -1,45 +1,52 @@
 """A document as files hold it. Every format converts to and from this, so none loses BRAT's lines."""
 
-import codecs
-from dataclasses import dataclass
+from collections.abc import Mapping
+from dataclasses import dataclass, field, replace
+from typing import Any, NamedTuple
 
-from arcloop.errors import FormatError, Problem
+from arcloop.document import Document
+from arcloop.errors import Problem
 from arcloop.formats.brat.reader import Standoff, read_standoff
+from arcloop.formats.brat.writer import write_ann
 
 
 @dataclass(frozen=True, kw_only=True)
 class Entry:
+    """A text with its annotations as BRAT lines, and the user's own columns."""
+
     name: str  # with sub-folders, without an extension
     text: str
     ann: str | None = None  # None is an unlabelled document; "" is one with no mentions
     place: str = ""  # where the annotations came from, for messages
+    metadata: Mapping[str, Any] = field(default_factory=dict, hash=False)
+    is_name_derived: bool = False  # from an id that rows may share, or from the place in a file
+    scored: Document | None = None  # what `ann` was written from, if it has scores, which BRAT cannot hold
 
     def standoff(self) -> Standoff:
+        """Parse `ann`. Each call parses it again."""
         return read_standoff(self.text, self.ann or "", name=self.name, place=self.place)
 
+    def parsed(self, problems: list[Problem]) -> "Parsed":
+        """Parse `ann` for a writer, adding what is wrong with it to `problems`."""
+        standoff = self.standoff()
+        problems += standoff.problems
+        document = replace(self.scored or standoff.document, name=self.name, metadata=self.metadata)
+        return Parsed(self, document, standoff)
 
-def decode(data: bytes, place: str, problems: list[Problem]) -> str:
-    """A UTF-8 byte-order mark stays in the text, because brat counts it in offsets."""
-    utf16 = data.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE))
-    if not utf16 and b"\0" in data:
-        line = data.count(b"\n", 0, data.index(b"\0")) + 1
-        raise FormatError(
-            f"{place}:{line}: a NUL byte: this is binary, or UTF-16 without a byte-order mark. Save it as UTF-8."
-        )
-    try:
-        text = data.decode("utf-16" if utf16 else "utf-8")
-    except UnicodeDecodeError as error:
-        line = data.count(b"\n", 0, error.start) + 1
-        try:
-            if utf16:
-                raise
-            text = data.decode("cp1252")
-        except UnicodeDecodeError:
-            raise FormatError(f"{place}:{line}: not UTF-8, UTF-16 or Windows-1252. Save the file as UTF-8.") from None
-        problems.append(
-            Problem(f"{place}:{line}", "not UTF-8; read as Windows-1252, and written as UTF-8 from here on.")
-        )
-    else:
-        if utf16:
-            problems.append(Problem(f"{place}:1", "UTF-16, which brat cannot open; written as UTF-8 from here on."))
-    return text
+    def predicted(self, document: Document) -> "Entry":
+        """The same text and columns, with a model's annotations in place of its own."""
+        return replace(self, ann=write_ann(document)[0], scored=document)
+
+
+class Parsed(NamedTuple):
+    """What every writer takes: an entry whose annotations have been parsed, once."""
+
+    entry: Entry
+    document: Document
+    standoff: Standoff
+
+    @property
+    def n_other_lines(self) -> int:
+        """How many BRAT lines the document does not show, such as events and notes."""
+        shown = {*self.standoff.mentions, *self.standoff.relations, *self.standoff.values}
+        return sum(1 for line in self.standoff.lines if line.raw.strip("\ufeff \t\r") and line.number not in shown)

@@ -1,17 +1,17 @@
-"""JSON Lines: a document per line, with optional mentions, relations and original BRAT lines."""
+"""Arcloop's own JSON record of a document, and files with one on each line. records/reader.py reads those."""
 
 import json
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
+from pathlib import Path
 from typing import Any
 
 from pydantic import BaseModel, Field, ValidationError
 
 from arcloop.document import Document, Mention, Relation, Span
-from arcloop.errors import FormatError, Problem
-from arcloop.formats import chemu
-from arcloop.formats.brat.writer import write_ann
-from arcloop.formats.entry import Entry
-from arcloop.json_input import first_fault, parse_json
+from arcloop.errors import FormatError
+from arcloop.formats.entry import Parsed
+from arcloop.formats.options import WriteOptions
+from arcloop.json_input import first_fault
 
 
 class _Mention(BaseModel):
@@ -109,38 +109,15 @@ def _document(record: _Record) -> Document:
     return Document(name=name, text=record.text, metadata=record.metadata).annotated(mentions, relations)
 
 
-def read_jsonl(content: str, place: str, stem: str, problems: list[Problem]) -> Iterator[Entry]:
-    """Also reads the ChEMU-Ref authors' records, which have `sentences` and no `text`."""
-    for number, line in enumerate(content.removeprefix("\ufeff").split("\n"), 1):
-        if not line.strip():
-            continue
-        here = f"{place}:{number}"
-        try:
-            parsed = parse_json(line)
-            if isinstance(parsed, dict) and "sentences" in parsed and "text" not in parsed:
-                document, n_dropped = chemu.read_record(parsed)
-                ann: str | None = write_ann(document)[0]
-                if n_dropped:
-                    problems.append(Problem(here, f"{n_dropped} relation(s) with an empty end are left out."))
+def write_jsonl(items: Iterable[Parsed], path: Path, options: WriteOptions) -> None:
+    """A labelled document's record also holds its BRAT lines, so that events and notes survive."""
+    with path.open("w", encoding="utf-8", errors="backslashreplace", newline="") as file:
+        for entry, document, _ in items:
+            record = to_record(document)
+            if entry.ann is None:
+                del record["mentions"], record["relations"]
             else:
-                record = _validated(parsed)
-                document, ann = _document(record), record.brat
-                if record.mentions is not None:
-                    ann, lost = write_ann(document, record.brat)
-                    problems += lost
-        except FormatError as error:
-            problems.append(Problem(here, str(error), skipped=True))
-        else:
-            yield Entry(
-                name=document.name or f"{stem}-{number:05}", text=document.text, ann=ann, place=f"{here}: brat line"
-            )
-
-
-def write_jsonl(entries: Iterable[Entry]) -> Iterator[str]:
-    for entry in entries:
-        record: dict[str, Any] = {"name": entry.name, "text": entry.text}
-        if entry.ann is not None:
-            record = to_record(entry.standoff().document) | {"brat": entry.ann}
-        line = json.dumps(record, ensure_ascii=False)
-        # Some readers split lines at these too.
-        yield line.replace("\u2028", "\\u2028").replace("\u2029", "\\u2029").replace("\x85", "\\u0085") + "\n"
+                record["brat"] = entry.ann
+            line = json.dumps(record, ensure_ascii=False)
+            # Some readers split lines at these too.
+            file.write(line.replace("\u2028", "\\u2028").replace("\u2029", "\\u2029").replace("\x85", "\\u0085") + "\n")

@@ -229,8 +229,8 @@ def test_a_pretrained_folder_is_a_valid_encoder(cli, request, tmp_path, start):
     assert f1(mention_counts, load_model(tmp_path / "model"), CONTINUOUS) > 0.9
 
 
-def test_dublin_core_gives_titles_and_descriptions_in_the_chosen_language(tmp_path):
-    from arcloop.formats.plain_texts import read_texts
+def test_dublin_core_gives_titles_and_descriptions_in_the_chosen_language(tmp_path, capsys):
+    from arcloop_cli.corpora import plain_texts
 
     (tmp_path / "a.xml").write_text(
         '<r xmlns:dc="http://purl.org/dc/elements/1.1/">'
@@ -238,5 +238,4 @@ def test_dublin_core_gives_titles_and_descriptions_in_the_chosen_language(tmp_pa
         '<dc:title xml:lang="en">Title</dc:title><dc:description>Resumen</dc:description></r>'
     )
     (tmp_path / "b.xml").write_text("<r>")
-    problems = []
-    assert read_texts(tmp_path, problems, language="es") == ["Título", "Resumen"] and "b.xml" in str(problems[0])
+    assert plain_texts([tmp_path], language="es") == ["Título", "Resumen"] and "b.xml" in capsys.readouterr().err

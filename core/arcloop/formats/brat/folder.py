@@ -1,16 +1,21 @@
 """Writing a folder that brat opens."""
 
 import hashlib
+import json
 import re
 from collections.abc import Iterable
 from pathlib import Path
+from typing import Any
 
 from arcloop.errors import Problem
 from arcloop.formats.brat.conf import Inventory
-from arcloop.formats.brat.lines import parse_lines
 from arcloop.formats.brat.writer import brat_name
-from arcloop.formats.entry import Entry
+from arcloop.formats.entry import Parsed
+from arcloop.formats.options import WriteOptions
 
+METADATA = "metadata.json"  # in each folder whose documents have columns of their own
+METADATA_KEY = "arcloop_metadata"
+_BRAT_TYPE = re.compile(r"[A-Za-z0-9_-]+")
 _UNSAFE = re.compile(r'[\x00-\x1f<>:"|?*\ud800-\udfff]')
 _FILE_LIKE = re.compile(r"\.(txt|ann|conf|json)\Z", re.IGNORECASE)
 
@@ -29,9 +34,11 @@ class BratFolder:
         self.root, self.problems = root, problems
         self.inventory = Inventory()
         self._n_uses: dict[str, int] = {}
+        self._metadata: dict[Path, dict[str, Any]] = {}
 
-    def add(self, entry: Entry, subfolder: str = "") -> dict[str, str]:
-        """Returns the SHA-256 of each file written, by its path."""
+    def add(self, item: Parsed, subfolder: str = "") -> dict[str, str]:
+        """Write one document. Returns the SHA-256 of each file written, by its path."""
+        entry = item.entry
         prefix = f"{subfolder}/" if subfolder else ""
         path = wanted = prefix + safe_name(entry.name)
         while path.casefold() in self._n_uses:
@@ -50,13 +57,39 @@ class BratFolder:
                     self.problems.append(Problem(path + suffix, "half of a surrogate pair is written as U+FFFD."))
                 (self.root / (path + suffix)).write_bytes(data)
                 checksums[path + suffix] = hashlib.sha256(data).hexdigest()
-        self.inventory.add(parse_lines(entry.ann or ""))
+        if entry.metadata:
+            written = self.root / path
+            self._metadata.setdefault(written.parent, {})[written.name] = entry.metadata
+        self.inventory.add(item.standoff.lines)
         return checksums
 
     def finish(self, mention_labels: Iterable[str] = (), relation_labels: Iterable[str] = ()) -> None:
-        """Write the configuration: the types in use, and these."""
+        """Write the documents' own columns, and the configuration: the types in use, and these."""
+        for folder, documents in self._metadata.items():
+            with (folder / METADATA).open("w", encoding="utf-8", errors="backslashreplace") as file:
+                json.dump({METADATA_KEY: documents}, file, ensure_ascii=False, indent=1)
+        self._check_types()
         self.inventory.entities.update(map(brat_name, mention_labels))
         for label in set(map(brat_name, relation_labels)) - set(self.inventory.relations):
             self.inventory.relations[label].update(Arg1=set(), Arg2=set())
         (self.root / "annotation.conf").write_bytes(self.inventory.annotation_conf().encode())
         (self.root / "visual.conf").write_bytes(self.inventory.visual_conf().encode())
+
+    def _check_types(self) -> None:
+        used = self.inventory
+        names = sorted({*used.entities, *used.relations, *used.events, *used.attributes})
+        if refused := [name for name in names if not _BRAT_TYPE.fullmatch(name)]:
+            cause = (
+                f"brat itself takes only A-Z, a-z, 0-9, _ and - in a type's name, so it will not know "
+                f"{', '.join(refused)}. The names are kept. "
+                'To change them, give each label a brat="NAME" in the labelling config.'
+            )
+            self.problems.append(Problem("annotation.conf", cause))
+
+
+def write_folder(items: Iterable[Parsed], path: Path, options: WriteOptions) -> None:
+    """Fill the empty folder `path` with a .txt for each document, and an .ann for each that is labelled."""
+    folder = BratFolder(path, options.problems)
+    for item in items:
+        folder.add(item)
+    folder.finish(options.mention_labels, options.relation_labels)

@@ -1,4 +1,4 @@
-"""The limits on what is read. Each is well above what users bring, and docs/formats.md lists them."""
+"""The limits on what is read. Each is well above what users bring, and docs/corpora.md lists them."""
 
 import io
 import zipfile
@@ -9,11 +9,14 @@ MB = 1_000_000
 MAX_ARCHIVE = 8000 * MB  # all that one archive unpacks to; a weekly bulk file of patents has about 1,000 MB
 MAX_MEMBERS = 1_000_000  # files in one archive
 MAX_ARCHIVE_DEPTH = 3  # archives inside archives
-MAX_UNPACKED = 500 * MB  # a packed file that is read whole
+MAX_UNPACKED = 500 * MB  # a file that is read whole
+MAX_LINE = 200 * MB  # of a file that is read line by line
 MAX_MARKUP = 64 * MB  # one XML or HTML document, or the text of a Word file
 MAX_ELEMENTS = 3_000_000  # in one of those
+MAX_DEPTH = 256  # of elements inside elements; libxml2 sets it
 MAX_WORKBOOK = 300 * MB  # unpacked
 MAX_CELLS = 20_000_000
+MAX_ROWS = 1_048_576  # of a sheet, as in Excel
 MAX_PAGES = 5000
 MAX_RATIO = 400  # text packs about 5 to 1; only a file made to fill the memory packs this well
 _ANY_RATIO_BELOW = 20 * MB

@@ -1,0 +1,41 @@
+"""Reading a .txt with the annotations beside it: an .ann, or BioNLP's .a1 and .a2, which together make one."""
+
+from collections.abc import Mapping
+from typing import Any
+
+from arcloop.errors import FormatError
+from arcloop.formats.brat.folder import METADATA_KEY
+from arcloop.formats.entry import Entry
+from arcloop.formats.sources.source import Source
+from arcloop.formats.sources.text import BOM, decode
+from arcloop.json_input import parse_json
+
+
+def _content(source: Source) -> str:
+    return decode(source.whole(), source.place, source.report.problems, keep_bom=True)
+
+
+def read_pair(text: Source, beside: Mapping[str, Source], metadata: Mapping[str, Any]) -> Entry:
+    """`beside` holds the files of the same name, by suffix. Without any, the document is unlabelled."""
+    parts = [beside[suffix] for suffix in (".a1", ".a2") if suffix in beside]
+    if ".ann" in beside:
+        for unused in parts:
+            unused.warn("it is passed over, because an .ann of the same name is read instead.")
+        parts = [beside[".ann"]]
+    content, anns = _content(text), [_content(part) for part in parts]
+    if len(anns) == 2:
+        anns = [anns[0].removesuffix("\n") + "\n" if anns[0] else "", anns[1].removeprefix(BOM)]
+    place = (parts or [text])[0].place + ("+a2" if len(parts) == 2 else "")
+    return Entry(
+        name=text.file.stem, text=content, ann="".join(anns) if parts else None, place=place, metadata=metadata
+    )
+
+
+def read_metadata(source: Source) -> dict[str, dict[str, Any]]:
+    """From each document's name to its own columns, as a written folder's metadata.json holds them."""
+    folder = source.file.stem.removesuffix(source.file.stem.rpartition("/")[2])
+    try:
+        documents = parse_json(decode(source.whole(), source.place))[METADATA_KEY]
+        return {folder + name: dict(columns) for name, columns in documents.items()}
+    except (FormatError, TypeError, ValueError, KeyError, AttributeError) as error:
+        raise FormatError(f"{source.place}: it is damaged, so the documents lack their own columns.") from error

@@ -1,0 +1,1 @@
+"""CoNLL columns: a word and its tags on each line."""

@@ -1,0 +1,129 @@
+"""Which columns of a CoNLL file hold the word and the tags, found from the file's own lines."""
+
+import re
+from collections import Counter
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+
+from arcloop.errors import FormatError
+from arcloop.formats.tag_schemes import OUTSIDE
+
+DOCSTART = "-DOCSTART-"
+_TAG = re.compile(r"([BIMEWVSLU])[-_](\S.*)|([BI])")
+_BARE_LABEL = re.compile(r"[^\W\d_][\w-]+")
+_PHRASES = frozenset(
+    ["NP", "VP", "PP", "ADJP", "ADVP", "SBAR", "PRT", "CONJP", "INTJ", "LST", "UCP", "NC", "VC", "PC"]
+)  # syntax, not mentions
+_MOSTLY = 0.7
+
+
+@dataclass(frozen=True, kw_only=True)
+class Layout:
+    """Columns are counted from 0. `offsets` marks Arcloop's own five: word, start, end, nested tag and tag."""
+
+    width: int
+    word: int = 0
+    tag: int
+    offsets: bool = False
+    bare_labels: bool = False  # PER instead of I-PER
+
+    def fields(self, line: str) -> list[str]:
+        """A line's columns. The last takes the rest of the line, since a label may hold a space."""
+        by_tabs = [field.strip() for field in line.strip().split("\t")]
+        if len(by_tabs) == self.width:
+            return by_tabs
+        fields = line.split()
+        n_spare = len(fields) - self.width
+        if n_spare > 0 and self.tag == self.width - 1 and tag_of(fields[-1]):  # the word holds the spaces
+            return [" ".join(fields[: n_spare + 1]), *fields[n_spare + 1 :]]
+        return line.strip().split(None, self.width - 1)
+
+    def tag_in(self, field: str) -> str | None:
+        """The tag in the usual spelling, or None if the field is no tag."""
+        return tag_of(field) or (f"I-{field}" if self.bare_labels and _BARE_LABEL.fullmatch(field) else None)
+
+
+def tag_of(field: str) -> str | None:
+    """O, or a letter and a label as in B-Heat_source. A letter alone, as in corpora of one label, marks ENTITY."""
+    if field in (OUTSIDE, "o"):
+        return OUTSIDE
+    if not (match := _TAG.fullmatch(field)):
+        return None
+    return f"{match[3]}-ENTITY" if match[3] else f"{match[1]}-{'_'.join(match[2].split())}"
+
+
+def is_comment(line: str) -> bool:
+    """A line that starts with #, unless that is a word, as in `# O` or `#tag B-X`."""
+    if not line.startswith("#"):
+        return False
+    return not any(map(tag_of, line.split()[1:])) or bool(re.match(r"#\s*[\w.]+\s*=\s", line))
+
+
+def _rows(lines: Sequence[str]) -> list[list[str]]:
+    words = (line for line in lines if line.strip() and not line.startswith(DOCSTART) and not is_comment(line))
+    return [
+        [field.strip() for field in line.strip().split("\t")] if "\t" in line.strip() else line.split()
+        for line in words
+    ]
+
+
+def is_conll(head: str) -> bool:
+    """Whether a text starts like CoNLL: nearly every line has a tag, and some tag marks a mention."""
+    lines = head.splitlines()
+    if head.lstrip().startswith(DOCSTART):
+        return True
+    rows = [row[1:] for row in _rows(lines)]
+    tags = [tag for row in rows for field in row if len(field) > 1 and (tag := tag_of(field))]
+    n_tagged = sum(len(row) < 12 and any(map(tag_of, row)) for row in rows)
+    n_outside = sum(OUTSIDE in row for row in rows)
+    has_words = sum(not row for row in rows) < len(rows) / 2
+    return (
+        has_words
+        and n_outside > 0
+        and (
+            (n_tagged >= 0.9 * len(rows) and (bool(tags) or len(rows) >= 20))
+            or n_outside >= max(20, _MOSTLY * len(rows))
+        )
+    )
+
+
+def layout_of(lines: Sequence[str], tag_column: int | None) -> Layout:
+    """Raises FormatError if no column holds tags, or if several could and `tag_column`, from 1, does not choose."""
+    rows = _rows(lines)
+    widths = Counter(len(row) for row in rows if len(row) > 1 and any(map(tag_of, row[1:])))
+    if not widths:
+        raise FormatError("expected a word first on each line, and then a tag such as O or B-LABEL.")
+    width = min(widths, key=lambda width: (-widths[width], width))
+    columns = list(zip(*(row for row in rows if len(row) == width), strict=True))
+    if width == 5 and all(_share(column, str.isdigit) > _MOSTLY for column in columns[1:3]):
+        return Layout(width=5, tag=4, offsets=True)
+    is_counted = width > 2 and _share(columns[0], str.isdigit) > 0.95
+    word = 1 if is_counted and _share(columns[1], tag_of) < _MOSTLY else 0
+    tagged = [place for place in range(word + 1, width) if _share(columns[place], tag_of) >= _MOSTLY]
+    outside = [place for place in range(word + 1, width) if _share(columns[place], OUTSIDE.__eq__) >= 0.4]
+    if tag_column is not None:
+        if tag_column - 1 not in (*tagged, *outside):
+            raise FormatError(f"column {tag_column} holds no tags such as O or B-LABEL (--tag-column).")
+        tag = tag_column - 1
+    else:
+        tag = _tag_column({place: columns[place] for place in sorted({*tagged, *outside})})
+    has_letters = any(tag_of(field) not in (None, OUTSIDE) for field in columns[tag])
+    return Layout(width=width, word=word, tag=tag, bare_labels=not has_letters)
+
+
+def _share(column: Sequence[str], test: Callable[[str], object]) -> float:
+    return sum(bool(test(field)) for field in column) / len(column)
+
+
+def _tag_column(columns: dict[int, Sequence[str]]) -> int:
+    labels = {
+        place: {(tag_of(field) or f"I-{field}")[2:] for field in fields} - {""} for place, fields in columns.items()
+    }
+    of_mentions = [place for place, own in labels.items() if not own or not own <= _PHRASES] or list(labels)
+    used = [place for place in of_mentions if labels[place]] or of_mentions[-1:]
+    if not used:
+        raise FormatError("no column holds tags such as O or B-LABEL on most lines.")
+    if len(used) > 1:
+        listed = "; ".join(f"{place + 1} has {', '.join(sorted(labels[place])[:3])}" for place in used)
+        raise FormatError(f"several columns hold tags (column {listed}). Choose one with --tag-column.")
+    return used[0]

@@ -1,0 +1,43 @@
+"""CoNLL-2003 columns with offsets and BMEWO-V tags: word, start, end, nested tag, tag."""
+
+import json
+from collections.abc import Iterable, Iterator
+from pathlib import Path
+
+from arcloop.errors import Problem
+from arcloop.formats.conll.rows import DOCSTART
+from arcloop.formats.entry import Parsed
+from arcloop.formats.options import WriteOptions
+from arcloop.formats.tag_schemes import chunks_of, mentions_of, read_tags, write_tags
+from arcloop.words import sentence_starts, split_words
+
+
+def write_conll(items: Iterable[Parsed], path: Path, options: WriteOptions) -> None:
+    """A document's own columns, codes and attributes stand as JSON on its -DOCSTART- line, which other tools skip."""
+    with path.open("w", encoding="utf-8", newline="") as file:
+        for item in items:
+            file.writelines(_lines(item, options.problems))
+
+
+def _lines(item: Parsed, problems: list[Problem]) -> Iterator[str]:
+    document = item.document
+    words = split_words(document.text)
+    outer, nested = chunks_of(words, document.mentions)
+    tags, nested_tags = write_tags(outer, len(words), "BMEW"), write_tags(nested, len(words), "VVVV")
+    exact = set(mentions_of(words, read_tags(tags) + read_tags(nested_tags)))
+    n_changed, n_other = len(set(document.mentions) - exact), item.n_other_lines + len(item.standoff.relations)
+    if n_changed or n_other:
+        cause = f"CoNLL cannot hold {n_other} line(s) of arcs, events or notes, nor {n_changed} mention(s) exactly."
+        problems.append(Problem(document.name, cause))
+    extras = {
+        "metadata": dict(document.metadata),
+        "attributes": [[m.start, m.end, m.label, m.all_attributes] for m in document.mentions if m.all_attributes],
+    }
+    extras = {key: value for key, value in extras.items() if value}
+    yield "\t".join([DOCSTART, " ".join(document.name.split()), *([json.dumps(extras)] if extras else [])]) + "\n"
+    breaks = set(sentence_starts(words.forms)) - {p for first, last, _ in outer for p in range(first + 1, last)}
+    for place, (start, end) in enumerate(zip(words.starts, words.ends, strict=True)):
+        if place in breaks:
+            yield "\n"
+        yield f"{document.text[start:end]}\t{start}\t{end}\t{nested_tags[place]}\t{tags[place]}\n"
+    yield "\n"

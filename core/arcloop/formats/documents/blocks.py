@@ -1,0 +1,157 @@
+"""The headings, paragraphs and tables of XML or HTML, as plain text."""
+
+import re
+from dataclasses import dataclass, field
+from enum import Enum, auto
+
+from arcloop.formats.sources.markup import Element, as_typed, local_name
+
+
+class Kind(Enum):
+    """What a block is in its document."""
+
+    HEADING = auto()
+    PARAGRAPH = auto()
+    TABLE = auto()
+    FRONT = auto()  # a patent's title or abstract
+    CLAIM = auto()
+
+
+@dataclass(frozen=True)
+class Block:
+    """`number` is a patent's paragraph number, if it has one."""
+
+    kind: Kind
+    text: str
+    number: str = ""
+
+
+def _tags(names: str) -> frozenset[str]:
+    return frozenset(names.split())
+
+
+# HTML's tags and those of the patent offices do not clash, so one list of each serves all.
+_HEADINGS = _tags("h1 h2 h3 h4 h5 h6 heading h")
+_PARAGRAPHS = _tags("p paragraph para claim")
+_LINES = _tags(
+    "div li dt dd ul ol dl br hr pre blockquote section article header footer nav aside main address figure figcaption "
+    "caption fieldset legend form center claim-text clmstep lists list-item"
+)
+_TABLES = _tags("table tables table-cwu table-us")
+_ROWS, _CELLS = _tags("tr row"), _tags("td th entry")
+_SUBSCRIPTS, _SUPERSCRIPTS = _tags("sub subscript sb"), _tags("sup superscript sp")
+_UNSEEN = _tags("head script style template noscript svg img chemistry chemistry-cwu number para-num")
+_PARAGRAPH_CLASSES = _tags("description-line description-paragraph claim")  # of Google Patents
+_NEW_LINE, _NEW_CELL = "\x00", "\x01"  # in place of characters that count as mere spacing in markup
+
+
+def blocks_of(root: Element, *, laid_out_by_tables: bool = False) -> list[Block]:
+    """In reading order. A list inside a paragraph becomes lines of it; a table inside one parts it.
+
+    A table is one block with a line per row, unless `laid_out_by_tables`, when each row is a paragraph.
+    """
+    walk = _Walk(laid_out_by_tables)
+    walk.visit(root)
+    walk.close()
+    return walk.blocks
+
+
+@dataclass
+class _Walk:
+    laid_out_by_tables: bool
+    blocks: list[Block] = field(default_factory=list)
+    parts: list[str] = field(default_factory=list)
+    kind: Kind | None = None  # of the element that is being read, if it is a block
+    number: str = ""
+    keeps_lines: bool = False
+
+    def close(self) -> None:
+        rows = (
+            "\t".join(map(as_typed, line.split(_NEW_CELL))).strip() for line in "".join(self.parts).split(_NEW_LINE)
+        )
+        if text := "\n".join(filter(None, rows)):
+            self.blocks.append(Block(self.kind or Kind.PARAGRAPH, text, self.number))
+        self.parts = []
+
+    def add(self, text: str | None) -> None:
+        if text:
+            self.parts.append(text.replace("\n", _NEW_LINE) if self.keeps_lines else text)
+
+    def visit(self, element: Element) -> None:
+        tag = local_name(element)
+        classes = element.get("class", "").split()
+        if not tag or tag in _UNSEEN or element.get("hidden") is not None or "google-src-text" in classes:
+            return
+        kind = self.kind_of(tag, classes)
+        if kind is None:
+            self.inline(element, tag)
+            return
+        self.close()
+        outer = self.kind, self.number
+        self.kind, self.number = kind, _number_of(element) or self.number
+        if kind is Kind.PARAGRAPH and element.get("num", "").startswith("heading"):
+            self.kind = Kind.HEADING
+        self.children(element)
+        self.close()
+        self.kind, self.number = outer
+
+    def kind_of(self, tag: str, classes: list[str]) -> Kind | None:
+        if self.kind is Kind.TABLE:
+            return None
+        if tag in _TABLES and not self.laid_out_by_tables:
+            return Kind.TABLE
+        if tag in _HEADINGS:
+            return Kind.HEADING
+        return Kind.PARAGRAPH if tag in _PARAGRAPHS or _PARAGRAPH_CLASSES.intersection(classes) else None
+
+    def inline(self, element: Element, tag: str) -> None:
+        if tag in _SUBSCRIPTS or tag in _SUPERSCRIPTS:
+            self.script(element, is_raised=tag in _SUPERSCRIPTS)
+            return
+        self.boundary(tag)
+        kept_lines, self.keeps_lines = self.keeps_lines, self.keeps_lines or tag == "pre"
+        self.children(element)
+        self.keeps_lines = kept_lines
+        if tag in _CELLS:
+            self.add(_NEW_CELL)
+        self.boundary(tag)
+
+    def boundary(self, tag: str) -> None:
+        if self.kind is Kind.TABLE and tag not in _ROWS:
+            self.add(" " if tag in _LINES or tag in _PARAGRAPHS else None)
+        elif tag in _LINES or tag in _ROWS:
+            if self.kind is None and tag != "br":
+                self.close()
+            else:
+                self.add(_NEW_LINE)
+
+    def children(self, element: Element) -> None:
+        self.add(element.text)
+        for child in element:
+            self.visit(child)
+            self.add(child.tail)
+
+    def script(self, element: Element, *, is_raised: bool) -> None:
+        """K<sub>2</sub>CO<sub>3</sub> is K2CO3 and <sup>1</sup>H is 1H, but 10<sup>5</sup> is 10^5."""
+        text = "".join(map(str, element.itertext()))
+        if text.startswith("\n"):  # the page was saved with each tag on a line of its own
+            text = text.strip()
+            if self.parts and (not is_raised or self.parts[-1].rstrip().endswith(("10", "cm"))):
+                self.parts[-1] = self.parts[-1].rstrip()
+            if re.match(r"\s+(?:[A-Z),.;:\]/-]|\((?!\d))", element.tail or ""):
+                element.tail = (element.tail or "").lstrip()
+        follows_digit = bool(self.parts) and self.parts[-1][-1:].isdigit()
+        is_power = is_raised and follows_digit and re.fullmatch(r"[-+−–]?\d+\s*", text)
+        self.add(f"^{text}" if is_power else text)
+
+
+def _number_of(element: Element) -> str:
+    """The offices give 0000 to a paragraph that has no number."""
+    written = element.get("num") or element.findtext("number") or ""
+    digits = re.search(r"\d+", written)
+    return digits[0] if digits and digits[0].strip("0") else ""
+
+
+def text_of(blocks: list[Block]) -> str:
+    """A line for each heading, paragraph and row."""
+    return "\n".join(block.text for block in blocks)

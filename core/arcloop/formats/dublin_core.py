@@ -1,0 +1,41 @@
+"""Dublin Core XML, whose titles and abstracts are unlabelled text for pretraining."""
+
+from collections.abc import Iterator
+
+from arcloop.errors import FormatError
+from arcloop.formats.entry import Entry
+from arcloop.formats.known import Format
+from arcloop.formats.patents.office_xml import is_patent_xml, read_patent_xml
+from arcloop.formats.sources import limits
+from arcloop.formats.sources.markup import Element, local_name, parse_xml
+from arcloop.formats.sources.source import Source
+from arcloop.formats.sources.text import decode
+
+_LANGUAGE = "{http://www.w3.org/XML/1998/namespace}lang"
+
+
+def dublin_core(language: str | None) -> Format:
+    """A row for the table of formats that takes XML other than patents for Dublin Core records."""
+
+    def read(source: Source) -> Iterator[Entry]:
+        if is_patent_xml(source.head()):
+            yield from read_patent_xml(source)
+            return
+        root, _ = parse_xml(decode(source.whole(limits.MAX_UNPACKED), source.place), source.place)
+        if not (fields := [element for element in root.iter() if _is_text_field(element)]):
+            raise FormatError(f"{source.place}: it is no patent, and has no Dublin Core title or description.")
+        for element in fields:
+            if _is_in(language, element) and (text := "".join(map(str, element.itertext())).strip()):
+                yield Entry(name=source.file.stem, text=text, is_name_derived=True)
+
+    return Format("Dublin Core", (".xml",), read)
+
+
+def _is_text_field(element: Element) -> bool:
+    """Titles and descriptions (Rivera-Zavala and Martínez 2020, section 2.1). DSpace names them in an attribute."""
+    return (element.get("element") or local_name(element)).lower() in ("title", "description", "abstract")
+
+
+def _is_in(language: str | None, element: Element) -> bool:
+    marked = (element.get(_LANGUAGE) or element.get("lang") or element.get("language") or "").lower()
+    return not language or not marked or marked.replace("spa", "es")[:2] == language[:2].lower()

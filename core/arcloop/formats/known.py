@@ -1,0 +1,88 @@
+"""The table of formats. Every command reads and writes through it.
+
+BRAT has no row, because its documents are several files each: corpus.py pairs them, and any target that no row claims
+is a BRAT folder. Label Studio's row is added by arcloop_labelstudio.export_file.
+"""
+
+import re
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+from arcloop.errors import FormatError
+from arcloop.formats.conll.reader import read_conll
+from arcloop.formats.conll.rows import is_conll
+from arcloop.formats.conll.writer import write_conll
+from arcloop.formats.documents.html import read_html
+from arcloop.formats.documents.pdf import read_pdf
+from arcloop.formats.documents.word import read_word
+from arcloop.formats.entry import Entry, Parsed
+from arcloop.formats.jsonl import write_jsonl
+from arcloop.formats.options import WriteOptions
+from arcloop.formats.page import write_page
+from arcloop.formats.patents.office_xml import is_patent_xml, read_patent_xml
+from arcloop.formats.records.reader import is_jsonl, read_jsonl
+from arcloop.formats.sources.source import Source
+from arcloop.formats.tables.reader import read_table
+from arcloop.formats.tables.writer import write_separated, write_workbook
+
+Reader = Callable[[Source], Iterator[Entry]]
+Writer = Callable[[Iterable[Parsed], Path, WriteOptions], None]
+
+
+@dataclass(frozen=True)
+class Format:
+    """A reader raises FormatError for a file that it cannot read at all, and warns of anything less.
+
+    `recognises` is given the start of a file whose name says too little, such as CoNLL in train.txt.
+    """
+
+    name: str
+    suffixes: tuple[str, ...]
+    read: Reader
+    write: Writer | None = None
+    recognises: Callable[[str], bool] | None = None
+
+
+def _refused(name: str, start: str, advice: str = "Bring it as BRAT, CoNLL or JSON Lines.") -> Format:
+    """A format that holds annotations and that is not read, so that it is never taken for plain text."""
+    pattern = re.compile(start, re.MULTILINE)
+
+    def refuse(source: Source) -> Iterator[Entry]:
+        raise FormatError(f"{source.place}: it is {name}, whose annotations are not read. {advice}")
+
+    return Format(name, (), refuse, recognises=lambda head: bool(pattern.search(head)))
+
+
+FORMATS = (
+    _refused("WebAnno TSV", r"\A#FORMAT=WebAnno"),
+    _refused("PubTator", r"\A\s*\w+\|t\|.*\n\w+\|a\|"),
+    _refused("CoNLL-U", r"^1(?:\t[^\t\n]+){5}\t[\d_]+(?:\t[^\t\n]+){3}\n2\t"),
+    _refused("BRAT standoff", r"\A\s*T\d+\t\S+ \d+ \d+[;\t]", "Name it .ann, and put its .txt beside it."),
+    _refused("a list of Label Studio's tasks", r'\A\s*\[\s*\{[^\0]*"(?:annotations|from_name)"\s*:', "Name it .json."),
+    _refused("text with inline tags", r"<(?:ENAMEX|TIMEX3?|NUMEX|START:\w+)[ >]"),
+    Format("JSON Lines", (".jsonl", ".jsonlines", ".ndjson"), read_jsonl, write_jsonl, is_jsonl),
+    Format("patent XML", (".xml",), read_patent_xml, recognises=is_patent_xml),
+    Format("CoNLL", (".conll", ".iob", ".iob2", ".bio"), read_conll, write_conll, is_conll),
+    Format("CSV", (".csv", ".tsv"), read_table, write_separated),
+    Format("Excel", (".xlsx",), read_table, write_workbook),
+    Format("Excel with macros", (".xlsm",), read_table),
+    Format("HTML", (".html", ".htm", ".xhtml"), read_html, write_page),
+    Format("PDF", (".pdf",), read_pdf),
+    Format("Word", (".docx",), read_word),
+)
+_VAGUE_SUFFIXES = (".txt", ".tsv", ".csv")
+
+
+def format_of(source: Source, formats: Sequence[Format]) -> Format | None:
+    """By the file's suffix, and by its start where the suffix is vague or unknown. None for plain text too."""
+    named = next((format_ for format_ in formats if source.file.suffix in format_.suffixes), None)
+    if named and source.file.suffix not in _VAGUE_SUFFIXES:
+        return named
+    head = source.head()
+    return next((format_ for format_ in formats if format_.recognises and format_.recognises(head)), named)
+
+
+def writer_for(target: Path, formats: Sequence[Format]) -> Writer | None:
+    """None if the target is a BRAT folder."""
+    return next((format_.write for format_ in formats if target.suffix.lower() in format_.suffixes), None)

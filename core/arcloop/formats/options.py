@@ -1,0 +1,82 @@
+"""What a user may say about how files are read and written, and what they are told in return."""
+
+import unicodedata
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import Any
+
+from arcloop.errors import FormatError, Problem
+
+Progress = Callable[[float], None]  # is told the share of the work that is done
+
+
+def column_key(name: str) -> str:
+    """What two spellings of one column's name share: letter case, accents and spacing do not count."""
+    letters = (char for char in unicodedata.normalize("NFKD", name) if not unicodedata.combining(char))
+    return " ".join("".join(letters).casefold().split())
+
+
+@dataclass(frozen=True, kw_only=True)
+class ReadOptions:
+    """Each is needed only where a file is ambiguous, or to change a default."""
+
+    text_column: str | None = None
+    id_column: str | None = None
+    tag_column: int | None = None  # of a CoNLL file, counted from 1
+    drop_columns: tuple[str, ...] = ()
+    whole: bool = False  # keep a patent's whole text instead of its procedures
+
+    def drops(self, column: str) -> bool:
+        """Whether the user asked to leave this column out."""
+        return any(column_key(column) == column_key(name) for name in self.drop_columns)
+
+
+@dataclass(kw_only=True)
+class Report:
+    """What was found beside the documents. Problems fail --strict; notes only inform."""
+
+    problems: list[Problem] = field(default_factory=list)
+    notes: list[str] = field(default_factory=list)
+    annotation_confs: list[str] = field(default_factory=list)
+    columns: list[str] = field(default_factory=list)  # the user's own, once the last document has been read
+    n_documents: int = 0
+
+
+@dataclass(frozen=True, kw_only=True)
+class WriteOptions:
+    """What a writer cannot hold, it adds to `problems`. The labels are those to declare even if none is used."""
+
+    problems: list[Problem]
+    mention_labels: Sequence[str] = ()
+    relation_labels: Sequence[str] = ()
+    annotation_confs: Sequence[str] = ()  # complete once the last document has been read
+
+
+class Columns:
+    """The user's own columns that a run of documents carries, less those to be left out."""
+
+    def __init__(self, dropped: Iterable[str] = ()) -> None:
+        self._unseen = {column_key(name): name for name in dropped}
+        self._dropped = set(self._unseen)
+        self._is_kept: dict[str, bool] = {}
+
+    def kept(self, metadata: Mapping[str, Any]) -> dict[str, Any]:
+        """One document's columns, less those to be left out."""
+        for name in metadata:
+            if name not in self._is_kept:
+                self._is_kept[name] = column_key(name) not in self._dropped
+                self._unseen.pop(column_key(name), None)
+        return {name: value for name, value in metadata.items() if self._is_kept[name]}
+
+    @property
+    def carried(self) -> list[str]:
+        """The names of the columns kept so far, in the order in which they came."""
+        return [name for name, is_kept in self._is_kept.items() if is_kept]
+
+    def require_dropped(self) -> None:
+        """Refuse a name that matched no column: a typing error would let a patient's number through."""
+        if self._unseen:
+            raise FormatError(
+                f"There is no column {next(iter(self._unseen.values()))!r} to leave out. "
+                f"The columns are: {', '.join(self._is_kept) or 'none'}."
+            )

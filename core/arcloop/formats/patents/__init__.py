@@ -1,0 +1,1 @@
+"""Patents as the offices and Google deliver them, and the procedures in them."""

@@ -1,0 +1,68 @@
+"""A patent as documents: one for each procedure, or one for the whole."""
+
+from collections import Counter
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+
+from arcloop.formats.documents.blocks import Block, Kind, text_of
+from arcloop.formats.entry import Entry
+from arcloop.formats.patents.procedures import Procedure, procedures_in
+from arcloop.formats.sources.source import Source
+
+_N_LISTED = 20  # patents without a procedure, of a bulk file
+
+
+@dataclass(frozen=True)
+class Patent:
+    """`number` is like US8927118B2, or empty if the file does not give it."""
+
+    number: str
+    blocks: list[Block]
+
+
+def patent_entries(patents: Iterable[Patent], source: Source) -> Iterator[Entry]:
+    """The documents of one file's patents. A note counts what is left out, and names the patents that gave none."""
+    folder, _, file_name = source.file.stem.rpartition("/")
+    left_out: Counter[Kind] = Counter()
+    barren: list[str] = []
+    n_patents = n_procedures = n_barren = 0
+    for patent in patents:
+        number = patent.number or file_name
+        name = f"{folder}/{number}" if folder else number
+        n_patents += 1
+        if source.options.whole:
+            if patent.blocks:
+                yield Entry(name=name, text=text_of(patent.blocks), metadata={"patent": number}, is_name_derived=True)
+            else:
+                source.warn(f"{number} holds no text.", skipped=True)
+            continue
+        procedures = procedures_in(patent.blocks)
+        for ordinal, procedure in enumerate(procedures, 1):
+            yield _entry(f"{name}-{ordinal:03}", number, procedure)
+        n_procedures += len(procedures)
+        left_out.update(block.kind for block in patent.blocks)
+        left_out[Kind.PARAGRAPH] -= sum(len(procedure.paragraphs) for procedure in procedures)
+        if not procedures:
+            n_barren += 1
+            barren += [number][: _N_LISTED - len(barren)]
+    if n_procedures:
+        source.note(f"{n_procedures} procedure(s) in {n_patents - n_barren} patent(s).")
+    if n_barren:
+        more = f" and {n_barren - len(barren)} more" if n_barren > len(barren) else ""
+        source.note(f"no procedure was found in {n_barren} patent(s): {', '.join(barren)}{more}.")
+    if left_out:
+        source.note(
+            f"left out are {left_out[Kind.PARAGRAPH]} other paragraph(s), {left_out[Kind.CLAIM]} claim(s) "
+            f"and {left_out[Kind.TABLE]} table(s). --whole keeps everything."
+        )
+
+
+def _entry(name: str, number: str, procedure: Procedure) -> Entry:
+    metadata = {
+        "patent": number,
+        "example": procedure.example,
+        "heading": " ".join(procedure.heading),
+        "paragraphs": ", ".join(dict.fromkeys(block.number for block in procedure.paragraphs if block.number)),
+    }
+    text = "\n".join([*procedure.heading, text_of(procedure.paragraphs)])
+    return Entry(name=name, text=text, metadata=metadata, is_name_derived=True)

@@ -1,0 +1,140 @@
+"""The files that a path stands for: those of a folder or a zip, or the one file with its companions."""
+
+import os
+import shutil
+import tempfile
+import unicodedata
+import zipfile
+import zlib
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from functools import partial
+from pathlib import Path, PurePosixPath
+from typing import IO
+
+from arcloop.errors import FormatError
+from arcloop.formats.sources import limits
+
+UNREADABLE = (OSError, EOFError, zipfile.BadZipFile, zlib.error, RuntimeError)
+STANDOFF_SUFFIXES = (".txt", ".ann", ".a1", ".a2")  # files that belong together if they share a name
+_CLUTTER = ("__macosx", "thumbs.db", "desktop.ini")
+
+
+@dataclass
+class Archive:
+    """A zip or gzip on disk, with all that has been unpacked from it and from the archives inside it."""
+
+    place: str
+    size: int
+    n_bytes: int = 0
+    n_members: int = 0
+
+    def count(self, n_bytes: int, n_members: int = 0) -> None:
+        """Add to what has been unpacked, and refuse it past the limits."""
+        self.n_bytes += n_bytes
+        self.n_members += n_members
+        limits.require_size(self.place, self.n_bytes, limits.MAX_ARCHIVE, self.size)
+        if self.n_members > limits.MAX_MEMBERS:
+            raise FormatError(f"{self.place}: it holds more than {limits.MAX_MEMBERS:,} files, which is the limit.")
+
+
+@dataclass(frozen=True, kw_only=True)
+class File:
+    """A file on disk or in a zip. `stem` has its sub-folders; `suffix` is in lower case, and never `.gz`."""
+
+    stem: str
+    suffix: str
+    is_gzipped: bool
+    place: str  # for messages
+    size: int
+    open: Callable[[], IO[bytes]]
+    archive: Archive | None = None  # the one that it lies in
+
+    @property
+    def base_name(self) -> str:
+        """The name without its folders or `.gz`, in lower case."""
+        return (self.stem.rpartition("/")[2] + self.suffix).lower()
+
+
+def _file(name: str, place: str, size: int, opener: Callable[[], IO[bytes]], archive: Archive | None = None) -> File:
+    is_gzipped = name.lower().endswith(".gz")
+    plain = name[:-3] if is_gzipped else name
+    suffix = PurePosixPath(plain).suffix
+    stem = unicodedata.normalize("NFC", plain.removesuffix(suffix))
+    return File(
+        stem=stem, suffix=suffix.lower(), is_gzipped=is_gzipped, place=place, size=size, open=opener, archive=archive
+    )
+
+
+def _on_disk(path: Path, name: str) -> File:
+    def opener() -> IO[bytes]:
+        if path.exists() and not path.is_file():  # a pipe or a device would be read for ever
+            raise FormatError(f"{path}: it is not a plain file, and a link to a folder is not followed.")
+        return path.open("rb")
+
+    return _file(name, str(path), path.stat().st_size if path.is_file() else 0, opener)
+
+
+def _is_clutter(name: str) -> bool:
+    """Hidden files, and what macOS, Windows and Office leave behind."""
+    parts = [part.lower() for part in name.split("/") if part not in (".", "..")]
+    return any(part in _CLUTTER or part.startswith((".", "~$")) for part in parts)
+
+
+def files_at(path: Path) -> list[File]:
+    """A folder's files at any depth, by name. A `.txt` brings its annotations along, and they bring it."""
+    if not path.exists():
+        raise FormatError(f"{path} does not exist.")
+    if path.is_dir():
+        found = {entry.relative_to(path).as_posix(): entry for entry in _walk(path)}
+        return [_on_disk(found[name], name) for name in sorted(found) if not _is_clutter(name)]
+    if path.suffix.lower() not in STANDOFF_SUFFIXES:
+        return [_on_disk(path, path.name)]
+    beside = (other for other in sorted(path.parent.iterdir()) if other.stem == path.stem)
+    return [_on_disk(other, other.name) for other in beside if other.suffix.lower() in STANDOFF_SUFFIXES]
+
+
+def _walk(root: Path) -> Iterator[Path]:
+    """Folders that cannot be entered are given like files, so that the failure to read them is reported."""
+    refused: list[OSError] = []
+    for folder, folders, names in os.walk(root, onerror=refused.append):
+        yield from (Path(folder, name) for name in names)
+        yield from (Path(folder, name) for name in folders if Path(folder, name).is_symlink())
+    yield from (Path(error.filename) for error in refused)
+
+
+@contextmanager
+def files_in_zip(file: File, prefix: str) -> Iterator[list[File]]:
+    """The zip's files, by name, with `prefix` before each name. They can be opened until the block ends."""
+    archive = file.archive or Archive(file.place, file.size)
+    with _seekable(file) as stream:
+        try:
+            opened = zipfile.ZipFile(stream)
+        except (*UNREADABLE, ValueError) as error:
+            raise FormatError(f"{file.place}: it is not a zip file, or is cut short.") from error
+        members = [(info.filename.replace("\\", "/"), info) for info in opened.infolist() if not info.is_dir()]
+        archive.count(sum(info.file_size for _, info in members), len(members))
+        yield [
+            _file(prefix + name, f"{file.place}/{name}", info.file_size, partial(_open_member, opened, info), archive)
+            for name, info in sorted(members, key=lambda member: member[0])
+            if not _is_clutter(name)
+        ]
+
+
+def _open_member(opened: zipfile.ZipFile, info: zipfile.ZipInfo) -> IO[bytes]:
+    if info.flag_bits & 1:
+        raise RuntimeError("it has a password; unpack the zip first")
+    return opened.open(info)
+
+
+@contextmanager
+def _seekable(file: File) -> Iterator[IO[bytes]]:
+    """A zip inside a zip is copied to disk, since each step back in it would unpack it again from its start."""
+    with file.open() as stream:
+        if file.archive is None:
+            yield stream
+        else:
+            with tempfile.TemporaryFile() as copy:
+                shutil.copyfileobj(stream, copy)
+                yield copy

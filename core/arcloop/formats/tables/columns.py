@@ -1,0 +1,92 @@
+"""Which of a table's columns holds the text, and which names the document."""
+
+import re
+from collections.abc import Mapping, Sequence
+from statistics import fmean
+
+from arcloop.errors import FormatError
+from arcloop.formats.options import ReadOptions, column_key
+
+_DOCUMENT = r"(?:doc|document|documento|report|informe|text|texto|record|registro|case|caso|note|nota)"
+_TEXT = re.compile(r"text|texto")
+_LIKELY_TEXT = re.compile(
+    r"(?:.* )?(?:text|texto|report|informe|diagnosis|diagnostico|content|contenido|body|procedure|paragraph|sentence"
+    r"|description|descripcion|narrative|note|nota|abstract)(?: .*)?"
+)
+_ID = re.compile(r"id|identifier|identificador")
+_LIKELY_ID = re.compile(rf"{_DOCUMENT} ?id|id ?{_DOCUMENT}")  # never a patient's: the id becomes a file's name
+_PROSE_WORDS = 5  # in a cell, on average; a person's name has fewer
+_UNSAFE = re.compile(r'[\x00-\x1f<>:"|?*/\\]|\A\.')
+
+
+class AmbiguousColumns(FormatError):
+    """The user must name a column. The message lists them."""
+
+
+def _words(name: str) -> str:
+    return re.sub(r"[_-]", " ", column_key(name))
+
+
+def is_text_heading(name: str, options: ReadOptions) -> bool:
+    """Whether this is surely the text column's name."""
+    if options.text_column:
+        return column_key(name) == column_key(options.text_column)
+    return bool(_TEXT.fullmatch(_words(name)))
+
+
+def is_likely_text_heading(name: str) -> bool:
+    """Whether users commonly give this name to a column of texts."""
+    return len(name.split()) <= 3 and bool(_LIKELY_TEXT.fullmatch(_words(name)))
+
+
+def _named(wanted: str, names: Sequence[str], flag: str) -> str:
+    found = [name for name in names if column_key(name) == column_key(wanted)]
+    if not found:
+        raise AmbiguousColumns(f"there is no column {wanted!r} for {flag}. The columns are: {', '.join(names)}.")
+    return wanted if wanted in found else found[0]
+
+
+def text_column(samples: Mapping[str, Sequence[str]], options: ReadOptions) -> str:
+    """From the columns and some of their cells: the one called `text`, or else the only one that holds prose."""
+    names = list(samples)
+    if options.text_column:
+        return _named(options.text_column, names, "--text-column")
+    n_words = {name: fmean([len(cell.split()) for cell in samples[name] if cell.strip()] or [0]) for name in names}
+    likely = [name for name in names if is_likely_text_heading(name) and not _LIKELY_ID.fullmatch(_words(name))]
+    choices = (
+        [name for name in names if is_text_heading(name, options)],
+        [name for name in names if n_words[name] >= _PROSE_WORDS or (name in likely and n_words[name] > 1)],
+        [name for name in names if n_words[name] > 1],
+        likely,
+        names,
+    )
+    found = next(filter(None, choices), [])
+    if len(found) != 1:
+        raise AmbiguousColumns(
+            "it is not clear which column holds the text. Name it with --text-column. "
+            f"The columns are: {', '.join(names)}."
+        )
+    return found[0]
+
+
+def id_column(names: Sequence[str], options: ReadOptions) -> str | None:
+    """The column that names the documents: the one called `id`, or like `report_id`. None numbers them instead."""
+    if options.id_column:
+        if options.drops(options.id_column):
+            raise AmbiguousColumns(f"{options.id_column!r} cannot both name the documents and be left out.")
+        return _named(options.id_column, names, "--id-column")
+    for pattern in (_ID, _LIKELY_ID):
+        found = [name for name in names if pattern.fullmatch(_words(name)) and not options.drops(name)]
+        if len(found) > 1:
+            raise AmbiguousColumns(
+                "it is not clear which column names the documents. Give --id-column. "
+                f"The columns are: {', '.join(names)}."
+            )
+        if found:
+            return found[0]
+    return None
+
+
+def name_from_id(value: object) -> str:
+    """An id as a file's name. A biopsy's number such as B24/117 is no folder."""
+    return _UNSAFE.sub("_", str(value).strip())[:60]

@@ -1,0 +1,154 @@
+"""A table of documents: a row each, with the text in one column and the user's own data in the others."""
+
+import re
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from itertools import chain, islice
+
+from arcloop.errors import FormatError
+from arcloop.formats.entry import Entry
+from arcloop.formats.options import column_key
+from arcloop.formats.sources.source import Source
+from arcloop.formats.tables import columns
+from arcloop.formats.tables.rows import WORKBOOK_STARTS, Row, Sheet, filled_width, read_separated, read_workbook
+
+_N_SAMPLED_ROWS, _N_TITLE_ROWS = 500, 20
+_MAX_HEADING_WORDS = 8
+_NO_SEPARATOR = "\x1f"  # which no text holds
+_NUMBER_OR_DATE = re.compile(r"[\d\s.,:/-]+")
+_SPANS_IN_CELL = re.compile(
+    r"""["'](?:start|start_offset|begin)["']: ?\d|[\[(]\d+, ?\d+, ?["']|["']B-\w+["']|\bO B-\w"""
+)
+_OFFSET_COLUMNS = (
+    {"start", "end"},
+    {"begin", "end"},
+    {"off0", "off1"},
+    {"start_span", "end_span"},
+    {"start_offset", "end_offset"},
+)
+
+
+def read_table(source: Source) -> Iterator[Entry]:
+    """CSV, TSV or a workbook, whatever the file's name says. A workbook's sheets are read one after another."""
+    if source.file.suffix in (".xlsx", ".xlsm") or next(source.chunks(), b"").startswith(WORKBOOK_STARTS):
+        sheets = read_workbook(source.whole(), source.place)
+    else:
+        sheets = [Sheet("", read_separated(source.texts(), source.place, _only_separator(source)))]
+    filled = [(sheet, top) for sheet in sheets if (top := list(islice(sheet.rows, _N_SAMPLED_ROWS)))]
+    if not filled:
+        raise FormatError(f"{source.place}: it has no rows.")
+    for sheet, top in filled:
+        own, stem = source, source.file.stem
+        if len(filled) > 1:
+            own = replace(source, file=replace(source.file, place=f"{source.place}[{sheet.name}]"))
+            stem = f"{stem}-{columns.name_from_id(sheet.name)}"
+        try:
+            yield from _read_sheet(own, stem, top, sheet.rows)
+        except columns.AmbiguousColumns as error:
+            own.warn(str(error), skipped=True)
+
+
+def _only_separator(source: Source) -> str | None:
+    """In a table whose one column is the text, a comma is a part of the text."""
+    lines = [line.strip('" ') for line in source.head().splitlines() if line.strip()]
+    if not lines or re.search(r"[\t;|,]", lines[0]):
+        return None
+    if columns.is_text_heading(lines[0], source.options):
+        return _NO_SEPARATOR
+    # "Informe" may be a title too, but then the header follows, whose cells are parted without a space.
+    has_header_below = any(re.search(r"\t|[;|,]\S", line) for line in lines[1:_N_TITLE_ROWS])
+    return None if has_header_below else _NO_SEPARATOR
+
+
+def _read_sheet(source: Source, stem: str, top: list[Row], rest: Iterator[Row]) -> Iterator[Entry]:
+    header, n_above = _header(top, source)
+    if header is None:
+        source.note("it has no header, so its columns are called column 1, column 2 and so on.")
+    if n_above:
+        source.note(f"{n_above} row(s) above the table are taken for its title.")
+    body = top[n_above + (header is not None) :]
+    if not body:
+        source.warn("it has a header, but no rows.")
+        return
+    names = _names(header.cells[: filled_width(header)] if header else [""] * max(map(filled_width, body)))
+    samples = {name: [_cell(row, place) for row in body] for place, name in enumerate(names)}
+    if _holds_annotations(samples):
+        cause = "it holds annotations, which are not read from a table. Bring them as BRAT, JSON Lines or CoNLL."
+        source.warn(cause, skipped=True)
+        return
+    text_name, id_name = columns.text_column(samples, source.options), columns.id_column(names, source.options)
+    unused = {name for name, cells in samples.items() if name.startswith("column ") and not any(cells)}
+    rows = (row for row in chain(body, rest) if header is None or row.cells != header.cells)  # repeated on each page
+    for ordinal, row in enumerate(rows, 1):
+        cells = {name: _cell(row, place) for place, name in enumerate(names)}
+        beyond = {f"column {place + 1}": _cell(row, place) for place in range(len(names), filled_width(row))}
+        if row.fault:
+            source.warn(row.fault, row.number)
+        elif beyond:
+            source.warn(
+                "the row has more cells than the header. Does a text hold the separator, without quotes?", row.number
+            )
+        if not (text := cells.pop(text_name)):
+            source.warn(f"the row has no text in the column {text_name}.", row.number, skipped=True)
+            continue
+        metadata = {name: value for name, value in (cells | beyond).items() if value or name not in unused}
+        name = columns.name_from_id(cells.get(id_name or "", "")) or f"{stem}-{ordinal:05}"
+        yield Entry(name=name, text=text, metadata=metadata, is_name_derived=True)
+
+
+def _cell(row: Row, place: int) -> str:
+    return re.sub(r"\r\n?", "\n", row.cells[place]).strip() if place < len(row.cells) else ""
+
+
+def _header(rows: Sequence[Row], source: Source) -> tuple[Row | None, int]:
+    """The header if there is one, and the number of rows above the table."""
+    top = rows[:_N_TITLE_ROWS]
+    n_filled = [sum(bool(cell.strip()) for cell in row.cells) for row in rows]
+    usual = max(Counter(n_filled).items(), key=lambda pair: (pair[1], pair[0]))[0]
+    for place, row in enumerate(top):
+        if n_filled[place] >= min(2, usual) and any(columns.is_text_heading(c, source.options) for c in row.cells):
+            return row, place
+    wide = [place for place in range(len(top)) if n_filled[place] >= usual or n_filled[place] > max(2, usual / 2)]
+    headers = [place for place in wide[:3] if _reads_as_header(top[place])]
+    named = [place for place in headers if any(map(columns.is_likely_text_heading, top[place].cells))]
+    # A title as wide as the table is told from its first row only by a header that names the text.
+    if place_of_header := named[:1] or [place for place in headers if place == wide[0]]:
+        return top[place_of_header[0]], place_of_header[0]
+    return None, wide[0] if wide else 0
+
+
+def _reads_as_header(row: Row) -> bool:
+    cells = [cell.strip() for cell in row.cells if cell.strip()]
+    n_numbers = sum(bool(_NUMBER_OR_DATE.fullmatch(cell)) for cell in cells)
+    has_sentence = any(len(cell.split()) > _MAX_HEADING_WORDS or re.search(r"\s\w{4,}\.\Z", cell) for cell in cells)
+    return 4 * n_numbers < len(cells) and not has_sentence
+
+
+def _names(headings: Sequence[str]) -> list[str]:
+    """A name for every column, each different."""
+    names: dict[str, None] = {}
+    for number, heading in enumerate(headings, 1):
+        name = " ".join(heading.split()) or f"column {number}"
+        while name in names:
+            name = f"{name} ({number})"
+        names[name] = None
+    return list(names)
+
+
+def _holds_annotations(samples: dict[str, list[str]]) -> bool:
+    """Offsets in columns of their own, or spans or tags inside a cell, as in Label Studio's CSV export."""
+    numeric = {column_key(name) for name, cells in samples.items() if all(map(str.isdigit, filter(None, cells)))}
+    names = set(map(column_key, samples))
+    if any(pair <= numeric for pair in _OFFSET_COLUMNS) and names & {
+        "label",
+        "mention",
+        "span",
+        "entity",
+        "type",
+        "tag",
+    }:
+        return True
+    if {"word", "token"} & names and {"tag", "label", "ner"} & names:
+        return True
+    return any(_SPANS_IN_CELL.search(cell) for cells in samples.values() for cell in cells)

@@ -1,0 +1,89 @@
+"""Writing the tables of mentions, arcs and documents as CSV, TSV or a workbook. No cell ever becomes a formula."""
+
+import csv
+import re
+from collections.abc import Iterable
+from pathlib import Path
+from typing import Any
+
+from arcloop.errors import FormatError, Problem
+from arcloop.formats.entry import Parsed
+from arcloop.formats.options import WriteOptions
+from arcloop.formats.sources import limits
+from arcloop.formats.tables.mentions import Cell, Table, tables_of
+
+_FORMULA_START = re.compile(r"\s*[=+\-@]|[\t\r]")
+_NOT_IN_XML = re.compile(r"[\x00-\x08\x0b-\x1f\ufffe\uffff]")
+_MAX_CELL = 32_767  # characters, in Excel
+_WIDE_COLUMNS = {"mention": 45, "source": 40, "target": 40, "text": 100, "label": 26, "document": 22}
+
+
+def write_separated(items: Iterable[Parsed], path: Path, options: WriteOptions) -> None:
+    """Write the mentions to `path`, and the arcs and documents beside it, as X.arcs.csv and X.documents.csv."""
+    with tables_of(items, options.problems) as tables:
+        for table in tables:
+            own = path if table is tables[0] else path.with_suffix(f".{table.name}{path.suffix}")
+            # Without the byte-order mark, Excel would not read the file as UTF-8.
+            with own.open("w", encoding="utf-8-sig", errors="replace", newline="") as file:
+                writer = csv.writer(file, delimiter="\t" if path.suffix.lower() == ".tsv" else ",")
+                writer.writerows([_inert(cell) for cell in row] for row in table.rows)
+
+
+def _inert(cell: Cell) -> Cell:
+    """An apostrophe tells a spreadsheet that what follows is text."""
+    return f"'{cell}" if isinstance(cell, str) and _FORMULA_START.match(cell) else cell
+
+
+def write_workbook(items: Iterable[Parsed], path: Path, options: WriteOptions) -> None:
+    """A sheet for each table. A text too long for a cell goes on in the cells to its right."""
+    from openpyxl import Workbook
+
+    with tables_of(items, options.problems) as tables:
+        book = Workbook(write_only=True)
+        try:
+            for table in tables:
+                _write_sheet(book.create_sheet(table.name), table, options.problems)
+        finally:
+            book.save(path)  # which also removes the temporary files that hold the sheets
+
+
+def _write_sheet(sheet: Any, table: Table, problems: list[Problem]) -> None:
+    from openpyxl.styles import Font
+    from openpyxl.utils import get_column_letter
+
+    header = next(table.rows)
+    sheet.freeze_panes = "A2"
+    for number, name in enumerate(map(str, header), 1):
+        sheet.column_dimensions[get_column_letter(number)].width = _WIDE_COLUMNS.get(name, max(12, len(name) + 3))
+    headings = [_text_cell(sheet, str(name)) for name in header]
+    for heading in headings:
+        heading.font = Font(bold=True)
+    sheet.append(headings)
+    for number, row in enumerate(table.rows, 2):
+        if number > limits.MAX_ROWS:
+            raise FormatError(f"A sheet holds {limits.MAX_ROWS:,} rows, and there are more {table.name}. Write .csv.")
+        *cells, last = [_escaped(cell) for cell in row]
+        if any(isinstance(cell, str) and len(cell) > _MAX_CELL for cell in cells):
+            problems.append(Problem(str(row[0]), f"a cell is cut off at Excel's limit of {_MAX_CELL:,} characters."))
+        cells += re.findall(rf"(?s).{{1,{_MAX_CELL}}}", last) if isinstance(last, str) else [last]
+        sheet.append([_text_cell(sheet, cell) if _needs_type(cell) else cell for cell in cells])
+
+
+def _escaped(cell: Cell) -> Cell:
+    """Excel's own spelling of the characters that XML cannot hold."""
+    if not isinstance(cell, str):
+        return cell
+    return _NOT_IN_XML.sub(lambda match: f"_x{ord(match[0]):04X}_", cell.encode(errors="replace").decode())
+
+
+def _needs_type(cell: Cell) -> bool:
+    """openpyxl would take "=…" for a formula and "#N/A" for an error, and Excel does the like when a cell is edited."""
+    return isinstance(cell, str) and (cell.startswith(("#", "0")) or bool(_FORMULA_START.match(cell)))
+
+
+def _text_cell(sheet: Any, text: str) -> Any:
+    from openpyxl.cell import WriteOnlyCell
+
+    cell = WriteOnlyCell(sheet, str(_escaped(text)))
+    cell.data_type, cell.quotePrefix = "s", True
+    return cell

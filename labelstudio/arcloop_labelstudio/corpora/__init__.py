@@ -1,0 +1,1 @@
+"""The parts of importing and exporting a corpus."""
