@@ -4,8 +4,9 @@ import re
 
 _QUALIFIERS = r"(?:(?:synthe\w+|compar\w+|reference|referential|prepar\w+|production|working|general|test)\s){0,2}"
 _LABEL = r"(?:no\.?\s?)?(?:\d+[\w.-]{0,8}|(?-i:[A-Z]{1,3}-?\d*|[IVX]+|[a-z])\b)"
-_EXAMPLE = rf"[(\[<]?{_QUALIFIERS}(?:examples?|preparation|intermediate|experiment)\s?{_LABEL}"
-_STEP = rf"[(\[<]?{_QUALIFIERS}(?:step|stage|part|method|procedure)\s?\(?{_LABEL}"
+_RANGE = r"(?:\s(?:to|and|through)\s\d+)?"
+_EXAMPLE = rf"[(\[<]?{_QUALIFIERS}(?:examples?|preparation|intermediate|experiment)(?:\s|(?=\d)){_LABEL}{_RANGE}"
+_STEP = rf"[(\[<]?{_QUALIFIERS}(?:step|stage|part|method|procedure)(?:\s|(?=[\d(]))\(?{_LABEL}"
 _NUMBERED = re.compile(rf"(?:{_EXAMPLE}|{_STEP})[)\]>]?(?:\s?[:.—–]|\Z|\s(?=(?-i:[A-Z(\d\[])))", re.IGNORECASE)
 _ONE_EXAMPLE = re.compile(rf"{_EXAMPLE}[)\]>]?", re.IGNORECASE)
 _BACKGROUND = re.compile(r"background|(?:prior|related|state of the) art", re.IGNORECASE)
@@ -14,7 +15,9 @@ _SENTENCE = re.compile(
     re.IGNORECASE,
 )
 _DATA = re.compile(
-    r"NMR|\bMS\b|m/[ze]|\bm\.?p\b|melting|δ|=|\d ?(?:%|°|m?g\b|m[lL]\b|m?mol)|:\s*\d+(?:\.\d+)?\W*\Z", re.IGNORECASE
+    r"NMR|\bMS\b|m/[ze]|\bm\.?p\b|melting|δ|=|\d ?(?:%|°|m?g\b|m[lL]\b|m?mol)|:\s*\d+(?:\.\d+)?\W*\Z"
+    r"|\A.{0,20}\b(?:solid|oil|crystals|powder|foam|needles)\W*\Z",
+    re.IGNORECASE,
 )
 _MAX_LENGTH = 400  # a heading may be a long chemical name
 
@@ -43,4 +46,6 @@ def reads_as_heading(text: str) -> bool:
         r"\W*(?:\w{1,3}[.)]\s*)?(?:synthesis|preparation) of", text, re.IGNORECASE
     ):
         return True
-    return len(text.split()) <= 12 and not text.endswith((".", ",", ";")) and not re.match(r"[a-z]+ [a-z]", text)
+    words = text.split()
+    is_title = len(words) <= 12 or 2 * sum(word[0].isupper() for word in words) > len(words)
+    return is_title and not text.endswith((".", ",", ";")) and not re.match(r"[a-z]+ [a-z]", text)

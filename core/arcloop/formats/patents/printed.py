@@ -24,7 +24,9 @@ _FURNITURE = re.compile(  # the numbers of lines, columns and pages, and running
 )
 _PARAGRAPH_NUMBER = re.compile(r"\[\s?(\d{3,6})\s?\]\s*|(0\d{3})[.)\]]?\s+(?=[A-Z(\d])")  # OCR loses the brackets
 _CLAIMS_START = re.compile(
-    r"(?:what is claimed.{0,80}|(?:we|i) claim|(?:the invention |it is )claimed(?: is)?|claims)\s?[:.]?", re.IGNORECASE
+    r"^(?:(?:what is claimed|(?:we|i) claim|(?:the invention|it is) claimed).*(?:\n.*:)?|claims(?: \(\d+\))?:?)"
+    r"\n(?=(?:1\s?[.)] ?|An? )\w)",
+    re.IGNORECASE | re.MULTILINE,
 )
 _SENTENCE_END = re.compile(r"[.:][)”\"]?\Z")
 _FULL_LINE = 0.85  # of the usual length; a line that ends a sentence and is shorter ends its paragraph
@@ -38,15 +40,12 @@ def printed_patent(pages: list[str]) -> Patent | None:
     if sum(map(bool, signs)) < 2 and not (number and "Google Patents" in front):
         return None
     lines = [line for page in pages for line in page.splitlines() if not _FURNITURE.fullmatch(line)]
-    # The word "Claims" may stand on the front page too, so the last such line that a first claim follows is taken.
-    starts = [
-        place
-        for place, line in enumerate(lines[:-1])
-        if _CLAIMS_START.fullmatch(line) and re.match(r"1\s?[.)]", lines[place + 1])
+    description, *after = _CLAIMS_START.split("\n".join(lines), 1)
+    claims = re.split(r"\n(?=\d{1,3}\s?\. ?[A-Z])", "".join(after))
+    blocks = [
+        *_description(description.splitlines()),
+        *(Block(Kind.CLAIM, _unwrapped(c.splitlines())) for c in claims if c),
     ]
-    end = starts[-1] if starts else len(lines)
-    claims = re.split(r"\n(?=\d{1,3}\s?\. [A-Z])", "\n".join(lines[end + 1 :]))
-    blocks = [*_description(lines[:end]), *(Block(Kind.CLAIM, _unwrapped(c.splitlines())) for c in claims if c)]
     return Patent(re.sub(r"\W", "", number[0]) if number else "", blocks)
 
 

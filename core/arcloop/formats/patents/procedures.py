@@ -81,7 +81,7 @@ def _procedures_of_section(example: str, heading: list[str], paragraphs: list[Bl
     procedures: list[Procedure] = []
     is_open = has_product = False
     for paragraph in paragraphs:
-        if not wording.is_procedure(paragraph.text, follows_one=is_open):
+        if not wording.is_procedure(paragraph.text, follows_one=is_open, in_example=bool(example)):
             is_open = False
             continue
         starts_anew = wording.opens_procedure(paragraph.text) and (has_product or not is_open)

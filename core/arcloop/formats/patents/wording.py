@@ -25,6 +25,7 @@ _WORK_TOLD = re.compile(  # some patents report in the present tense, or give or
 _PRODUCT = re.compile(
     r"\b(?:to (?:give|afford|yield|obtain|furnish|leave)|gave|afforded|yielded|affording|yielding)\b"
     r"|\b(?:(?:was|were) obtained|titled? (?:compound|product)|desired product)|\b[Yy]ield\b.{1,40}?\d ?%|\d ?% yield"
+    r"|\A.{0,20}\b(?:solid|oil|crystals|powder|foam|needles)\W*\Z"
 )
 _MEASUREMENT = re.compile(
     r"NMR\W{0,3}(?:\(|δ|\d)|\bm/[ez]\b|\b(?:LC[-/ ]?|HR|FD-|ESI?[- ]?)?MS\W{0,3}(?:\(|\d|C\d|m/|ES)"
@@ -54,6 +55,7 @@ _ALLOWING = re.compile(
     r"\b(?:may|can|should|will|such as|for example|e\.g\.|include[s]?|suitabl\w+|optionally|generally|typically|usually"
     r"|compris\w+|represents?|formula)\b"
 )
+_ANYTHING_DONE = re.compile(rf"\b(?:was|were) {_ADVERBS}\w+ed\b")
 _CONTINUATION = re.compile(
     r"(?:The (?:resid|crude|result|reaction|mixture|organic|filtrate|solid|product)|This|After|Then)"
 )
@@ -71,6 +73,7 @@ _WEIGHTS = (
     (_LEGAL, -1.5),
     (_ALLOWING, -1.0),
 )
+_OTHER_WORK = 0.75
 _MAX_COUNT = 3
 _ENOUGH, _ENOUGH_TO_CONTINUE = 1.5, 0.75
 
@@ -79,9 +82,13 @@ def _evidence(text: str) -> float:
     return sum(weight * min(_MAX_COUNT, len(cue.findall(text))) for cue, weight in _WEIGHTS)
 
 
-def is_procedure(text: str, *, follows_one: bool = False) -> bool:
-    """Whether the paragraph reports an experiment or its result. Less is asked of one that follows such a report."""
-    return _evidence(text) >= (_ENOUGH_TO_CONTINUE if follows_one else _ENOUGH)
+def is_procedure(text: str, *, follows_one: bool = False, in_example: bool = False) -> bool:
+    """Whether the paragraph reports an experiment or its result.
+
+    Less is asked of one that follows such a report. Under an example's heading, any work counts, not only a chemist's.
+    """
+    other_work = _OTHER_WORK * min(_MAX_COUNT, len(_ANYTHING_DONE.findall(text))) if in_example else 0
+    return _evidence(text) + other_work >= (_ENOUGH_TO_CONTINUE if follows_one else _ENOUGH)
 
 
 def opens_procedure(text: str) -> bool:
