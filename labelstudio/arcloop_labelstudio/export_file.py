@@ -114,7 +114,7 @@ def _tasks(content: str) -> Iterator[tuple[int, Any, AnnotatedTask | FormatError
 def _telling(tasks: Iterable[AnnotatedTask]) -> list[AnnotatedTask]:
     """The tasks that show a tag, a label or a BRAT type for the first time. They tell all that the others would."""
     seen: set[str] = set()
-    telling = []
+    telling: list[AnnotatedTask] = []
     for task in tasks:
         ann = (task.data or {}).get(BRAT)
         lines = [line.split() for line in ann.split("\n")] if isinstance(ann, str) else []

@@ -94,7 +94,7 @@ def _entry(record: dict[str, Any], text_key: str, number: int, source: Source) -
         found = read_annotations(record, text)
         for fault in dict.fromkeys(found.faults):
             source.warn(fault, number)
-        entry, used = replace(entry, ann=found.document and write_ann(found.document)[0]), found.used_keys
+        entry, used = replace(entry, ann=write_ann(found.document)[0] if found.document else None), found.used_keys
     metadata = _columns({key: value for key, value in record.items() if key != text_key and key not in used})
     if unread := [key for key, value in metadata.items() if holds_annotations(value) and key in record]:
         source.warn(

@@ -66,7 +66,7 @@ def _write_sheet(sheet: Any, table: Table, problems: list[Problem]) -> None:
         if any(isinstance(cell, str) and len(cell) > _MAX_CELL for cell in cells):
             problems.append(Problem(str(row[0]), f"a cell is cut off at Excel's limit of {_MAX_CELL:,} characters."))
         cells += re.findall(rf"(?s).{{1,{_MAX_CELL}}}", last) if isinstance(last, str) else [last]
-        sheet.append([_text_cell(sheet, cell) if _needs_type(cell) else cell for cell in cells])
+        sheet.append([_text_cell(sheet, str(cell)) if _needs_type(cell) else cell for cell in cells])
 
 
 def _escaped(cell: Cell) -> Cell:
