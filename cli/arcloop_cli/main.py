@@ -14,7 +14,7 @@ from arcloop_cli.options import Home
 from arcloop_cli.terminal import fail
 
 _PANELS = {
-    "Run": ("up", "serve", "worker", "connect", "doctor", "secret"),
+    "Run": ("up", "serve", "worker", "connect", "reconfigure", "doctor", "secret"),
     "Corpora": ("import", "export", "convert", "config", "agreement", "audit"),
     "The loop": ("status", "retrain", "rollback", "set", "backup", "restore"),
     "Models": ("predict", "train", "evaluate", "simulate", "pretrain"),

@@ -1,16 +1,25 @@
 """Making a project call the backend, for predictions and for events."""
 
+import hmac
 from base64 import b64encode
 from typing import Any
 from urllib.parse import urlsplit
 
 from arcloop_labelstudio.client import LabelStudio, LabelStudioError
+from arcloop_labelstudio.config.instructions import instructions_for
 from arcloop_labelstudio.config.reader import require_servable
 
 TITLE = USER = "arcloop"
+CODES_PATH = "/codes"
+
+
+def codes_key(secret: str, number: int) -> str:
+    """Opens one project's list of codes and nothing else, so it may stand in a config that all annotators can read."""
+    return hmac.new(secret.encode(), f"codes/{number}".encode(), "sha256").hexdigest()[:32]
 
 
 def basic_auth(secret: str) -> str:
+    """The Authorization header that the backend asks for."""
     return "Basic " + b64encode(f"{USER}:{secret}".encode()).decode()
 
 
@@ -33,6 +42,7 @@ def _explained(error: LabelStudioError, backend_url: str) -> LabelStudioError:
 
 
 def our_webhooks(studio: LabelStudio, project: int, backend_urls: set[str]) -> list[dict[str, Any]]:
+    """The project's webhooks that go to a backend at one of these addresses."""
     addresses = {f"{url.rstrip('/')}/webhook" for url in backend_urls}
     return [hook for hook in studio.call("GET", "/api/webhooks/", project=project) if hook["url"] in addresses]
 
@@ -46,7 +56,7 @@ def connect(studio: LabelStudio, number: int, backend_url: str, secret: str) -> 
             f"Label Studio makes no webhook for {backend_url}. Give an http(s) address whose host has a dot, such as http://backend.internal:9090."
         )
     project = studio.project(number)
-    require_servable(project["label_config"])
+    config = require_servable(project["label_config"])
     backends = studio.call("GET", "/api/ml/", project=number)
     ours = next(
         (found for found in backends if found["title"] == TITLE or found["url"].rstrip("/") == backend_url), None
@@ -58,6 +68,8 @@ def connect(studio: LabelStudio, number: int, backend_url: str, secret: str) -> 
         )
     backend = {"project": number, "url": backend_url, "title": TITLE, "auth_method": "BASIC_AUTH"}
     backend |= {"basic_auth_user": USER, "basic_auth_pass": secret}
+    if config.is_live:
+        backend["is_interactive"] = True
     # Label Studio sends the backend's password with everything but events.
     hook = {"url": f"{backend_url}/webhook", "headers": {"Authorization": basic_auth(secret)}}
     switches = {"is_active": True, "send_payload": True, "send_for_all_actions": True}
@@ -74,4 +86,19 @@ def connect(studio: LabelStudio, number: int, backend_url: str, secret: str) -> 
         raise _explained(error, backend_url) from error
     if not studio.project(number).get("model_version"):
         studio.call("PATCH", f"/api/projects/{number}/", {"model_version": TITLE})
+    if not ours:
+        give_instructions(studio, project)
+    elif (former := f"{ours['url'].rstrip('/')}{CODES_PATH}/") in project["label_config"]:
+        moved = project["label_config"].replace(former, f"{backend_url}{CODES_PATH}/")
+        studio.call("PATCH", f"/api/projects/{number}/", {"label_config": moved})
     return project
+
+
+def give_instructions(studio: LabelStudio, project: dict[str, Any]) -> bool:
+    """Give a project its starter's instructions, unless it has some, or a config from before they were written."""
+    config = require_servable(project["label_config"])
+    if (project.get("expert_instruction") or "").strip() or not config.is_live:
+        return False
+    if html := instructions_for(config):
+        studio.call("PATCH", f"/api/projects/{project['id']}/", {"expert_instruction": html})
+    return bool(html)

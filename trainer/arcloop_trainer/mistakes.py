@@ -5,6 +5,7 @@ from collections import Counter, defaultdict
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import partial
+from itertools import product
 from pathlib import Path
 
 from arcloop.document import Document, Mention, Relation
@@ -22,6 +23,8 @@ _SURE = 0.7
 
 @dataclass(frozen=True, kw_only=True)
 class Finding:
+    """One likely mistake, in words for the person who will check it."""
+
     document: int  # its place among the audited documents
     kind: str
     score: float  # for ranking; it is not a probability
@@ -29,6 +32,7 @@ class Finding:
     mentions: tuple[Mention, ...]  # the mention, or an arc's two ends; an annotated one first where there is one
 
     def as_json(self, documents: Sequence[Document]) -> dict[str, object]:
+        """With its document's name and its offsets in place of the mentions."""
         where = {"name": documents[self.document].name, "start": self.mentions[0].start, "end": self.mentions[0].end}
         return {**where, "kind": self.kind, "score": round(self.score, 4), "message": self.message}
 
@@ -43,7 +47,7 @@ def _phrase(text: str) -> tuple[str, ...]:
 
 
 def inconsistencies(documents: Sequence[Document]) -> Iterator[Finding]:
-    """A phrase whose label or code differs from its usual one, or that is nearly always marked but not here."""
+    """A phrase whose label, code or attribute is not its usual one, or that is nearly always marked but not here."""
     uses: dict[tuple[str, ...], list[tuple[int, Mention]]] = defaultdict(list)
     for index, document in enumerate(documents):
         for mention in dict.fromkeys(document.mentions):
@@ -64,6 +68,50 @@ def inconsistencies(documents: Sequence[Document]) -> Iterator[Finding]:
                         document=index, kind=f"inconsistent {kind}", score=score, message=message, mentions=(mention,)
                     )
     yield from _unmarked(documents, {phrase: own for phrase, own in uses.items() if phrase and len(own) >= 4})
+    for own in uses.values():
+        yield from _odd_attributes(documents, own)
+
+
+def _setting(name: str, value: str | None) -> str:
+    return f"{name} = {value}" if value else f"no {name}"
+
+
+def _odd_attributes(documents: Sequence[Document], uses: list[tuple[int, Mention]]) -> Iterator[Finding]:
+    """An attribute depends on its context, so only uses of a phrase after the same two words are compared."""
+    names = sorted({name for _, mention in uses for name in mention.attributes})
+    alike: dict[tuple[object, ...], list[tuple[int, Mention]]] = defaultdict(list)
+    for index, mention in uses if names else ():
+        before = _phrase(documents[index].text[max(0, mention.start - 40) : mention.start])[-2:]
+        alike[before, mention.label].append((index, mention))
+    for own, name in product(alike.values(), names):
+        checked = [(index, mention) for index, mention in own if name not in documents[index].unchecked]
+        counts = Counter(mention.attributes.get(name) for _, mention in checked)
+        for index, mention in checked if len(counts) > 1 else ():
+            (usual, n_usual), value = counts.most_common(1)[0], mention.attributes.get(name)
+            if counts[value] <= n_usual // 3:
+                message = (
+                    f"{_quoted(documents[index], mention)} has {_setting(name, value)} here, "
+                    f"but {_setting(name, usual)} after the same words {n_usual} times elsewhere."
+                )
+                score = 0.9 * n_usual / (counts.total() + 1)
+                yield Finding(
+                    document=index, kind="inconsistent attribute", score=score, message=message, mentions=(mention,)
+                )
+
+
+def _other_attributes(index: int, gold: Document, predicted: Document) -> Iterator[Finding]:
+    """Where the model finds the same mention, and is sure of a value that it lacks, or sees none that it has."""
+    suggested = {mention: mention for mention in predicted.mentions}
+    for mention in (mention for mention in gold.mentions if mention in suggested):
+        theirs = suggested[mention]
+        for name in sorted((mention.attributes.keys() | theirs.attributes.keys()) - gold.unchecked):
+            ours, other = mention.attributes.get(name), theirs.attributes.get(name)
+            score = theirs.attribute_scores.get(name, _SURE)
+            if ours != other and score >= _SURE:
+                message = f"{_quoted(gold, mention)} has {_setting(name, ours)}; the model has {_setting(name, other)}."
+                yield Finding(
+                    document=index, kind="different attribute", score=score, message=message, mentions=(mention,)
+                )
 
 
 def _unmarked(
@@ -114,6 +162,7 @@ def disagreements(index: int, gold: Document, predicted: Document, linked: Docum
         if not any(mention.overlaps(other) for other in suggested):
             message = f"The model sees no mention in {_quoted(gold, mention)}."
             yield Finding(document=index, kind="doubtful mention", score=0.8, message=message, mentions=(mention,))
+    yield from _other_attributes(index, gold, predicted)
     drawn = {(arc.source, arc.target): arc for arc in gold.relations}
     for arc in linked.relations:
         if arc not in gold.relations and (arc.score or 0) >= _SURE and arc.label not in gold.unchecked:

@@ -1,3 +1,5 @@
+"""`arcloop agreement`: how far annotators agree."""
+
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -47,7 +49,8 @@ def command(
     *,
     reading: ReadOptions,
 ) -> None:
-    """Pairwise F1 between annotators, by label, and the disputed documents."""
+    """Pairwise F1 between annotators, by label and attribute, and the disputed documents."""
+    from arcloop.scoring.agreement import KINDS
     from arcloop_cli.terminal import print_json, say, score, table
 
     report = _of_folders(folders, reading) if folders else _of_project(home, project)
@@ -59,7 +62,7 @@ def command(
     for pair in report["pairs"]:
         rows = [
             (kind, label, score(f1))
-            for kind in ("mentions", "relations")
+            for kind in KINDS
             for label, f1 in (*pair[kind]["labels"].items(), ("overall", pair[kind]["overall"]))
             if f1 is not None
         ]

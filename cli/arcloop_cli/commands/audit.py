@@ -1,3 +1,5 @@
+"""`arcloop audit`: likely mistakes in the gold."""
+
 from pathlib import Path
 from typing import Annotated
 

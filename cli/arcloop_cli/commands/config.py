@@ -1,3 +1,5 @@
+"""`arcloop config`: a labelling config for a starter, a model or a corpus."""
+
 from pathlib import Path
 from typing import Annotated
 
@@ -8,6 +10,7 @@ from arcloop_cli.options import reads_documents
 
 
 def config_named(name: str, reading: ReadOptions | None = None) -> str:
+    """The XML for a starter, a model folder, a corpus or an annotation.conf; or an XML file's own."""
     from arcloop.errors import FormatError
     from arcloop.models.catalogue import find_model, starters
     from arcloop.models.manifest import MANIFEST, read_manifest

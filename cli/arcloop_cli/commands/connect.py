@@ -1,3 +1,5 @@
+"""`arcloop connect`: make an existing Label Studio project use the backend."""
+
 from typing import Annotated
 
 from typer import Option

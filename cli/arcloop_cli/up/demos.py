@@ -12,7 +12,11 @@ from arcloop_labelstudio.config.writer import config_of_model
 from arcloop_labelstudio.importing import import_corpus
 
 TEXTS = Path(__file__).with_name("demo")
-TITLES = {"chemistry": "Chemistry: patent anaphora", "oncology-es": "Oncología: morfología tumoral"}
+TITLES = {
+    "chemistry": "Chemistry: patent anaphora",
+    "oncology-es": "Oncología: morfología tumoral",
+    "clinical-es": "Clínica: entidades y relaciones",
+}
 
 
 def make_demos(studio: LabelStudio, home: Path) -> list[int]:

@@ -3,13 +3,24 @@
 Label Studio escapes `>` and `&` in a <Style>, so no rule may hold them.
 """
 
+import re
 from collections.abc import Iterable, Sequence
 
 from arcloop.attributes import NEGATED, SPECULATED
 from arcloop_labelstudio.results.doubt import ID_PREFIX
 
-# In every style that Arcloop has written. Without it, the handles that resize a mention are invisible.
-SIGNATURE = ".htx-highlight area{display:inline}"
+HEADING = "/* `arcloop reconfigure` writes this tag anew. Put rules of your own in another Style tag. */"
+# Each line of the style that release 0.1.0 wrote.
+_FORMER = (
+    ".lsf-htx-richtext{font-size:16px;line-height:4.2}",
+    ".lsf-htx-richtext{font-size:16px;line-height:2}",
+    ".htx-highlight{border-radius:3px;box-shadow:inset 0 0 0 1px #1c64a3}",
+    ".htx-highlight area{display:inline}",
+    ".relations-overlay path{stroke-width:1.3px}",
+    ".relations-overlay text{font-size:11px!important}",
+    ".relations-overlay g:not(:has(text)) path{stroke:#e00000;stroke-width:3px;stroke-dasharray:5 4}",
+)
+FORMER_RULES = re.compile(rf"\n *(?:{'|'.join(map(re.escape, _FORMER))})")
 
 _STRUCK = "text-decoration:line-through 2px #c92a2a"
 _WAVY = "text-decoration:underline wavy 1.5px #5f3dc4;text-underline-offset:4px"
@@ -27,7 +38,7 @@ _ROW_OF_LABELS = 10
 
 _MENTIONS = [
     ".htx-highlight{border-radius:3px;box-shadow:inset 0 0 0 1px #1c64a3}",
-    SIGNATURE,
+    ".htx-highlight area{display:inline}",  # else the handles that resize a mention are invisible
     f'.htx-highlight[class*="htx-highlight-{ID_PREFIX}"]{{outline:2px dashed #e8590c;outline-offset:1px}}',
 ]
 # Info keeps the height that a reason for doubt needs, and Regions gets the rest. A row shows its whole score.
@@ -43,7 +54,10 @@ _SIDE_PANEL = [
     ".lsf-outliner-item__title .lsf-labels-list{flex:none;max-width:96px}",
 ]
 # Where all mentions have one label, a row of Regions gives that room to the mention's words.
-_ONE_LABEL = [".lsf-outliner-item__title .lsf-labels-list .lsf-labels-list:first-child{display:none}"]
+_ONE_LABEL = [
+    ".lsf-outliner-item__title .lsf-labels-list{font-size:0}",
+    ".lsf-outliner-item__title .lsf-labels-list .lsf-labels-list:not(:first-child){font-size:12px}",
+]
 _MANY_LABELS = [
     ".lsf-labels .lsf-label{height:20px;margin:0 4px 4px 0;padding:0 6px;font-size:12px}",
     ".lsf-labels .lsf-label__hotkey{margin-left:6px;font-size:11px}",
@@ -83,6 +97,7 @@ def style_rules(
     """`labels` are all that the label bar shows. Names are as on screen. A retired arc is drawn, but not offered."""
     lengths = sorted({len(name) for name in arcs})
     return [
+        HEADING,
         f".lsf-htx-richtext{{font-size:16px;line-height:{4.2 if lengths else 2.2}}}",
         *_MENTIONS,
         *(_look(label) for label in labels if label.lower() in LOOKS),

@@ -36,6 +36,11 @@ def setting(element: Element, name: str) -> str:
     return next((value for key, value in element.items() if key.lower() == name), "")
 
 
+def put(element: Element, name: str, value: str) -> None:
+    """Set an XML attribute, in the spelling that the tag has for it already, if any."""
+    element.set(next((key for key, _ in element.items() if key.lower() == name.lower()), name), value)
+
+
 def is_on(element: Element, name: str) -> bool:
     """Whether the tag has this XML attribute set to true."""
     return setting(element, name).lower() == "true"

@@ -55,7 +55,7 @@ BETWEEN_NAME_AND_VALUE = "="
 # Goes before an attribute's name where another tag of the config is called that.
 TAG_PREFIX = "attribute-"
 
-_KNOWN_ARCS = {full: short for short, full in (CHEMISTRY_ARCS | CLINICAL_ARCS).items()}
+PRESENT_ARCS = {full: short for short, full in (CHEMISTRY_ARCS | CLINICAL_ARCS).items()}
 _MAX_ARC_NAME = 6  # longer names cover the text
 
 
@@ -64,7 +64,7 @@ def short_forms(label: str) -> list[str]:
     digest = hashlib.sha256(label.encode()).hexdigest()
     stem = label.lower().removeprefix("+")
     made = [stem[:_MAX_ARC_NAME], stem[: _MAX_ARC_NAME - 2] + digest[:2], stem[:2] + digest[:8]]
-    return [_KNOWN_ARCS[label], *made] if label in _KNOWN_ARCS else made
+    return [PRESENT_ARCS[label], *made] if label in PRESENT_ARCS else made
 
 
 def former_arcs(full_names: Collection[str]) -> dict[str, str]:

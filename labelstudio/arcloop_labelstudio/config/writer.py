@@ -14,10 +14,10 @@ from arcloop_labelstudio.config import vocabulary
 from arcloop_labelstudio.config.clinical import CLINICAL_LABELS, is_clinical
 from arcloop_labelstudio.config.reader import ICD_O, icdo_codebook, read_config
 from arcloop_labelstudio.config.style import LOOKS, style_rules
-from arcloop_labelstudio.config.tags import setting, tags
+from arcloop_labelstudio.config.tags import put, setting, tags
 from arcloop_labelstudio.config.vocabulary import FRAGMENT_LABEL, PART_ARC, short_forms
 
-PICKER = "code-search"
+PICKER, DETAILS = "code-search", "details"
 MAX_VALUES = 40  # an attribute with more is an identifier of some kind, and is carried through unseen
 _OWN_TAGS = ("text", "label", "code", PICKER)
 _ASSERTION_KEYS = {NEGATED: "n", SPECULATED: "s"}
@@ -31,6 +31,8 @@ def _short_names(labels: Sequence[str]) -> dict[str, str]:
 
 def _relations(labels: Sequence[str]) -> Element:
     relations = Element("Relations", choice="single")
+    if set(labels) <= set(commonest_first := list(vocabulary.CLINICAL_ARCS.values())):
+        labels = sorted(labels, key=commonest_first.index)
     for short, full in _short_names(labels).items():
         SubElement(relations, "Relation", value=short, brat=full)
     SubElement(relations, "Relation", value=PART_ARC)
@@ -93,7 +95,7 @@ def add_attributes(root: Element, group: Element, details: Element, attributes: 
         on_screen = {_on_screen(name, value) for value in values}
         labels_in_use = {setting(label, "value") for label in tags(group, "label")}
         if any(shown.lower() in LOOKS for shown in on_screen) and on_screen.isdisjoint(labels_in_use):
-            group.set("choice", "multiple")
+            put(group, "choice", "multiple")
             keys_in_use = {setting(element, "hotkey") for element in root.iter()}
             group.extend([_extra_label(name, value, keys_in_use) for value in values])
         else:
@@ -119,7 +121,7 @@ def code_picker(text_tag: str, codebook: Codebook, api_url: str | None = None) -
 
 def details_row() -> Element:
     """Holds what is shown for the selected mention. It keeps its height, so that a click does not move the text."""
-    return Element("View", className="details")
+    return Element("View", className=DETAILS)
 
 
 def fill_style(style: Element, root: Element, retired_arcs: Sequence[str] = ()) -> None:

@@ -10,7 +10,7 @@ _OPENING = "Doubtful: "
 
 # `benchmarks/doubt.py` measures what these mark on each starter's validation split.
 _SURE = 0.9  # a mention that is at least this likely to be wholly right is never marked
-_COIN_TOSS = 0.5  # one that is less likely than this always is
+_UNSURE = 0.7  # one that is less likely than this always is
 _SHARE = 0.28  # between the two, the least likely are marked, up to this share of a document's mentions
 _WEAK_ARC = 0.5
 
@@ -48,7 +48,7 @@ def doubtful(document: Document) -> dict[Mention, str]:
     allowance = round(_SHARE * len(chances))
     marked = {}
     for rank, mention in enumerate(sorted(chances, key=chances.__getitem__)):
-        if chances[mention] >= (_SURE if rank < allowance else _COIN_TOSS):
+        if chances[mention] >= (_SURE if rank < allowance else _UNSURE):
             break
         weakest, *others = sorted(concerns[mention])
         named = [weakest, *(concern for concern in others if concern.chance < _SURE)]

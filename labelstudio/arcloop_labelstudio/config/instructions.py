@@ -1,0 +1,27 @@
+"""The instructions that Label Studio shows to the annotators of each starter's labels."""
+
+from pathlib import Path
+
+from arcloop.formats import chemu
+from arcloop_labelstudio.config.clinical import is_clinical
+from arcloop_labelstudio.config.reader import LabelConfig
+
+_CELL = 'style="padding:3px 12px 3px 0;text-align:left;vertical-align:top"'
+_HEADING = 'style="margin:16px 0 6px;font-size:18px;font-weight:600"'
+
+
+def instructions_for(config: LabelConfig) -> str | None:
+    """HTML with an example per label and arc, if the config has a starter's labels."""
+    labels = set(config.mention_labels.values())
+    if is_clinical(labels):
+        starter = "clinical-es"
+    elif "MORFOLOGIA_NEOPLASIA" in labels:
+        starter = "oncology-es"
+    elif chemu.ENTITY in labels and set(chemu.RELATIONS) <= set(config.relation_labels.values()):
+        starter = "chemistry"
+    else:
+        return None
+    html = (Path(__file__).with_name("guides") / f"{starter}.html").read_text(encoding="utf-8")
+    # Label Studio's pages reset the look of these tags.
+    html = html.replace("<td>", f"<td {_CELL}>").replace("<th>", f"<th {_CELL}>").replace("<h3>", f"<h3 {_HEADING}>")
+    return html.replace("<ul>", '<ul style="list-style:disc;padding-left:20px">')

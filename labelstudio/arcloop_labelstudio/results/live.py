@@ -1,0 +1,98 @@
+"""The answer when an annotator marks a mention: its code, and its repeats. Never an arc, which crashes the editor."""
+
+import re
+from collections import deque
+from collections.abc import Callable, Iterator
+from dataclasses import replace
+from itertools import islice
+from typing import Any
+
+from arcloop.document import Document, Mention, Span
+from arcloop_labelstudio.config.reader import LabelConfig
+from arcloop_labelstudio.results.reader import read_result
+from arcloop_labelstudio.results.regions import Item, strings
+from arcloop_labelstudio.results.writer import Result, code_item, region_items
+
+MAX_REPEATS = 50
+_MIN_LETTERS = 3  # "no" or "5" may well mean something else the next time
+_N_REMEMBERED = 2048
+Qualify = Callable[[Document], Document]  # gives the document's own mentions their codes and attributes
+
+
+def _objects(listed: object) -> list[Item]:
+    return [each for each in listed if isinstance(each, dict)] if isinstance(listed, list) else []
+
+
+def _regions(result: object) -> list[Item]:
+    return [item for item in _objects(result) if item.get("type") == "labels" and isinstance(item.get("value"), dict)]
+
+
+def _saved_results(task: dict[str, Any]) -> Iterator[object]:
+    """The request holds only the regions with the new one's label. These have the others, though they may lag."""
+    for kind in ("drafts", "annotations", "predictions"):
+        yield from (each.get("result") for each in _objects(task.get(kind))[-1:])
+
+
+def _repeats(text: str, marked: Mention, taken: list[Mention]) -> list[Mention]:
+    """The same whole words elsewhere, in any letter case, where nothing is marked or was suggested."""
+    words = text[marked.start : marked.end].split()
+    if sum(char.isalpha() for word in words for char in word) < _MIN_LETTERS:
+        return []
+    pattern = r"(?<![\w-])" + r"\s+".join(map(re.escape, words)) + r"(?![\w-])"
+    found = (
+        Mention(label=marked.label, fragments=(Span(*match.span()),))
+        for match in re.finditer(pattern, text, re.IGNORECASE)
+    )
+    free = (mention for mention in found if not any(map(mention.overlaps, taken)))
+    return list(islice(free, MAX_REPEATS))
+
+
+def _with_code(drawn: Item, shown: object, code: str, config: LabelConfig) -> Result:
+    """The editor replaces a region with what it gets, so all of its items go back.
+
+    Without `globalOffsets` it half applies them, and can then mark no more.
+    """
+    span = Span(drawn["value"]["start"], drawn["value"]["end"])
+    region = {**drawn, "value": {**drawn["value"], "globalOffsets": {**span._asdict(), "calculated": True}}}
+    others = (item for item in _objects(shown) if item.get("id") == drawn["id"] and item is not drawn)
+    kept = [item for item in others if item.get("from_name") != config.code_tag]
+    return [region, *kept, code_item(drawn["id"], span, code, config)]
+
+
+class LiveSuggestions:
+    """Answers each new region once. The editor asks again whenever any region with its label changes."""
+
+    def __init__(self) -> None:
+        self._answered: deque[str] = deque(maxlen=_N_REMEMBERED)
+
+    def answer(self, task: dict[str, Any], shown: object, config: LabelConfig, qualify: Qualify) -> Result:
+        """`shown` is the request's `params.context.result`, which has the newest region last."""
+        text, regions = config.text_of(task.get("data")), _regions(shown)
+        if not text or not regions or regions[-1].get("origin", "manual") != "manual":
+            return []
+        drawn, saved = regions[-1], list(_saved_results(task))
+        id_ = str(drawn.get("id"))
+        if f"{task.get('id')}/{id_}" in self._answered or any(id_ == r.get("id") for s in saved for r in _regions(s)):
+            return []
+        self._answered.append(f"{task.get('id')}/{id_}")
+        present = read_result(shown, text, config)[0]
+        marked = next((mention for mention in present.mentions if mention.id == id_), None)
+        labels = [label for label in strings(drawn["value"].get("labels")) if label in config.mention_labels]
+        if not marked or not labels or not re.fullmatch(r"[\w-]+", id_):
+            return []
+        taken = [*present.mentions, *(m for result in saved for m in read_result(result, text, config)[0].mentions)]
+        repeats = _repeats(text, marked, taken)
+        wants_code = bool(config.code_tag and not marked.code)
+        if not repeats and not wants_code:
+            return []
+
+        guessed = {mention: mention for mention in qualify(present.annotated([marked, *repeats])).mentions}
+        words = present.text_of(marked).casefold()
+        own_codes = (m.code for m in (marked, *present.mentions) if m.code and present.text_of(m).casefold() == words)
+        code = next(own_codes, None) or guessed.get(marked, marked).code
+        result = _with_code(drawn, shown, code, config) if code and wants_code else []
+        for number, repeat in enumerate(repeats, 1):
+            coded = replace(guessed.get(repeat, repeat), code=code)
+            items = region_items(f"{id_}-{number}", repeat.fragments[0], text, labels[0], config, coded)
+            result += [{**item, "origin": "prediction"} for item in items]
+        return result

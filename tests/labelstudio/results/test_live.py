@@ -1,0 +1,49 @@
+from dataclasses import replace
+
+import pytest
+
+from arcloop_labelstudio.config.reader import read_config
+from arcloop_labelstudio.results.live import LiveSuggestions
+from arcloop_labelstudio.results.reader import read_result
+from results import ONCOLOGY, TUMOUR, item, region
+
+CONFIG = read_config(ONCOLOGY)
+TEXT = "Nevus azul. Otro nevus  azul, un nevus azulado y un nevus azul atípico."
+DRAWN = region("new", 0, 10, TUMOUR) | {"origin": "manual"}
+
+
+def coder(document):
+    return document.annotated(replace(mention, code="8780/0") for mention in document.mentions)
+
+
+def answer(shown, live=None, **task):
+    result = (live or LiveSuggestions()).answer({"id": 1, "data": {"text": TEXT}, **task}, shown, CONFIG, coder)
+    assert all(each["type"] != "relation" for each in result)
+    return [(m.start, m.code) for m in read_result(result, TEXT, CONFIG)[0].mentions]
+
+
+def test_a_new_mention_gets_its_code_and_its_repeats_once():
+    live = LiveSuggestions()
+    assert answer([DRAWN], live) == [(0, "8780/0"), (17, "8780/0"), (52, "8780/0")]
+    assert answer([DRAWN], live) == [] == answer([DRAWN], drafts=[{"result": [DRAWN]}])
+
+
+def test_marked_words_are_left_alone_and_the_annotators_own_code_wins():
+    earlier = [region("old", 52, 62, TUMOUR), item("old", "textarea", "code", text=["8720/0"])]
+    suggested = [{"result": [region("m1", 17, 22, TUMOUR)]}]
+    assert answer([*earlier, DRAWN], predictions=suggested) == [(0, "8720/0")]
+
+
+@pytest.mark.parametrize(
+    "shown",
+    [
+        None,
+        [],
+        ["x"],
+        [DRAWN | {"origin": "prediction"}],
+        [region("a", 0, 999, TUMOUR)],
+        [region("a", 0, 5, "Negated")],
+    ],
+)
+def test_anything_but_a_new_mention_gets_nothing(shown):
+    assert answer(shown, drafts=7) == []
