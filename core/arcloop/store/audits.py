@@ -6,14 +6,17 @@ import sqlalchemy as sa
 from sqlalchemy import Connection
 
 from arcloop.store.database import now
+from arcloop.store.records import Audit
 from arcloop.store.tables import audits
 
 
-def latest(db: Connection, project: int) -> Any:
-    """A row with `created` and `findings`, or None."""
-    return db.execute(sa.select(audits).where(audits.c.project == project)).first()
+def latest(db: Connection, project: int) -> Audit | None:
+    """None if the project was never audited."""
+    row = db.execute(sa.select(audits).where(audits.c.project == project)).first()
+    return Audit(created=row.created, findings=row.findings) if row else None
 
 
 def replace(db: Connection, project: int, findings: list[dict[str, Any]]) -> None:
+    """Keep these findings in place of the last audit's."""
     db.execute(sa.delete(audits).where(audits.c.project == project))
     db.execute(sa.insert(audits).values(project=project, created=now(db), findings=findings))

@@ -3,7 +3,7 @@
 import sqlite3
 import threading
 import time
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
@@ -14,7 +14,7 @@ from sqlalchemy.exc import ArgumentError, DBAPIError
 
 from arcloop.errors import ArcloopError
 
-FORMAT_VERSION = "1"
+FORMAT_VERSION = "2"
 _WRITE_LOCK = 0x4172636C  # PostgreSQL's advisory locks are numbers
 
 
@@ -97,6 +97,7 @@ class Database:
             yield db
 
     def close(self) -> None:
+        """Give back every connection."""
         self.engine.dispose()
 
     def _migrate(self) -> None:
@@ -117,6 +118,12 @@ class Database:
         with self.write() as db:
             settings.attributes["connection"] = db
             command.upgrade(settings, "head")
+
+
+def in_chunks(ids: Iterable[int]) -> Iterator[list[int]]:
+    """The distinct ids, few enough at a time for one statement's parameters."""
+    distinct = list(dict.fromkeys(ids))
+    return (distinct[start : start + 500] for start in range(0, len(distinct), 500))
 
 
 def now(db: Connection) -> float:

@@ -1,5 +1,6 @@
 """Projects in the store."""
 
+import math
 from dataclasses import asdict
 from typing import Any
 
@@ -9,7 +10,7 @@ from sqlalchemy import Connection
 from arcloop.errors import ArcloopError
 from arcloop.store.database import next_number
 from arcloop.store.records import Project, ProjectRecord
-from arcloop.store.tables import projects
+from arcloop.store.tables import past_configs, projects
 
 
 def _select(db: Connection, *conditions: Any) -> list[Project]:
@@ -23,6 +24,7 @@ def all_projects(db: Connection) -> list[Project]:
 
 
 def by_key(db: Connection, key: int) -> Project:
+    """A project that is known to exist."""
     return _select(db, projects.c.key == key)[0]
 
 
@@ -58,10 +60,12 @@ def named(db: Connection, name: str | None) -> Project:
 
 
 def replaced(db: Connection, project: Project) -> list[Project]:
+    """The earlier projects that had this one's number."""
     return _select(db, projects.c.number == project.number, projects.c.created < project.created)
 
 
 def update(db: Connection, key: int, **values: Any) -> None:
+    """Set columns by name."""
     db.execute(sa.update(projects).where(projects.c.key == key).values(**values))
 
 
@@ -77,10 +81,20 @@ def register(db: Connection, record: ProjectRecord) -> Project:
         values |= {"title": record.title, "label_config": record.label_config, "updated": record.updated}
     if all(getattr(project, name) == value for name, value in values.items()):
         return project
-    update(
-        db,
-        project.key,
-        refresh_wanted=project.refresh_wanted or values.get("label_config") != project.label_config,
-        **values,
-    )
+    if values.get("label_config", project.label_config) != project.label_config:
+        values["refresh_wanted"] = True
+        _keep_config(db, project, until=record.updated)
+    update(db, project.key, **values)
     return by_key(db, project.key)
+
+
+def _keep_config(db: Connection, project: Project, until: float) -> None:
+    is_kept = db.execute(sa.select(past_configs).filter_by(project=project.key, until=until)).first()
+    if project.label_config and not is_kept:
+        db.execute(sa.insert(past_configs).values(project=project.key, until=until, label_config=project.label_config))
+
+
+def configs(db: Connection, project: Project) -> list[tuple[float, str]]:
+    """Each labelling config that the project is known to have had, after the moment when it was replaced."""
+    query = sa.select(past_configs.c.until, past_configs.c.label_config).filter_by(project=project.key)
+    return [*db.execute(query.order_by(past_configs.c.until)).tuples(), (math.inf, project.label_config)]

@@ -1,6 +1,7 @@
 """What goes into the store and comes out of it. Times are seconds since 1970, in UTC."""
 
 from dataclasses import dataclass, field
+from enum import StrEnum
 from typing import Any
 
 
@@ -17,27 +18,36 @@ class ProjectRecord:
 
 @dataclass(frozen=True, kw_only=True)
 class Project(ProjectRecord):
+    """A stored project. Other tables refer to it by `key`."""
+
     key: int
     settings: dict[str, Any] = field(default_factory=dict)
     revision: int = 0  # rises with each change to the annotations
     changed: float = 0.0
     trained_revision: int = 0
     serving: int = 0  # a version's number; 0 is the model that the project started with
+    rolled_back: float = 0.0  # when a person last chose the serving version
     refresh_wanted: bool = True
     synced: float | None = None
+    read_until: float = 0.0  # by Label Studio's clock: whatever changed there before this is in the store
     sync_error: str | None = None
 
 
 @dataclass(frozen=True, kw_only=True)
 class TaskRecord:
+    """A task as Label Studio has it."""
+
     id: int
     data: dict[str, Any]
     updated: float
     created: float = 0.0
+    overlap: int = 1  # how many annotators it needs
 
 
 @dataclass(frozen=True, kw_only=True)
 class AnnotationRecord:
+    """An annotation as Label Studio has it, with what its annotator had before them."""
+
     id: int
     task: int
     annotator: int
@@ -49,9 +59,132 @@ class AnnotationRecord:
     ground_truth: bool = False
     seconds: float | None = None
     prediction: int | None = None  # the one that the annotator started from
-    offered: list[str] | None = None  # the config's labels at the time
-    suggestion: dict[str, Any] | None = None  # that prediction's model_version and result
+    offered: list[str] | None = None  # the config's labels when the task was opened
+    # That prediction's `model_version` and `result`. If it was ours, also `unaided` and `blind`, as in `Shown`.
+    suggestion: dict[str, Any] | None = None
+    doubted: bool = False  # a run found it to be part of a batch that follows no pattern
 
     @property
     def is_gold(self) -> bool:
+        """Whether a person submitted it as their reading of the task."""
         return not self.skipped and not self.unreviewed
+
+
+@dataclass(frozen=True, kw_only=True)
+class Shown:
+    """One suggestion that went to Label Studio for a task. The two documents are stored without their text."""
+
+    task: int
+    version: str
+    digest: str  # of the exact text that it was made for
+    document: dict[str, Any]
+    unaided: dict[str, Any]  # what the suggester gave without its memory
+    score: float
+    blind: bool = False
+    at: float = 0.0
+
+
+class RunState(StrEnum):
+    """Where a training run stands. The last three are final."""
+
+    QUEUED = "queued"
+    RUNNING = "running"
+    DONE = "done"
+    FAILED = "failed"
+    CANCELLED = "cancelled"
+
+
+class Track(StrEnum):
+    """A project has one running run on each track, so that a trial of hours never holds up the run of a minute."""
+
+    MAIN = "main"
+    TRIAL = "trial"
+
+
+@dataclass(frozen=True, kw_only=True)
+class Run:
+    """One attempt to make a better version from a project's corrections."""
+
+    id: int
+    project: int
+    track: Track
+    state: RunState
+    reason: str
+    attempt: int
+    not_before: float
+    created: float
+    revision: int | None  # of the corrections that it trains on, once it has begun
+    basis: str | None  # a digest of the settings and the config that it began with
+    ended: float | None
+    outcome: str | None
+
+
+class JobKind(StrEnum):
+    """The first four are a run's steps. The backend does a refresh itself, and workers do the rest."""
+
+    PREPARE = "prepare"
+    REHEARSE = "rehearse"
+    MEMBER = "member"
+    FINISH = "finish"
+    REFRESH = "refresh"
+    AUDIT = "audit"
+
+
+class JobState(StrEnum):
+    """Where a job stands. A running job whose lease ends is waiting again."""
+
+    WAITING = "waiting"
+    RUNNING = "running"
+    DONE = "done"
+    FAILED = "failed"
+
+
+@dataclass(frozen=True, kw_only=True)
+class Job:
+    """Work for one process."""
+
+    id: str
+    project: int
+    run: int | None
+    kind: JobKind
+    member: int
+    gpu: bool
+    state: JobState
+    claim: int  # rises with each claim, which fences off an earlier holder
+    n_lost: int
+    until: float  # the lease's end; afterwards, when the job ended
+    progress: float
+    created: float
+    error: str | None
+
+
+@dataclass(frozen=True, kw_only=True)
+class Version:
+    """A model that a run made, whether or not it was served."""
+
+    project: int
+    number: int
+    created: float
+    promoted: bool
+    report: dict[str, Any]
+    folder: str | None  # relative to the models folder; None once pruned
+    revision: int  # of the corrections that it was trained on
+    learnt: list[str] | None  # keys of the corrected phrases for which it needs no memory
+
+
+@dataclass(frozen=True, kw_only=True)
+class WorkerRecord:
+    """A worker's last sign of life."""
+
+    name: str
+    queues: list[str]
+    cuda: bool
+    seen: float
+
+
+@dataclass(frozen=True, kw_only=True)
+class Audit:
+    """The likely mistakes that an audit found."""
+
+    created: float
+    findings: list[dict[str, Any]]

@@ -1,4 +1,4 @@
-"""The tables. A change here needs a migration; a test compares the two.
+"""The tables, whose columns records.py explains. A change here needs a migration; a test compares the two.
 
 Users' text goes in JSON columns only: PostgreSQL's text refuses NUL, and dropping one would shift offsets.
 """
@@ -15,6 +15,11 @@ Json = sa.JSON(none_as_null=True)
 
 def _needed(name: str, kind: Any, default: object = None) -> sa.Column[Any]:
     return sa.Column(name, kind, nullable=False, default=default)
+
+
+def _added(name: str, kind: Any, default: Any) -> sa.Column[Any]:
+    """A column that came after format 1. The database gives older rows the default."""
+    return sa.Column(name, kind, nullable=False, server_default=default)
 
 
 def _project(*, primary_key: bool = True) -> sa.Column[int]:
@@ -38,7 +43,17 @@ projects = sa.Table(
     _needed("refresh_wanted", sa.Boolean, True),
     sa.Column("synced", sa.Double),
     sa.Column("sync_error", sa.Text),
+    _added("rolled_back", sa.Double, "0"),
+    _added("read_until", sa.Double, "0"),
     sa.Index("one_project", "number", "created", unique=True),
+)
+
+past_configs = sa.Table(
+    "past_configs",
+    metadata,
+    _project(),
+    sa.Column("until", sa.Double, primary_key=True),  # when it was replaced, by Label Studio's clock
+    _needed("label_config", Json),
 )
 
 tasks = sa.Table(
@@ -50,7 +65,25 @@ tasks = sa.Table(
     _needed("data", Json),
     _needed("updated", sa.Double),
     _needed("created", sa.Double),
-    _needed("suggested", Json, []),  # the model versions whose predictions were pushed
+    _needed("suggested", Json, []),  # the names of the versions whose predictions went to Label Studio
+    _added("overlap", sa.Integer, "1"),
+    _added("pushed", sa.Boolean, sa.false()),  # whether its prediction there is kept up to date
+    sa.Index("tasks_by_push", "project", "pushed"),
+)
+
+shown = sa.Table(
+    "shown",
+    metadata,
+    _project(),
+    sa.Column("task", sa.BigInteger, primary_key=True),
+    sa.Column("number", sa.Integer, primary_key=True),  # counts the task's suggestions
+    _needed("at", sa.Double),
+    _needed("version", Json),
+    _needed("digest", sa.Text),
+    _needed("document", Json),
+    _needed("unaided", Json),
+    _needed("score", sa.Double),
+    _needed("blind", sa.Boolean),
 )
 
 annotations = sa.Table(
@@ -72,6 +105,7 @@ annotations = sa.Table(
     sa.Column("prediction", sa.BigInteger),
     sa.Column("offered", Json),
     sa.Column("suggestion", Json),
+    _added("doubted", sa.Boolean, sa.false()),
     sa.Index("annotations_by_task", "project", "task"),
     sa.Index("annotations_by_revision", "project", "revision"),
 )
@@ -89,7 +123,7 @@ runs = sa.Table(
     metadata,
     sa.Column("id", sa.Integer, primary_key=True, autoincrement=False),
     _project(primary_key=False),
-    _needed("state", sa.Text),  # queued, running, done or failed
+    _needed("state", sa.Text),
     _needed("reason", sa.Text),
     _needed("attempt", sa.Integer),
     _needed("not_before", sa.Double),
@@ -97,8 +131,10 @@ runs = sa.Table(
     sa.Column("revision", sa.BigInteger),
     sa.Column("ended", sa.Double),
     sa.Column("outcome", sa.Text),
+    _added("track", sa.Text, "main"),
+    sa.Column("basis", sa.Text),
     *(
-        sa.Index(f"one_{state}_run", "project", unique=True, sqlite_where=where, postgresql_where=where)
+        sa.Index(f"one_{state}_run", "project", "track", unique=True, sqlite_where=where, postgresql_where=where)
         for state in ("queued", "running")
         for where in [sa.text(f"state = '{state}'")]
     ),
@@ -110,13 +146,13 @@ jobs = sa.Table(
     sa.Column("id", sa.Text, primary_key=True),
     _project(primary_key=False),
     sa.Column("run", sa.Integer, sa.ForeignKey("runs.id")),
-    _needed("kind", sa.Text),  # prepare, member, finish, refresh or audit
+    _needed("kind", sa.Text),
     _needed("member", sa.Integer, 0),
     _needed("gpu", sa.Boolean, False),
-    _needed("state", sa.Text, "waiting"),  # waiting, running, done or failed
-    _needed("claim", sa.Integer, 0),  # rises with each claim, which fences off an earlier holder
+    _needed("state", sa.Text, "waiting"),
+    _needed("claim", sa.Integer, 0),
     _needed("n_lost", sa.Integer, 0),
-    _needed("until", sa.Double, 0),  # the lease's end; afterwards, when the job ended
+    _needed("until", sa.Double, 0),
     _needed("progress", sa.Double, 0),
     _needed("created", sa.Double),
     sa.Column("error", sa.Text),
@@ -130,7 +166,9 @@ versions = sa.Table(
     _needed("created", sa.Double),
     _needed("promoted", sa.Boolean),
     _needed("report", Json),
-    sa.Column("folder", sa.Text),  # relative to the models folder; null once pruned
+    sa.Column("folder", sa.Text),
+    _added("revision", sa.BigInteger, "0"),
+    sa.Column("learnt", Json),
 )
 
 audits = sa.Table("audits", metadata, _project(), _needed("created", sa.Double), _needed("findings", Json))

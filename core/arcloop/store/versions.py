@@ -8,28 +8,38 @@ from sqlalchemy import Connection
 from arcloop.errors import ArcloopError
 from arcloop.store import projects
 from arcloop.store.database import next_number, now
-from arcloop.store.records import Project
+from arcloop.store.records import Project, Version
 from arcloop.store.tables import versions
 
 KEPT_PROMOTED, KEPT_REJECTED = 5, 2
 
 
-def all_versions(db: Connection, project: int) -> list[Any]:
-    return list(db.execute(sa.select(versions).where(versions.c.project == project).order_by(versions.c.number)))
+def all_versions(db: Connection, project: int) -> list[Version]:
+    """The oldest first, pruned ones too."""
+    query = sa.select(versions).filter_by(project=project).order_by(versions.c.number)
+    return [Version(**row) for row in db.execute(query).mappings()]
 
 
-def serving_folder(db: Connection, project: Project) -> str | None:
-    folder: str | None = db.scalar(
-        sa.select(versions.c.folder).where(versions.c.project == project.key, versions.c.number == project.serving)
-    )
-    return folder
+def serving_version(db: Connection, project: Project) -> Version | None:
+    """None while the project serves the model that it started with."""
+    row = db.execute(sa.select(versions).filter_by(project=project.key, number=project.serving)).mappings().first()
+    return Version(**row) if row else None
 
 
-def add_version(db: Connection, project: int, folder: str, report: dict[str, Any], *, promoted: bool) -> int:
+def add_version(
+    db: Connection,
+    project: int,
+    folder: str,
+    report: dict[str, Any],
+    *,
+    promoted: bool,
+    revision: int = 0,
+    learnt: list[str] | None = None,
+) -> int:
     """Record a model whose folder is complete, serve it if promoted, and prune."""
     number = next_number(db, versions.c.number, versions.c.project == project)
     values = {"created": now(db), "promoted": promoted, "report": report, "folder": folder}
-    db.execute(sa.insert(versions).values(project=project, number=number, **values))
+    db.execute(sa.insert(versions).values(project=project, number=number, revision=revision, learnt=learnt, **values))
     kept = {projects.by_key(db, project).serving}
     if promoted:
         projects.update(db, project, serving=number, refresh_wanted=True)
@@ -56,5 +66,5 @@ def roll_back(db: Connection, project: Project, number: int | None) -> int:
         raise ArcloopError(
             f"Project {project.number} keeps no version {number}. It has: {', '.join(map(str, choices))}."
         )
-    projects.update(db, project.key, serving=number, refresh_wanted=True)
+    projects.update(db, project.key, serving=number, rolled_back=now(db), refresh_wanted=True)
     return number

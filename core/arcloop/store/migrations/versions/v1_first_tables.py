@@ -8,6 +8,7 @@ down_revision = None
 
 
 def upgrade() -> None:
+    """Make the tables in an empty database."""
     op.create_table(
         "projects",
         sa.Column("key", sa.Integer(), autoincrement=False, nullable=False),
