@@ -8,10 +8,10 @@ from collections.abc import Callable
 import redis
 
 from arcloop.errors import describe
-from arcloop.store import projects, runs
+from arcloop.store import jobs, projects, runs
 from arcloop_backend.service import Service
 from arcloop_labelstudio.client import studio_of
-from arcloop_labelstudio.intake import try_sync
+from arcloop_labelstudio.sync import try_sync
 from arcloop_trainer.dispatch import scheduler
 from arcloop_trainer.dispatch.queues import GPU_QUEUE, connect_redis, enqueue
 from arcloop_trainer.dispatch.worker import Worker
@@ -32,7 +32,7 @@ class Dispatcher:
             if not self._resumed:
                 scheduler.resume(db)
             waiting = scheduler.schedule(db, self.service.settings, self._waiting_since)
-            gpu_workers = any(GPU_QUEUE in worker.queues for worker in runs.live_workers(db))
+            gpu_workers = any(GPU_QUEUE in worker.queues for worker in jobs.live_workers(db))
         self._resumed = True
         if self._redis and waiting:
             enqueue(self._redis, waiting, gpu_workers=gpu_workers)

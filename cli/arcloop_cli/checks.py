@@ -9,7 +9,7 @@ import redis
 
 from arcloop.errors import ArcloopError
 from arcloop.settings import Settings
-from arcloop.store import projects, runs
+from arcloop.store import jobs, projects, runs
 from arcloop_cli.home import existing_store
 from arcloop_labelstudio.client import LabelStudio, LabelStudioError, studio_of
 from arcloop_labelstudio.config.reader import require_servable
@@ -29,7 +29,7 @@ def run_checks(settings: Settings) -> Iterator[Check]:
     try:
         database = existing_store(settings)
         with database.read() as db:
-            numbers, workers = [project.number for project in projects.all_projects(db)], runs.live_workers(db)
+            numbers, workers = [project.number for project in projects.all_projects(db)], jobs.live_workers(db)
         yield Check("Store", True, f"{database.name}, with {len(numbers)} project(s)")
     except ArcloopError as error:
         yield Check("Store", False, str(error))

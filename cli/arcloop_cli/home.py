@@ -11,7 +11,7 @@ from arcloop.store.database import Database
 from arcloop.store.records import Project
 from arcloop_cli.terminal import note, progress
 from arcloop_labelstudio.client import LabelStudio, studio_of
-from arcloop_labelstudio.intake import try_sync
+from arcloop_labelstudio.sync import try_sync
 
 
 def settings_of(home: Path | None, url: str | None = None, token: str | None = None) -> Settings:

@@ -13,6 +13,7 @@ from arcloop.errors import ArcloopError
 
 
 def require_vacant(target: Path) -> None:
+    """Raise unless the target is absent or an empty folder."""
     if target.exists() and (not target.is_dir() or any(target.iterdir())):
         raise ArcloopError(f"{target} already exists and is never overwritten. Choose a new name or remove it.")
 
@@ -64,5 +65,6 @@ def new_file(target: Path, *, overwrite: bool = False) -> Iterator[Path]:
 
 
 def checksum(path: Path) -> str:
+    """The file's SHA-256, in hexadecimal."""
     with path.open("rb") as file:
         return hashlib.file_digest(file, "sha256").hexdigest()

@@ -26,6 +26,9 @@ class ProjectSettings(Config):
     recipe: str = "auto"
     encoder: str | None = None  # several are parted by commas
     base_corpus: str | None = None
+    terminology: str | None = None  # a table of the codes that may be given, with their names
+    blind_share: float = Field(default=0, ge=0, le=1)  # of the tasks, shown without suggestions
+    max_training_documents: int = Field(default=2000, gt=0)  # in one run: the newest, and a sample of the rest
     order: Order = "uncertainty"
     min_corrections: int = Field(default=10, gt=0)
     quiet_seconds: float = Field(default=20, ge=0)
@@ -35,10 +38,13 @@ class ProjectSettings(Config):
 
     @property
     def thresholds(self) -> Thresholds:
+        """The user's own, which outrank a model's."""
         return Thresholds(mention=self.mention_threshold, relation=self.relation_threshold)
 
 
 class Settings(ProjectSettings):
+    """The installation's settings. Those that it shares with a project are that project's defaults."""
+
     home: Path
     database_url: str | None = Field(default=None, repr=False)
     models_dir: Path | None = None
@@ -58,17 +64,21 @@ class Settings(ProjectSettings):
 
     @property
     def database(self) -> str:
+        """The store's URL."""
         return self.database_url or f"sqlite:///{self.home / 'arcloop.db'}"
 
     @property
     def models(self) -> Path:
+        """The folder of trained versions."""
         return self.models_dir or self.home / "models"
 
     @property
     def link_url(self) -> str | None:
+        """Label Studio's address for a person's browser."""
         return self.label_studio_public_url or self.label_studio_url
 
     def for_project(self, own: Mapping[str, Any]) -> ProjectSettings:
+        """The defaults with a project's own choices on top."""
         return _checked(
             ProjectSettings, self.model_dump(include=set(ProjectSettings.model_fields)) | dict(own), "Project setting"
         )
@@ -91,6 +101,7 @@ def _read(path: Path) -> dict[str, Any]:
 
 
 def load_settings(home: Path | None, environ: Mapping[str, str]) -> Settings:
+    """Read the settings of a home folder; by default of ARCLOOP_HOME or ~/.arcloop."""
     home = (home or Path(environ.get("ARCLOOP_HOME") or DEFAULT_HOME)).expanduser().resolve()
     given = {name: value for name in Settings.model_fields if (value := environ.get(f"ARCLOOP_{name.upper()}"))}
     values = _read(home / SETTINGS_FILE) | _read(home / SECRETS_FILE) | given | {"home": home}

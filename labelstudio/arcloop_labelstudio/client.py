@@ -1,8 +1,12 @@
 """A small client for Label Studio's API."""
 
+import itertools
 import json
 import time
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import suppress
+from datetime import UTC, datetime
+from email.utils import parsedate_to_datetime
 from typing import Any, Self
 from urllib.parse import urlsplit
 
@@ -13,6 +17,8 @@ from arcloop.settings import Settings
 from arcloop_labelstudio.payloads import AnnotatedTask, Annotation
 
 _PAGE_SIZE = 200
+_IDS_AT_ONCE = 100  # they go in the address, whose length is limited
+_MAX_PASSES = 3
 # Label Studio applies `include` to a task's annotations as well, so their fields are named too.
 _TASK_FIELDS = ",".join(sorted({*AnnotatedTask.model_fields, *Annotation.model_fields}))
 
@@ -36,6 +42,7 @@ class LabelStudio:
             raise LabelStudioError("The API token holds characters that no token has. Copy it again.")
         self._token = token.strip()
         self._access, self._access_expires = "", 0.0
+        self.clock = 0.0  # the time of its last answer, as it gave it
         # A proxy from the environment must not be handed the texts of a Label Studio on this machine.
         local = urlsplit(self.url).hostname in ("localhost", "127.0.0.1", "::1")
         self._http = httpx.Client(timeout=httpx.Timeout(120, connect=5), trust_env=not local)
@@ -69,8 +76,11 @@ class LabelStudio:
                 f"Label Studio does not answer at {self.url} ({type(error).__name__}). "
                 "Check the address, and that it runs."
             ) from error
+        with suppress(ValueError):
+            self.clock = parsedate_to_datetime(response.headers.get("Date", "")).timestamp()
         status = response.status_code
         if status == 401:
+            self._access_expires = 0.0
             raise LabelStudioError(
                 "Label Studio refused the API token. Copy a personal access token from Account & Settings; "
                 "a legacy token works only while the organisation allows them.",
@@ -86,6 +96,7 @@ class LabelStudio:
             ) from error
 
     def call(self, method: str, path: str, body: object = None, **params: Any) -> Any:
+        """Send a request with the token, and return the JSON of the answer. Any failure is a LabelStudioError."""
         return self._send(method, path, body, params, {"Authorization": self._authorization()})
 
     def find(self, path: str, **params: Any) -> Any:
@@ -98,6 +109,7 @@ class LabelStudio:
             return None
 
     def project(self, number: int) -> dict[str, Any]:
+        """The project's settings and counts."""
         found: dict[str, Any] | None = self.find(f"/api/projects/{number}/")
         if found is None:
             raise LabelStudioError(
@@ -106,9 +118,11 @@ class LabelStudio:
         return found
 
     def projects(self) -> list[dict[str, Any]]:
-        return list(self.call("GET", "/api/projects/", page_size=10_000, include="id,title")["results"])
+        """The id and the title of every project."""
+        return [item for page, _ in self._pages("/api/projects/", "results", "count", include="id,title") for item in page]
 
     def create_project(self, title: str, label_config: str) -> dict[str, Any]:
+        """Make a project that is ready to label, and return it."""
         project = self.call("POST", "/api/projects/", {"title": project_title(title), "label_config": label_config})
         # Until a project has a tab, a link to one of its tasks opens without suggestions.
         self.call(
@@ -118,20 +132,65 @@ class LabelStudio:
         )
         return dict(project)
 
-    def task_pages(self, project: int, *, annotations: bool = True) -> Iterator[tuple[list[dict[str, Any]], int]]:
-        """Each page of tasks, without their predictions, and the project's number of tasks."""
+    def _pages(self, path: str, items: str, count: str, **params: Any) -> Iterator[tuple[list[dict[str, Any]], int]]:
+        """Each page of a list, with the list's length. It ends only when that many have come; else it raises.
+
+        Label Studio may give smaller pages than were asked for. A deletion moves items onto pages that were read
+        already, so the list is then read again, and only what was missed is yielded.
+        """
+        seen: set[int] = set()
+        for _ in range(_MAX_PASSES):
+            n_received = longest = 0
+            for page in itertools.count(1):
+                found = self.call("GET", path, page=page, page_size=_PAGE_SIZE, **params)
+                if not (isinstance(found, dict) and isinstance(found.get(items), list) and count in found):
+                    raise LabelStudioError(f"{self.url} does not answer like Label Studio. Check the address.")
+                yield [item for item in found[items] if item["id"] not in seen], found[count]
+                seen.update(item["id"] for item in found[items])
+                n_received, longest = n_received + len(found[items]), max(longest, found[count])
+                if found[count] < longest:
+                    break
+                if n_received >= longest:
+                    return
+                if not found[items]:
+                    raise LabelStudioError(f"Label Studio listed only {n_received} of its {longest} items at {path}.")
+        raise LabelStudioError(f"Items kept being deleted from {path} while it was read. Try again in a moment.")
+
+    def task_pages(
+        self, project: int, *, annotations: bool = True, since: float | None = None
+    ) -> Iterator[tuple[list[dict[str, Any]], int]]:
+        """Each page of tasks, without their predictions, and the number of tasks.
+
+        With `since`, a time by Label Studio's clock, only the tasks that changed from then on.
+        """
         wanted = {"fields": "all", "include": _TASK_FIELDS} if annotations else {"include": "id,data"}
-        page = 1
+        if since is not None:
+            moment = datetime.fromtimestamp(since, UTC).strftime("%Y-%m-%dT%H:%M:%S.%fZ")
+            changed = {"filter": "filter:tasks:updated_at", "operator": "greater_or_equal", "type": "Datetime"}
+            wanted["query"] = json.dumps({"filters": {"conjunction": "and", "items": [changed | {"value": moment}]}})
         # With resolve_uri on, Label Studio would rewrite texts that look like storage addresses.
-        while found := self.find(
-            "/api/tasks/", project=project, page=page, page_size=_PAGE_SIZE, resolve_uri="false", **wanted
-        ):
-            yield found["tasks"], found["total"]
-            if page * _PAGE_SIZE >= found["total"]:
-                return
-            page += 1
+        return self._pages("/api/tasks/", "tasks", "total", project=project, resolve_uri="false", **wanted)
+
+    def tasks_by_id(self, project: int, ids: Iterable[int], fields: str = _TASK_FIELDS) -> Iterator[dict[str, Any]]:
+        """Those of these tasks that exist. Unlike a 404, which a proxy may give, absence here means deletion."""
+        listed = sorted(ids)
+        for start in range(0, len(listed), _IDS_AT_ONCE):
+            query = json.dumps({"selectedItems": {"all": False, "included": listed[start : start + _IDS_AT_ONCE]}})
+            params = {"project": project, "resolve_uri": "false", "fields": "all", "include": fields, "query": query}
+            for tasks, _ in self._pages("/api/tasks/", "tasks", "total", **params):
+                yield from tasks
+
+    def predictions_of(self, project: int, task_ids: Iterable[int]) -> dict[int, list[dict[str, Any]]]:
+        """From each of these tasks that exists to its predictions."""
+        return {task["id"]: task["predictions"] for task in self.tasks_by_id(project, task_ids, "id,predictions")}
+
+    def totals(self, project: int) -> tuple[int, int]:
+        """How many tasks the project has, and how many annotations that are no skips."""
+        found = self.call("GET", "/api/tasks/", project=project, page_size=1, include="id")
+        return found["total"], found["total_annotations"]
 
     def import_tasks(self, project: int, tasks: Sequence[dict[str, Any]]) -> None:
+        """Add tasks to a project."""
         self.call("POST", f"/api/projects/{project}/import", tasks)
 
     def import_predictions(self, project: int, predictions: Sequence[dict[str, Any]]) -> int:
@@ -151,4 +210,5 @@ def studio_of(settings: Settings) -> LabelStudio | None:
 
 
 def task_link(url: str | None, project: int, task: int) -> str:
+    """The address that opens a task in the editor."""
     return f"{(url or '').rstrip('/')}/projects/{project}/data?task={task}"

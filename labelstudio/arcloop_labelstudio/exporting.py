@@ -16,7 +16,7 @@ from arcloop.formats.entry import Entry, Parsed
 from arcloop.formats.options import Columns, WriteOptions
 from arcloop.formats.output import new_output
 from arcloop.formats.tables.columns import name_from_id
-from arcloop.store import corrections
+from arcloop.store import queries
 from arcloop.store.database import Database
 from arcloop.store.records import Project
 from arcloop.words import text_digest
@@ -119,7 +119,7 @@ class _Export:
         """Each document to write, with its sub-folder and its item in the manifest."""
         db, project, options = self.db, self.project, self.options
         unwritten = {
-            id_ for id_, own in corrections.annotations_by_task(db, project.key).items() if any(a.is_gold for a in own)
+            id_ for id_, own in queries.annotations_by_task(db, project.key).items() if any(a.is_gold for a in own)
         }
         total = len(unwritten)
         texts = (task.document.text for task in gold_tasks(db, project))
@@ -131,7 +131,7 @@ class _Export:
         cause = f"the task is annotated, but has no text in data.{self.config.field}."
         self.exported.problems += [Problem(self.link(id_), cause, skipped=True) for id_ in sorted(unwritten)]
         self.exported.n_documents = total - len(unwritten)
-        self.exported.n_unreviewed = len(corrections.live_task_ids(db, project.key)) - self.exported.n_documents
+        self.exported.n_unreviewed = len(queries.live_task_ids(db, project.key)) - self.exported.n_documents
         self.exported.columns = self.columns.carried
         self.columns.require_dropped()
 

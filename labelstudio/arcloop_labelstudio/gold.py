@@ -1,6 +1,6 @@
 """From a task's annotations to its gold document, by the one rule that export and training share."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -9,30 +9,43 @@ from sqlalchemy import Connection
 from arcloop.document import Document
 from arcloop.scoring.agreement import agreement
 from arcloop.scoring.voting import settle
-from arcloop.store import corrections
+from arcloop.store import queries
+from arcloop.store.database import in_chunks
 from arcloop.store.records import AnnotationRecord, Project
 from arcloop_labelstudio.config.reader import LabelConfig, read_config
-from arcloop_labelstudio.results.reader import read_result
+from arcloop_labelstudio.reading import Reading, read_annotation
 from arcloop_labelstudio.tasks import name_of
 
 
 @dataclass(frozen=True, kw_only=True)
-class Reading:
-    """One annotator's latest word on a task."""
-
-    annotation: AnnotationRecord
-    document: Document
-    faults: list[str]
-
-
-@dataclass(frozen=True, kw_only=True)
 class GoldTask:
+    """A task that someone has reviewed, with the document that export writes for it."""
+
     id: int
     data: dict[str, Any]
-    readings: list[Reading]  # oldest first
+    readings: list[Reading]  # each annotator's latest, the oldest first
     used: list[Reading]  # those that made the document
     document: Document
     rule: str
+    created: float = 0.0
+
+    def as_evidence(self) -> "GoldTask | None":
+        """The task by the same rule, less the readings that nothing may be learnt from. None if that leaves none."""
+        trusted = [reading for reading in self.readings if not reading.distrust]
+        if len(trusted) == len(self.readings):
+            return self
+        return replace(self, readings=trusted, **_settled(trusted)) if trusted else None
+
+
+def _settled(readings: Sequence[Reading]) -> dict[str, Any]:
+    """A GoldTask's `used`, `document` and `rule`."""
+    if truths := [reading for reading in readings if reading.annotation.ground_truth]:
+        rule, used = "ground truth", truths[-1:]
+    elif len(readings) > 2:
+        rule, used = "majority", list(readings)
+    else:
+        rule, used = "latest", [readings[-1]]
+    return {"used": used, "document": settle([reading.document for reading in used]), "rule": rule}
 
 
 def gold_of(
@@ -43,31 +56,25 @@ def gold_of(
     if not reviewed or (text := config.text_of(data)) is None:
         return None
     latest = {a.annotator: a for a in sorted(reviewed, key=lambda a: a.ground_truth)}
-    readings = [_read(a, text, name_of(data, task_id), config) for a in reviewed if latest[a.annotator] is a]
-    used: Sequence[Reading] = [reading for reading in readings if reading.annotation.ground_truth][-1:]
-    rule = "ground truth" if used else "majority" if len(readings) > 2 else "latest"
-    used = used or (readings if rule == "majority" else readings[-1:])
-    document = settle([reading.document for reading in used])
-    return GoldTask(id=task_id, data=data, readings=readings, used=list(used), document=document, rule=rule)
+    readings = [read_annotation(a, text, name_of(data, task_id), config) for a in reviewed if latest[a.annotator] is a]
+    return GoldTask(id=task_id, data=data, readings=readings, **_settled(readings))
+
+
+def iter_gold_tasks(db: Connection, project: Project, ids: Iterable[int] | None = None) -> Iterator[GoldTask]:
+    """The reviewed tasks by id, or the reviewed ones among `ids`. Only a few hundred are in memory at a time."""
+    config = read_config(project.label_config)
+    for chunk in in_chunks(queries.gold_task_ids(db, project.key) if ids is None else sorted(ids)):
+        annotations = queries.annotations_by_task(db, project.key, chunk)
+        for task in queries.live_tasks(db, project.key, annotations):
+            if found := gold_of(task.id, task.data, annotations[task.id], config):
+                yield replace(found, created=task.created)
 
 
 def gold_tasks(db: Connection, project: Project) -> list[GoldTask]:
-    """The project's reviewed tasks, by id."""
-    config, annotations = read_config(project.label_config), corrections.annotations_by_task(db, project.key)
-    found = (
-        gold_of(task.id, task.data, annotations.get(task.id, ()), config)
-        for task in corrections.live_tasks(db, project.key)
-    )
-    return [task for task in found if task]
+    """All of the project's reviewed tasks, by id."""
+    return list(iter_gold_tasks(db, project))
 
 
 def agreement_of(tasks: Iterable[GoldTask]) -> dict[str, Any]:
+    """How far annotators agree on the tasks that several have done."""
     return agreement((task.id, {str(r.annotation.annotator): r.document for r in task.readings}) for task in tasks)
-
-
-def _read(annotation: AnnotationRecord, text: str, name: str, config: LabelConfig) -> Reading:
-    document, faults = read_result(annotation.result, text, config, name)
-    if annotation.offered is not None:
-        used = {mention.label for mention in document.mentions} | {arc.label for arc in document.relations}
-        document = replace(document, unchecked=config.names - set(annotation.offered) - used)
-    return Reading(annotation=annotation, document=document, faults=faults)

@@ -1,28 +1,51 @@
-"""Getting corrections into the store: from a webhook, and by reading the whole project again."""
+"""Getting corrections into the store, with what their annotators had before them: the labels and the suggestion."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
 
 from sqlalchemy import Connection
 
 from arcloop.errors import FormatError
-from arcloop.store import corrections, projects, runs
-from arcloop.store.database import Database, now
+from arcloop.store import corrections, projects, queries, runs, shown
+from arcloop.store.database import Database
 from arcloop.store.records import AnnotationRecord, Project
 from arcloop_labelstudio import payloads
-from arcloop_labelstudio.client import LabelStudio, LabelStudioError
-from arcloop_labelstudio.config.reader import read_config
+from arcloop_labelstudio.config.reader import LabelConfig, read_config
+from arcloop_labelstudio.shown import starting_point
 
 _ANNOTATED = ("ANNOTATION_CREATED", "ANNOTATION_UPDATED", "ANNOTATIONS_CREATED")
 _KNOWN = (*_ANNOTATED, "ANNOTATIONS_DELETED", "TASKS_CREATED", "TASKS_DELETED", "PROJECT_UPDATED", "START_TRAINING")
+_CLOCK_SLACK = 5.0  # seconds by which Label Studio's clock and the store's may differ
 
 
-def _with_offered(records: Sequence[AnnotationRecord], label_config: str) -> list[AnnotationRecord]:
+def _config_at(configs: Sequence[tuple[float, str]], moment: float) -> LabelConfig | None:
     try:
-        offered = sorted(read_config(label_config).names)
+        return read_config(next(xml for until, xml in configs if moment < until))
     except FormatError:
-        offered = None  # the correction is kept all the same
-    return [replace(record, offered=offered) for record in records]
+        return None  # the correction is kept all the same
+
+
+def with_context(
+    db: Connection, project: Project, records: Sequence[AnnotationRecord], *, just_made: bool
+) -> list[AnnotationRecord]:
+    """The annotations with `offered` and `suggestion` filled in. Their tasks must be in the store.
+
+    Unless they were `just_made`, a suggestion that was sent after an annotation's making is not its starting point.
+    """
+    configs = projects.configs(db, project)
+    histories = shown.history(db, project.key, (record.task for record in records if record.is_gold))
+    data = {task.id: task.data for task in queries.live_tasks(db, project.key, histories)}
+    completed = []
+    for record in records:
+        # The editor keeps the config that it was opened with.
+        if config := _config_at(configs, record.updated - max(0, record.seconds or 0)):
+            record = replace(record, offered=sorted(config.names))
+            history = histories.get(record.task, [])
+            earlier = [item for item in history if just_made or item.at <= record.created + _CLOCK_SLACK]
+            if earlier and record.is_gold and (text := config.text_of(data.get(record.task))) is not None:
+                record = replace(record, suggestion=starting_point(record, earlier, text, config))
+        completed.append(record)
+    return completed
 
 
 def _annotation_records(event: payloads.Event) -> list[AnnotationRecord]:
@@ -54,65 +77,6 @@ def take_event(database: Database, event: payloads.Event) -> Project | None:
             runs.request_run(db, project.key, "Start Training")
         else:
             corrections.put_tasks(db, project.key, [task.record() for task in (*event.task, *event.tasks)])
-            offered = _with_offered(records, event.project.label_config or project.label_config)
-            corrections.put_annotations(db, project.key, offered)
+            completed = with_context(db, project, records, just_made=event.action == "ANNOTATION_CREATED")
+            corrections.put_annotations(db, project.key, completed)
     return project
-
-
-def _take_page(db: Connection, project: Project, tasks: Sequence[payloads.AnnotatedTask]) -> None:
-    records = [annotation.record(task.id) for task in tasks for annotation in task.annotations]
-    corrections.put_tasks(db, project.key, [task.record() for task in tasks], seen=True)
-    corrections.put_annotations(db, project.key, _with_offered(records, project.label_config), seen=True)
-    corrections.mark_missing(db, project.key, [task.id for task in tasks], [r.id for r in records], project.revision)
-
-
-def sync(
-    database: Database,
-    studio: LabelStudio,
-    number: int,
-    progress: Callable[[int, int], None] = lambda done, total: None,
-) -> Project:
-    """Bring the store in line with Label Studio, which sends each event once and some changes never."""
-    record = payloads.checked(payloads.Project, studio.project(number)).record()
-    with database.write() as db:
-        project = projects.register(db, record)
-        unseen = corrections.live_task_ids(db, project.key)
-    n_read = 0
-    for page, total in studio.task_pages(number):
-        tasks = [payloads.checked(payloads.AnnotatedTask, task) for task in page]
-        with database.write() as db:
-            _take_page(db, project, tasks)
-        unseen -= {task.id for task in tasks}
-        n_read += len(tasks)
-        progress(n_read, total)
-    # A deletion during paging shifts a task from one page to the one before, so ask for each by name.
-    gone = [id_ for id_ in unseen if studio.find(f"/api/tasks/{id_}/annotations/") is None]
-    with database.read() as db:
-        lacking = corrections.lacking_suggestions(db, project.key)
-    for annotation, prediction in lacking:
-        found = studio.find(f"/api/predictions/{prediction}/") or {}
-        with database.write() as db:
-            corrections.put_suggestion(
-                db, project.key, annotation, {key: found.get(key) for key in ("model_version", "result")}
-            )
-    with database.write() as db:
-        corrections.mark_tasks_missing(db, project.key, gone)
-        projects.update(db, project.key, synced=now(db), sync_error=None)
-        return projects.by_key(db, project.key)
-
-
-def try_sync(
-    database: Database,
-    studio: LabelStudio,
-    number: int,
-    progress: Callable[[int, int], None] = lambda done, total: None,
-) -> str | None:
-    """Sync if possible. Otherwise record why not, and return that."""
-    try:
-        sync(database, studio, number, progress)
-    except (LabelStudioError, FormatError) as error:
-        with database.write() as db:
-            if project := projects.find(db, number):
-                projects.update(db, project.key, sync_error=str(error))
-        return str(error)
-    return None

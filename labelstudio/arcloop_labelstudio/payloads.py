@@ -33,6 +33,8 @@ def _seconds(moment: datetime | None) -> float:
 
 
 class Project(BaseModel):
+    """A project, in an event or from the API."""
+
     id: Id
     title: str | None = None
     label_config: str | None = None
@@ -40,6 +42,7 @@ class Project(BaseModel):
     updated_at: Moment = None
 
     def record(self) -> ProjectRecord:
+        """What the store keeps of it."""
         return ProjectRecord(
             number=self.id,
             created=int(_seconds(self.created_at)),
@@ -50,6 +53,8 @@ class Project(BaseModel):
 
 
 class Annotation(BaseModel):
+    """An annotation, in an event or from the API."""
+
     id: Id
     task: Reference = None
     result: Annotated[
@@ -66,6 +71,7 @@ class Annotation(BaseModel):
     updated_at: Moment = None
 
     def record(self, task: int, *, in_bulk: bool = False) -> AnnotationRecord:
+        """What the store keeps of it."""
         # A prediction turned into an annotation has a parent, but nobody spent time on it or saved it.
         untouched = self.parent_prediction is not None and self.lead_time is None and self.updated_by is None
         return AnnotationRecord(
@@ -84,22 +90,34 @@ class Annotation(BaseModel):
 
 
 class Task(BaseModel):
+    """A task, in an event or from the API."""
+
     id: Id
     data: dict[str, Any] | None = None
+    overlap: int | None = Field(default=None, lt=2**31)
     created_at: Moment = None
     updated_at: Moment = None
 
     def record(self) -> TaskRecord:
+        """What the store keeps of it."""
         return TaskRecord(
-            id=self.id, data=self.data or {}, created=_seconds(self.created_at), updated=_seconds(self.updated_at)
+            id=self.id,
+            data=self.data or {},
+            created=_seconds(self.created_at),
+            updated=_seconds(self.updated_at),
+            overlap=max(1, self.overlap or 1),
         )
 
 
 class AnnotatedTask(Task):
+    """A task as the API lists it."""
+
     annotations: list[Annotation] = []
 
 
 class Deleted(BaseModel):
+    """All that an event says of a deleted annotation."""
+
     id: Id
 
 
@@ -117,6 +135,7 @@ class Event(BaseModel):
 
 
 def checked(shape: type[Payload], content: object) -> Payload:
+    """The content in this shape, or a FormatError that names the first field at fault."""
     try:
         return shape.model_validate(content)
     except ValidationError as error:

@@ -6,7 +6,7 @@ from sqlalchemy import Connection
 
 from arcloop.errors import ArcloopError
 from arcloop.settings import Settings
-from arcloop.store import corrections, projects, runs, versions
+from arcloop.store import jobs, queries, corrections, projects, runs, versions
 from arcloop.store.records import Project
 from arcloop.store.tables import jobs
 from arcloop_labelstudio.config.reader import read_config
@@ -22,7 +22,7 @@ _JOB_NAMES = {
 
 
 def worker_status(db: Connection) -> list[dict[str, Any]]:
-    return [{"name": worker.name, "queues": worker.queues, "cuda": worker.cuda} for worker in runs.live_workers(db)]
+    return [{"name": worker.name, "queues": worker.queues, "cuda": worker.cuda} for worker in jobs.live_workers(db)]
 
 
 def project_status(db: Connection, settings: Settings, project: Project) -> dict[str, Any]:
@@ -47,9 +47,9 @@ def project_status(db: Connection, settings: Settings, project: Project) -> dict
     return {
         "id": project.number,
         "title": project.title,
-        "tasks": len(corrections.live_task_ids(db, project.key)),
-        "corrected": corrections.count_gold_tasks(db, project.key),
-        "new_corrections": corrections.count_changes(db, project.key, project.trained_revision),
+        "tasks": len(queries.live_task_ids(db, project.key)),
+        "corrected": queries.count_gold_tasks(db, project.key),
+        "new_corrections": queries.count_changes(db, project.key, project.trained_revision),
         "serving": project.serving,
         "model_version": model_version,
         "serving_f1": next((v["scores"]["f1"] for v in known if v["number"] == project.serving), None),

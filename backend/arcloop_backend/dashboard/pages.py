@@ -25,7 +25,7 @@ from arcloop_labelstudio.client import studio_of, task_link
 from arcloop_labelstudio.config.reader import read_config
 from arcloop_labelstudio.exporting import ExportOptions, export_project
 from arcloop_labelstudio.gold import agreement_of, gold_tasks
-from arcloop_labelstudio.intake import try_sync
+from arcloop_labelstudio.sync import try_sync
 from arcloop_trainer.status import project_status, status, worker_status
 
 

@@ -22,7 +22,7 @@ def command(
     from arcloop_cli.home import ensured_secret, remember_studio, required_studio, settings_of
     from arcloop_cli.terminal import progress, say
     from arcloop_labelstudio.connection import connect
-    from arcloop_labelstudio.intake import sync
+    from arcloop_labelstudio.sync import sync
 
     settings = settings_of(home, url, token)
     with required_studio(settings) as studio:

@@ -72,7 +72,7 @@ def command(
     from arcloop_labelstudio.corpora.staged import Staged
     from arcloop_labelstudio.corpora.task_list import labelling_link
     from arcloop_labelstudio.importing import import_staged
-    from arcloop_labelstudio.intake import sync
+    from arcloop_labelstudio.sync import sync
 
     settings, report = settings_of(home, url, token), Report()
     title = project_title(title or path.resolve().name)

@@ -13,7 +13,7 @@ def command(
 ) -> None:
     """Ask for a training run now."""
     from arcloop.errors import ArcloopError
-    from arcloop.store import projects, runs
+    from arcloop.store import jobs, projects, runs
     from arcloop.store.tables import jobs
     from arcloop_cli.home import existing_store, settings_of
     from arcloop_cli.terminal import note, progress, say
@@ -21,7 +21,7 @@ def command(
     database = existing_store(settings_of(home))
     with database.write() as db:
         found = projects.named(db, project)
-        number, workers = runs.request_run(db, found.key, "arcloop retrain"), runs.live_workers(db)
+        number, workers = runs.request_run(db, found.key, "arcloop retrain"), jobs.live_workers(db)
     say(f"Run {number} is queued for project {found.number}.")
     if not workers:
         note("No worker is alive. The run starts when the backend and a worker do.", "yellow")

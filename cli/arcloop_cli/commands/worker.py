@@ -21,7 +21,7 @@ def command(
 
     from arcloop.errors import ArcloopError
     from arcloop.processes import log_to_stderr
-    from arcloop.store import runs
+    from arcloop.store import jobs, runs
     from arcloop.store.database import Database
     from arcloop_cli.home import existing_store, settings_of
     from arcloop_cli.lifetime import until_stopped
@@ -35,7 +35,7 @@ def command(
     settings = settings_of(home)
     if check:
         with existing_store(settings).read() as db:
-            if not any(found.name.startswith(f"{socket.gethostname()}-") for found in runs.live_workers(db)):
+            if not any(found.name.startswith(f"{socket.gethostname()}-") for found in jobs.live_workers(db)):
                 raise ArcloopError("No worker on this host has been heard from lately.")
         return
     worker = Worker(settings, Database(settings.database), queue or ())

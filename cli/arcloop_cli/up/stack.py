@@ -21,7 +21,7 @@ from arcloop_cli.up import studio_environment
 from arcloop_cli.up.demos import make_demos
 from arcloop_cli.up.supervisor import Part, answers, arcloop, supervise, tethered
 from arcloop_labelstudio.connection import connect
-from arcloop_labelstudio.intake import sync
+from arcloop_labelstudio.sync import sync
 
 
 def _own_studio(settings: Settings, port: int, studio_port: int) -> Settings:

@@ -130,8 +130,8 @@ def doubted_annotations(db: Connection, project: int) -> dict[int, int]:
     return dict(db.execute(query.order_by(annotations.c.id)).tuples().all())
 
 
-def lacking_suggestions(db: Connection, project: int) -> dict[int, int]:
-    """From each annotation whose starting point we have no copy of to the id of that prediction."""
-    query = sa.select(annotations.c.id, annotations.c.prediction).where(*_own(annotations, project), _IS_GOLD)
-    lacking = query.where(annotations.c.prediction.is_not(None), annotations.c.suggestion.is_(None))
-    return dict(db.execute(lacking).tuples().all())
+def lacking_suggestions(db: Connection, project: int) -> list[tuple[int, int, int]]:
+    """(annotation, task, prediction) where we have no copy of the prediction that the annotator started from."""
+    query = sa.select(annotations.c.id, annotations.c.task, annotations.c.prediction)
+    lacking = (annotations.c.prediction.is_not(None), annotations.c.suggestion.is_(None))
+    return list(db.execute(query.where(*_own(annotations, project), _IS_GOLD, *lacking)).tuples())

@@ -9,7 +9,7 @@ from alembic.migration import MigrationContext
 
 from arcloop.errors import ArcloopError
 from arcloop.settings import Settings
-from arcloop.store import corrections, projects, runs, tables, versions
+from arcloop.store import queries, corrections, projects, runs, tables, versions
 from arcloop.store.backup import back_up, restore
 from arcloop.store.database import Database, StoreError
 from arcloop_labelstudio.exporting import ExportOptions, export_project
@@ -209,4 +209,4 @@ def test_a_backup_restores_into_either_kind_of_database(database, garden_model, 
     with pytest.raises(ArcloopError, match="already holds projects"):
         restore(tmp_path / "first", again, tmp_path / "models-again")
     with again.read() as db:
-        assert corrections.count_gold_tasks(db, key) == 3 and projects.by_key(db, key).serving == 1
+        assert queries.count_gold_tasks(db, key) == 3 and projects.by_key(db, key).serving == 1

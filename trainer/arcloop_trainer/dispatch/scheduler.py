@@ -5,7 +5,7 @@ from typing import Any
 from sqlalchemy import Connection
 
 from arcloop.settings import Settings
-from arcloop.store import corrections, projects, runs
+from arcloop.store import queries, corrections, projects, runs
 from arcloop.store.database import now
 from arcloop.store.records import Project
 from arcloop.store.tables import jobs
@@ -61,7 +61,7 @@ def _due(db: Connection, project: Project, settings: Settings, waiting_since: di
         return None
     own, moment = settings.for_project(project.settings), now(db)
     tried = max((run.revision or 0 for run in runs.recent_runs(db, project.key, 1)), default=0)
-    count = corrections.count_changes(db, project.key, max(project.trained_revision, tried))
+    count = queries.count_changes(db, project.key, max(project.trained_revision, tried))
     if count < own.min_corrections:
         return None
     if (

@@ -15,12 +15,12 @@ from arcloop.files import new_file
 from arcloop.formats.corpus import read_corpus
 from arcloop.models.config import LIGHT
 from arcloop.models.manifest import read_manifest
-from arcloop.store import projects, runs, tables, versions
+from arcloop.store import jobs, projects, runs, tables, versions
 from arcloop.words import text_digest
 from arcloop_labelstudio.client import studio_of
 from arcloop_labelstudio.config.reader import read_config
 from arcloop_labelstudio.gold import gold_tasks
-from arcloop_labelstudio.intake import try_sync
+from arcloop_labelstudio.sync import try_sync
 from arcloop_trainer.jobs.context import JobContext, project_folder
 from arcloop_trainer.learning.gate import assign_splits, restricted
 from arcloop_trainer.suggesting.choice import Served, served
@@ -99,7 +99,7 @@ def prepare(context: JobContext) -> None:
     with database.read() as db:
         project = projects.by_key(db, job.project)
         config = read_config(project.label_config)
-        serving, cuda = served(db, settings, project, config), any(worker.cuda for worker in runs.live_workers(db))
+        serving, cuda = served(db, settings, project, config), any(worker.cuda for worker in jobs.live_workers(db))
         gold = [restricted(task.document, config.names) for task in gold_tasks(db, project)]
     gold = [document for document in gold if not oddness(document.text, config, settings.max_text_length)]
     digests = [text_digest(document.text) for document in gold]

@@ -2,7 +2,7 @@
 
 from functools import partial
 
-from arcloop.store import corrections, projects
+from arcloop.store import queries, corrections, projects
 from arcloop_labelstudio.client import LabelStudio, LabelStudioError, studio_of
 from arcloop_labelstudio.config.reader import read_config
 from arcloop_labelstudio.connection import TITLE
@@ -31,7 +31,7 @@ def _refresh(context: JobContext, studio: LabelStudio) -> None:
         project = projects.by_key(db, key)
         config = read_config(project.label_config)
         serving = served(db, settings, project, config)
-        tasks, annotated = corrections.live_tasks(db, key), corrections.annotations_by_task(db, key)
+        tasks, annotated = queries.live_tasks(db, key), queries.annotations_by_task(db, key)
     shown = studio.project(project.number)
     if abs(checked(Project, shown).record().created - project.created) > 1:
         return  # Label Studio was reinstalled, and the number is now another project's
