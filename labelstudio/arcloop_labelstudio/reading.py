@@ -55,6 +55,12 @@ class Reading:
         return bool((self.annotation.suggestion or {}).get("blind"))
 
     @property
+    def had_suggestion(self) -> bool:
+        """Whether the annotator began from a suggestion that we have a copy of, even one that found nothing."""
+        suggestion = self.annotation.suggestion or {}
+        return not self.is_blind and bool(suggestion.get("result") or suggestion.get("model_version"))
+
+    @property
     def is_imported(self) -> bool:
         """Whether it was made outside the editor."""
         return self.annotation.seconds is None and self.annotation.prediction is None and not self.annotation.suggestion

@@ -7,6 +7,7 @@ from typing import Any
 from pydantic import Field, ValidationError
 
 from arcloop.errors import ModelError
+from arcloop.files import checksum
 from arcloop.json_input import first_fault
 from arcloop.models.config import Config, MemberSpec, Schema
 from arcloop.scoring.calibration import Calibration
@@ -51,3 +52,12 @@ def read_manifest(folder: Path) -> Manifest:
         raise ModelError(f"{path}: {first_fault(error)}") from error
     except ValueError as error:
         raise ModelError(f"{path} is damaged: {error}. Restore the model folder from a copy.") from error
+
+
+def check_model(folder: Path) -> Manifest:
+    """The manifest, once every file that it lists has been found whole. Otherwise a ModelError names the file."""
+    manifest = read_manifest(folder)
+    for name, expected in manifest.checksums.items():
+        if not (folder / name).is_file() or checksum(folder / name) != expected:
+            raise ModelError(f"{folder / name} is missing or damaged. Restore the model folder from a copy.")
+    return manifest

@@ -120,10 +120,9 @@ class Run:
 
 
 class JobKind(StrEnum):
-    """The first four are a run's steps. The backend does a refresh itself, and workers do the rest."""
+    """The first three are a run's steps. The backend does a refresh itself, and workers do the rest."""
 
     PREPARE = "prepare"
-    REHEARSE = "rehearse"
     MEMBER = "member"
     FINISH = "finish"
     REFRESH = "refresh"

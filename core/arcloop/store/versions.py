@@ -52,6 +52,16 @@ def add_version(
     return number
 
 
+def withdraw(db: Connection, version: Version, cause: str) -> None:
+    """Record that a version is damaged. If it serves, the last promoted one before it takes its place."""
+    own = sa.update(versions).filter_by(project=version.project, number=version.number)
+    db.execute(own.values(report={**version.report, "damaged": cause}))
+    if projects.by_key(db, version.project).serving == version.number:
+        earlier = [v.number for v in all_versions(db, version.project) if v.folder and v.promoted]
+        serving = max((number for number in earlier if number < version.number), default=0)
+        projects.update(db, version.project, serving=serving, refresh_wanted=True)
+
+
 def roll_back(db: Connection, project: Project, number: int | None) -> int:
     """Serve any kept version; by default the last promoted one before the serving one. 0 is the first model."""
     kept = [version for version in all_versions(db, project.key) if version.folder]

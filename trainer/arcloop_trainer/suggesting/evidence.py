@@ -1,11 +1,44 @@
-"""What one corrected task says about a phrase."""
+"""What one corrected task teaches, and what it says about a phrase."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
 from arcloop.document import Document, Mention, Span
+from arcloop_labelstudio.gold import GoldTask
 from arcloop_trainer.suggesting.phrases import MentionIndex, Phrase, PhrasedText
+
+MAX_RECONSTRUCTED = 50  # tasks at a time whose unrecorded suggestion is made again
+
+
+@dataclass(frozen=True, kw_only=True)
+class Lesson:
+    """A reviewed task that may be learnt from."""
+
+    task: int
+    revision: int  # the store's, so a later correction has a higher one
+    annotator: int
+    annotations: list[int]  # the ids of those that made the gold
+    gold: Document
+    shown: Document | None  # None if the annotator began from a bare text, or we do not know
+    unaided: Document | None  # what the suggester gave without its memory, if that was recorded
+
+
+def lesson_of(task: GoldTask, revision: int) -> Lesson | None:
+    """None if every annotation of the task is hasty, unfit or doubted."""
+    if not (evidence := task.as_evidence()):
+        return None
+    reading = evidence.used[-1]
+    shown = reading.shown if reading.had_suggestion else None
+    return Lesson(
+        task=task.id,
+        revision=revision,
+        annotator=reading.annotation.annotator,
+        annotations=[used.annotation.id for used in evidence.used],
+        gold=evidence.document,
+        shown=shown,
+        unaided=reading.unaided or shown,
+    )
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -32,7 +65,7 @@ class Correction:
     """Three views of one task: what the annotator left, what they were shown, and that without memory's help."""
 
     task: int
-    revision: int  # the store's, so a later correction has a higher one
+    revision: int
     gold: Document
     shown: Document
     unaided: Document
@@ -64,3 +97,25 @@ class Correction:
                 within=enclosing_phrase(span, unaided, self.text),
                 neighbours=frozenset(self.text.phrase_of(m) for m in gold.touching(span) if m.fragments != (span,)),
             )
+
+
+def corrections_from(
+    lessons: Sequence[Lesson], annotate: Callable[[Sequence[Document]], list[Document]]
+) -> list[Correction]:
+    """Each lesson as a correction of a suggestion.
+
+    A task that was annotated bare corrects what would have been suggested. `annotate` makes that again for the latest
+    that lack a record of it; the rest correct nothing, and only vote.
+    """
+    lacking = sorted((found for found in lessons if not found.unaided), key=lambda found: -found.revision)
+    lacking = lacking[:MAX_RECONSTRUCTED]
+    made = dict(zip((found.task for found in lacking), annotate([found.gold for found in lacking]), strict=True))
+    corrections = []
+    for lesson in lessons:
+        unaided = lesson.unaided or made.get(lesson.task, lesson.gold)
+        checked = unaided.with_mentions({m: None for m in unaided.mentions if m.label in lesson.gold.unchecked})
+        shown = lesson.shown or checked
+        corrections.append(
+            Correction(task=lesson.task, revision=lesson.revision, gold=lesson.gold, shown=shown, unaided=checked)
+        )
+    return corrections

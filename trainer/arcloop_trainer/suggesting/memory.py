@@ -73,8 +73,9 @@ class Memory:
     """One project's corrections. It never changes, so threads may share it."""
 
     def __init__(self, corrections: Iterable[Correction] = (), learnt: Learnt | None = None) -> None:
-        learnt = learnt or Learnt()
+        self.learnt = learnt = learnt or Learnt()
         self.corrections = sorted(corrections, key=lambda correction: -correction.revision)
+        self._texts = {correction.task: correction.gold.text for correction in self.corrections}
         self._by_first_word: dict[str, set[Phrase]] = defaultdict(set)
         self._sightings: dict[Phrase, list[tuple[int, list[Sighting]]]] = {}
         for correction in self.corrections:
@@ -84,7 +85,7 @@ class Memory:
 
     def _places(self, text: PhrasedText) -> Iterator[tuple[Phrase, Span]]:
         """Each corrected phrase in the text, the longest first."""
-        phrases = [phrase for form in set(text.forms) for phrase in self._by_first_word.get(form, ())]
+        phrases = [phrase for form in text.vocabulary for phrase in self._by_first_word.get(form, ())]
         for phrase in sorted(phrases, key=lambda phrase: (-len(phrase), phrase)):
             for span in text.spans_of(phrase):
                 yield phrase, span
@@ -93,8 +94,9 @@ class Memory:
         """The latest first. A task's places share one vote, and the task that is asked about has none."""
         if phrase not in self._sightings:
             found = []
+            words = set(phrase)
             for correction in self.corrections:
-                if sightings := list(correction.sightings(phrase)):
+                if words <= correction.text.vocabulary and (sightings := list(correction.sightings(phrase))):
                     found.append((correction.task, sightings))
                     if len(found) > MAX_VOTERS:
                         break
@@ -110,6 +112,8 @@ class Memory:
         """The suggestions with the corrections of other tasks made in them."""
         if not self._by_first_word:
             return document
+        if task is None or self._texts.get(task) != document.text:
+            task = None  # an id alone does not make it that task: Label Studio reuses ids
         text, suggested = PhrasedText(document.text), MentionIndex(document)
         settled = MentionIndex(Document(text=document.text))  # what longer phrases have put in
         becomes: dict[Mention, Mention | None] = {}

@@ -1,7 +1,7 @@
 """Phrases: runs of words, compared without letter case, accents or spacing."""
 
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterator, KeysView
 
 from arcloop.codes.spelling import fold
 from arcloop.document import Document, Mention, Span
@@ -19,6 +19,11 @@ class PhrasedText:
         self._places: dict[str, list[int]] = defaultdict(list)
         for place, form in enumerate(self.forms):
             self._places[form].append(place)
+
+    @property
+    def vocabulary(self) -> KeysView[str]:
+        """Its distinct words."""
+        return self._places.keys()
 
     def spans_of(self, phrase: Phrase) -> Iterator[Span]:
         """Each place where the phrase stands."""

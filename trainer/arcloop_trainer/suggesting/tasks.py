@@ -1,25 +1,39 @@
-"""Tasks in, Label Studio predictions out. Shared by the backend and the worker."""
+"""Suggestions for a project's tasks, as /predict returns them and a refresh pushes them."""
 
+import hashlib
 import logging
 import re
-from collections.abc import Callable, Sequence
-from dataclasses import replace
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass, replace
+from pathlib import Path
 from typing import Any
 
-from arcloop.assessment import Assessment
+from arcloop.codes.reader import read_terminology
 from arcloop.document import Document
 from arcloop.errors import describe
+from arcloop.settings import Settings
+from arcloop.store import queries, shown
+from arcloop.store.database import Database
+from arcloop.store.records import Project, Shown
+from arcloop.words import text_digest
 from arcloop_labelstudio.config.reader import LabelConfig
+from arcloop_labelstudio.results.writer import write_result
+from arcloop_labelstudio.shown import exact_digest, pack, unpack
 from arcloop_labelstudio.tasks import imported_suggestion
+from arcloop_trainer.suggesting.choice import Served, first_model, served
+from arcloop_trainer.suggesting.memories import Memories
+from arcloop_trainer.suggesting.ranking import Ranking, task_score
+from arcloop_trainer.suggesting.suggester import Assessor, Suggester, Suggestion, showable
 
 log = logging.getLogger(__name__)
 MAX_RUN = 10_000  # characters without white space: beyond any chemical name, so not prose
 _CHUNK_CHARACTERS = 60_000
-Assess = Callable[[Sequence[Document]], list[Assessment]]
+Task = tuple[int | None, Any]  # its id and its data
+OpenModel = Callable[[Served], Assessor | None]
 
 
-def oddness(text: str | None, config: LabelConfig, max_length: int) -> str | None:
-    """Why a task gets no suggestions, if it does not."""
+def why_unreadable(text: str | None, config: LabelConfig, max_length: int) -> str | None:
+    """Why a task gets no suggestions and is not trained on, or None if it is fine."""
     if text is None:
         return f"it has no text in the field {config.field!r}"
     if len(text) > max_length:
@@ -31,45 +45,152 @@ def oddness(text: str | None, config: LabelConfig, max_length: int) -> str | Non
     return None
 
 
-def _each_survives(assess: Assess, documents: Sequence[Document]) -> list[Assessment]:
+def is_blind(text: str, share: float) -> bool:
+    """Whether a text is among the share shown bare. Its copies are too, and raising the share only adds texts."""
+    return share > 0 and int(hashlib.sha256(f"blind/{text_digest(text)}".encode()).hexdigest()[:8], 16) < share * 2**32
+
+
+def suggester_for(serving: Served, model: Assessor | None, config: LabelConfig) -> Suggester:
+    """The suggester that a project's settings call for, as yet without its memory."""
+    path = serving.settings.terminology
+    return Suggester(model, serving.settings.thresholds, read_terminology(Path(path)) if path else None, config)
+
+
+@dataclass(frozen=True, kw_only=True)
+class TaskSuggestion:
+    """What one task is to be shown."""
+
+    task: int | None
+    version: str
+    document: Document
+    unaided: Document
+    score: float  # its place in the queue, lowest first
+    blind: bool
+
+    def prediction(self, config: LabelConfig) -> dict[str, Any]:
+        """In Label Studio's shape."""
+        return {"result": write_result(self.document, config), "score": self.score, "model_version": self.version}
+
+    def record(self) -> Shown:
+        """In the store's shape."""
+        return Shown(
+            task=self.task or 0,
+            version=self.version,
+            digest=exact_digest(self.document.text),
+            document=pack(self.document),
+            unaided=pack(self.unaided),
+            score=self.score,
+            blind=self.blind,
+        )
+
+
+class TaskSuggester:
+    """A project's suggester as it stands now, and the rules that only tasks have."""
+
+    def __init__(
+        self,
+        database: Database,
+        settings: Settings,
+        project: Project | None,
+        config: LabelConfig,
+        open_model: OpenModel,
+        memories: Memories,
+    ) -> None:
+        self.database, self.project, self.config = database, project, config
+        self._max_length, self._open_model = settings.max_text_length, open_model
+        with database.read() as db:
+            self.serving = served(db, settings, project, config)
+        self.suggester = suggester_for(self.serving, open_model(self.serving), config)
+        if project:
+            memory = memories.of(database, project, self.serving.learnt, self._without_memory)
+            self.suggester = replace(self.suggester, memory=memory)
+
+    def suggest(self, tasks: Sequence[Task], ranking: Ranking | None = None) -> list[TaskSuggestion]:
+        """One suggestion for each task, in order. A task that cannot be read gets an empty one."""
+        documents = [self._document(task) for task in tasks]
+        found = list(_in_chunks(self.suggester, documents, [id_ for id_, _ in tasks]))
+        values = (ranking or Ranking(self.serving.settings.order)).usefulness(found)
+        unechoed = self._before_own_gold(tasks, documents)
+        return [
+            self._finished(task, unechoed[task[0]], None, task_score(value))
+            if task[0] in unechoed
+            else self._finished(task, item.unaided, item.document, task_score(value))
+            for task, item, value in zip(tasks, found, values, strict=True)
+        ]
+
+    def updated(self, task: Task, earlier: Shown) -> TaskSuggestion | None:
+        """An earlier suggestion with memory's latest, which needs no model. None if it must be made anew."""
+        text = self.config.text_of(task[1]) or ""
+        if earlier.version != self.serving.version or earlier.digest != exact_digest(text):
+            return None
+        return self._finished(task, unpack(earlier.unaided, text), None, earlier.score)
+
+    def _without_memory(self, documents: Sequence[Document]) -> list[Document]:
+        readable = [self._document((None, {self.config.field: document.text})) for document in documents]
+        found = _in_chunks(self.suggester, readable, [None] * len(readable))
+        return [replace(item.unaided, text=d.text) for item, d in zip(found, documents, strict=True)]
+
+    def _document(self, task: Task) -> Document:
+        text = self.config.text_of(task[1])
+        if reason := why_unreadable(text, self.config, self._max_length):
+            log.warning("Task %s gets no suggestions: %s.", task[0], reason)
+        return Document(name=str(task[0]), text="" if reason else text or "")
+
+    def _finished(self, task: Task, unaided: Document, document: Document | None, score: float) -> TaskSuggestion:
+        """`document` is `unaided` with memory, if that has been worked out already."""
+        id_, data = task
+        blind = False
+        if imported := unaided.text and imported_suggestion(data, unaided.text):
+            unaided = document = imported
+        elif blind := is_blind(unaided.text, self.serving.settings.blind_share):
+            document = unaided.annotated(())
+        elif document is None:
+            document = self.suggester.remembered(showable(unaided, self.config), id_)
+        version = self.serving.version
+        return TaskSuggestion(task=id_, version=version, document=document, unaided=unaided, score=score, blind=blind)
+
+    def _before_own_gold(self, tasks: Sequence[Task], documents: Sequence[Document]) -> dict[int | None, Document]:
+        """For each task that awaits a second annotator, a suggestion from a model that never saw the first one's work.
+
+        That is the one that the first annotator began from, or else the project's first model's.
+        """
+        if not self.project or not self.serving.is_trained:
+            return {}
+        texts = {id_: d.text for (id_, _), d in zip(tasks, documents, strict=True) if id_ is not None and d.text}
+        with self.database.read() as db:
+            open_ids = [id_ for id_, place in queries.places(db, self.project.key, texts).items() if place.is_open]
+            annotated = queries.annotations_by_task(db, self.project.key, open_ids)
+            stored = queries.live_tasks(db, self.project.key, (t for t, a in annotated.items() if any(x.is_gold for x in a)))
+            awaiting = [task.id for task in stored if self.config.text_of(task.data) == texts[task.id]]
+            earlier = shown.latest(db, self.project.key, awaiting)
+        found: dict[int | None, Document] = {}
+        for id_ in awaiting:
+            if id_ in earlier and earlier[id_].digest == exact_digest(texts[id_]):
+                found[id_] = unpack(earlier[id_].unaided, texts[id_])
+            else:
+                first = first_model(self.serving.settings, self.config)
+                suggester = suggester_for(first, self._open_model(first), self.config)
+                found[id_] = suggester.annotate([Document(text=texts[id_])])[0]
+        return found
+
+
+def _in_chunks(suggester: Suggester, documents: Sequence[Document], ids: Sequence[int | None]) -> Iterator[Suggestion]:
+    """In chunks, so that a long request lets short ones by."""
+    start = size = 0
+    for end, document in enumerate(documents, 1):
+        size += len(document.text)
+        if size > _CHUNK_CHARACTERS or end == len(documents):
+            yield from _isolating_failures(suggester, documents[start:end], ids[start:end])
+            start, size = end, 0
+
+
+def _isolating_failures(suggester: Suggester, documents: Sequence[Document], ids: Sequence[int | None]) -> list[Suggestion]:
+    """If the model fails on one text of a batch, only that text goes without suggestions."""
     try:
-        return assess(documents)
+        return suggester.suggest(documents, ids)
     except (RuntimeError, ValueError, IndexError, MemoryError) as error:
         if len(documents) > 1:
-            return [found for document in documents for found in _each_survives(assess, [document])]
-        log.error("Task %s gets no suggestions: the model failed (%s).", documents[0].name, describe(error))
-        return [Assessment(document=documents[0])]
-
-
-def assess_tasks(
-    tasks: Sequence[tuple[int | None, Any]], config: LabelConfig, assess: Assess | None, max_length: int
-) -> list[Assessment]:
-    """One assessment per (id, data), in order. Work goes in chunks, so that a long request lets short ones by."""
-    found: list[Assessment] = []
-    chunks: list[list[int]] = [[]]
-    size = 0
-    for id_, data in tasks:
-        text = config.text_of(data)
-        if reason := oddness(text, config, max_length):
-            log.warning("Task %s gets no suggestions: %s.", id_, reason)
-        else:
-            if size > _CHUNK_CHARACTERS:
-                chunks, size = [*chunks, []], 0
-            chunks[-1].append(len(found))
-            size += len(text or "")
-        found.append(Assessment(document=Document(name=str(id_), text="" if reason else text or "")))
-    for chunk in chunks:
-        if assess and chunk:
-            for index, item in zip(
-                chunk, _each_survives(assess, [found[index].document for index in chunk]), strict=True
-            ):
-                found[index] = item
-    return [
-        replace(item, document=imported_suggestion(data, item.document.text) or item.document)
-        for item, (_, data) in zip(found, tasks, strict=True)
-    ]
-
-
-def task_score(usefulness: float) -> float:
-    """Label Studio's uncertainty sampling takes the lowest score first, and wants it between 0 and 1."""
-    return round(1 / (1 + usefulness), 6)
+            pairs = zip(documents, ids, strict=True)
+            return [_isolating_failures(suggester, [document], [id_])[0] for document, id_ in pairs]
+        log.error("Task %s gets no suggestions: the model failed (%s).", ids[0], describe(error))
+        return [Suggestion(document=documents[0], unaided=documents[0])]
