@@ -6,7 +6,7 @@ import re
 import zlib
 from bisect import bisect_right
 from collections import Counter, defaultdict
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from functools import cached_property
 from pathlib import Path
 
@@ -63,16 +63,19 @@ class Lineage:
         return frozenset(self.sketches)
 
     def __contains__(self, text: str) -> bool:
+        return next(self.sources_of(text), None) is not None
+
+    def sources_of(self, text: str) -> Iterator[Sketch]:
+        """The sketches of the texts that this one is a copy, a near-copy or a large part of."""
         runs = sorted(_runs(text))
-        if tuple(runs[:SKETCH_SIZE]) in self._exact:
-            return True
+        if (own := tuple(runs[:SKETCH_SIZE])) in self._exact:
+            yield own
         shared = Counter(known for value in runs for known in self._sharers.get(value, ())[-_MAX_SHARERS:])
         for known, n_shared in shared.items():
             # A full sketch speaks only of the hashes up to its last; a shorter one is the whole of its text.
             n_comparable = bisect_right(runs, known[-1]) if len(known) == SKETCH_SIZE else len(runs)
             if n_shared >= _LEAST_SHARED and n_shared >= NEAR_COPY * min(n_comparable, len(known)):
-                return True
-        return False
+                yield known
 
 
 def read_lineage(folder: Path | None) -> Lineage:

@@ -5,39 +5,55 @@ from collections.abc import Iterable, Sequence
 from dataclasses import replace
 
 import numpy as np
+from pydantic import Field
 
 from arcloop.document import Document
 from arcloop.models.config import Config, Thresholds
 
 Outcomes = Sequence[tuple[float, bool]]
+WITHHELD = 2.0  # a floor that no score reaches
 
 
-def _logit(probability: float) -> float:
+def logit(probability: float) -> float:
+    """The log odds, kept finite."""
     clipped = min(max(probability, 1e-4), 1 - 1e-4)
     return math.log(clipped / (1 - clipped))
 
 
+def logistic_fit(
+    inputs: np.ndarray, right: np.ndarray, *, prior: np.ndarray, strength: np.ndarray, offsets: np.ndarray | float = 0.0
+) -> np.ndarray:
+    """The weights of a logistic regression, each drawn towards its prior with its strength, by Newton's method."""
+    weights = np.zeros(len(prior))
+    for _ in range(40):
+        fit = 1 / (1 + np.exp(-inputs @ weights - offsets))
+        curvature = (inputs.T * fit * (1 - fit)) @ inputs + np.diag(strength)
+        step = np.linalg.solve(curvature, inputs.T @ (fit - right) + strength * (weights - prior))
+        weights -= step / max(1.0, np.abs(step).max())  # a long step could overshoot for good
+    return weights
+
+
 class Curve(Config):
+    """A straight line in log odds."""
+
     slope: float = 1.0
     shift: float = 0.0
 
     def calibrated(self, raw: float | None) -> float | None:
-        return None if raw is None else 1 / (1 + math.exp(-self.slope * _logit(raw) - self.shift))
+        """The score for a raw probability."""
+        return None if raw is None else 1 / (1 + math.exp(-self.slope * logit(raw) - self.shift))
 
     def raw(self, calibrated: float) -> float:
-        return 1 / (1 + math.exp((self.shift - _logit(calibrated)) / self.slope))
+        """The raw probability that gives this score."""
+        return 1 / (1 + math.exp((self.shift - logit(calibrated)) / self.slope))
 
     def refitted(self, outcomes: Outcomes) -> "Curve":
         """Logistic regression, drawn towards this curve so that a few outcomes cannot bend it far."""
         if len(outcomes) < 30:
             return self
-        inputs = np.array([(_logit(score), 1.0) for score, _ in outcomes])
+        inputs = np.array([(logit(score), 1.0) for score, _ in outcomes])
         right = np.array([is_right for _, is_right in outcomes], dtype=float)
-        weights, prior = np.zeros(2), np.array([self.slope, self.shift])
-        for _ in range(25):
-            fit = 1 / (1 + np.exp(-inputs @ weights))
-            curvature = (inputs.T * fit * (1 - fit)) @ inputs + 2 * np.eye(2)
-            weights -= np.linalg.solve(curvature, inputs.T @ (fit - right) + 2 * (weights - prior))
+        weights = logistic_fit(inputs, right, prior=np.array([self.slope, self.shift]), strength=np.full(2, 2.0))
         return Curve(slope=max(0.05, float(weights[0])), shift=float(weights[1]))
 
 
@@ -46,7 +62,8 @@ def outcomes(pairs: Iterable[tuple[Document, Document]], kind: str) -> Outcomes:
     found = []
     for gold, predicted in pairs:
         right = set(getattr(gold, kind))
-        found += [(item.score, item in right) for item in getattr(predicted, kind) if item.score is not None]
+        checked = (item for item in getattr(predicted, kind) if item.label not in gold.unchecked)
+        found += [(item.score, item in right) for item in checked if item.score is not None]
     return found
 
 
@@ -59,17 +76,31 @@ def expected_calibration_error(results: Outcomes, n_bins: int = 10) -> float:
 
 
 class Calibration(Config):
+    """From a model's raw probabilities to its scores, and the least score at which each label is shown."""
+
     mention: Curve = Curve()
     relation: Curve = Curve()
+    floors: dict[str, float] = Field(default_factory=dict)  # by label; WITHHELD hides it altogether
+    # The two curves before any of a project's documents bent them. Each run starts again from these, or it would count
+    # the same held-out documents once more.
+    origin: tuple[Curve, Curve] | None = None
+
+    @property
+    def withheld(self) -> list[str]:
+        """The labels that are not shown at all."""
+        return sorted(label for label, floor in self.floors.items() if floor >= WITHHELD)
 
     def refitted(self, pairs: Sequence[tuple[Document, Document]]) -> "Calibration":
-        """From (gold, predicted with raw scores) pairs that the model did not train on."""
+        """From (gold, predicted with raw scores) pairs that the model did not train on. It has no floors yet."""
+        mention, relation = self.origin or (self.mention, self.relation)
         return Calibration(
-            mention=self.mention.refitted(outcomes(pairs, "mentions")),
-            relation=self.relation.refitted(outcomes(pairs, "relations")),
+            mention=mention.refitted(outcomes(pairs, "mentions")),
+            relation=relation.refitted(outcomes(pairs, "relations")),
+            origin=(mention, relation),
         )
 
     def applied(self, document: Document, thresholds: Thresholds | None = None) -> Document:
+        """The document with calibrated scores, less what falls under the user's thresholds, or else under the floors."""
         least = thresholds or Thresholds()
         mentions = {m: replace(m, score=self.mention.calibrated(m.score)) for m in document.mentions}
         relations = [
@@ -79,6 +110,6 @@ class Calibration(Config):
             for arc in document.relations
         ]
         return document.annotated(
-            (mention for mention in mentions.values() if (mention.score or 1) >= (least.mention or 0)),
-            (arc for arc in relations if (arc.score or 1) >= (least.relation or 0)),
+            (m for m in mentions.values() if (m.score or 1) >= (least.mention or self.floors.get(m.label, 0))),
+            (arc for arc in relations if (arc.score or 1) >= (least.relation or self.floors.get(arc.label, 0))),
         )

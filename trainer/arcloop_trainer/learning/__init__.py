@@ -1,1 +1,1 @@
-"""A run's decisions: what it learns from, and whether the result is served."""
+"""What a run decides: what it learns from, what it rehearses, and whether its model is served."""

@@ -1,63 +1,120 @@
-"""Which documents are held out, and whether a candidate may replace the serving model."""
+"""Whether a candidate is served. It has seen more corrections, so it is, unless there is evidence that it is worse."""
 
-import math
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Collection, Mapping
 from dataclasses import dataclass
-from typing import Any
 
-from arcloop.document import Document
-from arcloop.scoring.metrics import code_counts, count_edits, mention_counts, pooled_counts, relation_counts, total
+from arcloop.scoring.metrics import Counts
+from arcloop_trainer.learning.comparison import Tally
+from arcloop_trainer.learning.drift import Drift
 
-HELD_OUT_SHARE = 0.2
-EARLY_DOCUMENTS = 10  # with fewer held out, a tie is too likely to be luck
-MARGIN = 0.01
-WEAK_F1, WEAK_MARGIN = 0.5, 0.05  # two poor scores differ by chance, as they do on scrambled labels
-
-
-def assign_splits(known: Mapping[str, bool], digests: Collection[str]) -> dict[str, bool]:
-    """Whether to hold out each new text. An assignment never changes, so nothing held out was ever trained on."""
-    new = sorted(set(digests) - set(known))  # by hash, which is as good as at random
-    wanted = math.floor(HELD_OUT_SHARE * len(set(digests)) + 0.5) - sum(
-        known.get(digest, False) for digest in set(digests)
-    )
-    return {digest: place < min(wanted, math.ceil(len(new) / 2)) for place, digest in enumerate(new)}
+MIN_DOCUMENTS = 4  # on which the two differ; fewer prove nothing by themselves
+CLEAR_Z, LABEL_Z = 1.28, 2.3  # one chance in ten overall; in a hundred for a label, since there are many
+LEAST_LOSS, LEAST_LABEL_LOSS = 0.002, 0.05  # of F1; a smaller loss does not matter, however sure it is
+TOLERATED_LOSS = 0.008  # of F1, when it is only expected
+RELIABLE_F1 = 0.7  # below this, departing from the serving model is no bad sign
+_MIN_WATCHED = 60  # items
 
 
-def restricted(document: Document, labels: Collection[str]) -> Document:
-    mentions = [mention for mention in document.mentions if mention.label in labels]
-    return document.annotated(mentions, [arc for arc in document.relations if arc.label in labels])
+@dataclass(frozen=True, kw_only=True)
+class Evidence:
+    """All that the gate knows of a candidate and the serving model."""
 
-
-def score(gold: Sequence[Document], predicted: Sequence[Document], labels: frozenset[str]) -> dict[str, Any]:
-    """Strict F1 on what the project's config offers, and offered when each document was annotated."""
-    pairs = [(g, restricted(p, labels - g.unchecked)) for g, p in zip(gold, predicted, strict=True)]
-    kinds = {"f1": pooled_counts, "mentions": mention_counts, "relations": relation_counts, "codes": code_counts}
-    counts = {name: total(count, pairs) for name, count in kinds.items()}
-    edits = sum(count_edits(*pair) for pair in pairs) / len(pairs) if pairs else None
-    return {name: found.f1 if found.gold else None for name, found in counts.items()} | {"edits": edits}
+    n_held_out: int  # documents that neither has learnt from
+    by_label: Mapping[str, Tally]
+    new_labels: Collection[str]  # those that only the candidate suggests
+    drift: Drift
+    record: Counts  # how the serving model's suggestions have fared in this project
 
 
 @dataclass(frozen=True)
 class Verdict:
+    """`remedy` says what would change a refusal."""
+
     promoted: bool
     reason: str
+    remedy: str = ""
 
 
-def judge(
-    candidate: float | None, serving: float | None, *, n_held_out: int, has_model: bool, learnt_labels: bool
-) -> Verdict:
-    """The scores are F1 on the held-out documents, or None if those hold nothing to find."""
-    if not has_model:
-        if candidate == 0:
-            return Verdict(False, "it found nothing right in the held-out documents")
-        return Verdict(True, "no model was serving")
-    if candidate is None or serving is None:
-        return Verdict(False, "no held-out document has a mention to compare on yet")
-    scores = f"F1 {candidate:.3f} against {serving:.3f} on {n_held_out} held-out document{'s' * (n_held_out != 1)}"
-    if candidate < serving:
-        return Verdict(False, f"worse: {scores}")
-    if candidate < WEAK_F1 and candidate < serving + WEAK_MARGIN:
-        return Verdict(False, f"{scores}; below {WEAK_F1} a gain of {WEAK_MARGIN} is needed")
-    if n_held_out < EARLY_DOCUMENTS and not learnt_labels and candidate < serving + MARGIN:
-        return Verdict(False, f"{scores}; with so few a gain of {MARGIN} is needed")
-    return Verdict(True, scores)
+def _count(number: int, noun: str) -> str:
+    return f"{number} {noun}{'' if number == 1 else 's'}"
+
+
+def _differences(tally: Tally, n_held_out: int) -> str:
+    documents = _count(n_held_out, "held-out document")
+    if not tally.n_wins + tally.n_losses:
+        return f"it suggests the same as the serving model in the {documents}"
+    return f"in the {documents} it mends {_count(tally.n_wins, 'mistake')} and makes {tally.n_losses} new"
+
+
+def expected_change(drift: Drift, tally: Tally) -> float:
+    """The change in F1 that the open tasks lead us to expect, moved towards what the held-out documents show."""
+    doubt = (0.003 + 0.5 * abs(drift.expected_change)) ** 2
+    if not tally.n_gold:
+        return drift.expected_change
+    # The variance of the held-out change. Differences come in pairs on average: a mention and its arc or code.
+    n_differences = max(tally.n_wins + tally.n_losses, tally.n_gold * (drift.n_dropped + drift.n_added) / drift.n_items)
+    noise = 2 * max(1.0, n_differences) / (2 * tally.n_gold) ** 2
+    return (drift.expected_change * noise + tally.change * doubt) / (noise + doubt)
+
+
+def _objection(evidence: Evidence, old: Tally) -> Verdict | None:
+    """The first reason not to serve the candidate. `old` tallies the labels that the serving model suggests."""
+    again = "The next run tries again, with more corrections."
+    drift = evidence.drift
+    for label, (before, after) in drift.collapsed.items():
+        return Verdict(
+            False,
+            f"it has nearly stopped suggesting {label}, which annotators keep: {after} in the open tasks, not {before}",
+            f"Check that {label} was marked in the latest tasks. If it is no longer wanted, take it out of the config.",
+        )
+    for label, tally in evidence.by_label.items():
+        if label not in evidence.new_labels and tally.z < -LABEL_Z and tally.change < -LEAST_LABEL_LOSS:
+            return Verdict(
+                False,
+                f"it is worse at {label}: {_differences(tally, evidence.n_held_out)}",
+                f"Look for inconsistent uses of {label} with `arcloop audit`. {again}",
+            )
+    if old.n_documents >= MIN_DOCUMENTS and old.z < -CLEAR_Z and old.change < -LEAST_LOSS:
+        return Verdict(
+            False,
+            f"it is worse: {_differences(old, evidence.n_held_out)}",
+            f"{again} `arcloop audit` finds those that contradict each other.",
+        )
+    is_reliable = evidence.record.f1 >= RELIABLE_F1 or not evidence.record.gold
+    if is_reliable and drift.n_items >= _MIN_WATCHED and expected_change(drift, old) < -TOLERATED_LOSS:
+        return Verdict(
+            False,
+            f"in the open tasks it drops {drift.n_dropped} of the serving model's {drift.n_items} suggestions and adds "
+            f"{drift.n_added}, which is more than the corrections account for",
+            "If the team does want such changes, more corrected tasks will show it, and a later run will be served.",
+        )
+    return None
+
+
+def judge(evidence: Evidence, *, must_win: bool = False) -> Verdict:
+    """A candidate that does not continue the serving model has not seen more, and so `must_win`."""
+    overall = sum(evidence.by_label.values(), Tally())
+    old = sum((tally for label, tally in evidence.by_label.items() if label not in evidence.new_labels), Tally())
+    if objection := _objection(evidence, old):
+        return objection
+    if evidence.n_held_out:
+        reason = _differences(overall, evidence.n_held_out)
+    else:
+        reason = "no document is held out that neither model has learnt from"
+    if must_win and not (overall.n_documents >= MIN_DOCUMENTS and overall.z > CLEAR_Z):
+        return Verdict(False, f"it is not clearly better: {reason}", "It is tried again when there is more gold.")
+    if evidence.new_labels:
+        return Verdict(True, f"it adds {', '.join(sorted(evidence.new_labels))}, and {reason}")
+    if overall.n_wins > overall.n_losses:
+        return Verdict(True, reason)
+    return Verdict(True, f"it has learnt the latest corrections, and nothing shows it to be worse: {reason}")
+
+
+def judge_first(found: Counts, *, suggests_anything: bool) -> Verdict:
+    """Whether a project's first model is served, from how it fared on the held-out documents."""
+    remedy = "It needs more corrected tasks. Until then, memory suggests the phrases that were marked before."
+    if not suggests_anything:
+        return Verdict(False, "every label is still wrong more often than right", remedy)
+    if found.gold and not found.correct:
+        return Verdict(False, "it found nothing right in the held-out documents", remedy)
+    return Verdict(True, "no model was serving")

@@ -1,0 +1,68 @@
+"""What a candidate does to tasks that nobody has annotated yet.
+
+A dozen corrections leave two documents to judge on, but there are always open tasks. They have no gold, yet the serving
+model's record on this project says how many of its suggestions there are right, and how much it misses.
+"""
+
+from collections import Counter, defaultdict
+from collections.abc import Collection, Mapping, Sequence
+from dataclasses import dataclass
+
+from arcloop.document import Document
+from arcloop.scoring.metrics import Counts
+from arcloop_trainer.learning.comparison import scored_items
+
+_PRIOR_ITEMS = 10  # a label's record starts as if this many suggestions had fared as the scores said
+_USUAL_RECALL = 0.88
+_NEW_AND_RIGHT = 0.45  # of what only the candidate suggests, if enough was missed
+_RECOVERABLE = 0.4  # of what the serving model misses, the most that one run finds
+_MIN_TO_COLLAPSE, _COLLAPSED = 12, 0.4
+
+
+@dataclass(frozen=True, kw_only=True)
+class Drift:
+    """How a candidate's suggestions differ from the serving model's, on the labels that both know."""
+
+    n_items: int  # the serving model's
+    n_dropped: int
+    n_added: int
+    expected_change: float  # to F1
+    collapsed: dict[str, tuple[int, int]]  # from a label that annotators keep to its count before and after
+
+
+def drift_of(
+    serving: Sequence[Document], candidate: Sequence[Document], record: Mapping[str, Counts], labels: Collection[str]
+) -> Drift:
+    """`record` says how the serving model's suggestions have fared against this project's gold."""
+    scores: dict[str, list[float]] = defaultdict(list)
+    dropped: dict[str, list[float]] = defaultdict(list)
+    added: Counter[str] = Counter()
+    for old, new in zip(serving, candidate, strict=True):
+        before, after = scored_items(old), scored_items(new)
+        added.update(label for label, _ in after.keys() - before.keys() if label in labels)
+        for item, chance in before.items():
+            if item[0] in labels:
+                scores[item[0]].append(chance)
+                if item not in after:
+                    dropped[item[0]].append(chance)
+    net, collapsed = 0.0, {}
+    for label in sorted({*scores, *added}):
+        own, counts = scores[label], record.get(label, Counts())
+        claimed = sum(own) / len(own) if own else 0.5
+        precision = (counts.correct + _PRIOR_ITEMS * claimed) / (counts.predicted + _PRIOR_ITEMS)
+        recall = (counts.correct + _PRIOR_ITEMS * _USUAL_RECALL) / (counts.gold + _PRIOR_ITEMS)
+        # Dropping a right item costs one edit and dropping a wrong one saves one; adding is the reverse.
+        net -= sum(2 * chance * min(1.0, precision / claimed) - 1 for chance in dropped[label])
+        n_missed = max(len(own) * precision, 1.0) * (1 - recall) / recall
+        net += 2 * min(_NEW_AND_RIGHT * added[label], _RECOVERABLE * n_missed) - added[label]
+        n_after = len(own) - len(dropped[label]) + added[label]
+        if len(own) >= _MIN_TO_COLLAPSE and n_after < _COLLAPSED * precision * len(own) and precision > 0.6:
+            collapsed[label] = (len(own), n_after)
+    n_items = sum(map(len, scores.values()))
+    return Drift(
+        n_items=n_items,
+        n_dropped=sum(map(len, dropped.values())),
+        n_added=added.total(),
+        expected_change=net / (2 * max(1, n_items)),
+        collapsed=collapsed,
+    )

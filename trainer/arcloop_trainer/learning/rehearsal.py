@@ -1,0 +1,37 @@
+"""Rehearsal: the serving suggester labels open tasks, and the candidate trains on those too, so that it does not forget."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+from arcloop.document import Document
+from arcloop_trainer.learning.comparison import counts_by_label
+from arcloop_trainer.learning.material import restricted
+from arcloop_trainer.suggesting.suggester import Suggester
+
+LEAST_F1, MIN_EVIDENCE = 0.6, 15  # a label is not rehearsed if so many items of the gold agree with it less than this
+
+
+def labelled(
+    texts: Sequence[str],
+    teacher: Suggester,
+    record: Sequence[tuple[Document, Document]],
+    known: frozenset[str],
+    wanted: frozenset[str],
+) -> list[Document]:
+    """The texts as the teacher would label them. They say nothing about a label that is `wanted` but not `known` to it.
+
+    Nor about one that annotators use differently, by the `record` of (gold, suggested) pairs. Codes are left out: the
+    coder does not forget.
+    """
+    disputed = {
+        label
+        for label, counts in counts_by_label(record).items()
+        if max(counts.gold, counts.predicted) >= MIN_EVIDENCE and counts.f1 < LEAST_F1
+    }
+    trusted = known - disputed
+    documents = []
+    for document in teacher.annotate([Document(text=text) for text in texts]):
+        document = restricted(document, trusted)
+        uncoded = document.with_mentions({m: m.with_attributes(m.attributes) for m in document.mentions})
+        documents.append(replace(uncoded, unchecked=(wanted | known) - trusted))
+    return documents if any(document.mentions for document in documents) else []

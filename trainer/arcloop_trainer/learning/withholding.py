@@ -1,0 +1,55 @@
+"""A threshold for each label, so that what is shown of it is right more often than wrong."""
+
+from collections import defaultdict
+from collections.abc import Collection, Sequence
+
+import numpy as np
+
+from arcloop.document import Document
+from arcloop.scoring.calibration import WITHHELD, logistic_fit, logit
+
+LEAST_PRECISION = 0.55  # a little over a half, since it is estimated from few documents
+_SHARED_SPREAD, _LABEL_SPREAD = 0.5, 1.0  # how far, in log odds, scores may be off for all labels and for one
+
+
+def _offsets(outcomes: Sequence[tuple[str, float, bool]], labels: Sequence[str]) -> dict[str, float]:
+    """For each label, what must be added to its scores' log odds. A label with few outcomes follows the others."""
+    inputs = np.array([[1.0, *(label == own for own in labels)] for label, _, _ in outcomes]).reshape(-1, len(labels) + 1)
+    weights = logistic_fit(
+        inputs,
+        np.array([is_right for _, _, is_right in outcomes], dtype=float),
+        prior=np.zeros(len(labels) + 1),
+        strength=np.array([_SHARED_SPREAD, *[_LABEL_SPREAD] * len(labels)]) ** -2,
+        offsets=np.array([logit(score) for _, score, _ in outcomes]),
+    )
+    return {label: float(weights[0] + own) for label, own in zip(labels, weights[1:], strict=True)}
+
+
+def _floor(scores: Sequence[float], offset: float) -> float:
+    """The lowest threshold above which these scores' items are right often enough; 0 if all may be shown."""
+    ordered = sorted(scores, reverse=True)
+    chances = 1 / (1 + np.exp(-np.array([logit(score) + offset for score in ordered])))
+    n_shown = int((np.cumsum(chances) / np.arange(1, len(ordered) + 1) >= LEAST_PRECISION).sum())
+    if not n_shown:
+        return WITHHELD
+    return 0.0 if n_shown == len(ordered) else ordered[n_shown - 1]
+
+
+def floors_for(
+    pairs: Sequence[tuple[Document, Document]], unlabelled: Sequence[Document], labels: Collection[str]
+) -> dict[str, float]:
+    """`Calibration.floors`, from held-out (gold, predicted) pairs. Predictions for other texts add typical scores."""
+    floors = {}
+    for kind in ("mentions", "relations"):
+        outcomes, scores = [], defaultdict(list)
+        for gold, predicted in pairs:
+            right = set(getattr(gold, kind))
+            checked = (item for item in getattr(predicted, kind) if item.label not in gold.unchecked)
+            outcomes += [(item.label, item.score or 1.0, item in right) for item in checked]
+        for document in (*(predicted for _, predicted in pairs), *unlabelled):
+            for item in getattr(document, kind):
+                if item.label in labels:
+                    scores[item.label].append(item.score or 1.0)
+        offsets = _offsets([outcome for outcome in outcomes if outcome[0] in scores], sorted(scores))
+        floors |= {label: floor for label, offset in offsets.items() if (floor := _floor(scores[label], offset))}
+    return floors
