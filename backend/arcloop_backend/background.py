@@ -1,6 +1,7 @@
-"""The backend's threads: dispatching jobs, reading Label Studio again, and working where there is no Redis."""
+"""The backend's threads: dispatching jobs, syncing, refreshing, and working where there is no Redis."""
 
 import logging
+import math
 import threading
 import time
 from collections.abc import Callable
@@ -9,6 +10,7 @@ import redis
 
 from arcloop.errors import describe
 from arcloop.store import jobs, projects, runs
+from arcloop_backend.refresher import Refresher
 from arcloop_backend.service import Service
 from arcloop_labelstudio.client import studio_of
 from arcloop_labelstudio.sync import try_sync
@@ -17,10 +19,12 @@ from arcloop_trainer.dispatch.queues import GPU_QUEUE, connect_redis, enqueue
 from arcloop_trainer.dispatch.worker import Worker
 
 log = logging.getLogger(__name__)
-_TICK, _SYNC_RETRY, _SYNC_GAP = 0.5, 15.0, 2.0
+_TICK, _SYNC_RETRY, _SYNC_GAP, _WHOLE_SYNC = 0.5, 15.0, 2.0, 86_400.0
 
 
 class Dispatcher:
+    """Starts runs when they are due, moves them on, and wakes the workers."""
+
     def __init__(self, service: Service) -> None:
         self.service = service
         self._redis: redis.Redis | None = connect_redis(url) if (url := service.settings.redis_url) else None
@@ -28,9 +32,10 @@ class Dispatcher:
         self._resumed = False
 
     def tick(self) -> None:
+        """One round."""
         with self.service.database.write() as db:
             if not self._resumed:
-                scheduler.resume(db)
+                scheduler.resume(db, self.service.settings)
             waiting = scheduler.schedule(db, self.service.settings, self._waiting_since)
             gpu_workers = any(GPU_QUEUE in worker.queues for worker in jobs.live_workers(db))
         self._resumed = True
@@ -39,14 +44,19 @@ class Dispatcher:
 
 
 class Syncer:
-    """Reads each project at start-up, then every `sync_seconds`, and sooner after an import or a failure."""
+    """Reads each project at start-up, then every `sync_seconds`, and sooner after an import or a failure.
+
+    It reads all of a project only at start-up and once a day, and otherwise what has changed.
+    """
 
     def __init__(self, service: Service) -> None:
         self.service = service
         self._due: dict[int, float] = {}
+        self._read_whole: dict[int, float] = {}
         self._failures: dict[int, str | None] = {}
 
     def tick(self) -> None:
+        """Read the projects that are due."""
         service = self.service
         with service.database.read() as db:
             numbers = {project.number for project in projects.all_projects(db)}
@@ -58,12 +68,15 @@ class Syncer:
             return
         with studio:
             for number in due:
-                failure = try_sync(service.database, studio, number)
+                whole = time.monotonic() - self._read_whole.get(number, -math.inf) > _WHOLE_SYNC
+                failure = try_sync(service.database, studio, number, whole=whole)
+                if whole and not failure:
+                    self._read_whole[number] = time.monotonic()
                 if failure and failure != self._failures.get(number):
                     log.warning("Project %s could not be read again. %s", number, failure)
                 self._failures[number] = failure
                 self._due[number] = time.monotonic() + min(
-                    service.settings.sync_seconds, _SYNC_RETRY if failure else float("inf")
+                    service.settings.sync_seconds, _SYNC_RETRY if failure else math.inf
                 )
 
 
@@ -77,7 +90,7 @@ def _repeat(name: str, step: Callable[[], None]) -> None:
             except Exception as error:  # a full disk or a Redis that is down must not end the thread
                 cause = f"Redis: {error}" if isinstance(error, redis.RedisError) else describe(error)
                 if cause != last:
-                    log.warning("The %s waits. %s", name, cause)
+                    log.warning("The %s failed, and will be tried again. %s", name, cause)
                 last = cause
             time.sleep(_TICK)
 
@@ -89,6 +102,7 @@ def start_background(service: Service) -> Worker | None:
     _repeat("settings reader", service.reload_settings)
     _repeat("dispatcher", Dispatcher(service).tick)
     _repeat("sync", Syncer(service).tick)
+    _repeat("refresh", Refresher(service).tick)
     if service.settings.redis_url:
         return None
     worker = Worker(service.settings, service.database)

@@ -1,4 +1,4 @@
-"""One thread that owns the models, and batches documents across requests."""
+"""The loaded models, and the threads that run them. Short requests have a thread to themselves, and are batched."""
 
 import logging
 import os
@@ -7,7 +7,9 @@ import threading
 from collections import OrderedDict, defaultdict
 from collections.abc import Sequence
 from concurrent.futures import Future
+from contextlib import suppress
 from dataclasses import dataclass, field
+from enum import Enum, auto
 from pathlib import Path
 
 import torch
@@ -16,76 +18,128 @@ import arcloop.neural.int8  # noqa: F401  (now, because importing it later would
 from arcloop.assessment import Assessment
 from arcloop.document import Document
 from arcloop.errors import describe
-from arcloop.models.config import Thresholds
+from arcloop.models.config import Schema, Thresholds
 from arcloop.neural.folder import load_model
 from arcloop.neural.model import Model
 from arcloop.processes import share_cores
-from arcloop_trainer.suggesting.choice import TRAINED
+from arcloop_trainer.suggesting.choice import Served
 
 log = logging.getLogger(__name__)
 MAX_LOADED = 8
+SHORT_CHARACTERS = 30_000
+_Key = tuple[Path, str]  # a model's folder, and the version's name, which changes if the folder's content does
+
+
+class Lane(Enum):
+    """Each has a thread, so that nobody waits behind slower work."""
+
+    SHORT = auto()
+    LONG = auto()
+    REFRESH = auto()
 
 
 @dataclass(frozen=True)
 class _Order:
-    folder: Path
-    version: str
+    key: _Key
     thresholds: Thresholds
     documents: Sequence[Document]
     answer: Future[list[Assessment]] = field(default_factory=Future)
 
 
 class Predictor:
+    """One for the whole backend. Models are loaded when first needed, and the least used are let go."""
+
     def __init__(self, device: str) -> None:
         self.device = device
-        self._orders: queue.SimpleQueue[_Order] = queue.SimpleQueue()
-        self._models: OrderedDict[tuple[Path, str], Model] = OrderedDict()
-        threading.Thread(target=self._serve, name="predictor", daemon=True).start()
+        self._orders: dict[Lane, queue.SimpleQueue[_Order]] = {lane: queue.SimpleQueue() for lane in Lane}
+        self._models: OrderedDict[_Key, Model] = OrderedDict()
+        self._loading = threading.Lock()
+        self._trained: set[_Key] = set()
+        for lane, orders in self._orders.items():
+            threading.Thread(target=self._serve, args=(orders,), name=f"predictor {lane.name}", daemon=True).start()
 
-    def assess(
-        self, folder: Path, version: str, thresholds: Thresholds, documents: Sequence[Document]
-    ) -> list[Assessment]:
-        order = _Order(folder, version, thresholds, documents)
-        self._orders.put(order)
+    def open(self, serving: Served, lane: Lane | None = None) -> "Handle | None":
+        """The serving model, if there is one. Without a `lane`, each call's length chooses it."""
+        if not serving.folder:
+            return None
+        if serving.is_trained:
+            self._trained.add((serving.folder, serving.version))
+        return Handle(self, (serving.folder, serving.version), lane)
+
+    def warm(self, serving: Served) -> None:
+        """Start loading a model, without waiting for it."""
+        if (handle := self.open(serving)) and handle.key not in self._models:
+            self._orders[Lane.SHORT].put(_Order(handle.key, Thresholds(), ()))
+
+    def assess(self, order: _Order, lane: Lane) -> list[Assessment]:
+        """Wait for an order's turn, and return its predictions."""
+        self._orders[lane].put(order)
         return order.answer.result()
 
-    def warm(self, folder: Path, version: str) -> None:
-        """Start loading a model, without waiting for it."""
-        if (folder, version) not in self._models:
-            self._orders.put(_Order(folder, version, Thresholds(), ()))
+    def model(self, key: _Key) -> Model:
+        """The model itself, loaded now if need be."""
+        if (model := self._models.get(key)) is None:
+            with self._loading:
+                model = self._models.get(key) or self._load(key)
+        with suppress(KeyError):  # another thread let it go just now
+            self._models.move_to_end(key)
+        return model
 
-    def _model(self, folder: Path, version: str) -> Model:
-        key = folder, version
-        if key not in self._models:
-            model = load_model(folder, self.device)
-            if version.startswith(TRAINED):  # a project's versions share a parent folder, and it serves one
-                for old in [old for old in self._models if old[0].parent == folder.parent]:
-                    del self._models[old]
-            self._models[key] = model
-            log.info("Loaded the model %s on %s.", version, model.device)
-            if len(self._models) > MAX_LOADED:
-                self._models.popitem(last=False)
-        self._models.move_to_end(key)
-        return self._models[key]
+    def _load(self, key: _Key) -> Model:
+        model = load_model(key[0], self.device)
+        if key in self._trained:  # a project's versions share a parent folder, and it serves one
+            for old in [old for old in list(self._models) if old[0].parent == key[0].parent]:
+                del self._models[old]
+        self._models[key] = model
+        log.info("Loaded the model %s on %s.", key[1], model.device)
+        if len(self._models) > MAX_LOADED:
+            self._models.popitem(last=False)
+        return model
 
-    def _serve(self) -> None:
+    def _serve(self, waiting: queue.SimpleQueue[_Order]) -> None:
         if "OMP_NUM_THREADS" not in os.environ:
             torch.set_num_threads(share_cores()[1])
         while True:
-            orders = [self._orders.get(), *(self._orders.get() for _ in range(self._orders.qsize()))]
-            groups: dict[tuple[Path, str, Thresholds], list[_Order]] = defaultdict(list)
+            orders = [waiting.get()]
+            while not waiting.empty() and sum(len(d.text) for o in orders for d in o.documents) < SHORT_CHARACTERS:
+                orders.append(waiting.get())
+            groups: dict[tuple[_Key, Thresholds], list[_Order]] = defaultdict(list)
             for order in orders:
-                groups[order.folder, order.version, order.thresholds].append(order)
-            for (folder, version, thresholds), group in groups.items():
-                try:
-                    found = self._model(folder, version).assess(
-                        [d for order in group for d in order.documents], thresholds
-                    )
-                except Exception as error:
-                    log.error("The model %s failed: %s", version, describe(error))
-                    for order in group:
-                        order.answer.set_exception(error)
-                    continue
-                for order in group:
-                    order.answer.set_result(found[: len(order.documents)])
-                    del found[: len(order.documents)]
+                groups[order.key, order.thresholds].append(order)
+            for group in groups.values():
+                self._answer(group)
+
+    def _answer(self, group: Sequence[_Order]) -> None:
+        try:
+            documents = [document for order in group for document in order.documents]
+            found = self.model(group[0].key).assess(documents, group[0].thresholds)
+        except Exception as error:
+            log.error("The model %s failed: %s", group[0].key[1], describe(error))
+            for order in group:
+                order.answer.set_exception(error)
+            return
+        for order in group:
+            order.answer.set_result(found[: len(order.documents)])
+            del found[: len(order.documents)]
+
+
+@dataclass(frozen=True)
+class Handle:
+    """A model as a suggester uses it, whose work is done on the predictor's threads."""
+
+    predictor: Predictor
+    key: _Key
+    lane: Lane | None
+
+    @property
+    def schema(self) -> Schema:
+        """The labels that it knows."""
+        return self.predictor.model(self.key).schema
+
+    def assess(self, documents: Sequence[Document], thresholds: Thresholds | None = None) -> list[Assessment]:
+        """Its predictions, in order."""
+        if not documents:
+            return []
+        is_short = sum(len(document.text) for document in documents) <= SHORT_CHARACTERS
+        lane = self.lane or (Lane.SHORT if is_short else Lane.LONG)
+        return self.predictor.assess(_Order(self.key, thresholds or Thresholds(), documents), lane)

@@ -3,37 +3,52 @@
 import logging
 import threading
 from collections import OrderedDict
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping, Sequence
 from functools import partial
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeVar
 
-from arcloop.errors import FormatError
+from arcloop.errors import FormatError, ModelError
 from arcloop.settings import load_settings
-from arcloop.store import projects, runs
-from arcloop.store.database import Database
-from arcloop.store.records import ProjectRecord
-from arcloop_backend.predictor import Predictor
+from arcloop.store import corrections, projects, runs, shown
+from arcloop.store.database import Database, StoreError
+from arcloop.store.records import Project, ProjectRecord
+from arcloop_backend.predictor import Lane, Predictor
 from arcloop_backend.protocol import Busy, Predict, Setup, TooLarge
-from arcloop_labelstudio.config.reader import LabelConfig, read_config
+from arcloop_labelstudio.config.project import with_terminology
+from arcloop_labelstudio.config.reader import LabelConfig, require_servable
 from arcloop_labelstudio.intake import take_event
 from arcloop_labelstudio.payloads import Event, checked
-from arcloop_labelstudio.results.writer import write_result
-from arcloop_trainer.suggesting.choice import UNTRAINED, Served, served
-from arcloop_trainer.suggesting.ranking import usefulness
-from arcloop_trainer.suggesting.tasks import assess_tasks, task_score
+from arcloop_trainer.suggesting.choice import UNTRAINED, Served, replace_damaged, served
+from arcloop_trainer.suggesting.memories import Memories
+from arcloop_trainer.suggesting.ranking import Ranking
+from arcloop_trainer.suggesting.tasks import Task, TaskSuggester, TaskSuggestion
 
 log = logging.getLogger(__name__)
 MAX_PREDICTING = 40  # fewer than the server's threads, so that webhooks and /health always find one
 _MAX_ANNOUNCED = 256
 
+_PAGE = 200
+_FEW_TASKS = 20  # a request for so few comes from an annotator, and not from "Retrieve Predictions"
+Result = TypeVar("Result")
+
+
+def _id_and_data(task: object) -> Task:
+    if not isinstance(task, dict):
+        return None, None
+    id_ = task.get("id")
+    return id_ if type(id_) is int and 0 <= id_ < 2**63 else None, task.get("data")
+
 
 class Service:
+    """One backend's settings, store and models."""
+
     def __init__(self, home: Path | None, environ: Mapping[str, str]) -> None:
         self._environ = dict(environ)
         self.settings = load_settings(home, self._environ)
         self.database = Database(self.settings.database)
         self.predictor = Predictor(self.settings.device)
+        self._memories = Memories()
         self.stale: set[int] = set()  # numbers of the projects to read again soon
         self._announced: OrderedDict[tuple[int, int] | None, str] = OrderedDict()  # configs seen in /setup
         self._predicting = threading.BoundedSemaphore(MAX_PREDICTING)
@@ -43,31 +58,50 @@ class Service:
         fresh = load_settings(self.settings.home, self._environ)
         self.settings = fresh.model_copy(update={"secret": fresh.secret or self.settings.secret})
 
-    def _served(self, identity: tuple[int, int] | None, xml: str | None) -> tuple[Served, LabelConfig]:
+    def _find(self, identity: tuple[int, int] | None, xml: str | None) -> tuple[Project | None, str]:
+        """The stored project, and the labelling config that the request has or else the one known."""
         with self.database.read() as db:
             project = projects.find(db, *identity) if identity else None
-            if not (xml := xml or self._announced.get(identity) or (project.label_config if project else None)):
-                raise FormatError(
-                    "label_config: the request has no labelling config, and none is known for this project."
-                )
-            config = read_config(xml)
-            return served(db, self.settings, project, config), config
+        if not (xml := xml or self._announced.get(identity) or (project.label_config if project else None)):
+            raise FormatError("label_config: the request has no labelling config, and none is known for this project.")
+        return project, xml
+
+    def _served(self, identity: tuple[int, int] | None, xml: str | None) -> Served:
+        project, xml = self._find(identity, xml)
+        with self.database.read() as db:
+            return served(db, self.settings, project, require_servable(xml))
+
+    def suggester(self, project: Project | None, config: LabelConfig, lane: Lane | None = None) -> TaskSuggester:
+        """The project's suggester, with every correction up to the project's revision in its memory."""
+        open_model = partial(self.predictor.open, lane=lane)
+        return TaskSuggester(self.database, self.settings, project, config, open_model, self._memories)
+
+    def with_good_model(self, project: Project | None, work: Callable[[Project | None], Result]) -> Result:
+        """Do the work. If the serving version turns out to be damaged, serve the last good one and do it again."""
+        try:
+            return work(project)
+        except ModelError:
+            if not project or not replace_damaged(self.database, self.settings, project.key):
+                raise
+        with self.database.read() as db:
+            project = projects.by_key(db, project.key)
+        return work(project)
 
     def setup(self, body: object) -> dict[str, str]:
         """Reads one row and loads nothing, so it answers at once."""
         request = checked(Setup, body)
         identity = request.identity()
-        serving, _ = self._served(identity, request.label_config)
+        serving = self._served(identity, request.label_config)
         if request.label_config and self._announced.get(identity) != request.label_config:
             self._announced[identity] = request.label_config
             self.stale.update(identity[:1] if identity else ())
             if len(self._announced) > _MAX_ANNOUNCED:
                 self._announced.popitem(last=False)
-        if serving.folder:
-            self.predictor.warm(serving.folder, serving.version)
+        self.predictor.warm(serving)
         return {"model_version": serving.version}
 
     def predict(self, body: object) -> dict[str, Any]:
+        """A prediction for each task, in order. The store keeps what each was shown."""
         request = checked(Predict, body)
         if len(request.tasks) > self.settings.max_tasks:
             raise TooLarge(
@@ -75,29 +109,43 @@ class Service:
             )
         if request.tasks and not any(isinstance(task, dict) for task in request.tasks):
             raise FormatError("tasks.0: expected an object with `data`.")
-        serving, config = self._served(request.identity(), request.label_config)
-        assess = (
-            partial(self.predictor.assess, serving.folder, serving.version, serving.settings.thresholds)
-            if serving.folder
-            else None
-        )
-        shaped = (task if isinstance(task, dict) else {} for task in request.tasks)
-        tasks = [(task["id"] if type(task.get("id")) is int else None, task.get("data")) for task in shaped]
+        identity = request.identity()
+        project, xml = self._find(identity, request.label_config)
+        own = self.settings.for_project(project.settings if project else {})
+        config = with_terminology(require_servable(xml), own.terminology)
+        tasks = [_id_and_data(task) for task in request.tasks]
+
+        def answer(project: Project | None) -> dict[str, Any]:
+            suggester, results = self.suggester(project, config), []
+            ranking = Ranking(own.order)
+            for start in range(0, len(tasks), _PAGE):
+                found = suggester.suggest(tasks[start : start + _PAGE], ranking)
+                results += [item.prediction(config) for item in found]
+                if identity:
+                    self._keep_shown(identity, xml, found, keep_fresh=len(tasks) <= _FEW_TASKS)
+            return {"results": results, "model_version": suggester.serving.version}
+
         if not self._predicting.acquire(blocking=False):
             raise Busy(f"{MAX_PREDICTING} predictions are under way already. Try again shortly.")
         try:
-            found = assess_tasks(tasks, config, assess, self.settings.max_text_length)
+            return self.with_good_model(project, answer)
         finally:
             self._predicting.release()
-        results = [
-            {
-                "result": write_result(item.document, config),
-                "score": task_score(value),
-                "model_version": serving.version,
-            }
-            for item, value in zip(found, usefulness(found, (), serving.settings.order), strict=True)
-        ]
-        return {"results": results, "model_version": serving.version}
+
+    def _keep_shown(self, identity: tuple[int, int], xml: str, found: Sequence[TaskSuggestion], *, keep_fresh: bool) -> None:
+        """A store that cannot be written must not cost the annotator their suggestion."""
+        if not (records := [item.record() for item in found if item.task is not None]):
+            return
+        try:
+            with self.database.write() as db:
+                project = projects.find(db, *identity) or projects.register(
+                    db, ProjectRecord(number=identity[0], created=identity[1], label_config=xml)
+                )
+                shown.add(db, project.key, records)
+                ids = [record.task for record in records]
+                corrections.mark_asked(db, project.key, ids, records[0].version, keep_fresh=keep_fresh)
+        except StoreError as error:
+            log.warning("What %s task(s) were shown is not kept. %s", len(records), error)
 
     def take(self, body: object) -> dict[str, str]:
         """Returns once the event is on disk. It does no model or Redis work."""
@@ -128,7 +176,7 @@ class Service:
         names = set()
         for identity in known | set(self._announced):
             try:
-                names.add(self._served(identity, None)[0].version)
+                names.add(self._served(identity, None).version)
             except FormatError:
                 continue  # a project whose config is not for text has no version
         return sorted(names) or [UNTRAINED]

@@ -16,7 +16,7 @@ from arcloop_cli.terminal import fail
 _PANELS = {
     "Run": ("up", "serve", "worker", "connect", "reconfigure", "doctor", "secret"),
     "Corpora": ("import", "export", "convert", "config", "agreement", "audit"),
-    "The loop": ("status", "retrain", "rollback", "set", "backup", "restore"),
+    "The loop": ("status", "retrain", "cancel", "rollback", "trust", "set", "backup", "restore"),
     "Models": ("predict", "train", "evaluate", "simulate", "pretrain"),
 }
 

@@ -47,6 +47,17 @@ def our_webhooks(studio: LabelStudio, project: int, backend_urls: set[str]) -> l
     return [hook for hook in studio.call("GET", "/api/webhooks/", project=project) if hook["url"] in addresses]
 
 
+def _is_ours(backend: dict[str, Any], backend_url: str) -> bool:
+    """Its title may be a version's name, and its address an earlier one."""
+    return backend["title"] == TITLE or backend["url"].rstrip("/") == backend_url or backend.get("basic_auth_user") == USER
+
+
+def our_backend(studio: LabelStudio, project: int, backend_url: str) -> dict[str, Any] | None:
+    """The project's ML backend, if it is Arcloop."""
+    backends = studio.call("GET", "/api/ml/", project=project)
+    return next((backend for backend in backends if _is_ours(backend, backend_url.rstrip("/"))), None)
+
+
 def connect(studio: LabelStudio, number: int, backend_url: str, secret: str) -> dict[str, Any]:
     """Safe to repeat: it mends the backend and the webhook that are there. Returns the project."""
     backend_url = backend_url.rstrip("/")
@@ -58,15 +69,13 @@ def connect(studio: LabelStudio, number: int, backend_url: str, secret: str) -> 
     project = studio.project(number)
     config = require_servable(project["label_config"])
     backends = studio.call("GET", "/api/ml/", project=number)
-    ours = next(
-        (found for found in backends if found["title"] == TITLE or found["url"].rstrip("/") == backend_url), None
-    )
+    ours = next((found for found in backends if _is_ours(found, backend_url)), None)
     if backends and not ours:
         raise LabelStudioError(
             f"Project {number} already has the ML backend {backends[0]['url']}, and Label Studio asks only one. "
             "Remove it under Settings > Model first."
         )
-    backend = {"project": number, "url": backend_url, "title": TITLE, "auth_method": "BASIC_AUTH"}
+    backend = {"project": number, "url": backend_url, "title": ours["title"] if ours else TITLE, "auth_method": "BASIC_AUTH"}
     backend |= {"basic_auth_user": USER, "basic_auth_pass": secret}
     if config.is_live:
         backend["is_interactive"] = True
@@ -85,7 +94,7 @@ def connect(studio: LabelStudio, number: int, backend_url: str, secret: str) -> 
     except LabelStudioError as error:
         raise _explained(error, backend_url) from error
     if not studio.project(number).get("model_version"):
-        studio.call("PATCH", f"/api/projects/{number}/", {"model_version": TITLE})
+        studio.call("PATCH", f"/api/projects/{number}/", {"model_version": backend["title"]})
     if not ours:
         give_instructions(studio, project)
     elif (former := f"{ours['url'].rstrip('/')}{CODES_PATH}/") in project["label_config"]:

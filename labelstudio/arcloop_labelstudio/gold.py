@@ -12,7 +12,8 @@ from arcloop.scoring.voting import settle
 from arcloop.store import queries
 from arcloop.store.database import in_chunks
 from arcloop.store.records import AnnotationRecord, Project
-from arcloop_labelstudio.config.reader import LabelConfig, read_config
+from arcloop_labelstudio.config.project import config_of
+from arcloop_labelstudio.config.reader import LabelConfig
 from arcloop_labelstudio.reading import Reading, read_annotation
 from arcloop_labelstudio.tasks import name_of
 
@@ -60,9 +61,9 @@ def gold_of(
     return GoldTask(id=task_id, data=data, readings=readings, **_settled(readings))
 
 
-def iter_gold_tasks(db: Connection, project: Project, ids: Iterable[int] | None = None) -> Iterator[GoldTask]:
+def iter_gold_tasks(db: Connection, project: Project, ids: Iterable[int] | None = None, config: LabelConfig | None = None) -> Iterator[GoldTask]:
     """The reviewed tasks by id, or the reviewed ones among `ids`. Only a few hundred are in memory at a time."""
-    config = read_config(project.label_config)
+    config = config or config_of(project)
     for chunk in in_chunks(queries.gold_task_ids(db, project.key) if ids is None else sorted(ids)):
         annotations = queries.annotations_by_task(db, project.key, chunk)
         for task in queries.live_tasks(db, project.key, annotations):

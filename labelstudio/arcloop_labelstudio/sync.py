@@ -101,7 +101,7 @@ def sync(
         reading.read_all(progress)
     reading.fetch_suggestions()
     with database.write() as db:
-        projects.update(db, project.key, synced=now(db), sync_error=None, read_until=read_until)
+        projects.update(db, project.key, synced=now(db), sync_error=None, read_until=read_until, refresh_wanted=True)
         return projects.by_key(db, project.key)
 
 

@@ -15,8 +15,8 @@ from sqlalchemy import Connection
 from werkzeug.wrappers import Response as Redirect
 
 from arcloop.errors import ArcloopError, FormatError
-from arcloop.store import audits, projects, runs, versions
-from arcloop.store.records import Project
+from arcloop.store import audits, jobs, projects, runs, versions
+from arcloop.store.records import JobKind, Project
 from arcloop_backend.access import same
 from arcloop_backend.dashboard.charts import Value, chart
 from arcloop_backend.dashboard.effort import effort_of
@@ -26,6 +26,7 @@ from arcloop_labelstudio.config.reader import read_config
 from arcloop_labelstudio.exporting import ExportOptions, export_project
 from arcloop_labelstudio.gold import agreement_of, gold_tasks
 from arcloop_labelstudio.sync import try_sync
+from arcloop_trainer.learning.scrambling import vouch
 from arcloop_trainer.status import project_status, status, worker_status
 
 
@@ -92,14 +93,18 @@ def dashboard(service: Service) -> Blueprint:
             "project.html", project=summary, workers=workers, token=form_token(), link=link, studio=url, **details
         )
 
-    @pages.route("/projects/<int:number>/<any(retrain, rollback, audit):action>", methods=["POST"])
+    @pages.route("/projects/<int:number>/<any(retrain, cancel, trust, rollback, audit):action>", methods=["POST"])
     def act(number: int, action: str) -> Redirect:
         with service.database.write() as db:
             found = _project(db, number)
             if action == "retrain":
                 runs.request_run(db, found.key, "the dashboard")
             elif action == "audit":
-                runs.request_job(db, found.key, "audit")
+                jobs.request_job(db, found.key, JobKind.AUDIT)
+            elif action == "cancel":
+                runs.cancel_runs(db, found)
+            elif action == "trust":
+                vouch(db, found)
             else:
                 try:
                     versions.roll_back(db, found, request.form.get("version", -1, type=int))

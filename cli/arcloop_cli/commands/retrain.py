@@ -14,7 +14,7 @@ def command(
     """Ask for a training run now."""
     from arcloop.errors import ArcloopError
     from arcloop.store import jobs, projects, runs
-    from arcloop.store.tables import jobs
+    from arcloop.store.records import JobKind, RunState
     from arcloop_cli.home import existing_store, settings_of
     from arcloop_cli.terminal import note, progress, say
 
@@ -22,17 +22,20 @@ def command(
     with database.write() as db:
         found = projects.named(db, project)
         number, workers = runs.request_run(db, found.key, "arcloop retrain"), jobs.live_workers(db)
-    say(f"Run {number} is queued for project {found.number}.")
+        is_queued = runs.by_id(db, number).state == RunState.QUEUED
+    say(f"Run {number} is {'queued' if is_queued else 'training on these corrections already'} for project {found.number}.")
     if not workers:
         note("No worker is alive. The run starts when the backend and a worker do.", "yellow")
     with progress("Training") as update:
         while wait:
             with database.read() as db:
-                run = next(run for run in runs.recent_runs(db, found.key, 100) if run.id == number)
-                members = runs.find_jobs(db, jobs.c.run == number, jobs.c.kind == "member")
-            if run.state == "failed":
+                run = runs.by_id(db, number)
+                members = jobs.find_jobs(db, run=number, kind=JobKind.MEMBER)
+            if run.state == RunState.FAILED:
                 raise ArcloopError(f"Run {number} failed: {run.outcome}")
-            if run.state == "done":
+            if run.state == RunState.CANCELLED:
+                raise ArcloopError(f"Run {number} was cancelled.")
+            if run.state == RunState.DONE:
                 break
             update(sum(job.progress for job in members), len(members) or 1)
             time.sleep(0.5)

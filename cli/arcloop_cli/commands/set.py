@@ -8,15 +8,20 @@ from arcloop_cli.options import Home, ProjectName
 
 def _resolved(name: str, value: str) -> str:
     """Check what a value names, and make paths absolute: workers run in other folders."""
+    from arcloop.codes.reader import read_terminology
     from arcloop.errors import FormatError
     from arcloop.models.catalogue import find_model, starters
-    from arcloop.models.manifest import read_manifest
+    from arcloop.models.manifest import check_model
+    from arcloop_cli.terminal import warn
     from arcloop_trainer.training.recipe import read_recipe
 
     if name == "model" and value != "none":
-        read_manifest(find_model(value))
+        check_model(find_model(value))
     elif name == "recipe" and value != "auto":
         read_recipe(value)
+    elif name == "terminology":
+        warn(read_terminology(Path(value)).problems)
+        return str(Path(value).resolve())
     elif name == "base_corpus" and not Path(value).exists():
         raise FormatError(f"{value} does not exist.")
     if name in ("model", "recipe", "base_corpus", "encoder") and value not in starters():

@@ -1,10 +1,33 @@
 from pathlib import Path
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 from typer import Argument, Option
 
 from arcloop.formats.options import ReadOptions
 from arcloop_cli.options import Device, Encoders, Epochs, Out, RecipeName, Strict, reads_documents
+
+
+if TYPE_CHECKING:
+    from arcloop_trainer.training.plan import Plan
+
+_MAX_REHEARSED = 1000  # texts
+
+
+def _with_rehearsal(plan: "Plan", paths: list[Path], device: str, *, strict: bool) -> "Plan":
+    import random
+    from dataclasses import replace
+
+    from arcloop.errors import ArcloopError
+    from arcloop.neural.folder import load_model
+    from arcloop_cli.corpora import read_texts
+    from arcloop_trainer.learning.rehearsal import rehearsal_for
+
+    own = {document.text for document in (*plan.train, *plan.valid)}
+    texts = [text for text in read_texts(paths, strict=strict) if text.strip() and text not in own]
+    if not texts or not plan.start:
+        raise ArcloopError("--unlabelled holds no text that is not in the training or validation data already.")
+    sample = random.Random(plan.recipe.seed).sample(texts, min(len(texts), _MAX_REHEARSED))
+    return replace(plan, rehearsal=rehearsal_for(load_model(plan.start, device), plan, sample))
 
 
 @reads_documents
@@ -19,6 +42,9 @@ def command(
     seed: Annotated[int | None, Option(min=0)] = None,
     vectors: Annotated[str | None, Option(help="For rivera2020: a word2vec or fastText text file.")] = None,
     start: Annotated[str | None, Option("--from", help="A starter or a model folder to continue from.")] = None,
+    unlabelled: Annotated[
+        list[Path] | None, Option(help="With --from: texts like the model's own, which it rehearses so as not to forget.")
+    ] = None,
     early_stopping: Annotated[
         bool, Option(help="Keep the weights that score best on --valid, rather than the last.")
     ] = True,
@@ -29,15 +55,20 @@ def command(
     reading: ReadOptions,
 ) -> None:
     """Train a model. If it is stopped, the same command resumes it."""
+    from arcloop.errors import ArcloopError
     from arcloop.files import require_vacant
     from arcloop.models.catalogue import find_model
-    from arcloop.models.manifest import MANIFEST, read_manifest
+    from arcloop.models.manifest import MANIFEST, check_model, read_manifest
     from arcloop.words import text_digest
     from arcloop_cli.corpora import labelled_documents
     from arcloop_cli.terminal import note, progress, say
     from arcloop_trainer.training.plan import make_plan
     from arcloop_trainer.training.recipe import read_recipe
 
+    if unlabelled and not start:
+        raise ArcloopError("--unlabelled is rehearsed by the model that --from names. Give both, or see `arcloop pretrain`.")
+    if start:
+        check_model(find_model(start))
     chosen = read_recipe(recipe).adjusted(
         encoders=encoder or (), n_members=members, epochs=epochs, seed=seed, vectors=vectors
     )
@@ -48,10 +79,23 @@ def command(
     if n_shared := len({text_digest(d.text) for d in held_out} & {text_digest(d.text) for d in documents}):
         note(f"{n_shared} validation text(s) are in the training data too, so the scores will flatter.", "yellow")
     plan = make_plan(chosen, documents, held_out, start=find_model(start) if start else None, stop_early=early_stopping)
+    if unlabelled:
+        plan = _with_rehearsal(plan, unlabelled, device, strict=strict)
     if (out / MANIFEST).is_file() and read_manifest(out).about.get("plan") == plan.fingerprint():
         say(f"{out} is already trained, with this data and these settings.")
         return
     require_vacant(out)
+    if plan.teaches_terms_only():
+        note(
+            "These texts are too few or too short to train on as usual, so only their codes and their own words are "
+            "learnt. To teach more, give whole documents, or --unlabelled texts."
+        )
+    elif plan.may_forget():
+        note(
+            f"Warning: {start} learnt from {plan.n_documents()} documents, and may forget much of that on these "
+            f"{len(plan.train)}. Give --unlabelled with some hundreds of texts of the same kind to prevent it.",
+            "yellow",
+        )
 
     from arcloop.neural.folder import load_model
     from arcloop_cli.commands.evaluate import show_scores

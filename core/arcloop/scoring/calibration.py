@@ -90,13 +90,17 @@ class Calibration(Config):
         """The labels that are not shown at all."""
         return sorted(label for label, floor in self.floors.items() if floor >= WITHHELD)
 
+    def anchored(self) -> "Calibration":
+        """This calibration as the `origin` of later ones, unless it has one already."""
+        return self.model_copy(update={"origin": self.origin or (self.mention, self.relation)})
+
     def refitted(self, pairs: Sequence[tuple[Document, Document]]) -> "Calibration":
         """From (gold, predicted with raw scores) pairs that the model did not train on. It has no floors yet."""
         mention, relation = self.origin or (self.mention, self.relation)
         return Calibration(
             mention=mention.refitted(outcomes(pairs, "mentions")),
             relation=relation.refitted(outcomes(pairs, "relations")),
-            origin=(mention, relation),
+            origin=self.origin,
         )
 
     def applied(self, document: Document, thresholds: Thresholds | None = None) -> Document:
@@ -113,3 +117,7 @@ class Calibration(Config):
             (m for m in mentions.values() if (m.score or 1) >= (least.mention or self.floors.get(m.label, 0))),
             (arc for arc in relations if (arc.score or 1) >= (least.relation or self.floors.get(arc.label, 0))),
         )
+
+
+# For a model that starts from nothing on a few documents: it is far surer than it is right, above all of arcs.
+UNPROVEN = Calibration(origin=(Curve(slope=0.5, shift=-0.2), Curve(slope=0.5, shift=-0.8)))

@@ -1,6 +1,6 @@
 """Changing tasks and annotations. The newer version wins and a deletion is final, so order does not matter."""
 
-from collections.abc import Collection, Iterable, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from typing import Any
 
 import sqlalchemy as sa
@@ -118,7 +118,7 @@ def delete_annotations(db: Connection, project: int, ids: Collection[int]) -> No
 
 def delete_tasks(db: Connection, project: int, ids: Collection[int]) -> None:
     """Erase tasks whose deletion Label Studio has announced, with their annotations and suggestions."""
-    _leave_tombstones(db, tasks, project, ids, data={}, updated=0, suggested=[], pushed=False)
+    _leave_tombstones(db, tasks, project, ids, data={}, updated=0, suggested=[], pushed=None)
     delete_annotations(db, project, _annotation_ids(db, project, ids))
     shown.erase(db, project, ids)
     projects.update(db, project, refresh_wanted=True)
@@ -150,19 +150,34 @@ def put_suggestions(db: Connection, project: int, suggestions: dict[int, dict[st
 
 
 def mark_doubted(db: Connection, project: int, ids: Collection[int], *, doubted: bool = True) -> None:
-    """Keep annotations out of training until they are saved again, or let them back in."""
+    """Keep annotations out of training until they are saved again, or vouch for them."""
     if ids:
         _set(db, annotations, project, ids, doubted=doubted, revision=_next_revision(db, project))
 
 
-def mark_pushed(db: Connection, project: int, ids: Iterable[int], version: str) -> None:
-    """Record that these tasks have a prediction of this version, which is to be kept up to date."""
+def mark_pushed(db: Connection, project: int, digests: Mapping[int, str], version: str) -> None:
+    """Record that these tasks have predictions of this version in Label Studio, with these digests."""
+    for id_, row in _stored(db, tasks, project, digests).items():
+        _set(db, tasks, project, [id_], suggested=_ending_with(row.suggested, version), pushed=digests[id_])
+
+
+def mark_asked(db: Connection, project: int, ids: Iterable[int], version: str, *, keep_fresh: bool) -> None:
+    """Record that /predict has answered for these tasks. With `keep_fresh`, they join the front of the queue."""
     for id_, row in _stored(db, tasks, project, ids).items():
-        if not row.pushed or row.suggested[-1:] != [version]:
-            earlier = [name for name in row.suggested if name != version]
-            _set(db, tasks, project, [id_], suggested=[*earlier, version], pushed=True)
+        pushed = "" if keep_fresh and row.pushed is None else row.pushed
+        if row.state == LIVE and (version not in row.suggested or pushed != row.pushed):
+            _set(db, tasks, project, [id_], suggested=list(dict.fromkeys([version, *row.suggested])), pushed=pushed)
+
+
+def _ending_with(versions: list[str], version: str) -> list[str]:
+    return [*(name for name in versions if name != version), version]
+
+
+def mark_unsent(db: Connection, project: int, ids: Iterable[int]) -> None:
+    """Record that what Label Studio has for these tasks is not known, so that it is sent again."""
+    _set(db, tasks, project, ids, pushed="")
 
 
 def mark_unpushed(db: Connection, project: int, ids: Iterable[int]) -> None:
-    """Stop keeping these tasks' predictions up to date."""
-    _set(db, tasks, project, ids, pushed=False)
+    """Take these tasks out of the front of the queue."""
+    _set(db, tasks, project, ids, pushed=None)

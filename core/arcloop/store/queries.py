@@ -25,7 +25,9 @@ class Place:
 
     is_open: bool  # whether it needs another annotation
     is_skipped: bool
-    versions: list[str]  # those whose predictions it was sent, the latest last
+    versions: list[str]  # those whose predictions it was sent, the one pushed last at the end
+    # None unless it is at the front of the queue. Then the digest of its prediction in Label Studio, or "" if unknown.
+    pushed: str | None
 
 
 def _own(table: sa.Table, project: int) -> tuple[Any, Any]:
@@ -81,22 +83,20 @@ def changed_tasks(db: Connection, project: int, since: int, limit: int | None = 
     return dict(db.execute(query.order_by(latest.desc(), annotations.c.task.desc()).limit(limit)).tuples().all())
 
 
-def waiting_task_ids(db: Connection, project: int, *, pushed: bool | None = None) -> list[int]:
-    """The tasks that need another annotation, by id. `pushed` keeps those with, or without, a current prediction."""
-    query = sa.select(tasks.c.id).where(*_own(tasks, project), _count_annotations(skipped=False) < tasks.c.overlap)
-    if pushed is not None:
-        query = query.where(tasks.c.pushed == pushed)
-    return list(db.scalars(query.order_by(tasks.c.id)))
+def waiting_task_ids(db: Connection, project: int) -> list[int]:
+    """The tasks that need another annotation and are not at the front of the queue, by id."""
+    query = sa.select(tasks.c.id).where(*_own(tasks, project), tasks.c.pushed.is_(None))
+    return list(db.scalars(query.where(_count_annotations(skipped=False) < tasks.c.overlap).order_by(tasks.c.id)))
 
 
 def places(db: Connection, project: int, ids: Iterable[int] | None = None) -> dict[int, Place]:
-    """The places of these tasks; by default of the tasks whose predictions are kept up to date."""
+    """The places of these tasks; by default of those at the front of the queue."""
     is_open = (_count_annotations(skipped=False) < tasks.c.overlap).label("is_open")
     is_skipped = (_count_annotations(skipped=True) > 0).label("is_skipped")
-    query = sa.select(tasks.c.id, tasks.c.suggested, is_open, is_skipped).where(*_own(tasks, project))
-    rows = _among(db, query.filter_by(pushed=True) if ids is None else query, tasks.c.id, ids)
+    query = sa.select(tasks.c.id, tasks.c.suggested, tasks.c.pushed, is_open, is_skipped).where(*_own(tasks, project))
+    rows = _among(db, query.where(tasks.c.pushed.is_not(None)) if ids is None else query, tasks.c.id, ids)
     return {
-        row["id"]: Place(is_open=bool(row["is_open"]), is_skipped=bool(row["is_skipped"]), versions=row["suggested"])
+        row["id"]: Place(is_open=bool(row["is_open"]), is_skipped=bool(row["is_skipped"]), versions=row["suggested"], pushed=row["pushed"])
         for row in rows
     }
 
@@ -121,7 +121,7 @@ def count_gold_tasks(db: Connection, project: int) -> int:
 def count_changes(db: Connection, project: int, since: int) -> int:
     """Corrections made, updated or deleted after a revision."""
     changed = (annotations.c.project == project, annotations.c.revision > since)
-    return db.scalar(sa.select(sa.func.count()).where(*changed, _IS_GOLD, ~annotations.c.doubted)) or 0
+    return db.scalar(sa.select(sa.func.count()).where(*changed, _IS_GOLD, annotations.c.doubted.is_not(True))) or 0
 
 
 def doubted_annotations(db: Connection, project: int) -> dict[int, int]:

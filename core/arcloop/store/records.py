@@ -62,7 +62,7 @@ class AnnotationRecord:
     offered: list[str] | None = None  # the config's labels when the task was opened
     # That prediction's `model_version` and `result`. If it was ours, also `unaided` and `blind`, as in `Shown`.
     suggestion: dict[str, Any] | None = None
-    doubted: bool = False  # a run found it to be part of a batch that follows no pattern
+    doubted: bool | None = None  # True if a run found it in a scrambled batch; False once the lead has vouched for it
 
     @property
     def is_gold(self) -> bool:
@@ -81,6 +81,7 @@ class Shown:
     unaided: dict[str, Any]  # what the suggester gave without its memory
     score: float
     blind: bool = False
+    basis: str = ""  # a digest of what the config could show
     at: float = 0.0
 
 

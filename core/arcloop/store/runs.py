@@ -55,21 +55,29 @@ def basis_of(project: Project) -> str:
 
 
 def request_run(
-    db: Connection, project: int, reason: str, *, track: Track = Track.MAIN, attempt: int = 1, delay: float = 0
+    db: Connection,
+    project: int,
+    reason: str,
+    *,
+    track: Track = Track.MAIN,
+    attempt: int = 1,
+    delay: float = 0,
+    asked: float | None = None,
 ) -> int:
     """Queue a run, and return its id.
 
     No run is added if one is queued already, which is brought forward, or if the running one would do the same work.
+    A retry gives the time when the run was first `asked` for, since a rollback after that outranks it.
     """
     moment, current = now(db), projects.by_key(db, project)
     if queued := run_in(db, project, RunState.QUEUED, track):
-        update_run(db, queued.id, not_before=min(queued.not_before, moment + delay), created=moment)
+        update_run(db, queued.id, not_before=min(queued.not_before, moment + delay), created=max(queued.created, asked or moment))
         return queued.id
     running = run_in(db, project, RunState.RUNNING, track)
     if running and (running.revision, running.basis) == (current.revision, basis_of(current)):
         return running.id
     id_ = next_number(db, runs.c.id)
-    values = {"reason": reason, "attempt": attempt, "not_before": moment + delay, "created": moment}
+    values = {"reason": reason, "attempt": attempt, "not_before": moment + delay, "created": asked or moment}
     db.execute(sa.insert(runs).values(id=id_, project=project, track=track, state=RunState.QUEUED, **values))
     return id_
 

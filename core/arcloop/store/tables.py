@@ -67,7 +67,7 @@ tasks = sa.Table(
     _needed("created", sa.Double),
     _needed("suggested", Json, []),  # the names of the versions whose predictions went to Label Studio
     _added("overlap", sa.Integer, "1"),
-    _added("pushed", sa.Boolean, sa.false()),  # whether its prediction there is kept up to date
+    sa.Column("pushed", sa.Text),  # see `queries.Place`
     sa.Index("tasks_by_push", "project", "pushed"),
 )
 
@@ -80,6 +80,7 @@ shown = sa.Table(
     _needed("at", sa.Double),
     _needed("version", Json),
     _needed("digest", sa.Text),
+    _needed("basis", sa.Text),
     _needed("document", Json),
     _needed("unaided", Json),
     _needed("score", sa.Double),
@@ -105,7 +106,7 @@ annotations = sa.Table(
     sa.Column("prediction", sa.BigInteger),
     sa.Column("offered", Json),
     sa.Column("suggestion", Json),
-    _added("doubted", sa.Boolean, sa.false()),
+    sa.Column("doubted", sa.Boolean),
     sa.Index("annotations_by_task", "project", "task"),
     sa.Index("annotations_by_revision", "project", "revision"),
 )

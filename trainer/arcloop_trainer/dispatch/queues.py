@@ -2,7 +2,6 @@
 
 from collections.abc import Sequence
 from datetime import UTC, datetime
-from typing import Any
 
 import redis
 from rq import Queue
@@ -11,6 +10,7 @@ from rq.job import Job, JobStatus
 from rq.serializers import JSONSerializer
 
 from arcloop.errors import ArcloopError
+from arcloop.store import records
 
 CPU_QUEUE, GPU_QUEUE = "arcloop", "arcloop-gpu"
 _TIMEOUT = 7 * 86_400  # leases notice a dead worker; RQ's default of 180 s would cut off a live one
@@ -18,6 +18,7 @@ _TIME_TO_CLAIM = 20.0
 
 
 def connect_redis(url: str, *, timeout: float | None = 3) -> redis.Redis:
+    """A client that connects when first used."""
     try:
         return redis.Redis.from_url(url, socket_connect_timeout=3, socket_timeout=timeout)
     except ValueError:
@@ -36,7 +37,7 @@ def _is_coming(job: Job | None, queue: Queue) -> bool:
     )
 
 
-def enqueue(connection: redis.Redis, waiting: Sequence[Any], *, gpu_workers: bool) -> None:
+def enqueue(connection: redis.Redis, waiting: Sequence[records.Job], *, gpu_workers: bool) -> None:
     """Make sure that each waiting job is in RQ, once. Two copies would do no harm: only one can claim it."""
     ids = [f"arcloop-{job.id}-{job.claim}" for job in waiting]
     for job, id_, known in zip(waiting, ids, Job.fetch_many(ids, connection, serializer=JSONSerializer), strict=True):
@@ -54,7 +55,7 @@ def enqueue(connection: redis.Redis, waiting: Sequence[Any], *, gpu_workers: boo
                 job_timeout=_TIMEOUT,
                 result_ttl=60,
                 failure_ttl=3600,
-                at_front=job.kind != "member",  # these are short, and people wait for them
+                at_front=job.kind != records.JobKind.MEMBER,  # these are short, and people wait for them
             )
         except DuplicateJobError:
             continue  # another backend was quicker

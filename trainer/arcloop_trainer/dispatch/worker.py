@@ -11,7 +11,7 @@ import time
 import uuid
 from collections.abc import Callable, Sequence
 from contextlib import suppress
-from functools import cached_property
+from functools import cached_property, partial
 
 import redis
 from rq import SimpleWorker
@@ -20,10 +20,11 @@ from rq.timeouts import TimerDeathPenalty
 
 from arcloop.processes import share_cores, start_child
 from arcloop.settings import Settings
-from arcloop.store import runs
+from arcloop.store import jobs
 from arcloop.store.database import Database, StoreError
-from arcloop.store.tables import jobs
+from arcloop.store.records import JobKind
 from arcloop_trainer.dispatch.queues import CPU_QUEUE, GPU_QUEUE, connect_redis
+from arcloop_trainer.dispatch.scheduler import waiting_for_workers
 
 log = logging.getLogger(__name__)
 _HEARTBEAT, _POLL = 4.0, 0.5
@@ -62,16 +63,20 @@ class _RqWorker(SimpleWorker):
 
 
 class Worker:
+    """Takes jobs and starts a process for each. `queues` are RQ's; by default those that its device suits."""
+
     def __init__(self, settings: Settings, database: Database, queues: Sequence[str] = ()) -> None:
         self.settings, self.database, self._chosen = settings, database, list(queues)
         self.name = f"{socket.gethostname()}-{os.getpid()}-{uuid.uuid4().hex[:4]}"
 
     @cached_property
     def cuda(self) -> bool:
+        """Whether its jobs can use CUDA."""
         return has_cuda(self.settings.device)
 
     @property
     def queues(self) -> list[str]:
+        """The queues that it listens on."""
         if not self.settings.redis_url:
             return ["local"]
         return self._chosen or ([GPU_QUEUE, CPU_QUEUE] if self.cuda else [CPU_QUEUE])
@@ -79,7 +84,7 @@ class Worker:
     def _report(self) -> None:
         queues, cuda = self.queues, self.cuda
         with suppress(StoreError), self.database.write() as db:
-            runs.report_worker(db, self.name, queues, cuda=cuda)
+            jobs.report_worker(db, self.name, queues, cuda=cuda)
 
     def _beat(self) -> None:
         while True:
@@ -87,33 +92,49 @@ class Worker:
             self._report()
 
     def leave(self) -> None:
+        """Tell the store that this worker is stopping."""
         with suppress(StoreError), self.database.write() as db:
-            runs.remove_worker(db, self.name)
+            jobs.remove_worker(db, self.name)
 
     def work(self) -> None:
-        """Never returns. It outlasts a Redis or a database that is down."""
+        """Never returns. It outlasts a Redis or a database that is down.
+
+        With CUDA it works in two lanes, so that a member that trains for hours never holds up the short jobs.
+        """
         self._report()
         threading.Thread(target=self._beat, daemon=True).start()
-        step: Callable[[], None] = self._listen if self.settings.redis_url else self._poll
-        failure = ""
-        while True:
-            try:
-                step()
-            except (redis.RedisError, StoreError) as error:
-                if str(error) != failure:
-                    log.warning("The worker waits: %s", failure := str(error))
-            time.sleep(_POLL)
+        lanes: list[Callable[[], None]]
+        if self.settings.redis_url:
+            groups = [[queue] for queue in self.queues] if self.cuda else [self.queues]
+            lanes = [partial(self._listen, queues) for queues in groups]
+        else:
+            lanes = [partial(self._poll, gpu) for gpu in ((False, True) if self.cuda else (None,))]
+        for lane in lanes[1:]:
+            threading.Thread(target=_keep_doing, args=(lane,), daemon=True).start()
+        _keep_doing(lanes[0])
 
-    def _listen(self) -> None:
+    def _listen(self, queues: list[str]) -> None:
         os.environ["ARCLOOP_HOME"] = str(self.settings.home)  # for `perform`, which RQ calls with the id alone
         connection = connect_redis(self.settings.redis_url or "", timeout=None)
         connection.ping()
-        worker = _RqWorker(self.queues, connection=connection, serializer=JSONSerializer, worker_ttl=30)
+        worker = _RqWorker(queues, connection=connection, serializer=JSONSerializer, worker_ttl=30)
         worker.max_connection_wait_time = 2
         worker.work(logging_level="WARNING")
 
-    def _poll(self) -> None:
+    def _poll(self, gpu: bool | None) -> None:
+        """Do one waiting job: one that wants a GPU, one that does not, or with None any. Short ones go first."""
         with self.database.read() as db:
-            waiting = runs.find_jobs(db, jobs.c.state == "waiting")
+            waiting = [job for job in waiting_for_workers(db) if gpu in (None, job.gpu)]
         if waiting:
-            perform(min(waiting, key=lambda job: job.kind == "member").id, str(self.settings.home))
+            perform(min(waiting, key=lambda job: job.kind == JobKind.MEMBER).id, str(self.settings.home))
+
+
+def _keep_doing(step: Callable[[], None]) -> None:
+    failure = ""
+    while True:
+        try:
+            step()
+        except (redis.RedisError, StoreError) as error:
+            if str(error) != failure:
+                log.warning("The worker waits: %s", failure := str(error))
+        time.sleep(_POLL)

@@ -16,6 +16,7 @@ _KEPT = 1000
 def audit_project(
     database: Database, key: int, recipe: Recipe | None, device: str, progress: Callable[[float], None]
 ) -> list[dict[str, Any]]:
+    """Find the likely mistakes in a project's gold, store them, and return them. Without a recipe, only rules look."""
     with database.read() as db:
         tasks = gold_tasks(db, projects.by_key(db, key))
     documents = [task.document for task in tasks]
@@ -26,7 +27,9 @@ def audit_project(
     return findings
 
 
-def audit_job(context: JobContext) -> None:
+def work(context: JobContext) -> None:
+    """Audit the project with the `quick` recipe."""
+
     def progress(fraction: float) -> None:
         context.progress = fraction
 

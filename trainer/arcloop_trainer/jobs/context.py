@@ -1,44 +1,99 @@
 """What a job works with: its lease, and the places that its run uses."""
 
-from collections.abc import Iterator
-from contextlib import contextmanager
+import logging
+import shutil
+import threading
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
 
 from sqlalchemy import Connection
 
-from arcloop.errors import ArcloopError
+from arcloop.errors import ArcloopError, describe
 from arcloop.settings import Settings
-from arcloop.store import runs
-from arcloop.store.database import Database, now
+from arcloop.store import jobs, runs, versions
+from arcloop.store.database import Database, StoreError, now
+from arcloop.store.records import Job, JobState
+
+log = logging.getLogger(__name__)
 
 
 class LeaseLost(ArcloopError):
-    """Another worker may have the job by now, so this one must publish nothing."""
+    """Another worker may have the job by now, or its run was cancelled, so this one must publish nothing."""
 
 
 def project_folder(settings: Settings, project: int) -> Path:
+    """Where a project's versions and work folders lie, by the project's key."""
     return settings.models / f"project-{project}"
+
+
+def sweep(database: Database, settings: Settings, project: int) -> None:
+    """Remove the project's folders that belong neither to a kept version nor to a run that is under way."""
+    root = project_folder(settings, project)
+    found = list(root.iterdir()) if root.is_dir() else []
+    with database.read() as db:
+        kept = {settings.models / version.folder for version in versions.all_versions(db, project) if version.folder}
+        active = [run.id for run in runs.active_runs(db, project)]
+    for folder in found:
+        in_use = any(folder.name == f"work-{run}" or f"run-{run}-" in folder.name for run in active)
+        if folder not in kept and not in_use:
+            shutil.rmtree(folder, ignore_errors=True)
 
 
 @dataclass
 class JobContext:
+    """A claimed job. Whatever sets `progress`, from 0 to 1, is shown to users."""
+
     settings: Settings
     database: Database
-    job: Any  # the claimed row
+    job: Job
     progress: float = 0.0
     finished: bool = False
 
     @property
+    def run_id(self) -> int:
+        """The id of the job's run."""
+        assert self.job.run is not None
+        return self.job.run
+
+    @property
     def work(self) -> Path:
-        return project_folder(self.settings, self.job.project) / f"work-{self.job.run}"
+        """The folder that the run's jobs share."""
+        return project_folder(self.settings, self.job.project) / f"work-{self.run_id}"
 
     @contextmanager
     def finishing(self) -> Iterator[Connection]:
         """A transaction that ends the job and publishes its results, if it still holds the lease."""
         with self.database.write() as db:
-            if not runs.update_held(db, self.job, state="done", progress=1, until=now(db)):
+            if not jobs.update_held(db, self.job, state=JobState.DONE, progress=1, until=now(db)):
                 raise LeaseLost(f"Job {self.job.id} lost its lease.")
             self.finished = True
             yield db
+
+    def perform(self, work: Callable[["JobContext"], None], when_lost: Callable[[], object] = lambda: None) -> bool:
+        """Do the work while renewing the lease, and say whether it succeeded. A failure is recorded, not raised."""
+        ended = threading.Event()
+        threading.Thread(target=self._keep_lease, args=(ended, when_lost), daemon=True).start()
+        try:
+            work(self)
+        except LeaseLost as error:
+            log.warning("%s", error)
+        except Exception as error:
+            log.error("The %s job %s failed: %s", self.job.kind, self.job.id, describe(error))
+            self.finished = True
+            with suppress(StoreError), self.database.write() as db:
+                jobs.update_held(db, self.job, state=JobState.FAILED, error=describe(error), until=now(db))
+        else:
+            return True
+        finally:
+            ended.set()
+        return False
+
+    def _keep_lease(self, ended: threading.Event, when_lost: Callable[[], object]) -> None:
+        lease = self.settings.lease_seconds
+        while not ended.wait(min(2.0, lease / 5)):
+            with suppress(StoreError), self.database.write() as db:  # if it stays down, the lease runs out
+                held = jobs.update_held(db, self.job, until=now(db) + lease, progress=self.progress)
+                if not held and not self.finished:
+                    when_lost()

@@ -1,4 +1,4 @@
-"""A run's first job: read the project again, and fix what the run trains on."""
+"""A run's first job: read the project again, and fix what the run trains on. It needs no torch."""
 
 import logging
 import random
@@ -7,122 +7,149 @@ from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
 
-import sqlalchemy as sa
-from sqlalchemy import Connection
-
 from arcloop.document import Document
 from arcloop.files import new_file
 from arcloop.formats.corpus import read_corpus
-from arcloop.models.config import LIGHT
+from arcloop.models.lineage import Lineage
 from arcloop.models.manifest import read_manifest
-from arcloop.store import jobs, projects, runs, tables, versions
+from arcloop.scoring.calibration import UNPROVEN
+from arcloop.store import jobs, projects, queries, runs, splits
+from arcloop.store.records import JobKind, Project, Run, RunState, Track
 from arcloop.words import text_digest
 from arcloop_labelstudio.client import studio_of
-from arcloop_labelstudio.config.reader import read_config
-from arcloop_labelstudio.gold import gold_tasks
+from arcloop_labelstudio.config.project import config_of
+from arcloop_labelstudio.config.reader import LabelConfig, read_config
+from arcloop_labelstudio.reading import labels_in
 from arcloop_labelstudio.sync import try_sync
-from arcloop_trainer.jobs.context import JobContext, project_folder
-from arcloop_trainer.learning.gate import assign_splits, restricted
-from arcloop_trainer.suggesting.choice import Served, served
-from arcloop_trainer.suggesting.tasks import oddness
-from arcloop_trainer.training.plan import make_plan
-from arcloop_trainer.training.recipe import Recipe, read_recipe
+from arcloop_trainer.jobs.context import JobContext, sweep
+from arcloop_trainer.learning.held_out import assign_sides, seen_by
+from arcloop_trainer.learning.material import Material, read_lessons, read_unlabelled, restricted
+from arcloop_trainer.learning.recipes import choose_recipe, trial_is_due
+from arcloop_trainer.suggesting.choice import Served, replace_damaged, served
+from arcloop_trainer.suggesting.evidence import Lesson
+from arcloop_trainer.suggesting.suggester import respelled
+from arcloop_trainer.training.plan import Plan, make_plan
 
 log = logging.getLogger(__name__)
-PLAN = "plan.json"
+PLAN, MATERIAL = "plan.json", "material.json"
 MIN_REPLAYED = 50
+MAX_WATCHED = 60  # open tasks
 
 
-def choose_recipe(serving: Served, *, cuda: bool) -> tuple[Recipe, Path | None]:
-    """The recipe to train, and the serving model's folder if that recipe can continue it."""
-    own = serving.settings
-    manifest = read_manifest(serving.folder) if serving.folder else None
-    made_by = Recipe.model_validate(manifest.about["recipe"]) if manifest and "recipe" in manifest.about else None
-    light = not manifest or all(spec.encoder == LIGHT and spec.kind == "joint" for spec in manifest.members)
-    if own.recipe != "auto":
-        recipe = read_recipe(own.recipe)
-    elif made_by and not light:
-        recipe = made_by
-    else:
-        recipe = read_recipe("ensemble" if cuda or own.encoder else "light")
-    if own.encoder:
-        recipe = recipe.adjusted(encoders=[name.strip() for name in own.encoder.split(",")])
-    if recipe.architecture == "joint" and set(recipe.encoders) == {LIGHT}:
-        continues = light
-    else:
-        same_encoders = made_by and {Path(e).name for e in made_by.encoders} == {Path(e).name for e in recipe.encoders}
-        continues = bool(made_by and made_by.architecture == recipe.architecture and same_encoders)
-    return recipe, serving.folder if continues else None
+def _read_again(context: JobContext) -> None:
+    with context.database.read() as db:
+        number = projects.by_key(db, context.job.project).number
+    if studio := studio_of(context.settings):
+        with studio:
+            if failure := try_sync(context.database, studio, number, whole=False):
+                log.warning("Run %s trains on the store alone. %s", context.run_id, failure)
 
 
-def _held_out(db: Connection, project: int, digests: Sequence[str]) -> set[str]:
-    query = sa.select(tables.splits.c.digest, tables.splits.c.held_out).where(tables.splits.c.project == project)
-    known = {row.digest: row.held_out for row in db.execute(query)}
-    if new := assign_splits(known, digests):
-        db.execute(
-            sa.insert(tables.splits), [{"project": project, "digest": d, "held_out": held} for d, held in new.items()]
-        )
-    return {digest for digest, held in (known | new).items() if held}
+def _material(context: JobContext) -> tuple[Material, Project, Served]:
+    with context.database.read() as db:
+        project = projects.by_key(db, context.job.project)
+        config = config_of(project, context.settings)
+        serving = served(db, context.settings, project, config)
+        limits = {"limit": serving.settings.max_training_documents, "max_length": context.settings.max_text_length}
+        lessons, blind = read_lessons(db, project, config, seed=context.run_id, **limits)
+        unlabelled = read_unlabelled(db, project, config, lessons, seed=context.run_id)
+        known = splits.sides(db, project.key)
+    seen = seen_by(serving, config)
+    new = assign_sides(known, [lesson.gold.text for lesson in lessons], seen, blind)
+    with context.database.write() as db:
+        sides = splits.add_sides(db, project.key, new)
+    train: list[Lesson] = []
+    held_out: list[Lesson] = []
+    for lesson in lessons:
+        is_held_out = sides[text_digest(lesson.gold.text)] and lesson.gold.text not in seen
+        (held_out if is_held_out else train).append(lesson)
+    n_watched = min(MAX_WATCHED, len(unlabelled) // 4)
+    material = Material(
+        revision=project.revision,
+        last_trained=project.trained_revision,
+        serving=project.serving,
+        label_config=project.label_config,
+        train=train,
+        held_out=held_out,
+        to_rehearse=[] if serving.settings.base_corpus else unlabelled[n_watched:],
+        to_watch=unlabelled[:n_watched],
+    )
+    return material, project, serving
 
 
-def _replayed(path: str, excluded: set[str], count: int, labels: frozenset[str], seed: int) -> list[Document]:
+def _replayed(path: str, material: Material, labels: frozenset[str], seed: int) -> list[Document]:
     """A fresh sample of the base corpus. It says nothing about labels that it never uses."""
     corpus = read_corpus(Path(path))
-    corpus.entries = [
-        entry for entry in corpus.entries if entry.ann is not None and text_digest(entry.text) not in excluded
-    ]
-    documents = corpus.documents()
-    used = {m.label for d in documents for m in d.mentions} | {arc.label for d in documents for arc in d.relations}
-    sample = random.Random(seed).sample(documents, min(count, len(documents)))
-    return [replace(restricted(document, labels), unchecked=labels - used) for document in sample]
+    own = {text_digest(lesson.gold.text) for lesson in (*material.train, *material.held_out)}
+    held_out = Lineage.of(lesson.gold.text for lesson in material.held_out)
+    corpus.entries = [entry for entry in corpus.entries if entry.ann is not None and text_digest(entry.text) not in own]
+    documents = [document for document in corpus.documents() if document.text not in held_out]
+    unused = labels.difference(*map(labels_in, documents))
+    sample = random.Random(seed).sample(documents, min(max(MIN_REPLAYED, len(material.train)), len(documents)))
+    return [replace(restricted(document, labels), unchecked=unused) for document in sample]
 
 
-def _sweep(context: JobContext) -> None:
-    """Remove what failed runs left behind. A project has one running run, so nothing else is in use."""
-    root = project_folder(context.settings, context.job.project)
-    with context.database.read() as db:
-        kept = {context.settings.models / v.folder for v in versions.all_versions(db, context.job.project) if v.folder}
-    for folder in root.iterdir() if root.is_dir() else ():
-        if folder not in kept and folder != context.work:
-            shutil.rmtree(folder, ignore_errors=True)
+def _for_model(documents: Sequence[Document], start: Path | None, config: LabelConfig) -> list[Document]:
+    """The documents under the model's spelling of the labels. They say nothing of labels that the config lacks."""
+    if start is None:
+        return list(documents)
+    schema = read_manifest(start).labels
+    offered = {name.casefold() for name in config.names}
+    hidden = {name for name in schema.names | schema.attribute_names if name.casefold() not in offered}
+    return [replace(respelled(d, schema.names), unchecked=d.unchecked | hidden) for d in documents]
 
 
-def prepare(context: JobContext) -> None:
-    database, settings, job = context.database, context.settings, context.job
-    _sweep(context)
-    with database.read() as db:
-        number = projects.by_key(db, job.project).number
-    if studio := studio_of(settings):
-        with studio:
-            if failure := try_sync(database, studio, number):
-                log.warning("Run %s trains on the store alone. %s", job.run, failure)
-    with database.read() as db:
-        project = projects.by_key(db, job.project)
-        config = read_config(project.label_config)
-        serving, cuda = served(db, settings, project, config), any(worker.cuda for worker in jobs.live_workers(db))
-        gold = [restricted(task.document, config.names) for task in gold_tasks(db, project)]
-    gold = [document for document in gold if not oddness(document.text, config, settings.max_text_length)]
-    digests = [text_digest(document.text) for document in gold]
-    with database.write() as db:
-        held_out = _held_out(db, job.project, digests)
-    train, valid = (
-        [d for d, digest in zip(gold, digests, strict=True) if (digest in held_out) == side] for side in (False, True)
-    )
-    if base := serving.settings.base_corpus:
-        train += _replayed(base, held_out | set(digests), max(MIN_REPLAYED, len(train)), config.names, job.run)
-    if not gold or not any(document.mentions for document in train):
-        with context.finishing() as db:
-            projects.update(db, job.project, trained_revision=project.revision)
-            runs.end_run(db, job.run, "done", "There is no correction with a mention to learn from yet.")
-        return
-    recipe, start = choose_recipe(serving, cuda=cuda)
+def _plan(material: Material, serving: Served, run: Run) -> Plan | None:
+    """None if there is nothing to learn."""
+    config = read_config(material.label_config)
+    train, valid = ([lesson.gold for lesson in side] for side in (material.train, material.held_out))
+    if (train or valid) and (base := serving.settings.base_corpus):
+        train += _replayed(base, material, config.names, run.id)
+    recipe, start = choose_recipe(serving, train, run.track)
+    if not train or not (start or any(document.mentions for document in train)):
+        return None
+    if start is None:
+        decoding = recipe.decoding.model_copy(update={"calibration": UNPROVEN})
+        recipe = recipe.model_copy(update={"decoding": decoding})
+    train, valid = _for_model(train, start, config), _for_model(valid, start, config)
     # Stopping early on the held-out documents would tilt the comparison that they are kept for.
-    plan = make_plan(recipe.adjusted(seed=job.run), train, valid, start=start, stop_early=False)
+    return make_plan(recipe.adjusted(seed=run.id), train, valid, start=start, stop_early=False)
+
+
+def _ask_for_trial(context: JobContext, project: Project, serving: Served) -> None:
+    with context.database.write() as db:
+        last = runs.last_run(db, project.key, Track.TRIAL)
+        if last and not last.ended:
+            return
+        n_gold = queries.count_gold_tasks(db, project.key)
+        n_new = queries.count_changes(db, project.key, last.revision or 0) if last else n_gold
+        if trial_is_due(serving, n_gold, n_gold - n_new, cuda=any(worker.cuda for worker in jobs.live_workers(db))):
+            runs.request_run(db, project.key, "a trial of the ensemble", track=Track.TRIAL)
+
+
+def work(context: JobContext) -> None:
+    """Write the material and the plan, and add a job for each member. The run ends here if there is nothing to learn."""
+    settings, key = context.settings, context.job.project
+    sweep(context.database, settings, key)
+    replace_damaged(context.database, settings, key)
+    _read_again(context)
+    with context.database.read() as db:
+        run = runs.by_id(db, context.run_id)
+    material, project, serving = _material(context)
+    if not (plan := _plan(material, serving, run)):
+        with context.finishing() as db:
+            projects.update(db, key, trained_revision=material.revision)
+            runs.end_run(db, run.id, RunState.DONE, "There is no correction with a mention to learn from yet.")
+        return
     settings.models.mkdir(mode=0o700, parents=True, exist_ok=True)
     shutil.rmtree(context.work, ignore_errors=True)
-    with new_file(context.work / PLAN) as staging:
-        staging.write_text(plan.to_json(relative_to=settings.models))
+    for name, content in ((MATERIAL, material.to_json()), (PLAN, plan.to_json(relative_to=settings.models))):
+        with new_file(context.work / name) as staging:
+            staging.write_text(content)
+    if run.track == Track.MAIN:
+        _ask_for_trial(context, project, serving)
     with context.finishing() as db:
-        runs.update_run(db, job.run, revision=project.revision)
-        for index, spec in enumerate(plan.specs):
-            runs.add_job(db, job.project, "member", run=job.run, member=index, gpu=spec.encoder != LIGHT)
+        runs.update_run(db, run.id, revision=material.revision, basis=runs.basis_of(project))
+        for index in range(len(plan.specs)):
+            gpu = run.track == Track.TRIAL or not plan.is_light(index)
+            jobs.add_job(db, key, JobKind.MEMBER, run=run.id, member=index, gpu=gpu)

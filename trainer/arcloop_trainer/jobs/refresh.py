@@ -1,83 +1,139 @@
-"""The job that scores a project's open tasks and pushes suggestions, most useful first."""
+"""Keeping the front of the annotators' queue fresh in Label Studio. The backend does this job, as it has the model.
 
-from functools import partial
+The front is a few hundred open tasks, whatever the project's size. Their predictions are changed in place whenever the
+version or the memory changes them, and tasks join as annotators advance. Any other task is left to /predict.
+"""
 
-from arcloop.store import queries, corrections, projects
-from arcloop_labelstudio.client import LabelStudio, LabelStudioError, studio_of
-from arcloop_labelstudio.config.reader import read_config
-from arcloop_labelstudio.connection import TITLE
-from arcloop_labelstudio.payloads import Project, checked
-from arcloop_labelstudio.results.writer import write_result
+import random
+import time
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+
+from arcloop.store import corrections, projects, queries, shown
+from arcloop.store.records import Project, TaskRecord
+from arcloop_labelstudio.client import LabelStudio, LabelStudioError
+from arcloop_labelstudio.predictions import Pusher, digest_of, show_version
 from arcloop_trainer.jobs.context import JobContext
-from arcloop_trainer.suggesting.choice import TRAINED, served
-from arcloop_trainer.suggesting.ranking import usefulness
-from arcloop_trainer.suggesting.tasks import assess_tasks, task_score
+from arcloop_trainer.suggesting.choice import TRAINED, UNTRAINED
+from arcloop_trainer.suggesting.ranking import Ranking
+from arcloop_trainer.suggesting.tasks import TaskSuggester, TaskSuggestion
 
-_PUSH_SIZE = 200
-
-
-def refresh(context: JobContext) -> None:
-    if studio := studio_of(context.settings):
-        with studio:
-            _refresh(context, studio)
-    with context.finishing():
-        pass
+FRONT = 500  # tasks
+TOP_UP, POOL, POOL_CHARACTERS = 100, 500, 1_000_000  # the most useful hundred of a pool join at a time
+_BATCH = 25
+_SLICE_SECONDS = 4.0  # then the job ends and asks for another, which starts from the latest corrections again
+_N_SEEN = 300  # finished texts that lower the priority of texts like them
 
 
-def _refresh(context: JobContext, studio: LabelStudio) -> None:
-    """Older predictions are never deleted: someone who has one open could no longer submit."""
-    settings, key = context.settings, context.job.project
-    with context.database.read() as db:
-        project = projects.by_key(db, key)
-        config = read_config(project.label_config)
-        serving = served(db, settings, project, config)
-        tasks, annotated = queries.live_tasks(db, key), queries.annotations_by_task(db, key)
-    shown = studio.project(project.number)
-    if abs(checked(Project, shown).record().created - project.created) > 1:
-        return  # Label Studio was reinstalled, and the number is now another project's
-    if not serving.folder:
-        if str(shown.get("model_version")).startswith(TRAINED):  # rolled back to nothing
-            studio.call("PATCH", f"/api/projects/{project.number}/", {"model_version": TITLE})
-        return
-    wanted_each = shown.get("maximum_annotations") or 1
-    is_open = {task.id: sum(not a.skipped for a in annotated.get(task.id, ())) < wanted_each for task in tasks}
-    pool = [task for task in tasks if is_open[task.id] and serving.version not in task.suggested]
-    pinnable, n_dropped = any(serving.version in task.suggested for task in tasks), 0
-    if pool:
-        from arcloop.neural.folder import load_model  # most refreshes have nothing to score, and need no torch
+class Refresh:
+    """One slice of work on one project's front."""
 
-        assess = partial(load_model(serving.folder, settings.device).assess, thresholds=serving.settings.thresholds)
-        found = assess_tasks([(task.id, task.data) for task in pool], config, assess, settings.max_text_length)
-        waiting = {task.id for task in pool}
-        others = (config.text_of(task.data) or "" for task in tasks if task.id not in waiting)
-        ranked = sorted(
-            zip(usefulness(found, others, serving.settings.order), pool, found, strict=True), key=lambda row: -row[0]
-        )
-        for start in range(0, len(ranked), _PUSH_SIZE):
-            predictions = [
-                {
-                    "task": task.id,
-                    "result": write_result(item.document, config),
-                    "score": task_score(value),
-                    "model_version": serving.version,
-                }
-                for value, task, item in ranked[start : start + _PUSH_SIZE]
-            ]
-            n_stored = studio.import_predictions(project.number, predictions)
-            if n_stored:
-                pinnable = True
-                with context.database.write() as db:
-                    corrections.mark_suggested(db, key, [item["task"] for item in predictions], serving.version)
-            context.progress = start / len(ranked)
-            n_dropped += len(predictions) - n_stored
-    wanted = {"model_version": serving.version, "show_collab_predictions": True}
-    if serving.settings.order != "sequential":
-        wanted["sampling"] = "Uncertainty sampling"
-    elif shown.get("sampling") == "Uncertainty sampling":
-        wanted["sampling"] = "Sequential sampling"
-    if pinnable and any(shown.get(name) != value for name, value in wanted.items()):
-        studio.call("PATCH", f"/api/projects/{project.number}/", wanted)
-    if n_dropped:
-        raise LabelStudioError(
-            f"Label Studio dropped {n_dropped} suggestions. Were tasks deleted, or the config changed, meanwhile?"
-        )
+    def __init__(self, context: JobContext, studio: LabelStudio, project: Project, suggester: TaskSuggester) -> None:
+        self.context, self.database, self.studio = context, context.database, studio
+        self.project, self.suggester, self.serving = project, suggester, suggester.serving
+        self.pusher = Pusher(self.database, studio, project, suggester.config, ours=(TRAINED, UNTRAINED))
+        self._ranking: Ranking | None = None
+        self._deadline: float | None = None  # counted from the first push, as finding nothing to do is quick
+
+    def run(self, *, verify: bool) -> bool:
+        """Say whether all is done. With `verify`, look at every prediction, in case one was changed or deleted there."""
+        front = self._front()
+        if verify and self.pusher.is_same_project:
+            front |= {id_: replace(front[id_], pushed="") for id_ in self.pusher.outdated(front)}
+        is_done = True
+        for batch in self._batches(front):
+            self._deadline = self._deadline or time.monotonic() + _SLICE_SECONDS
+            if not self.pusher.is_same_project:
+                break
+            self.pusher.push([(item.record(), item.prediction(self.suggester.config)) for item in batch])
+            if time.monotonic() > self._deadline:
+                is_done = False
+                break
+        if self._deadline or verify:
+            self._show()
+        with self.context.finishing() as db:
+            if not is_done:
+                projects.update(db, self.project.key, refresh_wanted=True)
+        return is_done
+
+    def _front(self) -> dict[int, queries.Place]:
+        """The open tasks whose predictions are kept up to date. Finished ones leave."""
+        with self.database.read() as db:
+            places = queries.places(db, self.project.key)
+        if finished := [id_ for id_, place in places.items() if not place.is_open]:
+            with self.database.write() as db:
+                corrections.mark_unpushed(db, self.project.key, finished)
+        return {id_: place for id_, place in places.items() if place.is_open}
+
+    def _suggest(self, tasks: Sequence[TaskRecord]) -> list[TaskSuggestion]:
+        if self._ranking is None:
+            finished = self.suggester.suggester.memory.corrections[:_N_SEEN]
+            self._ranking = Ranking(self.serving.settings.order, (correction.gold.text for correction in finished))
+        return self.suggester.suggest([(task.id, task.data) for task in tasks], self._ranking)
+
+    def _batches(self, front: dict[int, queries.Place]) -> Iterator[list[TaskSuggestion]]:
+        """What must be pushed, the most urgent first: memory's changes, a new version's suggestions, more tasks."""
+        with self.database.read() as db:
+            tasks, earlier = queries.live_tasks(db, self.project.key, front), shown.latest(db, self.project.key, front)
+        is_sequential = self.serving.settings.order == "sequential"
+        tasks.sort(key=lambda task: task.id if is_sequential or task.id not in earlier else earlier[task.id].score)
+        changed, outdated = [], []
+        for task in tasks:
+            item = self.suggester.updated((task.id, task.data), earlier[task.id]) if task.id in earlier else None
+            if item is None:
+                outdated.append(task)
+            elif digest_of(item.prediction(self.suggester.config)) != front[task.id].pushed:
+                changed.append(item)
+            if len(changed) == _BATCH:
+                yield changed
+                changed = []
+        if changed:
+            yield changed
+        for start in range(0, len(outdated), _BATCH):
+            self.context.progress = start / len(outdated)
+            yield self._suggest(outdated[start : start + _BATCH])
+        if self.serving.folder:  # with no model there is nothing to rank by, and Label Studio asks /predict
+            # A task that was skipped may never be done, so it takes no room.
+            yield from self._newcomers(room=FRONT - sum(not place.is_skipped for place in front.values()))
+
+    def _newcomers(self, room: int) -> Iterator[list[TaskSuggestion]]:
+        while room > 0:
+            with self.database.read() as db:
+                if room < TOP_UP and queries.count_tasks(db, self.project.key) > 2 * FRONT:
+                    return
+                waiting = queries.waiting_task_ids(db, self.project.key)
+                waiting = [id_ for id_ in waiting if id_ not in self.pusher.dropped]
+                takes_all = len(waiting) <= room or self.serving.settings.order in ("sequential", "random")
+                if self.serving.settings.order != "sequential":
+                    random.Random(self.project.revision).shuffle(waiting)
+                pool = queries.live_tasks(db, self.project.key, waiting[: min(room, TOP_UP) if takes_all else POOL])
+            if not pool:
+                return
+            ranked = sorted(self._suggest(self._within_budget(pool)), key=lambda item: item.score)
+            chosen = ranked[: min(room, TOP_UP)]
+            room -= len(chosen)
+            yield chosen
+
+    def _within_budget(self, pool: Sequence[TaskRecord]) -> list[TaskRecord]:
+        kept, size = [], 0
+        for task in pool:
+            if size < POOL_CHARACTERS:
+                kept.append(task)
+                size += len(self.suggester.config.text_of(task.data) or "")
+        return kept
+
+    def _show(self) -> None:
+        """Have Label Studio show this version, and report the tasks that it would take no suggestion for."""
+        with self.database.read() as db:
+            is_pushed = any(p.versions[-1:] == [self.serving.version] for p in queries.places(db, self.project.key).values())
+            has_more = queries.count_tasks(db, self.project.key) > FRONT
+        if self.pusher.is_same_project and (is_pushed or (not self.serving.folder and self.project.rolled_back)):
+            version = self.serving.version if self.serving.folder else None
+            is_ranked = self.serving.settings.order != "sequential"
+            show_version(self.studio, self.context.settings, self.project.number, version, ranked=is_ranked, on_demand=has_more)
+        if dropped := sorted(self.pusher.dropped):
+            listed = ", ".join(map(str, dropped[:20])) + (f" and {len(dropped) - 20} more" if len(dropped) > 20 else "")
+            raise LabelStudioError(
+                f"Label Studio would not store the suggestions for task {listed}. They are sent again shortly. "
+                "Was the labelling config changed meanwhile?"
+            )

@@ -4,11 +4,19 @@ import math
 from collections import Counter
 from collections.abc import Collection, Mapping, Sequence
 
-from arcloop.models.lineage import Lineage, sketch
+from arcloop.models.lineage import Lineage, read_lineage, sketch
 from arcloop.words import text_digest
+from arcloop_labelstudio.config.reader import LabelConfig
+from arcloop_trainer.suggesting.choice import Served, first_model
 
 HELD_OUT_SHARE = 0.2
 MAX_HELD_OUT = 300  # more would sharpen no verdict, and are worth more as training
+
+
+def seen_by(serving: Served, config: LabelConfig) -> Lineage:
+    """The gold behind the serving model. A version of model format 1 recorded none, so its first model's stands in."""
+    own = read_lineage(serving.folder)
+    return own if own or not serving.is_trained else read_lineage(first_model(serving.settings, config).folder)
 
 
 def assign_sides(

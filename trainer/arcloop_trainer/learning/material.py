@@ -84,7 +84,7 @@ def _imports(tasks: Iterable[GoldTask]) -> list[list[GoldTask]]:
     return groups
 
 
-def _chosen_tasks(db: Connection, project: Project, limit: int, seed: int) -> list[tuple[GoldTask, int]]:
+def _chosen_tasks(db: Connection, project: Project, config: LabelConfig, limit: int, seed: int) -> list[tuple[GoldTask, int]]:
     """Reviewed tasks with their revisions: all if they are few, else the newest and a sample of the rest in turn."""
     revisions = queries.changed_tasks(db, project.key, 0)
     reviewed = set(queries.gold_task_ids(db, project.key))
@@ -95,7 +95,7 @@ def _chosen_tasks(db: Connection, project: Project, limit: int, seed: int) -> li
     for start in range(0, len(ids), _PAGE):
         if size > limit * CHARACTERS_PER_DOCUMENT:
             break
-        for task in iter_gold_tasks(db, project, ids[start : start + _PAGE]):
+        for task in iter_gold_tasks(db, project, ids[start : start + _PAGE], config):
             chosen.append((task, revisions[task.id]))
             size += len(task.document.text)
     return sorted(chosen, key=lambda pair: pair[0].id)
@@ -105,7 +105,7 @@ def read_lessons(
     db: Connection, project: Project, config: LabelConfig, *, limit: int, max_length: int, seed: int
 ) -> tuple[list[Lesson], list[str]]:
     """Up to `limit` lessons under the config's labels, and the texts of those that were annotated blind."""
-    chosen = _chosen_tasks(db, project, limit, seed)
+    chosen = _chosen_tasks(db, project, config, limit, seed)
     # Imported gold says nothing about a label that its corpus never uses.
     unused: dict[int, frozenset[str]] = {}
     for group in _imports(task for task, _ in chosen):

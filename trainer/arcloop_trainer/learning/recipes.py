@@ -25,7 +25,10 @@ def _is_light(serving: Served) -> bool:
 
 def _made_by(serving: Served) -> Recipe | None:
     about = read_manifest(serving.folder).about if serving.folder else {}
-    return Recipe.model_validate(about["recipe"] | {"decoding": None}) if "recipe" in about else None
+    if "recipe" not in about:
+        return None
+    # Its thresholds are the model's by now, and may have been tuned since.
+    return Recipe.model_validate({key: value for key, value in about["recipe"].items() if key != "decoding"})
 
 
 def starter_for(documents: Sequence[Document]) -> str | None:

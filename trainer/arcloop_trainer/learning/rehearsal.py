@@ -4,9 +4,15 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from arcloop.document import Document
+from arcloop.neural.model import Model
 from arcloop_trainer.learning.comparison import counts_by_label
+from arcloop_trainer.learning.incumbent import shown_labels
 from arcloop_trainer.learning.material import restricted
+from arcloop_trainer.suggesting.evidence import Correction
+from arcloop_trainer.suggesting.memories import MAX_TASKS, within_limits
+from arcloop_trainer.suggesting.memory import Memory
 from arcloop_trainer.suggesting.suggester import Suggester
+from arcloop_trainer.training.plan import Plan
 
 LEAST_F1, MIN_EVIDENCE = 0.6, 15  # a label is not rehearsed if so many items of the gold agree with it less than this
 
@@ -35,3 +41,15 @@ def labelled(
         uncoded = document.with_mentions({m: m.with_attributes(m.attributes) for m in document.mentions})
         documents.append(replace(uncoded, unchecked=(wanted | known) - trusted))
     return documents if any(document.mentions for document in documents) else []
+
+
+def rehearsal_for(model: Model, plan: Plan, texts: Sequence[str]) -> list[Document]:
+    """The same outside a project. The plan's gold counts as corrections of the model, so the two do not contradict."""
+    gold = plan.train[:MAX_TASKS]
+    record = list(zip(gold, model.annotate(gold), strict=True))
+    corrections = [
+        Correction(task=number, revision=1, gold=document, shown=predicted, unaided=predicted)
+        for number, (document, predicted) in enumerate(record)
+    ]
+    teacher = Suggester(model, memory=Memory(within_limits(corrections)))
+    return labelled(texts, teacher, record, shown_labels(model), plan.labels.names | plan.labels.attribute_names)

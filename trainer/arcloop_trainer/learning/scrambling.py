@@ -9,8 +9,12 @@ from collections import Counter, defaultdict
 from collections.abc import Hashable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 
+from sqlalchemy import Connection
+
 from arcloop.codes.spelling import fold
 from arcloop.document import Document, Mention
+from arcloop.store import corrections as stored, queries, runs
+from arcloop.store.records import Project
 from arcloop.words import split_words
 from arcloop_trainer.suggesting.evidence import Correction
 
@@ -106,7 +110,7 @@ def _contradicts(pairs: Iterable[tuple[str, str]]) -> bool:
 def _relabellings(corrections: Sequence[Correction], known: frozenset[str]) -> Iterator[list[tuple[str, str]]]:
     """For mentions and then for arcs: the labels of those that the model and the annotator both have."""
     mentions, arcs = [], []
-    for correction in corrections:
+    for correction in (found for found in corrections if found.is_witnessed):
         spans = {mention.fragments: mention.label for mention in correction.unaided.mentions}
         mentions += [(spans[m.fragments], m.label) for m in correction.gold.mentions if m.fragments in spans]
         ends = {(arc.source.fragments, arc.target.fragments): arc.label for arc in correction.unaided.relations}
@@ -132,3 +136,11 @@ def scrambled(corrections: Sequence[Correction], known: frozenset[str] = frozens
     if any(_contradicts(pairs) for pairs in _relabellings(corrections, known)):
         return "the labels agree with the serving model's no more than by chance"
     return None
+
+
+def vouch(db: Connection, project: Project) -> int:
+    """Let the annotations that were taken for scrambled back in for good, ask for a run, and say how many they are."""
+    if doubted := queries.doubted_annotations(db, project.key):
+        stored.mark_doubted(db, project.key, doubted, doubted=False)
+        runs.request_run(db, project.key, "annotations that the lead vouched for")
+    return len(doubted)

@@ -1,11 +1,13 @@
 """A threshold for each label, so that what is shown of it is right more often than wrong."""
 
+import math
 from collections import defaultdict
-from collections.abc import Collection, Sequence
+from collections.abc import Sequence
 
 import numpy as np
 
 from arcloop.document import Document
+from arcloop.models.config import Schema
 from arcloop.scoring.calibration import WITHHELD, logistic_fit, logit
 
 LEAST_PRECISION = 0.55  # a little over a half, since it is estimated from few documents
@@ -27,6 +29,8 @@ def _offsets(outcomes: Sequence[tuple[str, float, bool]], labels: Sequence[str])
 
 def _floor(scores: Sequence[float], offset: float) -> float:
     """The lowest threshold above which these scores' items are right often enough; 0 if all may be shown."""
+    if not scores:  # nothing is known of its usual scores, so each item must earn its place alone
+        return 1 / (1 + math.exp(offset)) if offset < 0 else 0.0
     ordered = sorted(scores, reverse=True)
     chances = 1 / (1 + np.exp(-np.array([logit(score) + offset for score in ordered])))
     n_shown = int((np.cumsum(chances) / np.arange(1, len(ordered) + 1) >= LEAST_PRECISION).sum())
@@ -36,11 +40,11 @@ def _floor(scores: Sequence[float], offset: float) -> float:
 
 
 def floors_for(
-    pairs: Sequence[tuple[Document, Document]], unlabelled: Sequence[Document], labels: Collection[str]
+    pairs: Sequence[tuple[Document, Document]], unlabelled: Sequence[Document], schema: Schema
 ) -> dict[str, float]:
     """`Calibration.floors`, from held-out (gold, predicted) pairs. Predictions for other texts add typical scores."""
     floors = {}
-    for kind in ("mentions", "relations"):
+    for kind, labels in (("mentions", schema.mention_labels), ("relations", schema.relation_labels)):
         outcomes, scores = [], defaultdict(list)
         for gold, predicted in pairs:
             right = set(getattr(gold, kind))
@@ -48,8 +52,7 @@ def floors_for(
             outcomes += [(item.label, item.score or 1.0, item in right) for item in checked]
         for document in (*(predicted for _, predicted in pairs), *unlabelled):
             for item in getattr(document, kind):
-                if item.label in labels:
-                    scores[item.label].append(item.score or 1.0)
-        offsets = _offsets([outcome for outcome in outcomes if outcome[0] in scores], sorted(scores))
+                scores[item.label].append(item.score or 1.0)
+        offsets = _offsets(outcomes, labels)
         floors |= {label: floor for label, offset in offsets.items() if (floor := _floor(scores[label], offset))}
     return floors

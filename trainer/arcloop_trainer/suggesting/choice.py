@@ -62,7 +62,7 @@ def first_model(own: ProjectSettings, config: LabelConfig) -> Served:
     """What a project serves before its first promotion: its `model`, else a starter that fits its labels."""
     name = own.model or fitting_starter(config.mention_labels.values())
     if not name or name == "none":
-        return Served(UNTRAINED, None, own)
+        return Served(UNTRAINED + (_suffix(own) if own.terminology or own.blind_share else ""), None, own)
     folder = find_model(name)
     return Served(f"{folder.name}-{_stamp(folder / MANIFEST)}{_suffix(own)}", folder, own)
 

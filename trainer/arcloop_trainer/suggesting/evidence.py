@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from functools import cached_property
 
 from arcloop.document import Document, Mention, Span
+from arcloop_labelstudio.config.reader import LabelConfig
 from arcloop_labelstudio.gold import GoldTask
 from arcloop_trainer.suggesting.phrases import MentionIndex, Phrase, PhrasedText
 
@@ -22,6 +23,13 @@ class Lesson:
     gold: Document
     shown: Document | None  # None if the annotator began from a bare text, or we do not know
     unaided: Document | None  # what the suggester gave without its memory, if that was recorded
+    is_vouched_for: bool = False  # by the lead, so it is never taken for scrambled
+
+
+def _without_bad_codes(document: Document, config: LabelConfig) -> Document:
+    """A code that is malformed or outside the terminology is reported in the export, and not learnt."""
+    bad = [m for m in document.mentions if m.code and config.codebook and config.codebook.fault(m.code)]
+    return document.with_mentions({mention: mention.with_attributes(mention.attributes) for mention in bad}) if bad else document
 
 
 def lesson_of(task: GoldTask, revision: int) -> Lesson | None:
@@ -35,9 +43,10 @@ def lesson_of(task: GoldTask, revision: int) -> Lesson | None:
         revision=revision,
         annotator=reading.annotation.annotator,
         annotations=[used.annotation.id for used in evidence.used],
-        gold=evidence.document,
+        gold=_without_bad_codes(evidence.document, reading.config),
         shown=shown,
         unaided=reading.unaided or shown,
+        is_vouched_for=reading.annotation.ground_truth or reading.annotation.doubted is False,
     )
 
 
@@ -69,6 +78,7 @@ class Correction:
     gold: Document
     shown: Document
     unaided: Document
+    is_witnessed: bool = True  # False if no suggestion is known, and the gold stands in for both
 
     @cached_property
     def text(self) -> PhrasedText:
@@ -116,6 +126,6 @@ def corrections_from(
         checked = unaided.with_mentions({m: None for m in unaided.mentions if m.label in lesson.gold.unchecked})
         shown = lesson.shown or checked
         corrections.append(
-            Correction(task=lesson.task, revision=lesson.revision, gold=lesson.gold, shown=shown, unaided=checked)
+            Correction(task=lesson.task, revision=lesson.revision, gold=lesson.gold, shown=shown, unaided=checked, is_witnessed=unaided is not lesson.gold)
         )
     return corrections

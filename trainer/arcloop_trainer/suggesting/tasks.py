@@ -66,6 +66,7 @@ class TaskSuggestion:
     unaided: Document
     score: float  # its place in the queue, lowest first
     blind: bool
+    basis: str
 
     def prediction(self, config: LabelConfig) -> dict[str, Any]:
         """In Label Studio's shape."""
@@ -81,6 +82,7 @@ class TaskSuggestion:
             unaided=pack(self.unaided),
             score=self.score,
             blind=self.blind,
+            basis=self.basis,
         )
 
 
@@ -98,6 +100,8 @@ class TaskSuggester:
     ) -> None:
         self.database, self.project, self.config = database, project, config
         self._max_length, self._open_model = settings.max_text_length, open_model
+        offered = sorted(config.names), sorted(config.attributes.items()), bool(config.code_tag), config.shows_fragments
+        self._basis = exact_digest(repr(offered))
         with database.read() as db:
             self.serving = served(db, settings, project, config)
         self.suggester = suggester_for(self.serving, open_model(self.serving), config)
@@ -121,7 +125,8 @@ class TaskSuggester:
     def updated(self, task: Task, earlier: Shown) -> TaskSuggestion | None:
         """An earlier suggestion with memory's latest, which needs no model. None if it must be made anew."""
         text = self.config.text_of(task[1]) or ""
-        if earlier.version != self.serving.version or earlier.digest != exact_digest(text):
+        text = "" if why_unreadable(text, self.config, self._max_length) else text
+        if (earlier.version, earlier.basis, earlier.digest) != (self.serving.version, self._basis, exact_digest(text)):
             return None
         return self._finished(task, unpack(earlier.unaided, text), None, earlier.score)
 
@@ -147,7 +152,7 @@ class TaskSuggester:
         elif document is None:
             document = self.suggester.remembered(showable(unaided, self.config), id_)
         version = self.serving.version
-        return TaskSuggestion(task=id_, version=version, document=document, unaided=unaided, score=score, blind=blind)
+        return TaskSuggestion(task=id_, version=version, document=document, unaided=unaided, score=score, blind=blind, basis=self._basis)
 
     def _before_own_gold(self, tasks: Sequence[Task], documents: Sequence[Document]) -> dict[int | None, Document]:
         """For each task that awaits a second annotator, a suggestion from a model that never saw the first one's work.

@@ -1,24 +1,31 @@
 """Training a model from a recipe, one member at a time, so that members can run on separate workers."""
 
+import random
 import shutil
 from collections.abc import Callable
+from functools import cache
 from pathlib import Path
 
 import torch
 
 from arcloop.models.config import LIGHT
-from arcloop.models.manifest import Decoding, read_manifest
+from arcloop.models.manifest import read_manifest
 from arcloop.neural.devices import choose_device
 from arcloop.neural.folder import WEIGHTS, assemble, build_member, load_model, member_folder, save_model
-from arcloop.neural.member import Member
+from arcloop.neural.member import Epochs, Example, Member
 from arcloop.neural.model import Model
 from arcloop.neural.weights import inherit, read_tensors
 from arcloop.scoring.calibration import Calibration
 from arcloop.scoring.metrics import pooled_counts, relation_counts, total
 from arcloop_trainer.training.fit import Step, fit
-from arcloop_trainer.training.plan import Plan, pretrained_light
+from arcloop_trainer.training.lexical import teach_terms
+from arcloop_trainer.training.plan import Plan, encoder_donor, pretrained_light
 
 Report = Callable[[int, Step], None]
+REHEARSAL_RATIO = 1.5  # rehearsed words for each word of gold, while the gold is small beside what the model knows
+_LEAST_REHEARSED = 1500  # words in an epoch
+_REHEARSAL_GROUP = 4  # documents that are drawn together
+_ENCODER_SHAPE = {"n_rows", "feature_width", "hidden_width", "n_layers"}
 
 
 def _first_weights(plan: Plan, index: int) -> Member:
@@ -30,7 +37,40 @@ def _first_weights(plan: Plan, index: int) -> Member:
         member = build_member(spec.model_copy(update={"encoder": LIGHT, "network": network}), plan.labels)
         inherit(member.encoder, read_tensors(Path(spec.encoder) / WEIGHTS))
         return member
+    if spec.encoder != LIGHT and (donor := encoder_donor(spec.encoder)):
+        lent = read_manifest(donor).members[0].network.model_dump(include=_ENCODER_SHAPE)
+        network = spec.network.model_copy(update=lent)
+        member = build_member(spec.model_copy(update={"encoder": LIGHT, "network": network}), plan.labels)
+        weights = read_tensors(member_folder(donor, 0) / WEIGHTS)
+        inherit(member, {name: tensor for name, tensor in weights.items() if name.startswith("encoder.")})
+        return member
     return build_member(spec, plan.labels)
+
+
+def _epochs(member: Member, plan: Plan) -> Epochs:
+    """Each epoch is all of the gold, and a fresh sample of the rehearsal that shrinks as the gold grows."""
+    gold = member.prepare(plan.train)
+    if not plan.rehearsal:
+        return gold
+    share = REHEARSAL_RATIO * (1 - len(plan.train) / plan.n_documents()) if plan.start else 1.0
+    starts = range(0, len(plan.rehearsal), _REHEARSAL_GROUP)
+
+    @cache
+    def group(start: int) -> Epochs:
+        return member.prepare(plan.rehearsal[start : start + _REHEARSAL_GROUP])
+
+    def draw(rng: random.Random) -> list[Example]:
+        examples = list(gold(rng))
+        wanted = max(_LEAST_REHEARSED, share * sum(len(example.forms) for example in examples))
+        for start in rng.sample(starts, len(starts)):
+            drawn = list(group(start)(rng))
+            for example in rng.sample(drawn, len(drawn)):
+                examples.append(example)
+                if (wanted := wanted - len(example.forms)) <= 0:
+                    return examples
+        return examples
+
+    return draw
 
 
 def train_member(plan: Plan, index: int, work: Path, *, device: str = "auto", report: Report | None = None) -> None:
@@ -49,16 +89,19 @@ def train_member(plan: Plan, index: int, work: Path, *, device: str = "auto", re
             return total(relation_counts, zip(plan.valid, alone.relate(plan.valid), strict=True)).f1
         return total(pooled_counts, zip(plan.valid, alone.annotate(plan.valid), strict=True)).f1
 
-    fit(
-        member,
-        member,
-        member.prepare(plan.train),
-        plan.schedule(index),
-        seed=seed,
-        score=score if plan.valid and plan.stop_early else None,
-        checkpoint=checkpoint,
-        report=lambda step: report(index, step) if report else None,
-    )
+    if plan.teaches_terms_only():
+        teach_terms(member, plan.train, seed)
+    else:
+        fit(
+            member,
+            member,
+            _epochs(member, plan),
+            plan.schedule(index),
+            seed=seed,
+            score=score if plan.valid and plan.stop_early else None,
+            checkpoint=checkpoint,
+            report=lambda step: report(index, step) if report else None,
+        )
     member.finish(plan.train)
     save_model(alone, target)
     checkpoint.unlink(missing_ok=True)
@@ -66,26 +109,25 @@ def train_member(plan: Plan, index: int, work: Path, *, device: str = "auto", re
 
 def gather(plan: Plan, work: Path, *, device: str = "auto") -> Model:
     """Join the trained members, and calibrate their scores on the validation documents."""
-    members = [load_model(member_folder(work, index), device).members[0] for index in range(len(plan.specs))]
-    devices = {member.encoder.device for member in members}
-    place = max(devices, key=lambda found: found.type != "cpu")
-    before = read_manifest(plan.start).decoding if plan.start else Decoding()
-    # A continued model keeps the thresholds that were chosen for it, unless the recipe has its own.
-    chosen = before if plan.recipe.decoding == Decoding() else plan.recipe.decoding
-    raw = chosen.model_copy(update={"calibration": Calibration()})
-    model = assemble([member.to(place) for member in members], raw)
-    calibration = before.calibration.refitted(list(zip(plan.valid, model.annotate(plan.valid), strict=True)))
-    model.decoding = raw.model_copy(update={"calibration": calibration})
+    all_light = all(map(plan.is_light, range(len(plan.specs))))
+    place = choose_device(device, light=all_light)
+    # All are loaded where the largest needs to be, so that none is given 8-bit sessions and then moved to a GPU.
+    members = [load_model(member_folder(work, index), str(place)).members[0] for index in range(len(plan.specs))]
+    model = assemble(members, plan.decoding.model_copy(update={"calibration": Calibration()}))
+    calibration = plan.decoding.calibration.refitted(list(zip(plan.valid, model.annotate(plan.valid), strict=True)))
+    model.decoding = plan.decoding.model_copy(update={"calibration": calibration})
     return model
 
 
 def train_members(plan: Plan, work: Path, *, device: str = "auto", report: Report | None = None) -> Model:
+    """Train every member in turn, and join them."""
     for index in range(len(plan.specs)):
         train_member(plan, index, work, device=device, report=report)
     return gather(plan, work, device=device)
 
 
 def work_folder(plan: Plan, out: Path) -> Path:
+    """Where this plan's members and checkpoints wait until the model is saved."""
     return out.resolve().with_name(f"{out.resolve().name}.training") / plan.fingerprint()
 
 
@@ -93,7 +135,7 @@ def train(plan: Plan, out: Path, *, device: str = "auto", compact: bool = False,
     """Train every member and save the model. The same plan resumes from the work folder beside `out`."""
     work = work_folder(plan, out)
     work.mkdir(parents=True, exist_ok=True)
-    save_model(train_members(plan, work, device=device, report=report), out, about=plan.about(), compact=compact)
+    save_model(train_members(plan, work, device=device, report=report), out, about=plan.about(), compact=compact, lineage=plan.lineage())
     shutil.rmtree(work)
     if not any(work.parent.iterdir()):
         work.parent.rmdir()

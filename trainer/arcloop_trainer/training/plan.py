@@ -3,20 +3,30 @@
 import hashlib
 import json
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
 from arcloop.document import Document
 from arcloop.errors import ModelError
 from arcloop.formats.jsonl import from_record, to_record
-from arcloop.models.config import MemberSpec, Schema
-from arcloop.models.manifest import read_manifest
+from arcloop.models.catalogue import starters
+from arcloop.models.config import LIGHT, MemberSpec, Schema
+from arcloop.models.lineage import Lineage, read_lineage
+from arcloop.models.manifest import MANIFEST, Decoding, read_manifest
 from arcloop.words import count_words
 from arcloop_trainer.training.recipe import Recipe, Schedule
 
 LIGHT_ENCODER_FILE = "light-encoder.json"
 MIN_BODY_SHARE = 0.15
+_FEW_WORDS, _MOSTLY_MARKED = 400, 0.6  # either makes a training set a list of terms rather than a corpus
+_WELL_TRAINED = 100  # documents
+
+
+def encoder_donor(encoder: str) -> Path | None:
+    """The starter or model folder that `encoder` names, if its first member has a light encoder to lend."""
+    folder = Path(encoder) if (Path(encoder) / MANIFEST).is_file() else starters().get(encoder)
+    return folder if folder and read_manifest(folder).members[0].encoder == LIGHT else None
 
 
 def pretrained_light(encoder: str) -> dict[str, int] | None:
@@ -27,6 +37,8 @@ def pretrained_light(encoder: str) -> dict[str, int] | None:
 
 @dataclass(frozen=True, kw_only=True)
 class Plan:
+    """What is trained, on what, and from where."""
+
     recipe: Recipe
     labels: Schema
     specs: tuple[MemberSpec, ...]
@@ -34,8 +46,39 @@ class Plan:
     valid: Sequence[Document]
     start: Path | None  # a model to continue from
     stop_early: bool
+    decoding: Decoding = field(default_factory=Decoding)  # its calibration is what the validation documents refit
+    rehearsal: Sequence[Document] = ()  # texts labelled by a model, trained on beside the gold against forgetting
+
+    def is_light(self, index: int) -> bool:
+        """Whether a member has the light encoder, which needs no GPU."""
+        encoder = self.specs[index].encoder
+        return encoder == LIGHT or bool(pretrained_light(encoder) or encoder_donor(encoder))
+
+    def may_forget(self) -> bool:
+        """Whether a well-trained model goes on with far less than it learnt from, and nothing to rehearse."""
+        return not self.rehearsal and self.n_documents() >= max(_WELL_TRAINED, 2 * len(self.train))
+
+    def teaches_terms_only(self) -> bool:
+        """Whether the training set is so small, or so like a term list, that only its own words may be learnt."""
+        if not self.start or not self.may_forget() or any(s.kind != "joint" or s.encoder != LIGHT for s in self.specs):
+            return False
+        known = read_manifest(self.start).labels
+        if (self.labels.names, self.labels.attributes) != (known.names, known.attributes):
+            return False
+        n_words = sum(count_words(document.text) for document in self.train)
+        n_marked = sum(count_words(d.text_of(mention)) for d in self.train for mention in d.mentions)
+        is_list = n_marked > _MOSTLY_MARKED * n_words and not any(document.relations for document in self.train)
+        return is_list or n_words < _FEW_WORDS
+
+    def lineage(self) -> Lineage:
+        """All the gold behind the model that this plan makes."""
+        lineage = read_lineage(self.start) | Lineage.of(document.text for document in self.train)
+        for encoder in {spec.encoder for spec in self.specs} - {LIGHT}:
+            lineage |= read_lineage(encoder_donor(encoder))
+        return lineage
 
     def schedule(self, index: int) -> Schedule:
+        """How long and how fast one member is trained."""
         spec, recipe = self.specs[index], self.recipe
         if self.start and recipe.retraining:
             # At the full rate, a dozen corrections undo points of what hundreds of documents taught.
@@ -48,6 +91,7 @@ class Plan:
         return max(len(self.train), int(read_manifest(self.start).about.get("documents", 0)) if self.start else 0)
 
     def about(self) -> dict[str, Any]:
+        """What the model's manifest says of its making."""
         # A folder's name is kept and its path is not: models are passed on to others.
         recipe = self.recipe.model_dump(mode="json")
         for key in ("encoders", "spanish_encoders", "pair_encoders"):
@@ -66,6 +110,8 @@ class Plan:
                 "specs": [spec.model_dump(mode="json") for spec in self.specs],
                 "train": [to_record(d) | {"unchecked": sorted(d.unchecked)} for d in self.train],
                 "valid": [to_record(d) | {"unchecked": sorted(d.unchecked)} for d in self.valid],
+                "rehearsal": [to_record(d) | {"unchecked": sorted(d.unchecked)} for d in self.rehearsal],
+                "decoding": self.decoding.model_dump(mode="json"),
                 "start": start and str(start),
                 "stop_early": self.stop_early,
             }
@@ -73,10 +119,11 @@ class Plan:
 
     @classmethod
     def from_json(cls, content: str, relative_to: Path) -> "Plan":
+        """The reverse of `to_json`."""
         saved = json.loads(content)
-        train, valid = (
+        train, valid, rehearsal = (
             [replace(from_record(record), unchecked=frozenset(record["unchecked"])) for record in saved[key]]
-            for key in ("train", "valid")
+            for key in ("train", "valid", "rehearsal")
         )
         return cls(
             recipe=Recipe.model_validate(saved["recipe"]),
@@ -84,11 +131,14 @@ class Plan:
             specs=tuple(map(MemberSpec.model_validate, saved["specs"])),
             train=train,
             valid=valid,
+            rehearsal=rehearsal,
+            decoding=Decoding.model_validate(saved["decoding"]),
             start=saved["start"] and relative_to / saved["start"],
             stop_early=saved["stop_early"],
         )
 
     def fingerprint(self) -> str:
+        """Equal for two plans that would train the same model."""
         return hashlib.sha256(self.to_json().encode()).hexdigest()[:16]
 
 
@@ -100,14 +150,26 @@ def make_plan(
     start: Path | None = None,
     stop_early: bool = True,
 ) -> Plan:
+    """A plan to train by this recipe, from nothing or on from the model in `start`."""
     train = [document for document in train if count_words(document.text)]
-    if not any(document.mentions for document in train):
+    if not train or not (start or any(document.mentions for document in train)):
         raise ModelError("The training documents hold no mention, so there is nothing to learn.")
     manifest = read_manifest(start) if start else None
     labels = (manifest.labels if manifest else Schema()).extended(train)
     specs = list(manifest.members) if manifest else recipe.member_specs(train, labels)
     if specs[-1].kind == "bio" and labels.relation_labels:  # its first arcs: it needs pair members
         return make_plan(recipe, train, valid, stop_early=stop_early)
+    decoding = recipe.decoding
+    if manifest:  # it keeps the thresholds that were chosen for it, unless the recipe has its own
+        chosen = recipe.decoding if "decoding" in recipe.model_fields_set else manifest.decoding
+        decoding = chosen.model_copy(update={"calibration": manifest.decoding.calibration.anchored()})
     return Plan(
-        recipe=recipe, labels=labels, specs=tuple(specs), train=train, valid=valid, start=start, stop_early=stop_early
+        recipe=recipe,
+        labels=labels,
+        specs=tuple(specs),
+        train=train,
+        valid=valid,
+        start=start,
+        stop_early=stop_early,
+        decoding=decoding,
     )

@@ -58,7 +58,7 @@ class Recipe(Config):
         vectors: str | None = None,
     ) -> "Recipe":
         """Apply command-line choices. One encoder serves for every member; several give one member each."""
-        changes = self.model_dump()
+        changes = self.model_dump(exclude={"decoding"} - self.model_fields_set)  # so that it stays unset
         if vectors and self.architecture != "rivera2020":
             raise FormatError(
                 f"--vectors is for the rivera2020 architecture, which the recipe {self.name} does not use."

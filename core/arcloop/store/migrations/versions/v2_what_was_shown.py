@@ -18,9 +18,9 @@ def upgrade() -> None:
     op.add_column("projects", sa.Column("rolled_back", sa.Double(), nullable=False, server_default="0"))
     op.add_column("projects", sa.Column("read_until", sa.Double(), nullable=False, server_default="0"))
     op.add_column("tasks", sa.Column("overlap", sa.Integer(), nullable=False, server_default="1"))
-    op.add_column("tasks", sa.Column("pushed", sa.Boolean(), nullable=False, server_default=sa.false()))
+    op.add_column("tasks", sa.Column("pushed", sa.Text()))
     op.create_index("tasks_by_push", "tasks", ["project", "pushed"])
-    op.add_column("annotations", sa.Column("doubted", sa.Boolean(), nullable=False, server_default=sa.false()))
+    op.add_column("annotations", sa.Column("doubted", sa.Boolean()))
     op.add_column("versions", sa.Column("revision", sa.BigInteger(), nullable=False, server_default="0"))
     op.add_column("versions", sa.Column("learnt", _JSON))
     op.add_column("runs", sa.Column("track", sa.Text(), nullable=False, server_default="main"))
@@ -37,6 +37,7 @@ def upgrade() -> None:
         sa.Column("at", sa.Double(), nullable=False),
         sa.Column("version", _JSON, nullable=False),
         sa.Column("digest", sa.Text(), nullable=False),
+        sa.Column("basis", sa.Text(), nullable=False),
         sa.Column("document", _JSON, nullable=False),
         sa.Column("unaided", _JSON, nullable=False),
         sa.Column("score", sa.Double(), nullable=False),

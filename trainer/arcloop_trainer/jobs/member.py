@@ -1,0 +1,58 @@
+"""A run's middle jobs: each trains one member of the candidate."""
+
+from dataclasses import replace
+
+from arcloop.document import Document
+from arcloop.errors import ArcloopError
+from arcloop.models.manifest import read_manifest
+from arcloop.store import projects
+from arcloop_labelstudio.config.reader import read_config
+from arcloop_trainer.jobs.context import JobContext
+from arcloop_trainer.jobs.prepare import MATERIAL, PLAN
+from arcloop_trainer.learning.incumbent import Incumbent
+from arcloop_trainer.learning.material import Material
+from arcloop_trainer.learning.rehearsal import labelled
+from arcloop_trainer.suggesting.choice import served
+from arcloop_trainer.suggesting.suggester import Suggester
+from arcloop_trainer.training.fit import Step
+from arcloop_trainer.training.members import train_member
+from arcloop_trainer.training.plan import Plan
+
+
+def read_work(context: JobContext) -> tuple[Plan, Material]:
+    """What `prepare` left in the run's work folder."""
+    if not (context.work / MATERIAL).is_file():
+        raise ArcloopError(f"{context.work} lacks {MATERIAL}. Do the backend and the workers share the models folder?")
+    plan = Plan.from_json((context.work / PLAN).read_text(), relative_to=context.settings.models)
+    return plan, Material.from_json((context.work / MATERIAL).read_text())
+
+
+def _rehearsal(context: JobContext, plan: Plan, material: Material) -> list[Document]:
+    """Open tasks, labelled by the model that served when the run began, if it knows more than the corrections hold."""
+    config = read_config(material.label_config)
+    with context.database.read() as db:
+        project = replace(projects.by_key(db, context.job.project), serving=material.serving)
+        serving = served(db, context.settings, project, config)
+    if not serving.folder or not material.to_rehearse:
+        return []
+    manifest = read_manifest(serving.folder)
+    if manifest.about.get("documents", 0) <= len(plan.train):
+        return []
+    incumbent = Incumbent(serving, config, material, context.settings.device)
+    # Without the config, so that the labels are spelt as the model spells them, and those that it hides are kept.
+    teacher = Suggester(incumbent.model, memory=incumbent.suggester.memory)
+    wanted = plan.labels.names | plan.labels.attribute_names
+    return labelled(material.to_rehearse, teacher, incumbent.record, known=incumbent.labels & wanted, wanted=wanted)
+
+
+def work(context: JobContext) -> None:
+    """Leave the trained member in the work folder. An interrupted one resumes."""
+
+    def report(_: int, step: Step) -> None:
+        context.progress = step.fraction
+
+    plan, material = read_work(context)
+    plan = replace(plan, rehearsal=_rehearsal(context, plan, material))
+    train_member(plan, context.job.member, context.work, device=context.settings.device, report=report)
+    with context.finishing():
+        pass

@@ -1,0 +1,40 @@
+"""A run's steps, in order. Each is a job in a process of its own, and they hand on through the run's work folder.
+
+1. prepare.py reads the corrections, sets some aside to judge on, and writes the material and the plan.
+2. member.py trains one member of the model, on the corrections and on rehearsed open tasks. Members run side by side.
+3. finish.py joins the members, sets each label's threshold, asks the gate, and records the version.
+
+If the version is served, the backend then pushes its suggestions to Label Studio: refresh.py.
+"""
+
+from collections.abc import Callable, Sequence
+from importlib import import_module
+
+from arcloop.store.records import Job, JobKind, JobState
+from arcloop_trainer.jobs.context import JobContext
+
+_TITLES = {
+    JobKind.PREPARE: "Reading the corrections",
+    JobKind.MEMBER: "Training member {}",
+    JobKind.FINISH: "Comparing with the serving model",
+    JobKind.REFRESH: "Refreshing suggestions",
+    JobKind.AUDIT: "Auditing",
+}
+
+
+def next_step(jobs: Sequence[Job]) -> JobKind | None:
+    """The job that a running run needs now, given those that it has. `prepare` adds the members' jobs itself."""
+    if not jobs:
+        return JobKind.PREPARE
+    return JobKind.FINISH if all(job.state == JobState.DONE for job in jobs) else None
+
+
+def work_of(kind: JobKind) -> Callable[[JobContext], None]:
+    """A worker's function for a job. It is imported only now, since most jobs need torch, which takes seconds."""
+    work: Callable[[JobContext], None] = import_module(f"arcloop_trainer.jobs.{kind}").work
+    return work
+
+
+def title_of(job: Job) -> str:
+    """The job as `status` and the dashboard name it."""
+    return _TITLES[job.kind].format(job.member + 1)
