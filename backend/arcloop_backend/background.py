@@ -9,7 +9,7 @@ from collections.abc import Callable
 import redis
 
 from arcloop.errors import describe
-from arcloop.store import jobs, projects, runs
+from arcloop.store import jobs, projects
 from arcloop_backend.refresher import Refresher
 from arcloop_backend.service import Service
 from arcloop_labelstudio.client import studio_of

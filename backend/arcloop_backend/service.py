@@ -132,7 +132,9 @@ class Service:
         finally:
             self._predicting.release()
 
-    def _keep_shown(self, identity: tuple[int, int], xml: str, found: Sequence[TaskSuggestion], *, keep_fresh: bool) -> None:
+    def _keep_shown(
+        self, identity: tuple[int, int], xml: str, found: Sequence[TaskSuggestion], *, keep_fresh: bool
+    ) -> None:
         """A store that cannot be written must not cost the annotator their suggestion."""
         if not (records := [item.record() for item in found if item.task is not None]):
             return

@@ -9,7 +9,7 @@ import redis
 
 from arcloop.errors import ArcloopError
 from arcloop.settings import Settings
-from arcloop.store import jobs, projects, runs
+from arcloop.store import jobs, projects
 from arcloop_cli.home import existing_store
 from arcloop_labelstudio.client import LabelStudio, LabelStudioError, studio_of
 from arcloop_labelstudio.config.reader import require_servable

@@ -119,7 +119,9 @@ class LabelStudio:
 
     def projects(self) -> list[dict[str, Any]]:
         """The id and the title of every project."""
-        return [item for page, _ in self._pages("/api/projects/", "results", "count", include="id,title") for item in page]
+        return [
+            item for page, _ in self._pages("/api/projects/", "results", "count", include="id,title") for item in page
+        ]
 
     def create_project(self, title: str, label_config: str) -> dict[str, Any]:
         """Make a project that is ready to label, and return it."""

@@ -49,7 +49,9 @@ def our_webhooks(studio: LabelStudio, project: int, backend_urls: set[str]) -> l
 
 def _is_ours(backend: dict[str, Any], backend_url: str) -> bool:
     """Its title may be a version's name, and its address an earlier one."""
-    return backend["title"] == TITLE or backend["url"].rstrip("/") == backend_url or backend.get("basic_auth_user") == USER
+    return (
+        backend["title"] == TITLE or backend["url"].rstrip("/") == backend_url or backend.get("basic_auth_user") == USER
+    )
 
 
 def our_backend(studio: LabelStudio, project: int, backend_url: str) -> dict[str, Any] | None:
@@ -75,7 +77,12 @@ def connect(studio: LabelStudio, number: int, backend_url: str, secret: str) -> 
             f"Project {number} already has the ML backend {backends[0]['url']}, and Label Studio asks only one. "
             "Remove it under Settings > Model first."
         )
-    backend = {"project": number, "url": backend_url, "title": ours["title"] if ours else TITLE, "auth_method": "BASIC_AUTH"}
+    backend = {
+        "project": number,
+        "url": backend_url,
+        "title": ours["title"] if ours else TITLE,
+        "auth_method": "BASIC_AUTH",
+    }
     backend |= {"basic_auth_user": USER, "basic_auth_pass": secret}
     if config.is_live:
         backend["is_interactive"] = True

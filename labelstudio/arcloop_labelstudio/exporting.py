@@ -24,7 +24,8 @@ from arcloop_labelstudio.client import task_link
 from arcloop_labelstudio.config.reader import read_config
 from arcloop_labelstudio.corpora.datasheet import Datasheet
 from arcloop_labelstudio.export_file import all_formats
-from arcloop_labelstudio.gold import GoldTask, Reading, agreement_of, gold_tasks
+from arcloop_labelstudio.gold import GoldTask, agreement_of, gold_tasks
+from arcloop_labelstudio.reading import Reading
 from arcloop_labelstudio.tasks import entry_of, metadata_of
 
 MANIFEST_VERSION = 1

@@ -61,7 +61,9 @@ def gold_of(
     return GoldTask(id=task_id, data=data, readings=readings, **_settled(readings))
 
 
-def iter_gold_tasks(db: Connection, project: Project, ids: Iterable[int] | None = None, config: LabelConfig | None = None) -> Iterator[GoldTask]:
+def iter_gold_tasks(
+    db: Connection, project: Project, ids: Iterable[int] | None = None, config: LabelConfig | None = None
+) -> Iterator[GoldTask]:
     """The reviewed tasks by id, or the reviewed ones among `ids`. Only a few hundred are in memory at a time."""
     config = config or config_of(project)
     for chunk in in_chunks(queries.gold_task_ids(db, project.key) if ids is None else sorted(ids)):

@@ -50,7 +50,11 @@ class Pusher:
     def outdated(self, front: Mapping[int, queries.Place]) -> list[int]:
         """The tasks whose prediction is no longer as we left it. They are noted as needing another push."""
         found = self.studio.predictions_of(self.project.number, front)
-        stale = [task for task, place in front.items() if place.pushed not in map(digest_of, found.get(task, ()))]
+        stale = [
+            task
+            for task, place in front.items()
+            if place.pushed not in [digest_of(item) for item in found.get(task, ())]
+        ]
         with self.database.write() as db:
             corrections.mark_unsent(db, self.project.key, stale)
         return stale
@@ -88,13 +92,17 @@ class Pusher:
         """Before a prediction that the store has no record of is changed, keep it: someone may have it open."""
         with self.database.read() as db:
             recorded = shown.latest(db, self.project.key, existing)
-            tasks = queries.live_tasks(db, self.project.key, (t for t, own in existing.items() if own and t not in recorded))
+            tasks = queries.live_tasks(
+                db, self.project.key, (t for t, own in existing.items() if own and t not in recorded)
+            )
         records = []
         for task in tasks:
             newest, text = max(existing[task.id], key=lambda item: item["id"]), self.config.text_of(task.data) or ""
             packed = pack(read_result(newest["result"], text, self.config)[0])
             digest, version = exact_digest(text), newest["model_version"]
-            records.append(Shown(task=task.id, version=version, digest=digest, document=packed, unaided=packed, score=1))
+            records.append(
+                Shown(task=task.id, version=version, digest=digest, document=packed, unaided=packed, score=1)
+            )
         if records:
             with self.database.write() as db:
                 shown.add(db, self.project.key, records)
@@ -128,7 +136,9 @@ def show_version(
     title = version if version and on_demand else TITLE
     if backend and backend["title"] != title and settings.secret:
         login = {"auth_method": "BASIC_AUTH", "basic_auth_user": USER, "basic_auth_pass": settings.secret}
-        studio.call("PATCH", f"/api/ml/{backend['id']}", {"project": number, "url": backend["url"], "title": title} | login)
+        studio.call(
+            "PATCH", f"/api/ml/{backend['id']}", {"project": number, "url": backend["url"], "title": title} | login
+        )
     project = studio.project(number)
     wanted: dict[str, Any] = {}
     if version:

@@ -46,7 +46,10 @@ class _Reading:
         for _ in range(3):  # an annotator may submit between the two counts
             theirs = self.studio.totals(self.project.number)
             with self.database.read() as db:
-                if theirs == (queries.count_tasks(db, self.project.key), queries.count_annotations(db, self.project.key)):
+                if theirs == (
+                    queries.count_tasks(db, self.project.key),
+                    queries.count_annotations(db, self.project.key),
+                ):
                     return True
         return False
 

@@ -171,7 +171,9 @@ class Stack:
 
         def done():
             found = self.status(project)
-            idle = found and not found["jobs"] and all(run["state"] in ("done", "failed") for run in found["runs"])
+            idle = (
+                found and not found["jobs"] and all(run["state"] not in ("queued", "running") for run in found["runs"])
+            )
             return found if idle and len(found["versions"]) >= n_versions else None
 
         return wait_for(done, seconds)

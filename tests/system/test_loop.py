@@ -10,8 +10,7 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 
 from arcloop.neural.folder import load_model
-from arcloop.store import runs
-from arcloop.store.tables import jobs
+from arcloop.store import jobs
 from arcloop_trainer.training.plan import Plan
 from events import annotated, event, predict_body
 from samples import garden, scrambled, write_brat
@@ -134,7 +133,7 @@ def test_a_worker_killed_alone_leaves_no_job_running(tmp_path, tiny_recipe, redi
         worker.kill()
         wait_for(lambda: not any(child.is_running() and child.status() != psutil.STATUS_ZOMBIE for child in children))
         with stack.database.read() as db:
-            assert children and not runs.find_jobs(db, jobs.c.state == "running")
+            assert children and not jobs.find_jobs(db, state="running")
 
 
 @pytest.fixture

@@ -7,67 +7,12 @@ import pytest
 
 from arcloop.assessment import Assessment
 from arcloop.document import Document
-from arcloop.settings import ProjectSettings
-from arcloop_trainer.jobs.prepare import choose_recipe
-from arcloop_trainer.learning.gate import assign_splits, judge, score
 from arcloop_trainer.mistakes import audit
 from arcloop_trainer.simulation import words_to_reach
-from arcloop_trainer.suggesting.choice import Served
 from arcloop_trainer.suggesting.ranking import usefulness
 from arcloop_trainer.training.plan import make_plan
 from arcloop_trainer.training.recipe import read_recipe
-from samples import garden, marked, write_brat
-
-
-def test_a_fifth_is_held_out_and_no_document_ever_changes_sides():
-    known = {}
-    for count in (1, 2, 3, 7, 8, 50, 51, 200):
-        new = assign_splits(known, [str(number) for number in range(count)])
-        assert not new.keys() & known.keys()
-        known |= new
-        assert sum(known.values()) == int(count / 5 + 0.5)
-
-
-@pytest.mark.parametrize(
-    ("candidate", "serving", "n_held_out", "learnt_labels", "promoted"),
-    [
-        (0.80, 0.80, 10, False, True),
-        (0.79, 0.80, 99, True, False),
-        (0.805, 0.80, 9, False, False),  # early: a tie may be luck
-        (0.82, 0.80, 1, False, True),
-        (0.80, 0.80, 1, True, True),
-        (0.21, 0.18, 50, False, False),  # both poor, as on scrambled labels
-        (0.30, 0.18, 50, False, True),
-        (None, None, 0, True, False),
-    ],
-)
-def test_the_gate(candidate, serving, n_held_out, learnt_labels, promoted):
-    assert (
-        judge(candidate, serving, n_held_out=n_held_out, has_model=True, learnt_labels=learnt_labels).promoted
-        is promoted
-    )
-
-
-def test_a_first_model_is_served_unless_it_is_shown_to_find_nothing():
-    assert [judge(f1, None, n_held_out=1, has_model=False, learnt_labels=True).promoted for f1 in (None, 0.1, 0.0)] == [
-        True,
-        True,
-        False,
-    ]
-
-
-def test_a_label_that_an_annotator_was_not_offered_does_not_count_against_a_model():
-    old = replace(marked("[a|X] b"), unchecked=frozenset("Y"))
-    assert score([old], [marked("[a|X] [b|Y]")], frozenset("XY"))["f1"] == 1
-
-
-def test_a_cuda_worker_turns_a_light_project_to_the_ensemble(garden_model):
-    def chosen(cuda, **settings):
-        recipe, start = choose_recipe(Served("v", garden_model, ProjectSettings(**settings)), cuda=cuda)
-        return recipe.name, start
-
-    assert chosen(False) == chosen(True, recipe="light") == ("light", garden_model)
-    assert chosen(True) == ("ensemble", None) and chosen(False, recipe="dutt2021") == ("dutt2021", None)
+from samples import garden, write_brat
 
 
 def test_order_is_corrected_for_length_and_for_near_duplicates():

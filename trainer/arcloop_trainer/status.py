@@ -8,11 +8,12 @@ from sqlalchemy import Connection
 from arcloop.errors import ArcloopError, FormatError
 from arcloop.models.config import Thresholds
 from arcloop.settings import Settings
-from arcloop.store import jobs, queries, corrections, projects, runs, versions
+from arcloop.store import jobs, projects, queries, runs, versions
 from arcloop.store.records import JobState, Project, RunState, Track
 from arcloop_labelstudio.config.reader import read_config
 from arcloop_trainer.jobs.steps import title_of
 from arcloop_trainer.suggesting.choice import served
+
 
 def worker_status(db: Connection) -> list[dict[str, Any]]:
     """The workers that are alive."""
@@ -33,11 +34,7 @@ def project_status(db: Connection, settings: Settings, project: Project) -> dict
     own_jobs, recent = jobs.find_jobs(db, project=project.key), runs.recent_runs(db, project.key)
     ended = next((run for run in recent if run.ended and run.track == Track.MAIN), None)
     errors = [f"Run {ended.id} failed: {ended.outcome}"] if ended and ended.state == RunState.FAILED else []
-    errors += [
-        f"{title_of(job)} failed: {job.error}"
-        for job in own_jobs
-        if job.state == JobState.FAILED
-    ]
+    errors += [f"{title_of(job)} failed: {job.error}" for job in own_jobs if job.state == JobState.FAILED]
     errors += [f"The project could not be read again: {project.sync_error}"] if project.sync_error else []
     try:
         model_version = served(db, settings, project, read_config(project.label_config)).version
@@ -51,7 +48,9 @@ def project_status(db: Connection, settings: Settings, project: Project) -> dict
     errors += [
         f"Version {v['number']} is damaged, so an earlier one serves. {v['damaged']}"
         for v in known
-        if v.get("damaged") and not any(later["promoted"] for later in known[v["number"] :]) and v["number"] != project.serving
+        if v.get("damaged")
+        and not any(later["promoted"] for later in known[v["number"] :])
+        and v["number"] != project.serving
     ]
     serving = next((v for v in known if v["number"] == project.serving), {})
     return {

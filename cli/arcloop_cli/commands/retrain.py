@@ -23,7 +23,10 @@ def command(
         found = projects.named(db, project)
         number, workers = runs.request_run(db, found.key, "arcloop retrain"), jobs.live_workers(db)
         is_queued = runs.by_id(db, number).state == RunState.QUEUED
-    say(f"Run {number} is {'queued' if is_queued else 'training on these corrections already'} for project {found.number}.")
+    if is_queued:
+        say(f"Run {number} is queued for project {found.number}.")
+    else:
+        say(f"Run {number} is training on these corrections already.")
     if not workers:
         note("No worker is alive. The run starts when the backend and a worker do.", "yellow")
     with progress("Training") as update:

@@ -4,6 +4,10 @@ from arcloop_cli.options import AsJson, Home, ProjectName
 from arcloop_cli.terminal import print_json, say, score, table
 
 
+def _some(ids: list[int]) -> str:
+    return ", ".join(map(str, ids[:20])) + (f" and {len(ids) - 20} more" if len(ids) > 20 else "")
+
+
 def _show(project: dict[str, Any]) -> None:
     say(f"\nProject {project['id']}: {project['title']}", "bold")
     say(
@@ -18,6 +22,10 @@ def _show(project: dict[str, Any]) -> None:
         say(
             f"    {job['name']}: " + (f"{job['progress']:.0%}" if job["state"] == "running" else "waiting for a worker")
         )
+    if project["withheld"]:
+        say(f"  Withheld until they are right more often than wrong: {', '.join(project['withheld'])}.", "yellow")
+    if tasks := project["scrambled_tasks"]:
+        say(f"  Not learnt from, as they look scrambled: task {_some(tasks)}. See `arcloop trust`.", "yellow")
     for error in project["errors"]:
         say(f"  {error}", "red")
     for name in project["replaced"]:
@@ -27,7 +35,7 @@ def _show(project: dict[str, Any]) -> None:
             version["number"],
             "serving" if version["number"] == project["serving"] else "kept" if version["kept"] else "pruned",
             *(score(version["scores"][kind]) for kind in ("f1", "mentions", "relations", "codes")),
-            f"{'promoted' if version['promoted'] else 'rejected'}: {version['reason']}",
+            f"{'promoted' if version['promoted'] else 'rejected'}: {version['reason']}. {version.get('remedy', '')}",
         )
         for version in project["versions"]
     ]

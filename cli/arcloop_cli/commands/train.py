@@ -6,7 +6,6 @@ from typer import Argument, Option
 from arcloop.formats.options import ReadOptions
 from arcloop_cli.options import Device, Encoders, Epochs, Out, RecipeName, Strict, reads_documents
 
-
 if TYPE_CHECKING:
     from arcloop_trainer.training.plan import Plan
 
@@ -19,11 +18,16 @@ def _with_rehearsal(plan: "Plan", paths: list[Path], device: str, *, strict: boo
 
     from arcloop.errors import ArcloopError
     from arcloop.neural.folder import load_model
-    from arcloop_cli.corpora import read_texts
+    from arcloop_cli.corpora import read_any
+    from arcloop_cli.terminal import warn
     from arcloop_trainer.learning.rehearsal import rehearsal_for
 
     own = {document.text for document in (*plan.train, *plan.valid)}
-    texts = [text for text in read_texts(paths, strict=strict) if text.strip() and text not in own]
+    corpora = [read_any(path) for path in paths]
+    warn((problem for corpus in corpora for problem in corpus.problems), strict=strict)
+    texts = [
+        entry.text for corpus in corpora for entry in corpus.entries if entry.text.strip() and entry.text not in own
+    ]
     if not texts or not plan.start:
         raise ArcloopError("--unlabelled holds no text that is not in the training or validation data already.")
     sample = random.Random(plan.recipe.seed).sample(texts, min(len(texts), _MAX_REHEARSED))
@@ -43,7 +47,8 @@ def command(
     vectors: Annotated[str | None, Option(help="For rivera2020: a word2vec or fastText text file.")] = None,
     start: Annotated[str | None, Option("--from", help="A starter or a model folder to continue from.")] = None,
     unlabelled: Annotated[
-        list[Path] | None, Option(help="With --from: texts like the model's own, which it rehearses so as not to forget.")
+        list[Path] | None,
+        Option(help="With --from: texts like the model's own, which it rehearses so as not to forget."),
     ] = None,
     early_stopping: Annotated[
         bool, Option(help="Keep the weights that score best on --valid, rather than the last.")
@@ -66,7 +71,9 @@ def command(
     from arcloop_trainer.training.recipe import read_recipe
 
     if unlabelled and not start:
-        raise ArcloopError("--unlabelled is rehearsed by the model that --from names. Give both, or see `arcloop pretrain`.")
+        raise ArcloopError(
+            "--unlabelled is rehearsed by the model that --from names. Give both, or see `arcloop pretrain`."
+        )
     if start:
         check_model(find_model(start))
     chosen = read_recipe(recipe).adjusted(

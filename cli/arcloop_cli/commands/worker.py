@@ -21,7 +21,7 @@ def command(
 
     from arcloop.errors import ArcloopError
     from arcloop.processes import log_to_stderr
-    from arcloop.store import jobs, runs
+    from arcloop.store import jobs
     from arcloop.store.database import Database
     from arcloop_cli.home import existing_store, settings_of
     from arcloop_cli.lifetime import until_stopped

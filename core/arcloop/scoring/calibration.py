@@ -104,7 +104,7 @@ class Calibration(Config):
         )
 
     def applied(self, document: Document, thresholds: Thresholds | None = None) -> Document:
-        """The document with calibrated scores, less what falls under the user's thresholds, or else under the floors."""
+        """The document with calibrated scores, less what is under the user's thresholds, or else the floors."""
         least = thresholds or Thresholds()
         mentions = {m: replace(m, score=self.mention.calibrated(m.score)) for m in document.mentions}
         relations = [

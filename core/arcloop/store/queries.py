@@ -96,7 +96,12 @@ def places(db: Connection, project: int, ids: Iterable[int] | None = None) -> di
     query = sa.select(tasks.c.id, tasks.c.suggested, tasks.c.pushed, is_open, is_skipped).where(*_own(tasks, project))
     rows = _among(db, query.where(tasks.c.pushed.is_not(None)) if ids is None else query, tasks.c.id, ids)
     return {
-        row["id"]: Place(is_open=bool(row["is_open"]), is_skipped=bool(row["is_skipped"]), versions=row["suggested"], pushed=row["pushed"])
+        row["id"]: Place(
+            is_open=bool(row["is_open"]),
+            is_skipped=bool(row["is_skipped"]),
+            versions=row["suggested"],
+            pushed=row["pushed"],
+        )
         for row in rows
     }
 

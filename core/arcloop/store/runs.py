@@ -71,7 +71,12 @@ def request_run(
     """
     moment, current = now(db), projects.by_key(db, project)
     if queued := run_in(db, project, RunState.QUEUED, track):
-        update_run(db, queued.id, not_before=min(queued.not_before, moment + delay), created=max(queued.created, asked or moment))
+        update_run(
+            db,
+            queued.id,
+            not_before=min(queued.not_before, moment + delay),
+            created=max(queued.created, asked or moment),
+        )
         return queued.id
     running = run_in(db, project, RunState.RUNNING, track)
     if running and (running.revision, running.basis) == (current.revision, basis_of(current)):

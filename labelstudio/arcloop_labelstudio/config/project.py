@@ -18,7 +18,7 @@ def _codebook(terminology: Terminology) -> Codebook:
 
 
 def with_terminology(config: LabelConfig, path: str | None) -> LabelConfig:
-    """The config, naming and checking codes by this file. A missing file must not stop an export, so it is passed over."""
+    """The config, naming and checking codes by this file. A missing file must not stop an export."""
     if not path or not config.code_tag or not Path(path).is_file():
         return config
     return replace(config, codebook=_codebook(read_terminology(Path(path))))

@@ -9,7 +9,7 @@ from alembic.migration import MigrationContext
 
 from arcloop.errors import ArcloopError
 from arcloop.settings import Settings
-from arcloop.store import queries, corrections, projects, runs, tables, versions
+from arcloop.store import jobs, projects, queries, runs, tables, versions
 from arcloop.store.backup import back_up, restore
 from arcloop.store.database import Database, StoreError
 from arcloop_labelstudio.exporting import ExportOptions, export_project
@@ -170,15 +170,15 @@ def test_a_lost_job_goes_to_another_worker_and_its_first_holder_is_fenced_off(da
     take(database, event("START_TRAINING"))
     [job] = tick(database, tmp_path)
     holders = []
-    for _ in range(runs.MAX_LOST):
+    for _ in range(jobs.MAX_LOST):
         with database.write() as db:
-            holders.append(runs.claim(db, job.id, lease=-1))
-            assert runs.claim(db, job.id, lease=9) is None
-            assert not any(runs.update_held(db, old, state="done") for old in holders[:-1])
+            holders.append(jobs.claim(db, job.id, lease=-1))
+            assert jobs.claim(db, job.id, lease=9) is None
+            assert not any(jobs.update_held(db, old, state="done") for old in holders[:-1])
         tick(database, tmp_path)
     assert run_states(database) == ["queued", "failed"] and not tick(database, tmp_path)  # the retry waits
     with database.write() as db:
-        scheduler.resume(db)
+        scheduler.resume(db, Settings(home=tmp_path))
     assert [found.kind for found in tick(database, tmp_path)] == ["prepare"]
 
 

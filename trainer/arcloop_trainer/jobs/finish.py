@@ -43,7 +43,9 @@ def _overruled(db: Connection, run: Run, compared_with: int, verdict: Verdict) -
     """A person's choice of version outranks any run that was asked for before it."""
     project = projects.by_key(db, run.project)
     if verdict.promoted and project.rolled_back >= run.created:
-        return Verdict(False, "the project was rolled back while it was made", "Retrain, or serve it with `arcloop rollback`.")
+        return Verdict(
+            False, "the project was rolled back while it was made", "Retrain, or serve it with `arcloop rollback`."
+        )
     if verdict.promoted and project.serving != compared_with:
         return Verdict(False, "another version was promoted during the comparison", "The next run continues from that.")
     return verdict
@@ -53,7 +55,9 @@ def _ask_again(db: Connection, run: Run, material: Material, found: Examination)
     """Set scrambled annotations aside, and give the other new corrections a run without them."""
     corrections.mark_doubted(db, run.project, found.scrambled)
     lessons = (*material.train, *material.held_out)
-    if any(lesson.revision > material.last_trained and lesson.annotations[-1] not in found.scrambled for lesson in lessons):
+    if any(
+        lesson.revision > material.last_trained and lesson.annotations[-1] not in found.scrambled for lesson in lessons
+    ):
         runs.request_run(db, run.project, "corrections without the scrambled ones")
 
 

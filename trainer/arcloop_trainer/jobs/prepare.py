@@ -128,7 +128,7 @@ def _ask_for_trial(context: JobContext, project: Project, serving: Served) -> No
 
 
 def work(context: JobContext) -> None:
-    """Write the material and the plan, and add a job for each member. The run ends here if there is nothing to learn."""
+    """Write the material and the plan, and add a job for each member. With nothing to learn, end the run."""
     settings, key = context.settings, context.job.project
     sweep(context.database, settings, key)
     replace_damaged(context.database, settings, key)

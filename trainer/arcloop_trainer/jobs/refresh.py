@@ -36,7 +36,7 @@ class Refresh:
         self._deadline: float | None = None  # counted from the first push, as finding nothing to do is quick
 
     def run(self, *, verify: bool) -> bool:
-        """Say whether all is done. With `verify`, look at every prediction, in case one was changed or deleted there."""
+        """Say whether all is done. With `verify`, also look for predictions that were changed or deleted."""
         front = self._front()
         if verify and self.pusher.is_same_project:
             front |= {id_: replace(front[id_], pushed="") for id_ in self.pusher.outdated(front)}
@@ -125,12 +125,16 @@ class Refresh:
     def _show(self) -> None:
         """Have Label Studio show this version, and report the tasks that it would take no suggestion for."""
         with self.database.read() as db:
-            is_pushed = any(p.versions[-1:] == [self.serving.version] for p in queries.places(db, self.project.key).values())
+            is_pushed = any(
+                p.versions[-1:] == [self.serving.version] for p in queries.places(db, self.project.key).values()
+            )
             has_more = queries.count_tasks(db, self.project.key) > FRONT
         if self.pusher.is_same_project and (is_pushed or (not self.serving.folder and self.project.rolled_back)):
             version = self.serving.version if self.serving.folder else None
             is_ranked = self.serving.settings.order != "sequential"
-            show_version(self.studio, self.context.settings, self.project.number, version, ranked=is_ranked, on_demand=has_more)
+            show_version(
+                self.studio, self.context.settings, self.project.number, version, ranked=is_ranked, on_demand=has_more
+            )
         if dropped := sorted(self.pusher.dropped):
             listed = ", ".join(map(str, dropped[:20])) + (f" and {len(dropped) - 20} more" if len(dropped) > 20 else "")
             raise LabelStudioError(

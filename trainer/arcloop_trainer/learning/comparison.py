@@ -90,7 +90,7 @@ class Tally:
 
     @property
     def z(self) -> float:
-        """The change in standard errors, by a paired sign-flip test. Mistakes come in clusters, so a document is a unit."""
+        """The change in standard errors, by a paired sign-flip test. Mistakes cluster, so a document is a unit."""
         spread = math.sqrt(sum(net**2 for net in self.nets.values()))
         return sum(self.nets.values()) / spread if spread else 0.0
 

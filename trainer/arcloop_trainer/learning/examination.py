@@ -33,7 +33,7 @@ class Examination:
 
 
 def _scrambled_batches(material: Material, incumbent: Incumbent) -> list[tuple[list[Lesson], str]]:
-    """Each annotator's scrambled tasks, with the cause: among those since the last run, or since the serving version."""
+    """Each annotator's scrambled tasks, with the cause: among those since the last run, or the last promotion."""
     by_annotator: dict[int, list[Lesson]] = defaultdict(list)
     for lesson in (*material.train, *material.held_out):
         if not lesson.is_vouched_for:
@@ -64,7 +64,9 @@ def _with_own_memory(candidate: Suggester, incumbent: Incumbent, material: Mater
     """The candidate's suggester, whose memory gives way wherever its model has learnt a phrase."""
     corrections = incumbent.suggester.memory.corrections
     recalled = [correction.gold.text for correction in corrections if correction.corrected_phrases][:_MAX_RECALLED]
-    predicted = candidate.annotate([Document(text=text) for text in (*recalled, *material.to_watch)] if recalled else [])
+    predicted = candidate.annotate(
+        [Document(text=text) for text in (*recalled, *material.to_watch)] if recalled else []
+    )
     keys = Memory(corrections).learnt_by(predicted)
     return replace(candidate, memory=Memory(corrections, Learnt(material.revision, frozenset(keys))))
 

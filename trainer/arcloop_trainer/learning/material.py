@@ -51,14 +51,17 @@ class Material:
 
 
 def _to_record(lesson: Lesson) -> dict[str, Any]:
-    documents = {name: found and pack(found) for name in ("gold", "shown", "unaided") for found in [getattr(lesson, name)]}
+    documents = {
+        name: found and pack(found) for name in ("gold", "shown", "unaided") for found in [getattr(lesson, name)]
+    }
     return vars(lesson) | documents | {"text": lesson.gold.text, "unchecked": sorted(lesson.gold.unchecked)}
 
 
 def _from_record(record: dict[str, Any]) -> Lesson:
     text, unchecked = record.pop("text"), frozenset(record.pop("unchecked"))
     documents = {name: record[name] and unpack(record[name], text) for name in ("gold", "shown", "unaided")}
-    return Lesson(**record | documents | {"gold": replace(documents["gold"], unchecked=unchecked)})
+    record |= documents | {"gold": replace(documents["gold"], unchecked=unchecked)}
+    return Lesson(**record)
 
 
 def restricted(document: Document, labels: frozenset[str]) -> Document:
@@ -84,7 +87,9 @@ def _imports(tasks: Iterable[GoldTask]) -> list[list[GoldTask]]:
     return groups
 
 
-def _chosen_tasks(db: Connection, project: Project, config: LabelConfig, limit: int, seed: int) -> list[tuple[GoldTask, int]]:
+def _chosen_tasks(
+    db: Connection, project: Project, config: LabelConfig, limit: int, seed: int
+) -> list[tuple[GoldTask, int]]:
     """Reviewed tasks with their revisions: all if they are few, else the newest and a sample of the rest in turn."""
     revisions = queries.changed_tasks(db, project.key, 0)
     reviewed = set(queries.gold_task_ids(db, project.key))
@@ -122,7 +127,9 @@ def read_lessons(
     return lessons, blind
 
 
-def read_unlabelled(db: Connection, project: Project, config: LabelConfig, taken: Sequence[Lesson], seed: int) -> list[str]:
+def read_unlabelled(
+    db: Connection, project: Project, config: LabelConfig, taken: Sequence[Lesson], seed: int
+) -> list[str]:
     """A sample of the texts that have no gold to learn from, in no order. A very long one gives its beginning."""
     ids = sorted(queries.live_task_ids(db, project.key) - {lesson.task for lesson in taken})
     sample = random.Random(seed).sample(ids, min(len(ids), MAX_OPEN_TEXTS))

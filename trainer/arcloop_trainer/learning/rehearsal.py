@@ -1,4 +1,4 @@
-"""Rehearsal: the serving suggester labels open tasks, and the candidate trains on those too, so that it does not forget."""
+"""Rehearsal: the serving suggester labels open tasks, and the candidate learns those too, so as not to forget."""
 
 from collections.abc import Sequence
 from dataclasses import replace

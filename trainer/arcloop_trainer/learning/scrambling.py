@@ -13,7 +13,8 @@ from sqlalchemy import Connection
 
 from arcloop.codes.spelling import fold
 from arcloop.document import Document, Mention
-from arcloop.store import corrections as stored, queries, runs
+from arcloop.store import corrections as stored
+from arcloop.store import queries, runs
 from arcloop.store.records import Project
 from arcloop.words import split_words
 from arcloop_trainer.suggesting.evidence import Correction

@@ -16,7 +16,9 @@ _SHARED_SPREAD, _LABEL_SPREAD = 0.5, 1.0  # how far, in log odds, scores may be 
 
 def _offsets(outcomes: Sequence[tuple[str, float, bool]], labels: Sequence[str]) -> dict[str, float]:
     """For each label, what must be added to its scores' log odds. A label with few outcomes follows the others."""
-    inputs = np.array([[1.0, *(label == own for own in labels)] for label, _, _ in outcomes]).reshape(-1, len(labels) + 1)
+    inputs = np.array([[1.0, *(label == own for own in labels)] for label, _, _ in outcomes]).reshape(
+        -1, len(labels) + 1
+    )
     weights = logistic_fit(
         inputs,
         np.array([is_right for _, _, is_right in outcomes], dtype=float),
@@ -43,7 +45,7 @@ def floors_for(
     pairs: Sequence[tuple[Document, Document]], unlabelled: Sequence[Document], schema: Schema
 ) -> dict[str, float]:
     """`Calibration.floors`, from held-out (gold, predicted) pairs. Predictions for other texts add typical scores."""
-    floors = {}
+    floors: dict[str, float] = {}
     for kind, labels in (("mentions", schema.mention_labels), ("relations", schema.relation_labels)):
         outcomes, scores = [], defaultdict(list)
         for gold, predicted in pairs:

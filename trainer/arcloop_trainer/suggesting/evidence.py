@@ -29,7 +29,11 @@ class Lesson:
 def _without_bad_codes(document: Document, config: LabelConfig) -> Document:
     """A code that is malformed or outside the terminology is reported in the export, and not learnt."""
     bad = [m for m in document.mentions if m.code and config.codebook and config.codebook.fault(m.code)]
-    return document.with_mentions({mention: mention.with_attributes(mention.attributes) for mention in bad}) if bad else document
+    return (
+        document.with_mentions({mention: mention.with_attributes(mention.attributes) for mention in bad})
+        if bad
+        else document
+    )
 
 
 def lesson_of(task: GoldTask, revision: int) -> Lesson | None:
@@ -126,6 +130,13 @@ def corrections_from(
         checked = unaided.with_mentions({m: None for m in unaided.mentions if m.label in lesson.gold.unchecked})
         shown = lesson.shown or checked
         corrections.append(
-            Correction(task=lesson.task, revision=lesson.revision, gold=lesson.gold, shown=shown, unaided=checked, is_witnessed=unaided is not lesson.gold)
+            Correction(
+                task=lesson.task,
+                revision=lesson.revision,
+                gold=lesson.gold,
+                shown=shown,
+                unaided=checked,
+                is_witnessed=unaided is not lesson.gold,
+            )
         )
     return corrections

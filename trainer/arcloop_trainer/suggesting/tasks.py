@@ -152,7 +152,9 @@ class TaskSuggester:
         elif document is None:
             document = self.suggester.remembered(showable(unaided, self.config), id_)
         version = self.serving.version
-        return TaskSuggestion(task=id_, version=version, document=document, unaided=unaided, score=score, blind=blind, basis=self._basis)
+        return TaskSuggestion(
+            task=id_, version=version, document=document, unaided=unaided, score=score, blind=blind, basis=self._basis
+        )
 
     def _before_own_gold(self, tasks: Sequence[Task], documents: Sequence[Document]) -> dict[int | None, Document]:
         """For each task that awaits a second annotator, a suggestion from a model that never saw the first one's work.
@@ -165,7 +167,9 @@ class TaskSuggester:
         with self.database.read() as db:
             open_ids = [id_ for id_, place in queries.places(db, self.project.key, texts).items() if place.is_open]
             annotated = queries.annotations_by_task(db, self.project.key, open_ids)
-            stored = queries.live_tasks(db, self.project.key, (t for t, a in annotated.items() if any(x.is_gold for x in a)))
+            stored = queries.live_tasks(
+                db, self.project.key, (t for t, a in annotated.items() if any(x.is_gold for x in a))
+            )
             awaiting = [task.id for task in stored if self.config.text_of(task.data) == texts[task.id]]
             earlier = shown.latest(db, self.project.key, awaiting)
         found: dict[int | None, Document] = {}
@@ -189,7 +193,9 @@ def _in_chunks(suggester: Suggester, documents: Sequence[Document], ids: Sequenc
             start, size = end, 0
 
 
-def _isolating_failures(suggester: Suggester, documents: Sequence[Document], ids: Sequence[int | None]) -> list[Suggestion]:
+def _isolating_failures(
+    suggester: Suggester, documents: Sequence[Document], ids: Sequence[int | None]
+) -> list[Suggestion]:
     """If the model fails on one text of a batch, only that text goes without suggestions."""
     try:
         return suggester.suggest(documents, ids)

@@ -135,7 +135,13 @@ def train(plan: Plan, out: Path, *, device: str = "auto", compact: bool = False,
     """Train every member and save the model. The same plan resumes from the work folder beside `out`."""
     work = work_folder(plan, out)
     work.mkdir(parents=True, exist_ok=True)
-    save_model(train_members(plan, work, device=device, report=report), out, about=plan.about(), compact=compact, lineage=plan.lineage())
+    save_model(
+        train_members(plan, work, device=device, report=report),
+        out,
+        about=plan.about(),
+        compact=compact,
+        lineage=plan.lineage(),
+    )
     shutil.rmtree(work)
     if not any(work.parent.iterdir()):
         work.parent.rmdir()
