@@ -12,22 +12,16 @@ if TYPE_CHECKING:
 _MAX_REHEARSED = 1000  # texts
 
 
-def _with_rehearsal(plan: "Plan", paths: list[Path], device: str, *, strict: bool) -> "Plan":
+def _with_rehearsal(plan: "Plan", texts: list[str], device: str) -> "Plan":
     import random
     from dataclasses import replace
 
     from arcloop.errors import ArcloopError
     from arcloop.neural.folder import load_model
-    from arcloop_cli.corpora import read_any
-    from arcloop_cli.terminal import warn
     from arcloop_trainer.learning.rehearsal import rehearsal_for
 
     own = {document.text for document in (*plan.train, *plan.valid)}
-    corpora = [read_any(path) for path in paths]
-    warn((problem for corpus in corpora for problem in corpus.problems), strict=strict)
-    texts = [
-        entry.text for corpus in corpora for entry in corpus.entries if entry.text.strip() and entry.text not in own
-    ]
+    texts = [text for text in texts if text.strip() and text not in own]
     if not texts or not plan.start:
         raise ArcloopError("--unlabelled holds no text that is not in the training or validation data already.")
     sample = random.Random(plan.recipe.seed).sample(texts, min(len(texts), _MAX_REHEARSED))
@@ -65,7 +59,7 @@ def command(
     from arcloop.models.catalogue import find_model
     from arcloop.models.manifest import MANIFEST, check_model, read_manifest
     from arcloop.words import text_digest
-    from arcloop_cli.corpora import labelled_documents
+    from arcloop_cli.corpora import labelled_documents, plain_texts
     from arcloop_cli.terminal import note, progress, say
     from arcloop_trainer.training.plan import make_plan
     from arcloop_trainer.training.recipe import read_recipe
@@ -87,7 +81,7 @@ def command(
         note(f"{n_shared} validation text(s) are in the training data too, so the scores will flatter.", "yellow")
     plan = make_plan(chosen, documents, held_out, start=find_model(start) if start else None, stop_early=early_stopping)
     if unlabelled:
-        plan = _with_rehearsal(plan, unlabelled, device, strict=strict)
+        plan = _with_rehearsal(plan, plain_texts(unlabelled, reading, strict=strict), device)
     if (out / MANIFEST).is_file() and read_manifest(out).about.get("plan") == plan.fingerprint():
         say(f"{out} is already trained, with this data and these settings.")
         return

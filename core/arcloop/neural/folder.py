@@ -12,6 +12,7 @@ from safetensors import SafetensorError
 from arcloop.errors import ModelError
 from arcloop.files import checksum, new_folder
 from arcloop.models.config import LIGHT, MemberSpec, Schema
+from arcloop.models.lineage import Lineage, write_lineage
 from arcloop.models.manifest import MANIFEST, Decoding, Manifest, read_manifest
 from arcloop.neural.devices import choose_device
 from arcloop.neural.encoders.base import Encoder
@@ -65,13 +66,23 @@ def member_folder(model: Path, index: int) -> Path:
     return model / f"member-{index}"
 
 
-def save_model(model: Model, folder: Path, *, about: dict[str, Any] | None = None, compact: bool = False) -> None:
+def save_model(
+    model: Model,
+    folder: Path,
+    *,
+    about: dict[str, Any] | None = None,
+    compact: bool = False,
+    lineage: Lineage | None = None,
+) -> None:
+    """Write a new folder, whole or not at all. `lineage` is the gold behind the model; `compact` keeps 8 bits."""
     with new_folder(folder, durable=True) as staging:
         for index, member in enumerate(model.members):
             own = member_folder(staging, index)
             own.mkdir()
             write_tensors(member.state_dict(), own / WEIGHTS, compact=compact)
             member.save_files(own)
+        if lineage:
+            write_lineage(lineage, staging)
         manifest = Manifest(
             labels=model.schema,
             members=tuple(member.spec for member in model.members),

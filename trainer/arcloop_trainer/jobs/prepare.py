@@ -9,7 +9,6 @@ from pathlib import Path
 
 from arcloop.document import Document
 from arcloop.files import new_file
-from arcloop.formats.corpus import read_corpus
 from arcloop.models.lineage import Lineage
 from arcloop.models.manifest import read_manifest
 from arcloop.scoring.calibration import UNPROVEN
@@ -19,6 +18,7 @@ from arcloop.words import text_digest
 from arcloop_labelstudio.client import studio_of
 from arcloop_labelstudio.config.project import config_of
 from arcloop_labelstudio.config.reader import LabelConfig, read_config
+from arcloop_labelstudio.export_file import read_any
 from arcloop_labelstudio.reading import labels_in
 from arcloop_labelstudio.sync import try_sync
 from arcloop_trainer.jobs.context import JobContext, sweep
@@ -79,11 +79,11 @@ def _material(context: JobContext) -> tuple[Material, Project, Served]:
 
 def _replayed(path: str, material: Material, labels: frozenset[str], seed: int) -> list[Document]:
     """A fresh sample of the base corpus. It says nothing about labels that it never uses."""
-    corpus = read_corpus(Path(path))
+    corpus = read_any(Path(path))
     own = {text_digest(lesson.gold.text) for lesson in (*material.train, *material.held_out)}
     held_out = Lineage.of(lesson.gold.text for lesson in material.held_out)
     corpus.entries = [entry for entry in corpus.entries if entry.ann is not None and text_digest(entry.text) not in own]
-    documents = [document for document in corpus.documents() if document.text not in held_out]
+    documents = [document for document in corpus.labelled() if document.text not in held_out]
     unused = labels.difference(*map(labels_in, documents))
     sample = random.Random(seed).sample(documents, min(max(MIN_REPLAYED, len(material.train)), len(documents)))
     return [replace(restricted(document, labels), unchecked=unused) for document in sample]
