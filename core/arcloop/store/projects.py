@@ -97,4 +97,4 @@ def _keep_config(db: Connection, project: Project, until: float) -> None:
 def configs(db: Connection, project: Project) -> list[tuple[float, str]]:
     """Each labelling config that the project is known to have had, after the moment when it was replaced."""
     query = sa.select(past_configs.c.until, past_configs.c.label_config).filter_by(project=project.key)
-    return [*db.execute(query.order_by(past_configs.c.until)).tuples(), (math.inf, project.label_config)]
+    return [*(tuple(row) for row in db.execute(query.order_by(past_configs.c.until))), (math.inf, project.label_config)]

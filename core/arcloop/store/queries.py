@@ -80,7 +80,7 @@ def changed_tasks(db: Connection, project: int, since: int, limit: int | None = 
     latest = sa.func.max(annotations.c.revision)
     query = sa.select(annotations.c.task, latest).where(annotations.c.project == project)
     query = query.where(annotations.c.revision > since).group_by(annotations.c.task)
-    return dict(db.execute(query.order_by(latest.desc(), annotations.c.task.desc()).limit(limit)).tuples().all())
+    return dict(db.execute(query.order_by(latest.desc(), annotations.c.task.desc()).limit(limit)).all())
 
 
 def waiting_task_ids(db: Connection, project: int) -> list[int]:
@@ -132,11 +132,11 @@ def count_changes(db: Connection, project: int, since: int) -> int:
 def doubted_annotations(db: Connection, project: int) -> dict[int, int]:
     """From each annotation that a run has set aside as patternless to its task."""
     query = sa.select(annotations.c.id, annotations.c.task).where(*_own(annotations, project), annotations.c.doubted)
-    return dict(db.execute(query.order_by(annotations.c.id)).tuples().all())
+    return dict(db.execute(query.order_by(annotations.c.id)).all())
 
 
 def lacking_suggestions(db: Connection, project: int) -> list[tuple[int, int, int]]:
     """(annotation, task, prediction) where we have no copy of the prediction that the annotator started from."""
     query = sa.select(annotations.c.id, annotations.c.task, annotations.c.prediction)
     lacking = (annotations.c.prediction.is_not(None), annotations.c.suggestion.is_(None))
-    return list(db.execute(query.where(*_own(annotations, project), _IS_GOLD, *lacking)).tuples())
+    return [tuple(row) for row in db.execute(query.where(*_own(annotations, project), _IS_GOLD, *lacking))]

@@ -44,7 +44,7 @@ def add(db: Connection, project: int, records: Sequence[Shown]) -> None:
     for chunk in in_chunks(by_task):
         own = (shown.c.project == project, shown.c.task.in_(chunk))
         counted = sa.select(shown.c.task, sa.func.max(shown.c.number)).where(*own).group_by(shown.c.task)
-        numbers = dict(db.execute(counted).tuples().all())
+        numbers = dict(db.execute(counted).all())
         deleted = sa.select(tasks.c.id).where(tasks.c.project == project, tasks.c.state == DELETED)
         unwanted = set(db.scalars(deleted.where(tasks.c.id.in_(chunk))))
         unwanted |= {task for task in chunk if task in before and replace(before[task], at=0) == by_task[task]}

@@ -10,7 +10,7 @@ from arcloop.store.tables import splits
 
 def sides(db: Connection, project: int) -> dict[str, bool]:
     """From each digest that has a side to whether it is held out."""
-    return dict(db.execute(sa.select(splits.c.digest, splits.c.held_out).filter_by(project=project)).tuples().all())
+    return dict(db.execute(sa.select(splits.c.digest, splits.c.held_out).filter_by(project=project)).all())
 
 
 def add_sides(db: Connection, project: int, new: Mapping[str, bool]) -> dict[str, bool]:
