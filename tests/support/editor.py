@@ -1,5 +1,6 @@
 """Label Studio's editor, driven as an annotator would."""
 
+import re
 from contextlib import contextmanager
 from urllib.parse import urlsplit
 
@@ -9,15 +10,35 @@ from arcloop_cli.up.studio_environment import LOGIN
 
 expect.set_options(timeout=60_000)
 
-_BOX_OF = """(words) => {
-  const walker = document.createTreeWalker(document.querySelector('.lsf-htx-richtext'), NodeFilter.SHOW_TEXT);
+# The box of the character at an offset, scrolled into view if it is not. Label Studio shows a line break as a <br>.
+_BOX_AT = """(offset) => {
+  const walker = document.createTreeWalker(document.querySelector('.lsf-htx-richtext'));
   while (walker.nextNode()) {
-    const at = walker.currentNode.data.indexOf(words);
-    if (at < 0) continue;
+    const node = walker.currentNode;
+    const length = node.nodeType === Node.TEXT_NODE ? node.length : Number(node.tagName === 'BR');
+    if (offset >= length) { offset -= length; continue; }
     const range = document.createRange();
-    range.setStart(walker.currentNode, at);
-    range.setEnd(walker.currentNode, at + words.length);
-    return range.getClientRects()[0].toJSON();
+    range.setStart(node, offset);
+    range.setEnd(node, offset + 1);
+    const box = () => [...range.getClientRects()].findLast(rect => rect.width) ?? range.getBoundingClientRect();
+    if (box().top < 330 || box().bottom > innerHeight - 170) {
+      let pane = node.parentElement;
+      while (pane && !(pane.scrollHeight > pane.clientHeight && /auto|scroll/.test(getComputedStyle(pane).overflowY))) {
+        pane = pane.parentElement;
+      }
+      pane?.scrollBy(0, box().top - innerHeight * 0.55);
+    }
+    return box().toJSON();
+  }
+}"""
+# A point at which a click reaches this region, and not one nested in it.
+_POINT_ON = """(id) => {
+  const region = Htx.annotationStore.selected.regions.find(each => each.cleanId === id);
+  for (const span of region._spans) for (const box of span.getClientRects()) {
+    for (let x = box.left + Math.min(9, box.width / 2); x < box.right; x += 4) {
+      const y = box.top + box.height / 2;
+      if (document.elementFromPoint(x, y) === span) return [x, y];
+    }
   }
 }"""
 
@@ -56,16 +77,127 @@ class Editor:
         self.page.goto(f"{self.url}/projects/{project}/data?" + (f"task={task}" if task else "labeling=1"))
         expect(self.regions.first).to_be_visible()
 
-    def mark(self, words, hotkey):
-        self.page.keyboard.press("Escape")
+    def result(self):
+        """What Submit would send now."""
+        return self.page.evaluate("JSON.parse(JSON.stringify(Htx.annotationStore.selected.serializeAnnotation()))")
+
+    def text(self):
+        return self.page.evaluate("Htx.annotationStore.selected.objects.find(tag => tag.type === 'text')._value")
+
+    def selected(self):
+        """The id of the selected region, if any."""
+        return self.page.evaluate("Htx.annotationStore.selected.highlightedNode?.cleanId")
+
+    def _move_to(self, offset, edge):
+        box = self.page.evaluate(_BOX_AT, offset)
+        self.page.mouse.move(box[edge] + (1 if edge == "left" else -1), box["top"] + box["height"] / 2, steps=3)
+
+    def _settle(self):
+        """Wait for the backend's answer to a new mention, if one was asked for."""
+        self.page.wait_for_timeout(100)
+        self.page.wait_for_function("!Htx.awaitingSuggestions")
+
+    def draw(self, start, end, hotkey):
+        """Mark these characters, and return the new region's id."""
+        if self.selected():
+            self.page.keyboard.press("Escape")
+        before = {item.get("id") for item in self.result()}
         self.page.keyboard.press(hotkey)
-        box = self.page.evaluate(_BOX_OF, words)
-        middle = box["top"] + box["height"] / 2
-        self.page.mouse.move(box["left"] + 1, middle)
+        self._move_to(start, "left")
         self.page.mouse.down()
-        self.page.mouse.move(box["right"] - 1, middle, steps=6)
+        self._move_to(end - 1, "right")
         self.page.mouse.up()
-        expect(self.regions.get_by_text(words, exact=True)).to_have_count(1)
+        self._settle()
+        return next(item["id"] for item in self.result() if item.get("id") not in before)
+
+    def mark(self, words, hotkey):
+        start = self.text().index(words)
+        return self.draw(start, start + len(words), hotkey)
+
+    def click(self, id_):
+        """On the region's words, or on its row in Regions if others cover them all."""
+        self.page.evaluate(_BOX_AT, next(item["value"]["start"] for item in self.result() if item.get("id") == id_))
+        if point := self.page.evaluate(_POINT_ON, id_):
+            self.page.mouse.click(*point)
+        else:
+            self.row(id_).locator(".lsf-outliner-item__index").click()
+
+    def select(self, id_):
+        if self.selected() != id_:
+            self.click(id_)
+            self.page.wait_for_function("id => Htx.annotationStore.selected.highlightedNode?.cleanId === id", arg=id_)
+
+    def resize(self, id_, edge, offset):
+        """Drag the handle at the region's `left` or `right` edge, until the region starts or ends at the offset."""
+        self.select(id_)
+        handle = self.page.locator(f"area.__resize_{edge}")
+        handle.scroll_into_view_if_needed()
+        box = handle.bounding_box()
+        self.page.mouse.move(box["x"] + box["width"] / 2, box["y"] + box["height"] / 2)
+        self.page.mouse.down()
+        self._move_to(offset if edge == "left" else offset - 1, edge)
+        self.page.mouse.up()
+        self._settle()
+
+    def _panel(self, name, content):
+        if not self.page.locator(content).first.is_visible():
+            self.page.locator(f"#{name}-draggable").click()
+
+    def row(self, id_):
+        """The region's row in Regions, which draws only the rows in sight."""
+        self._panel("Regions", ".lsf-outliner")
+        index = self.page.evaluate(
+            "id => Htx.annotationStore.selected.regions.find(each => each.cleanId === id).region_index", id_
+        )
+        numbered = self.page.locator(".lsf-outliner-item__index", has_text=re.compile(f"^{index}$"))
+        self.page.locator(".lsf-outliner").hover()
+        while not numbered.count():
+            first = int(self.page.locator(".lsf-outliner-item__index").first.inner_text())
+            self.page.mouse.wheel(0, 200 if index > first else -200)
+            self.page.wait_for_timeout(50)
+        return self.page.locator(".lsf-outliner-item", has=numbered)
+
+    def type_code(self, id_, code):
+        box = self.row(id_).get_by_role("textbox")
+        box.click()
+        if box.input_value():
+            self.page.keyboard.press("ControlOrMeta+a")
+        self.page.keyboard.type(code)
+        self.page.keyboard.press("Enter")
+
+    def pick_code(self, id_, words, code):
+        self.select(id_)
+        self.page.locator(".htx-taxonomy").click()
+        self.page.get_by_test_id("taxonomy-search").fill(words)
+        self.page.locator(".htx-taxonomy-dropdown").get_by_text(f"{code} – ").click()
+        self.page.locator(".lsf-htx-richtext").click(position={"x": 1, "y": 1})
+
+    def link(self, source, target):
+        self.select(source)
+        self.page.keyboard.press("Alt+r")
+        self.click(target)
+
+    def _arc_row(self, source, target):
+        self._panel("Relations", ".lsf-relations")
+        ends = [(item["from_id"], item["to_id"]) for item in self.result() if item["type"] == "relation"]
+        row = self.page.locator(".lsf-relations__item").nth(ends.index((source, target)))
+        row.locator(".lsf-relations__content").hover()
+        return row
+
+    def name_arc(self, source, target, name):
+        row = self._arc_row(source, target)
+        if not row.locator(".lsf-relation-meta").count():
+            row.get_by_label("Show Relation Labels").click()
+        row.locator(".lsf-relation-meta button").click()
+        self.page.get_by_role("option", name=name, exact=True).click()
+        expect(self.page.get_by_role("dialog")).to_have_count(0)
+
+    def reverse_arc(self, source, target):
+        """The arrow goes from right to both ways, and then to left."""
+        self._arc_row(source, target).locator(".lsf-relations__icon").click(click_count=2)
+
+    def delete_arc(self, source, target):
+        self._arc_row(source, target).get_by_label("Delete Relation").click()
 
     def delete(self, words):
         region = self.regions.filter(has_text=words)
@@ -73,8 +205,11 @@ class Editor:
         self.page.keyboard.press("Backspace")
         expect(region).to_have_count(0)
 
-    def submit(self):
-        with self.page.expect_response(lambda r: r.request.method == "POST" and "/annotations" in r.url) as sent:
-            self.page.get_by_role("button", name="Submit").first.click()
-        assert sent.value.status == 201, sent.value.text()
+    def submit(self, button="Submit"):
+        def saves(response):
+            return response.request.method in ("POST", "PATCH") and re.search(r"/annotations(/\d+)?/?\?", response.url)
+
+        with self.page.expect_response(saves) as sent:
+            self.page.get_by_role("button", name=button).first.click()
+        assert sent.value.ok, sent.value.text()
         return sent.value.json()

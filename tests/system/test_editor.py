@@ -1,0 +1,160 @@
+"""What an annotator sees and can do, in the real editor with a real backend."""
+
+from dataclasses import replace
+
+import pytest
+
+from arcloop.models.catalogue import starters
+from arcloop_labelstudio.config.clinical import CLINICAL_LABELS
+from arcloop_labelstudio.config.reader import read_config
+from arcloop_labelstudio.config.vocabulary import CHEMISTRY_ARCS, CLINICAL_ARCS
+from arcloop_labelstudio.config.writer import write_config
+from arcloop_labelstudio.results.reader import read_result
+from arcloop_labelstudio.results.writer import write_result
+from editor import Editor, expect, local_page
+from results import FORMER_CHEMISTRY, FORMER_ONCOLOGY, ONCOLOGY, TUMOUR, in_full
+from samples import marked
+from servers import Stack
+
+pytestmark = pytest.mark.studio
+
+
+@pytest.fixture(scope="module")
+def stack(tmp_path_factory):
+    with Stack(tmp_path_factory.mktemp("stack"), min_corrections=1000) as started:
+        yield started
+
+
+@pytest.fixture(scope="module")
+def editor(studio, chromium):
+    with local_page(chromium, viewport={"width": 1280, "height": 800}) as page:
+        yield Editor(page, studio.url, studio.password)
+
+
+@pytest.fixture
+def run(cli, stack, studio, monkeypatch):
+    """A command on the running backend's home, for one project."""
+    for name in ("ARCLOOP_HOME", "ARCLOOP_BACKEND_URL"):
+        monkeypatch.setenv(name, stack.environment[name])
+    monkeypatch.setenv("ARCLOOP_LABEL_STUDIO_URL", studio.url)
+    monkeypatch.setenv("ARCLOOP_LABEL_STUDIO_TOKEN", studio.token)
+    return lambda command, project, *others, **expected: cli(command, "--project", project, *others, **expected)
+
+
+def annotated_project(studio, config, document):
+    """The project, and its one task, which has the document as an annotation."""
+    project = studio.new_project(config, [document.text])
+    [task] = studio.tasks(project)
+    studio.submit(task["id"], write_result(document, read_config(config)))
+    return project, task["id"]
+
+
+def test_doubt_and_attributes_are_seen_without_a_click_and_can_be_corrected(studio, editor):
+    attributes = {"Assertion": ["Negated", "Speculated"], "Experiencer": ["Other", "Patient"]}
+    xml = write_config(sorted(CLINICAL_LABELS), sorted(CLINICAL_ARCS.values()), attributes=attributes)
+    document = marked("[Mujeres|LIVB|a] sin [fiebre|DISO|b] y con [tos|DISO|c] seca.", [("Experiences", "a", "b")])
+    women, fever, cough = document.mentions
+    suggested = document.with_mentions(
+        {
+            women: replace(women, attributes={"Experiencer": "Other"}, score=0.99),
+            fever: replace(fever, attributes={"Assertion": "Negated"}, score=0.99),
+            cough: replace(cough, score=0.51),
+        }
+    )
+    editor.open(*annotated_project(studio, xml, suggested))
+    page, [on_women, on_fever, on_cough] = editor.page, editor.regions.all()
+    expect(on_fever).to_have_css("text-decoration-line", "line-through")
+    expect(on_cough).to_have_css("outline-style", "dashed")
+    expect(on_women).to_have_css("outline-style", "none")
+    page.keyboard.press("Alt+.")
+    expect(page.get_by_text("Doubtful: its words or its label (51% sure).")).to_be_in_viewport(ratio=1)
+    expect(page.locator(".lsf-outliner-item__control_type_score").first).to_be_in_viewport(ratio=1)
+    page.keyboard.press("s")
+    expect(on_cough).to_have_css("text-decoration-style", "wavy")
+    editor.resize("doubt1", "right", len(document.text) - 1)
+    editor.select("m2")
+    page.keyboard.press("n")
+    editor.select("m1")
+    page.get_by_role("checkbox", name="Patient").click()
+    editor.reverse_arc("m1", "m2")
+    corrected, faults = read_result(editor.submit("Update")["result"], document.text, read_config(xml))
+    assert not faults and [(corrected.text_of(m), m.attributes) for m in corrected.mentions] == [
+        ("Mujeres", {"Experiencer": "Patient"}),
+        ("fiebre", {}),
+        ("tos seca", {"Assertion": "Speculated"}),
+    ]
+    assert [(arc.source, arc.target) for arc in corrected.relations] == [(fever, women)]
+
+
+def test_a_project_of_the_last_release_takes_up_the_new_config_and_loses_nothing(studio, editor, run, tmp_path):
+    words = " ".join(f"[word{n}|ENTITY|{n}]" for n in range(8))
+    document = marked(words, [("CONTAINED", "1", "0"), ("COREFERENCE", "2", "1")])
+    project, task = annotated_project(studio, FORMER_CHEMISTRY, document)
+    run("connect", project)
+    run("export", project, "--out", tmp_path / "before")
+    assert 'value="contains"' in run("reconfigure", project, "--dry-run").out
+    assert "contains" not in studio.api.project(project)["label_config"]
+    assert "has the new config" in run("reconfigure", project).out and "up to date" in run("reconfigure", project).out
+    run("export", project, "--out", tmp_path / "after", "--strict")
+    assert (tmp_path / f"after/task-{task}.ann").read_text() == (tmp_path / f"before/task-{task}.ann").read_text()
+
+    editor.open(project, task)
+    for number, name in enumerate(CHEMISTRY_ARCS, 3):
+        editor.link(f"m{number + 1}", f"m{number}")
+        editor.name_arc(f"m{number + 1}", f"m{number}", name)
+    expect(editor.arc_labels).to_have_text(["in", "coref", *CHEMISTRY_ARCS])
+    colours = editor.arc_labels.evaluate_all("all => all.map(text => getComputedStyle(text.previousSibling).fill)")
+    assert len(set(colours[2:])) == len(CHEMISTRY_ARCS)
+    config = read_config(studio.api.project(project)["label_config"])
+    corrected, faults = read_result(editor.submit("Update")["result"], document.text, config)
+    assert not faults and set(document.relations) < set(corrected.relations) and len(corrected.relations) == 7
+    editor.page.get_by_role("button", name="Instructions").click()
+    expect(editor.page.get_by_text("the equipment that holds it")).to_be_visible()
+
+
+@pytest.mark.skipif("oncology-es" not in starters(), reason="the oncology starter's folder has been deleted")
+def test_a_marked_mention_is_coded_with_its_repeats_and_a_code_is_found_by_name(studio, editor, run, tmp_path):
+    source = f"Un [linfoma|{TUMOUR}|a|9590/3] y un [tumor|{TUMOUR}|b|8000/1]. Un melanoma, y otro melanoma."
+    project, task = annotated_project(studio, ONCOLOGY, document := marked(source))
+    run("connect", project)
+    editor.open(project, task)
+    editor.mark("melanoma", "1")
+    boxes = editor.page.locator(".lsf-outliner").get_by_role("textbox")
+    expect(boxes).to_have_count(4)
+    assert all(box.input_value().startswith("8720/3 – Melanoma") for box in boxes.all()[2:])
+    editor.pick_code("m1", "hodgkin", "9650/3")
+    editor.type_code("m2", "800/1")
+    editor.submit("Update")
+    warned = run("export", project, "--out", tmp_path / "gold").err
+    assert f"?task={task}" in warned and "is not an ICD-O code" in warned
+    notes = [line.split("\t")[2] for line in (tmp_path / f"gold/task-{task}.ann").open() if line[0] == "#"]
+    assert notes == ["9650/3\n", "800/1\n", "8720/3\n", "8720/3\n"]
+    assert document.text == editor.text()
+
+
+@pytest.mark.parametrize("n_codes", [3, 2500])
+def test_the_code_search_follows_the_projects_terminology(studio, editor, run, stack, tmp_path, n_codes):
+    rows = [f"K{number}\tkind number {number} of lump\n" for number in range(n_codes)]
+    (tmp_path / "terms.tsv").write_text("".join(rows))
+    document = marked(f"Un [bulto|{TUMOUR}|a|K0] y un [nudo|{TUMOUR}|b|Z9].")
+    project, task = annotated_project(studio, FORMER_ONCOLOGY, document)
+    run("connect", project)
+    run("set", project, f"terminology={tmp_path / 'terms.tsv'}")
+    run("reconfigure", project)
+    assert ("apiUrl" in (xml := studio.api.project(project)["label_config"])) == (n_codes > 2000)
+    editor.open(project, task)
+    editor.pick_code("m1", "number 2 of", "K2")
+    corrected, _ = read_result(editor.submit("Update")["result"], document.text, read_config(xml))
+    assert in_full(corrected)[0] == dict(zip(document.mentions, [{"code": "K2"}, {"code": "Z9"}], strict=True))
+    assert "is not in the terminology" in run("export", project, "--out", tmp_path / "gold").err
+    assert "up to date" in run("reconfigure", project).out
+    assert stack.http.get(f"/codes/{project}/{'0' * 32}", auth=None).status_code == 404
+
+
+def test_a_config_that_cannot_be_served_is_refused_and_shown_by_doctor(studio, run, cli):
+    project = studio.new_project(ONCOLOGY)
+    run("connect", project)
+    dynamic = '<View><Labels name="label" toName="text" value="$options"/><Text name="text" value="$text"/></View>'
+    studio.api.call("PATCH", f"/api/projects/{project}/", {"label_config": dynamic})
+    assert "labels from each task" in run("connect", project, code=1).err
+    assert "labels from each task" in cli("doctor", code=1).out
