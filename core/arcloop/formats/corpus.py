@@ -164,7 +164,10 @@ class _Reader:
         elif file.base_name in _BRAT_SETTINGS or _describes_export(source):
             return
         elif format_ := format_of(source, self.formats):
+            n_before = self.report.n_documents, len(self.report.problems), len(self.report.notes)
             yield from format_.read(source)
+            if n_before == (self.report.n_documents, len(self.report.problems), len(self.report.notes)):
+                raise FormatError(f"{file.place}: it is empty.")
         else:
             raise FormatError(
                 f"{file.place}: it is of no known format. {_ADVICE.get(file.suffix) or _expected(self.formats)}"

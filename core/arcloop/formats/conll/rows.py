@@ -68,35 +68,33 @@ def _rows(lines: Sequence[str]) -> list[list[str]]:
 
 
 def is_conll(head: str) -> bool:
-    """Whether a text starts like CoNLL: nearly every line has a tag, and some tag marks a mention."""
-    lines = head.splitlines()
+    """Whether a text starts like words with tags, however they are parted: most lines are short, and have a tag."""
     if head.lstrip().startswith(DOCSTART):
         return True
-    rows = [row[1:] for row in _rows(lines)]
-    tags = [tag for row in rows for field in row if len(field) > 1 and (tag := tag_of(field))]
-    n_tagged = sum(len(row) < 12 and any(map(tag_of, row)) for row in rows)
+    lines = [line for line in head.splitlines() if line.strip() and not is_comment(line)]
+    rows = [fields for line in lines if 1 < len(fields := re.findall(r'[^\s,;"]+|(?<!\S)[,;"](?!\S)', line)) <= 12]
     n_outside = sum(OUTSIDE in row for row in rows)
-    has_words = sum(not row for row in rows) < len(rows) / 2
-    return (
-        has_words
-        and n_outside > 0
-        and (
-            (n_tagged >= 0.9 * len(rows) and (bool(tags) or len(rows) >= 20))
-            or n_outside >= max(20, _MOSTLY * len(rows))
-        )
+    n_inside = sum(any(re.fullmatch(r"[BI][-_]\w\S*", field) for field in row) for row in rows)
+    if n_inside and n_outside:
+        return sum(any(map(tag_of, row)) for row in rows) >= _MOSTLY * len(lines)
+    # With tags of one kind only, or bare labels, a few lines prove nothing.
+    return sum(len(row) <= 5 and OUTSIDE in (row[0], row[-1]) for row in rows) + n_inside >= max(
+        20, _MOSTLY * len(lines)
     )
 
 
 def layout_of(lines: Sequence[str], tag_column: int | None) -> Layout:
     """Raises FormatError if no column holds tags, or if several could and `tag_column`, from 1, does not choose."""
     rows = _rows(lines)
-    widths = Counter(len(row) for row in rows if len(row) > 1 and any(map(tag_of, row[1:])))
+    widths = Counter(len(row) for row in rows if len(row) > 1 and any(map(tag_of, row)))
     if not widths:
-        raise FormatError("expected a word first on each line, and then a tag such as O or B-LABEL.")
+        raise FormatError("expected a word and a tag such as O or B-LABEL on each line, parted by a space or a tab.")
     width = min(widths, key=lambda width: (-widths[width], width))
     columns = list(zip(*(row for row in rows if len(row) == width), strict=True))
     if width == 5 and all(_share(column, str.isdigit) > _MOSTLY for column in columns[1:3]):
         return Layout(width=5, tag=4, offsets=True)
+    if width == 2 and _share(columns[0], tag_of) >= _MOSTLY and _share(columns[1], tag_of) < _MOSTLY:
+        return Layout(width=2, word=1, tag=0)
     is_counted = width > 2 and _share(columns[0], str.isdigit) > 0.95
     word = 1 if is_counted and _share(columns[1], tag_of) < _MOSTLY else 0
     tagged = [place for place in range(word + 1, width) if _share(columns[place], tag_of) >= _MOSTLY]

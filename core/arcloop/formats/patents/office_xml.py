@@ -45,7 +45,7 @@ def _patents(source: Source) -> Iterator[Patent]:
             limits.require_size(source.place, len(data), limits.MAX_MARKUP)
             root, unknown = parse_xml(decode(data, source.place, first_line=line), source.place)
         except FormatError as error:
-            source.warn(str(error).removeprefix(source.place).partition(": ")[2], line, skipped=True)
+            source.warn(source.cause_in(error), line, skipped=True)
             continue
         found = list(root.iter(*_ROOTS))
         if local_name(root) == _SEQUENCE_LISTING:

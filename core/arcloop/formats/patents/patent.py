@@ -40,7 +40,8 @@ def patent_entries(patents: Iterable[Patent], source: Source) -> Iterator[Entry]
         for ordinal, procedure in enumerate(procedures, 1):
             yield _entry(f"{name}-{ordinal:03}", number, procedure)
         n_procedures += len(procedures)
-        left_out.update(block.kind for block in patent.blocks)
+        headings = {line for procedure in procedures for line in procedure.heading}
+        left_out.update(block.kind for block in patent.blocks if block.text not in headings)
         left_out[Kind.PARAGRAPH] -= sum(len(procedure.paragraphs) for procedure in procedures)
         if not procedures:
             n_barren += 1

@@ -14,9 +14,10 @@ from arcloop.formats.records.other_tools import holds_annotations, read_annotati
 from arcloop.formats.sources.source import Source
 from arcloop.formats.sources.text import decode
 from arcloop.formats.tables import columns
-from arcloop.json_input import parse_json
+from arcloop.json_input import parse_items, parse_json
 
 _OWN_KEYS = ("mentions", "relations", "brat")
+_NEVER_TEXT = ("name", "id", "brat", "answer", "_view_id", "_annotator_id", "_session_id")
 _COLUMN_HOLDERS = ("meta", "metadata")  # objects whose keys are columns
 
 
@@ -28,17 +29,27 @@ def is_jsonl(head: str) -> bool:
 
 def read_jsonl(source: Source) -> Iterator[Entry]:
     """Holds one line in memory at a time. A line that cannot be read costs that line."""
+    if re.match(r"\s*(?:\[\s*\{|\{\s*\n)", source.head()):  # one list, or objects laid out over many lines
+        return read_records(_parsed_items(source), source)
     return read_records(_parsed_lines(source), source)
 
 
+def _parsed_items(source: Source) -> Iterator[tuple[int, Any]]:
+    content = decode(source.whole(), source.place)
+    try:
+        yield from enumerate(parse_items(content), 1)
+    except FormatError as error:
+        raise FormatError(f"{source.place}: {error}") from error
+
+
 def _parsed_lines(source: Source) -> Iterator[tuple[int, Any]]:
-    lines = (line for block in source.blocks() for line in block.removesuffix(b"\n").split(b"\n"))
+    lines = (line for block in source.blocks() for line in block.splitlines())
     for number, line in enumerate(lines, 1):
         try:
             if content := decode(line, source.place).strip():
                 yield number, parse_json(content)
         except FormatError as error:
-            source.warn(str(error).removeprefix(source.place).lstrip(":1 "), number, skipped=True)
+            source.warn(source.cause_in(error), number, skipped=True)
 
 
 def read_records(records: Iterable[tuple[int, Any]], source: Source) -> Iterator[Entry]:
@@ -77,7 +88,7 @@ def _text_key(record: dict[str, Any], earlier: str | None, source: Source) -> st
         return earlier
     if "tokens" in record and not source.options.text_column:
         raise FormatError("it has tokens, but no text. Bring tokens and their tags as CoNLL.")
-    samples = {key: [value] for key, value in record.items() if isinstance(value, str) and key not in ("name", "brat")}
+    samples = {key: [value] for key, value in record.items() if isinstance(value, str) and key not in _NEVER_TEXT}
     if not samples:
         raise FormatError(f"it has no text. Its keys are: {', '.join(record)}.")
     return columns.text_column(samples, source.options)
@@ -122,7 +133,9 @@ def _with_own_annotations(entry: Entry, record: dict[str, Any], number: int, sou
 def _columns(others: dict[str, Any]) -> dict[str, Any]:
     """The keys that travel. doccano writes an empty `Comments` for every document."""
     found = {
-        key: value for key, value in others.items() if (key, value) != ("Comments", []) and key not in _OWN_KEYS[::2]
+        key: value
+        for key, value in others.items()
+        if (key, value) != ("Comments", []) and key not in ("mentions", "brat")
     }
     if isinstance(found.get("name"), str | int | None):
         found.pop("name", None)

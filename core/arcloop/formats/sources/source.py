@@ -2,8 +2,9 @@
 
 import codecs
 import gzip
+import re
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from arcloop.errors import FormatError, Problem
 from arcloop.formats.options import Progress, ReadOptions, Report
@@ -12,6 +13,7 @@ from arcloop.formats.sources.files import File
 from arcloop.formats.sources.text import decode
 
 _CHUNK = limits.MB
+_MAX_BAD_LINES = 20  # in a block
 _HEAD = 20_000  # characters
 
 
@@ -32,6 +34,10 @@ class Source:
     def warn(self, cause: str, line: int | None = None, *, skipped: bool = False) -> None:
         """Report something that was not kept. `skipped` means a whole document."""
         self.report.problems.append(Problem(f"{self.place}:{line}" if line else self.place, cause, skipped))
+
+    def cause_in(self, error: FormatError) -> str:
+        """An error's message, less this file's path and line if it starts with them."""
+        return re.sub(rf"\A{re.escape(self.place)}(?::\d+)?: ", "", str(error))
 
     def note(self, message: str) -> None:
         """Tell the user something that is no fault of the file."""
@@ -81,15 +87,32 @@ class Source:
             yield b"".join(pending)
 
     def texts(self) -> Iterator[str]:
-        """The text, in blocks that end with a line."""
+        """The text, in blocks that end with a line. A few lines that are no text are reported, and left blank."""
         line = 1
         for block in self.blocks():
-            yield decode(block, self.place, first_line=line)
+            try:
+                yield decode(block, self.place, first_line=line)
+            except FormatError:
+                yield self._readable_lines(block, line)
             line += block.count(b"\n")
+
+    def _readable_lines(self, block: bytes, first_line: int) -> str:
+        lines, faults = [], {}
+        for number, line in enumerate(block.split(b"\n"), first_line):
+            try:
+                lines.append(decode(line, self.place, first_line=number))
+            except FormatError as error:
+                if number == 1 or len(faults) == _MAX_BAD_LINES:
+                    raise
+                lines.append("")
+                faults[number] = self.cause_in(error)
+        for number, cause in faults.items():
+            self.warn(f"the line is left out: {cause}", number)
+        return "\n".join(lines)
 
     def head(self) -> str:
         """The start of the text, from which a format is recognised. It is empty if the file is no text."""
         try:
-            return next(self.texts(), "")[:_HEAD]
+            return next(replace(self, report=Report()).texts(), "")[:_HEAD]
         except FormatError:
             return ""

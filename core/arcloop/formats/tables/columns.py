@@ -46,16 +46,25 @@ def _named(wanted: str, names: Sequence[str], flag: str) -> str:
     return wanted if wanted in found else found[0]
 
 
+def _n_words(cells: Sequence[str]) -> float:
+    return fmean([len(cell.split()) for cell in cells if cell.strip()] or [0])
+
+
+def is_prose(cells: Sequence[str]) -> bool:
+    """Whether a column's cells are long enough to be documents."""
+    return _n_words(cells) >= _PROSE_WORDS
+
+
 def text_column(samples: Mapping[str, Sequence[str]], options: ReadOptions) -> str:
     """From the columns and some of their cells: the one called `text`, or else the only one that holds prose."""
     names = list(samples)
     if options.text_column:
         return _named(options.text_column, names, "--text-column")
-    n_words = {name: fmean([len(cell.split()) for cell in samples[name] if cell.strip()] or [0]) for name in names}
+    n_words = {name: _n_words(cells) for name, cells in samples.items()}
     likely = [name for name in names if is_likely_text_heading(name) and not _LIKELY_ID.fullmatch(_words(name))]
     choices = (
         [name for name in names if is_text_heading(name, options)],
-        [name for name in names if n_words[name] >= _PROSE_WORDS or (name in likely and n_words[name] > 1)],
+        [name for name in names if is_prose(samples[name]) or (name in likely and n_words[name] > 1)],
         [name for name in names if n_words[name] > 1],
         likely,
         names,

@@ -3,7 +3,8 @@
 import re
 from collections import Counter
 from collections.abc import Iterator, Sequence
-from dataclasses import replace
+from dataclasses import dataclass, replace
+from functools import cached_property
 from itertools import chain, islice
 
 from arcloop.errors import FormatError
@@ -29,6 +30,22 @@ _OFFSET_COLUMNS = (
 )
 
 
+@dataclass(frozen=True, kw_only=True)
+class _Table:
+    """A sheet whose header has been found. `top` and `rest` are the rows below it."""
+
+    source: Source
+    stem: str
+    header: Row | None
+    names: list[str]
+    top: list[Row]
+    rest: Iterator[Row]
+
+    @cached_property
+    def samples(self) -> dict[str, list[str]]:
+        return {name: [_cell(row, place) for row in self.top] for place, name in enumerate(self.names)}
+
+
 def read_table(source: Source) -> Iterator[Entry]:
     """CSV, TSV or a workbook, whatever the file's name says. A workbook's sheets are read one after another."""
     if source.file.suffix in (".xlsx", ".xlsm") or next(source.chunks(), b"").startswith(WORKBOOK_STARTS):
@@ -36,17 +53,51 @@ def read_table(source: Source) -> Iterator[Entry]:
     else:
         sheets = [Sheet("", read_separated(source.texts(), source.place, _only_separator(source)))]
     filled = [(sheet, top) for sheet in sheets if (top := list(islice(sheet.rows, _N_SAMPLED_ROWS)))]
-    if not filled:
-        raise FormatError(f"{source.place}: it has no rows.")
+    tables = []
     for sheet, top in filled:
         own, stem = source, source.file.stem
         if len(filled) > 1:
             own = replace(source, file=replace(source.file, place=f"{source.place}[{sheet.name}]"))
             stem = f"{stem}-{columns.name_from_id(sheet.name)}"
+        tables.append(_table(own, stem, top, sheet.rows))
+    if any(_holds_annotations(table.samples) for table in tables):
+        cause = "it holds annotations, which are not read from a table. Bring them as BRAT, JSON Lines or CoNLL."
+        raise FormatError(f"{source.place}: {cause}")
+    try:
+        chosen = _with_texts([table for table in tables if table.top], source)
+        for table, text_name in chosen:
+            yield from _entries(table if len(chosen) > 1 else replace(table, stem=source.file.stem), text_name)
+    except columns.AmbiguousColumns as error:
+        raise FormatError(f"{source.place}: {error}") from error
+
+
+def _with_texts(tables: list[_Table], source: Source) -> list[tuple[_Table, str]]:
+    """The sheets that hold documents, each with its text column. A cover or a list of codes is only noted."""
+    chosen, refusals = [], []
+    for table in tables:
         try:
-            yield from _read_sheet(own, stem, top, sheet.rows)
+            chosen.append((table, columns.text_column(table.samples, source.options)))
         except columns.AmbiguousColumns as error:
-            own.warn(str(error), skipped=True)
+            refusals.append((table, error))
+    if any(table.header and len(table.names) > 1 for table in tables):
+        chosen = [
+            (table, name)
+            for table, name in chosen
+            if len(table.names) > 1 or columns.is_text_heading(name, source.options)
+        ]
+    if refusals and not chosen:
+        raise refusals[0][1]
+    if len({column_key(name) for _, name in chosen}) > 1:
+        listed = "; ".join(", ".join(table.names) for table, _ in chosen)
+        raise columns.AmbiguousColumns(
+            f"its sheets have different columns. Give --text-column. The columns are: {listed}."
+        )
+    for table in tables:
+        if all(table is not other for other, _ in chosen):
+            has_prose = len(table.names) > 1 and any(map(columns.is_prose, table.samples.values()))
+            report = table.source.warn if has_prose and not source.options.text_column else table.source.note
+            report(f"the sheet has no clear text column, and is left out. Its columns are: {', '.join(table.names)}.")
+    return chosen
 
 
 def _only_separator(source: Source) -> str | None:
@@ -61,25 +112,27 @@ def _only_separator(source: Source) -> str | None:
     return None if has_header_below else _NO_SEPARATOR
 
 
-def _read_sheet(source: Source, stem: str, top: list[Row], rest: Iterator[Row]) -> Iterator[Entry]:
+def _table(source: Source, stem: str, top: list[Row], rest: Iterator[Row]) -> _Table:
     header, n_above = _header(top, source)
-    if header is None:
-        source.note("it has no header, so its columns are called column 1, column 2 and so on.")
     if n_above:
         source.note(f"{n_above} row(s) above the table are taken for its title.")
     body = top[n_above + (header is not None) :]
     if not body:
-        source.warn("it has a header, but no rows.")
-        return
+        source.note("it has no rows below its header.")
     names = _names(header.cells[: filled_width(header)] if header else [""] * max(map(filled_width, body)))
-    samples = {name: [_cell(row, place) for row in body] for place, name in enumerate(names)}
-    if _holds_annotations(samples):
-        cause = "it holds annotations, which are not read from a table. Bring them as BRAT, JSON Lines or CoNLL."
-        source.warn(cause, skipped=True)
-        return
-    text_name, id_name = columns.text_column(samples, source.options), columns.id_column(names, source.options)
-    unused = {name for name, cells in samples.items() if name.startswith("column ") and not any(cells)}
-    rows = (row for row in chain(body, rest) if header is None or row.cells != header.cells)  # repeated on each page
+    return _Table(source=source, stem=stem, header=header, names=names, top=body, rest=rest)
+
+
+def _entries(table: _Table, text_name: str) -> Iterator[Entry]:
+    source, stem, header, names = table.source, table.stem, table.header, table.names
+    if header is None:
+        source.note("it has no header, so its columns are called column 1, column 2 and so on.")
+    elif len(names) == 1 and not columns.is_likely_text_heading(text_name):
+        source.note(f"row {header.number} is taken for the header, not for a document.")
+    id_name = columns.id_column(names, source.options)
+    unused = {name for name, cells in table.samples.items() if name.startswith("column ") and not any(cells)}
+    # A printed report repeats its header on each page.
+    rows = (row for row in chain(table.top, table.rest) if header is None or row.cells != header.cells)
     for ordinal, row in enumerate(rows, 1):
         cells = {name: _cell(row, place) for place, name in enumerate(names)}
         beyond = {f"column {place + 1}": _cell(row, place) for place in range(len(names), filled_width(row))}
@@ -110,7 +163,7 @@ def _header(rows: Sequence[Row], source: Source) -> tuple[Row | None, int]:
         if n_filled[place] >= min(2, usual) and any(columns.is_text_heading(c, source.options) for c in row.cells):
             return row, place
     wide = [place for place in range(len(top)) if n_filled[place] >= usual or n_filled[place] > max(2, usual / 2)]
-    headers = [place for place in wide[:3] if _reads_as_header(top[place])]
+    headers = [place for place in wide[:3] if _reads_as_header(top[place], rows[place + 1 : place + 6])]
     named = [place for place in headers if any(map(columns.is_likely_text_heading, top[place].cells))]
     # A title as wide as the table is told from its first row only by a header that names the text.
     if place_of_header := named[:1] or [place for place in headers if place == wide[0]]:
@@ -118,7 +171,20 @@ def _header(rows: Sequence[Row], source: Source) -> tuple[Row | None, int]:
     return None, wide[0] if wide else 0
 
 
-def _reads_as_header(row: Row) -> bool:
+def _shape(cell: str) -> str:
+    """B24-117 and C07-2 have one shape."""
+    return re.sub(r"[^\W\d]+", "a", re.sub(r"\d+", "9", cell))
+
+
+def _reads_as_header(row: Row, below: Sequence[Row]) -> bool:
+    """Not if it has numbers, a sentence, or a code like those below it."""
+    for place in range(len(row.cells)):
+        if (
+            "9" in (shape := _shape(_cell(row, place)))
+            and below
+            and all(_shape(_cell(r, place)) == shape for r in below)
+        ):
+            return False
     cells = [cell.strip() for cell in row.cells if cell.strip()]
     n_numbers = sum(bool(_NUMBER_OR_DATE.fullmatch(cell)) for cell in cells)
     has_sentence = any(len(cell.split()) > _MAX_HEADING_WORDS or re.search(r"\s\w{4,}\.\Z", cell) for cell in cells)

@@ -1,0 +1,162 @@
+import json
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from arcloop.errors import FormatError
+from arcloop.json_input import parse_items
+from arcloop_labelstudio.export_file import read_any
+from user_files import causes, marks, read, zipped
+
+TEXT = "The kiln at Ashford fires."
+BOTH = [("kiln", "Tool"), ("Ashford", "Place")]
+KILN, ASHFORD = {"start": 4, "end": 8, "label": "Tool"}, {"start": 12, "end": 19, "label": "Place"}
+DOCCANO = {
+    "entities": [
+        {"id": 1, "label": "Tool", "start_offset": 4, "end_offset": 8},
+        {"id": 2, "label": "Place", "start_offset": 12, "end_offset": 19},
+    ],
+    "relations": [{"id": 1, "from_id": 1, "to_id": 2, "type": "in"}],
+    "Comments": [],
+}
+PRODIGY = {
+    "_input_hash": 1,
+    "tokens": [{"text": "The", "start": 0, "end": 3, "id": 0}],
+    "spans": [KILN, ASHFORD],
+    "relations": [{"head": 1, "child": 3, "label": "in", "head_span": KILN, "child_span": ASHFORD}],
+    "answer": "accept",
+}
+
+
+def line(**record):
+    return json.dumps({"text": TEXT, **record}) + "\n"
+
+
+def task(data, *regions):
+    result = [
+        {
+            "type": "labels",
+            "from_name": "l",
+            "to_name": tag,
+            "value": {"start": 4, "end": 8, "labels": ["Tool"], **more},
+        }
+        for tag, more in regions
+    ]
+    return json.dumps([{"data": data, "annotations": [{"result": result}]}])
+
+
+@pytest.mark.parametrize("name", ["a.jsonl", "a.json", "a.txt"])
+@pytest.mark.parametrize("record", [DOCCANO, PRODIGY])
+def test_doccanos_and_prodigys_mentions_and_arcs_are_kept(tmp_path, name, record):
+    corpus = read(tmp_path, name, line(**record, meta={"source": "log"}) * 2)
+    document = corpus.documents()[1]
+    [arc] = document.relations
+    assert (marks(document), document.text_of(arc.source), arc.label) == (BOTH, "kiln", "in")
+    assert (document.metadata, corpus.problems) == ({"source": "log"}, [])
+
+
+def test_spans_in_lists_are_kept_and_a_documents_class_is_a_column(tmp_path):
+    content = line(label=[[4, 8, "Tool"], [12.0, 19.0, "Place"]]) + line(label=["Pottery"]) + line(label=[])
+    corpus = read(tmp_path, "a.jsonl", content)
+    assert marks(corpus.documents()[0]) == BOTH
+    assert [(entry.ann, entry.metadata) for entry in corpus.entries[1:]] == [(None, {"label": ["Pottery"]}), ("", {})]
+
+
+def test_quoted_words_reveal_offsets_that_count_utf_16_units(tmp_path):
+    content = line(text=f"🔥 {TEXT}", spans=[{"start": 7, "end": 11, "label": "Tool", "text": "kiln"}])
+    assert marks(read(tmp_path, "a.jsonl", content).documents()[0]) == BOTH[:1]
+
+
+@pytest.mark.parametrize(
+    "record",
+    [
+        {**PRODIGY, "answer": "reject"},
+        {**PRODIGY, "_is_binary": True},
+        {"label": [[4, 800, "Tool"]]},
+        {"spans": [{**KILN, "text": "oven"}]},
+        {"denotations": [{"span": {"begin": 4, "end": 8}, "obj": "Tool"}]},
+        {"label": [], "ner_tags": ["O", "B-Tool"]},
+        {"relations": DOCCANO["relations"]},
+    ],
+)
+def test_annotations_that_are_not_read_give_a_warning_and_never_an_empty_ann(tmp_path, record):
+    corpus = read(tmp_path, "a.jsonl", line(**record))
+    assert corpus.entries[0].ann is None and "a.jsonl:1: " in causes(corpus)
+
+
+def test_a_stray_line_costs_that_line_and_other_keys_become_columns(tmp_path):
+    content = line(id="007", fecha="2024") + "{oops\n" + line(id="007", fecha="2025")
+    corpus = read(tmp_path, "a.jsonl", content.encode() + b"\x81\0\n")
+    assert [(entry.name, entry.metadata["id"]) for entry in corpus.entries] == [("007", "007"), ("007-2", "007")]
+    assert [problem.place[-2:] for problem in corpus.problems] == [":2", ":4"]
+
+
+def test_bionlp_files_make_one_ann(tmp_path):
+    files = {"d.txt": TEXT, "d.a1": "T1\tTool 4 8\tkiln\nT2\tPlace 12 19\tAshford", "d.a2": "R1\tIn Arg1:T1 Arg2:T2\n"}
+    [document] = read(tmp_path, "a.zip", zipped(files)).documents()
+    assert (marks(document), len(document.relations)) == (BOTH, 1)
+
+
+@pytest.mark.parametrize(
+    "content",
+    [
+        "#FORMAT=WebAnno TSV 3.3\n",
+        "12|t|Kilns\n12|a|The kiln.\n12\t10\t14\tkiln\tTool\n",
+        "T1\tTool 4 8\tkiln\n",
+        "The <START:tool> kiln <END> fires.",
+        "The,O\nkiln,B-TOOL\n",
+        task({"text": TEXT}, ("text", {})),
+    ],
+)
+def test_an_annotated_file_is_never_taken_for_plain_text(tmp_path, content):
+    with pytest.raises(FormatError, match=r"a\.txt: "):
+        read(tmp_path, "a.txt", content)
+
+
+def test_no_file_is_passed_over_in_silence(cli, tmp_path):
+    (tmp_path / "in").mkdir()
+    files = {"a.txt": TEXT, "b.doc": "\0", "c.xml": "<collection/>", "d.jsonl": "", ".hidden": "", "~$e.docx": ""}
+    for name, content in files.items():
+        (tmp_path / "in" / name).write_text(content)
+    assert [problem.place[len(str(tmp_path)) + 4] for problem in read_any(tmp_path / "in").problems] == ["b", "c", "d"]
+    assert "Save it as .docx" in cli("convert", tmp_path / "in", tmp_path / "out.csv", "--strict", code=1).err
+    assert [path.name for path in tmp_path.iterdir()] == ["in"]
+
+
+def test_an_exports_text_field_is_found_by_quoted_words_or_by_its_tag(tmp_path):
+    data = {"text": "A longer text, which is only the title of this one.", "body": TEXT}
+    for region in (("doc", {"text": "kiln"}), ("body", {})):
+        [document] = read(tmp_path, "a.json", task(data, region)).documents()
+        assert (marks(document), document.metadata) == (BOTH[:1], {"text": data["text"]})
+
+
+@pytest.mark.parametrize("regions", [[("doc", {})], [("one", {}), ("two", {})]])
+def test_an_export_that_leaves_its_text_field_open_is_refused(tmp_path, regions):
+    content = task({"one": TEXT, "two": TEXT.upper()}, *regions)
+    with pytest.raises(FormatError, match=r"--text-column\. The columns are: one, two"):
+        read(tmp_path, "a.json", content)
+    assert marks(read(tmp_path, "a.json", content, text_column="two").documents()[0]) == [("KILN", "Tool")]
+
+
+def test_an_export_of_paths_or_of_unreadable_regions_gives_no_empty_ann(tmp_path):
+    with pytest.raises(FormatError, match='valueType="url"'):
+        read(tmp_path, "a.json", task({"text": "/data/upload/1/notes.txt"}, ("text", {})))
+    corpus = read(tmp_path, "a.json", task({"text": TEXT}, ("text", {"start": "/p[1]", "end": "/p[1]"})))
+    assert corpus.entries[0].ann is None and corpus.problems and not corpus.labelled()
+
+
+def test_predictions_that_nobody_submitted_are_named(tmp_path):
+    corpus = read(tmp_path, "a.json", task({"text": TEXT}, ("text", {})).replace("annotations", "predictions"))
+    assert corpus.entries[0].ann is None and "only predictions" in causes(corpus)
+
+
+@given(
+    st.lists(st.recursive(st.integers() | st.text('],["a '), st.lists, max_leaves=4), max_size=4),
+    st.sampled_from([None, 1]),
+)
+def test_a_list_parsed_an_item_at_a_time_is_the_same_list(items, indent):
+    source = json.dumps(items, indent=indent)
+    assert list(parse_items(source)) == items
+    with pytest.raises(FormatError):
+        list(parse_items(source[:-1]))

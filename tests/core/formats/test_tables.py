@@ -1,0 +1,127 @@
+import csv
+import datetime
+import io
+
+import openpyxl
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from arcloop.errors import FormatError
+from arcloop.formats.tables.rows import read_separated
+from user_files import REPORTS, causes, read, workbook
+
+
+def separated(rows, **dialect):
+    file = io.StringIO()
+    csv.writer(file, **dialect).writerows(rows)
+    return file.getvalue()
+
+
+TITLED = [["Informes de 2024"], [], ["Servicio:", "Patología"], *REPORTS[:2], ["", "", ""], *REPORTS[2:], []]
+CLEAN = [(f"r-{n:05}", row[2], {"NHC": row[0], "fecha": row[1]}) for n, row in enumerate(REPORTS[1:], 1)]
+SAVED = {
+    "commas": ("r.csv", separated(REPORTS).encode()),
+    "semicolons-1252": ("r.CSV", separated(REPORTS, delimiter=";").encode("cp1252")),
+    "utf-16-tabs": ("r.tsv", separated(REPORTS, delimiter="\t").encode("utf-16")),
+    "bom-hint": ("r.csv", ("sep=;\r\n" + separated(REPORTS, delimiter=";")).encode("utf-8-sig")),
+    "crlf-in-cell": ("r.csv", separated(REPORTS, lineterminator="\n").replace("\n", "\r\n").encode()),
+    "title": ("r.csv", separated(TITLED, delimiter=";").encode()),
+    "header-again": ("r.csv", separated([*REPORTS[:3], REPORTS[0], REPORTS[3]]).encode()),
+    "spare-column": ("r.csv", separated([["", *row, ""] for row in REPORTS]).encode()),
+    "workbook": ("r.xlsx", workbook(Datos=TITLED)),
+    "cover-sheet": ("r.xlsx", workbook(Portada=[["Exportado el 3 de mayo de 2024"]], Datos=REPORTS, Vacía=[])),
+    "workbook-named-csv": ("r.csv", workbook(Datos=REPORTS)),
+}
+
+
+@pytest.mark.parametrize("saved", SAVED)
+def test_a_table_as_people_save_it_gives_the_clean_result(tmp_path, saved):
+    corpus = read(tmp_path, *SAVED[saved])
+    assert [(entry.name, entry.text, entry.metadata) for entry in corpus.entries] == CLEAN and not corpus.problems
+
+
+@given(
+    st.lists(
+        st.lists(st.text('a,;"\n\té ', min_size=1).map(lambda cell: f"x{cell}"), min_size=2, max_size=2), max_size=5
+    ),
+    st.sampled_from(",;\t"),
+)
+def test_any_cells_come_back_whatever_the_blocks(rows, separator):
+    blocks = separated(rows, delimiter=separator).splitlines(keepends=True)
+    assert [row.cells for row in read_separated(blocks, "t", separator)] == rows
+
+
+def test_a_workbooks_numbers_and_dates_are_read_as_they_are_shown(tmp_path):
+    book = openpyxl.Workbook()
+    book.active.append(["id", "fecha", "texto"])
+    book.active.append([123, datetime.datetime(2024, 1, 5), "Melanoma"])
+    book.active["A2"].number_format = "000000"
+    book.save(data := io.BytesIO())
+    [entry] = read(tmp_path, "r.xlsx", data.getvalue()).entries
+    assert (entry.name, entry.metadata) == ("000123", {"id": "000123", "fecha": "2024-01-05"})
+
+
+def test_only_the_id_column_names_documents_and_rows_may_share_an_id(tmp_path):
+    rows = [["name", "patient_id", "Biopsia", "text"], ["Ana Gil", "7", "B24/1", "a"], ["Ana Gil", "7", "B24/1", "b"]]
+    assert [entry.name for entry in read(tmp_path, "r.csv", separated(rows)).entries] == ["r-00001", "r-00002"]
+    corpus = read(tmp_path, "r.csv", separated(rows), id_column="BIOPSIA")
+    assert [(entry.name, entry.metadata["Biopsia"]) for entry in corpus.entries] == [
+        ("B24_1", "B24/1"),
+        ("B24_1-2", "B24/1"),
+    ]
+
+
+def test_two_columns_of_prose_need_the_user_to_choose(tmp_path):
+    content = separated([["id", "Macroscopía", "diagnostico"], ["1", REPORTS[1][2], REPORTS[3][2]]])
+    with pytest.raises(FormatError, match=r"--text-column\. The columns are: id, Macroscopía, diagnostico"):
+        read(tmp_path, "r.csv", content)
+    with pytest.raises(FormatError, match="no column 'micro'"):
+        read(tmp_path, "r.csv", content, text_column="micro")
+    assert read(tmp_path, "r.csv", content, text_column="MACROSCOPIA").entries[0].text == REPORTS[1][2]
+
+
+def test_sheets_with_different_text_columns_need_the_user_to_choose(tmp_path):
+    content = workbook(Datos=REPORTS, Códigos=[["code", "description"], ["8500/3", "Carcinoma ductal"]])
+    with pytest.raises(FormatError, match="sheets have different columns"):
+        read(tmp_path, "r.xlsx", content)
+    corpus = read(tmp_path, "r.xlsx", content, text_column="diagnostico")
+    assert len(corpus.entries) == 3 and "[Códigos]" in corpus.notes[0]
+
+
+@pytest.mark.parametrize(
+    ("content", "texts"),
+    [
+        ("text\nPiel, dorso: nevus\nColon; pólipo, sésil\n", ["Piel, dorso: nevus", "Colon; pólipo, sésil"]),
+        ("B1,Nevus azul\nB2,Pólipo sésil\n", ["Nevus azul", "Pólipo sésil"]),
+    ],
+)
+def test_a_table_of_one_column_or_without_a_header_loses_no_row(tmp_path, content, texts):
+    assert [entry.text for entry in read(tmp_path, "r.csv", content).entries] == texts
+
+
+def test_a_stray_row_costs_that_row(tmp_path):
+    corpus = read(tmp_path, "r.csv", 'id,text\n1,"open quote\n2,\n3,a\0b\n4,one, two\n5,fine\n')
+    assert [entry.name for entry in corpus.entries] == ["1", "4", "5"]
+    assert sorted(problem.place[-2:] for problem in corpus.problems) == [":2", ":3", ":4", ":5"], causes(corpus)
+
+
+def test_columns_can_be_left_out_and_a_mistyped_name_is_refused(tmp_path):
+    content = separated([["id", "Paciente", "text"], ["77", "Ana", "a"]])
+    [entry] = read(tmp_path, "r.csv", content, drop_columns=("ID", "paciente")).entries
+    assert (entry.name, entry.metadata) == ("r-00001", {})
+    with pytest.raises(FormatError, match="no column 'pacient' to leave out"):
+        read(tmp_path, "r.csv", content, drop_columns=("pacient",))
+
+
+@pytest.mark.parametrize(
+    "rows",
+    [
+        [["text", "label"], ["The kiln", '[{"start": 4, "end": 8, "labels": ["Tool"]}]']],
+        [["text", "start", "end", "label"], ["The kiln", 4, 8, "Tool"]],
+        [["Word", "POS", "Tag"], ["kiln", "NN", "B-Tool"]],
+    ],
+)
+def test_a_table_of_annotations_is_never_taken_for_plain_texts(tmp_path, rows):
+    with pytest.raises(FormatError, match="it holds annotations"):
+        read(tmp_path, "r.csv", separated(rows))
