@@ -16,15 +16,16 @@ from arcloop.formats.entry import Entry, Parsed
 from arcloop.formats.options import Columns, WriteOptions
 from arcloop.formats.output import new_output
 from arcloop.formats.tables.columns import name_from_id
+from arcloop.settings import Settings
 from arcloop.store import queries
 from arcloop.store.database import Database
 from arcloop.store.records import Project
 from arcloop.words import text_digest
 from arcloop_labelstudio.client import task_link
-from arcloop_labelstudio.config.reader import read_config
+from arcloop_labelstudio.config.project import config_of
 from arcloop_labelstudio.corpora.datasheet import Datasheet
 from arcloop_labelstudio.export_file import all_formats
-from arcloop_labelstudio.gold import GoldTask, agreement_of, gold_tasks
+from arcloop_labelstudio.gold import GoldTask, agreement_of, iter_gold_tasks
 from arcloop_labelstudio.reading import Reading
 from arcloop_labelstudio.tasks import entry_of, metadata_of
 
@@ -41,6 +42,7 @@ class ExportOptions:
     drop_columns: Sequence[str] = ()
     strict: bool = False
     link_url: str | None = None
+    settings: Settings | None = None  # for their terminology, by which codes are checked
 
 
 @dataclass
@@ -108,7 +110,7 @@ class _Export:
         self, db: Connection, project: Project, options: ExportOptions, progress: Callable[[int, int], None]
     ) -> None:
         self.db, self.project, self.options, self.progress = db, project, options, progress
-        self.config = read_config(project.label_config)
+        self.config = config_of(project, options.settings)
         self.exported, self.datasheet, self.columns = Exported(), Datasheet(), Columns(options.drop_columns)
         self.listed: list[dict[str, Any]] = []
         self.doubled: list[int] = []  # the tasks that several annotators have done
@@ -119,22 +121,21 @@ class _Export:
     def versions(self) -> Iterator[tuple[Parsed, str, dict[str, Any]]]:
         """Each document to write, with its sub-folder and its item in the manifest."""
         db, project, options = self.db, self.project, self.options
-        unwritten = {
-            id_ for id_, own in queries.annotations_by_task(db, project.key).items() if any(a.is_gold for a in own)
-        }
+        unwritten = set(queries.gold_task_ids(db, project.key))
         total = len(unwritten)
-        texts = (task.document.text for task in gold_tasks(db, project))
+        texts = (task.document.text for task in iter_gold_tasks(db, project, config=self.config))
         parts = split_of(texts, options.split, options.seed) if options.split else {}
-        for task in gold_tasks(db, project):
+        for task in iter_gold_tasks(db, project, config=self.config):
             self.progress(total - len(unwritten), total)
             unwritten.discard(task.id)
             yield from self.versions_of(task, parts.get(text_digest(task.document.text), ""))
         cause = f"the task is annotated, but has no text in data.{self.config.field}."
         self.exported.problems += [Problem(self.link(id_), cause, skipped=True) for id_ in sorted(unwritten)]
         self.exported.n_documents = total - len(unwritten)
-        self.exported.n_unreviewed = len(queries.live_task_ids(db, project.key)) - self.exported.n_documents
+        self.exported.n_unreviewed = queries.count_tasks(db, project.key) - self.exported.n_documents
         self.exported.columns = self.columns.carried
-        self.columns.require_dropped()
+        if self.exported.n_documents:
+            self.columns.require_dropped()
 
     def versions_of(self, task: GoldTask, part: str) -> Iterator[tuple[Parsed, str, dict[str, Any]]]:
         self.datasheet.add(task, part)
@@ -182,7 +183,7 @@ class _Export:
         with manifest_path.open("w") as file:
             json.dump(manifest, file, indent=1)
             file.write("\n")
-        agreement = agreement_of(task for task in gold_tasks(self.db, project) if task.id in self.doubled)
+        agreement = agreement_of(iter_gold_tasks(self.db, project, self.doubled, self.config))
         sheet = self.datasheet.markdown(
             project.title, agreement, exported.columns, exported.n_unreviewed, len(exported.problems)
         )

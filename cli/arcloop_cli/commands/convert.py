@@ -1,3 +1,4 @@
+import shlex
 from pathlib import Path
 from typing import Annotated, Literal
 
@@ -44,4 +45,4 @@ def command(
     note_columns(report.columns)
     say(f"Wrote {report.n_documents} document(s) to {target}.")
     if kind == ".json" and not config:
-        say(f"`arcloop config {source}` prints the labelling config for it.")
+        say(f"`arcloop config {shlex.quote(str(source))}` prints the labelling config for it.")

@@ -46,6 +46,7 @@ def command(
         drop_columns=drop_columns or (),
         strict=strict,
         link_url=settings.link_url,
+        settings=settings,
     )
     with progress("Writing") as update:
         exported = export_project(database, found, out, options, update)

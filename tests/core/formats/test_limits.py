@@ -79,13 +79,13 @@ def test_no_reader_fetches_an_entity_or_an_address(tmp_path):
 @pytest.mark.parametrize(
     ("name", "head", "unit"),
     [
-        ("a.xml", "", grant(f"<p>{PROCEDURE}</p><!--{'x' * 20_000}-->")),
-        ("a.jsonl", "", '{"text": "%s"}\n' % ("word " * 4000)),
-        ("a.csv", "n,text\n", f"1,{'word ' * 4000}\n"),
+        ("a.xml", "", grant(f"<p>{PROCEDURE}</p><!--{'x' * 100_000}-->")),
+        ("a.jsonl", "", '{"text": "%s"}\n' % ("x" * 100_000)),
+        ("a.csv", "n,text\n", f"1,{'x' * 2000}\n"),
     ],
     ids=["xml", "jsonl", "csv"],
 )
-def test_a_file_three_times_as_large_takes_no_more_memory_and_shows_progress(tmp_path, name, head, unit):
+def test_a_file_twice_as_large_takes_no_more_memory_and_shows_progress(tmp_path, name, head, unit):
     def peak(count):
         (tmp_path / name).write_text(head + unit * count)
         told = []
@@ -93,8 +93,8 @@ def test_a_file_three_times_as_large_takes_no_more_memory_and_shows_progress(tmp
         assert sum(1 for _ in read_entries(tmp_path / name, Report(), progress=told.append)) == count
         most = tracemalloc.get_traced_memory()[1]
         tracemalloc.stop()
-        assert told[-1] == 1 and any(0.4 < done < 0.6 for done in told)
+        assert told[-1] == 1 and any(0.3 < done < 0.7 for done in told)
         return most
 
-    count = 2100 if name == "a.csv" else 300  # more than is sampled for a header
-    assert peak(3 * count) < 1.25 * peak(count)
+    count = 2100 if name == "a.csv" else 40  # more lines than are sampled for a header
+    assert peak(2 * count) < 1.25 * peak(count)

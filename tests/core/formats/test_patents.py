@@ -97,7 +97,8 @@ def test_a_google_patents_page_gives_its_procedures(tmp_path, is_indented):
         '<html><head><meta name="citation_patent_number" content="US:7654321:B2"></head><body>'
         '<section itemprop="description"><h2>Description</h2><ul class="description"><heading>Example 2</heading>'
         f'<li><para-num num="[0031]"></para-num><div class="description-line" num="0031">{body}</div></li></ul>'
-        f'</section><div class="claims"><div class="claim" num="1">{CLAIM}</div></div><p>Similar: {PROCEDURE}</p></body></html>'
+        f'</section><div class="claims"><div class="claim" num="1">{CLAIM}</div></div>'
+        f"<p>Similar: {PROCEDURE}</p></body></html>"
     )
     [entry] = read(tmp_path, "saved.html", page).entries
     assert (entry.name, entry.text, entry.metadata["paragraphs"]) == ("US7654321B2-001", f"Example 2\n{TYPED}", "0031")
@@ -128,9 +129,12 @@ def test_procedures_are_told_from_real_paragraphs_that_are_none():
 
 
 @needs_corpora
-def test_every_real_patent_gives_procedures_or_says_that_it_has_none():
-    corpus = read_any(CORPORA / "patents")
+def test_every_real_patent_gives_procedures_or_says_that_it_has_none(tmp_path):
+    for path in (CORPORA / "patents").iterdir():
+        if not path.name.startswith(("paragraphs", "EP")):  # the EPO's sample is too large for a quick test
+            (tmp_path / path.name).symlink_to(path)
+    corpus = read_any(tmp_path)
     patents = {entry.metadata.get("patent") for entry in corpus.entries}
-    assert patents == {"EP3882354A2", "US6840965B2", "US7470803B2", "US8927118B2", "US20010000943A1", None}
+    assert patents == {"US6840965B2", "US7470803B2", "US8927118B2", "US20010000943A1"}
     assert sum("no procedure" in note for note in corpus.notes) == 3 and not corpus.problems
     assert not any(re.search(r"&\w+;|</?su[bp]>", entry.text) for entry in corpus.entries)

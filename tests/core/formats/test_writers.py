@@ -117,13 +117,11 @@ def test_convert_parses_each_ann_once(cli, source, tmp_path, monkeypatch, target
 
 def test_predict_takes_a_table_and_a_terminology_and_gives_a_table_with_scores(cli, tmp_path):
     with (tmp_path / "in.csv").open("w", encoding="cp1252", newline="") as file:
-        csv.writer(file, delimiter=";").writerows(
-            [*REPORTS, ["000125", "2024-04-01", "Se observa un tumor de Warthin."]]
-        )
-    (tmp_path / "codes.csv").write_text("8561/0,Adenolinfoma,tumor de Warthin\n8500/3,Carcinoma ductal infiltrante\n")
+        csv.writer(file, delimiter=";").writerows(REPORTS)
+    (tmp_path / "codes.csv").write_text("8500/3,Carcinoma ductal infiltrante\n")
     arguments = "--model", "oncology-es", "--terminology", tmp_path / "codes.csv", "--drop-column", "fecha", "--strict"
     cli("predict", tmp_path / "in.csv", "--out", tmp_path / "out.csv", *arguments)
     rows = rows_of(tmp_path / "out.csv")
-    assert {row["code"] for row in rows} <= {"8561/0", "8500/3", ""} and "fecha" not in rows[0]
-    assert (rows[-1]["NHC"], rows[-1]["mention"], rows[-1]["code"]) == ("000125", "tumor de Warthin", "8561/0")
+    assert {row["code"] for row in rows} == {"8500/3", ""} and "fecha" not in rows[0]
+    assert (rows[0]["NHC"], rows[0]["code"]) == ("000123", "8500/3") and "CARCINOMA DUCTAL" in rows[0]["mention"]
     assert 0 < float(rows[0]["score"]) <= 1

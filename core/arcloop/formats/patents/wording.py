@@ -5,6 +5,7 @@ allows. Each cue has a weight, and counts up to three times. benchmarks/patents.
 """
 
 import re
+from collections.abc import Iterable
 
 _WORK = (
     r"add|stirr|heat|cool|warm|reflux|dissolv|suspend|dilut|wash|dri|extract|filter|filtrat|concentrat|evaporat|purifi"
@@ -18,7 +19,7 @@ _MADE = (
 )
 
 _AMOUNT = re.compile(r"\d ?(?:[mµμuk]?g|[mµμu]?[lL]|[mµμu]?mol(?:e?s?)|(?:milli)?grams?|eq(?:uiv)?|cc|parts)\b(?!/)")
-_WORK_DONE = re.compile(rf"\b(?:was|were) {_ADVERBS}(?:{_WORK})ed\b", re.IGNORECASE)
+_WORK_DONE = re.compile(rf"\b(?:was|were) {_ADVERBS}(?:{_WORK})ed\b")
 _WORK_TOLD = re.compile(  # some patents report in the present tense, or give orders
     rf"\b(?:is|are) {_ADVERBS}(?:{_WORK})ed\b|(?:\A|\. )(?:Add|Stir|Heat|Cool|Dissolve|Wash|Dry|Filter|Combine|Mix)\b"
 )
@@ -60,7 +61,7 @@ _CONTINUATION = re.compile(
     r"(?:The (?:resid|crude|result|reaction|mixture|organic|filtrate|solid|product)|This|After|Then)"
 )
 
-_WEIGHTS = (
+_FOR = (
     (_AMOUNT, 1.0),
     (_WORK_DONE, 1.5),
     (_WORK_TOLD, 0.75),
@@ -70,16 +71,15 @@ _WEIGHTS = (
     (_WAS_MADE, 1.5),
     (_CONDITIONS, 0.75),
     (_RECIPE_START, 1.0),
-    (_LEGAL, -1.5),
-    (_ALLOWING, -1.0),
 )
-_OTHER_WORK = 0.75
+_AGAINST = ((_LEGAL, 1.5), (_ALLOWING, 1.0))
+_FOR_IN_EXAMPLE = (*_FOR, (_ANYTHING_DONE, 0.75))
 _MAX_COUNT = 3
 _ENOUGH, _ENOUGH_TO_CONTINUE = 1.5, 0.75
 
 
-def _evidence(text: str) -> float:
-    return sum(weight * min(_MAX_COUNT, len(cue.findall(text))) for cue, weight in _WEIGHTS)
+def _weight(text: str, cues: Iterable[tuple[re.Pattern[str], float]]) -> float:
+    return sum(weight * min(_MAX_COUNT, len(cue.findall(text))) for cue, weight in cues)
 
 
 def is_procedure(text: str, *, follows_one: bool = False, in_example: bool = False) -> bool:
@@ -87,8 +87,8 @@ def is_procedure(text: str, *, follows_one: bool = False, in_example: bool = Fal
 
     Less is asked of one that follows such a report. Under an example's heading, any work counts, not only a chemist's.
     """
-    other_work = _OTHER_WORK * min(_MAX_COUNT, len(_ANYTHING_DONE.findall(text))) if in_example else 0
-    return _evidence(text) + other_work >= (_ENOUGH_TO_CONTINUE if follows_one else _ENOUGH)
+    surplus = _weight(text, _FOR_IN_EXAMPLE if in_example else _FOR) - (_ENOUGH_TO_CONTINUE if follows_one else _ENOUGH)
+    return surplus >= 0 and surplus >= _weight(text, _AGAINST)
 
 
 def opens_procedure(text: str) -> bool:

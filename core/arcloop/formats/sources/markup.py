@@ -110,5 +110,7 @@ def local_name(element: Element) -> str:
 
 def as_typed(text: str) -> str:
     """One line as a person would type it: plain spaces and digits, and no ligatures or invisible characters."""
-    text = re.sub("[\u2080-\u2089\ufb00-\ufb06]", lambda match: unicodedata.normalize("NFKC", match[0]), text)
-    return " ".join(re.sub("[\u00ad\u200b\u2060-\u2063\ufeff]", "", text).split())
+    if not text.isascii():
+        text = re.sub("[\u2080-\u2089\ufb00-\ufb06]", lambda match: unicodedata.normalize("NFKC", match[0]), text)
+        text = re.sub("[\u00ad\u200b\u2060-\u2063\ufeff]", "", text)
+    return " ".join(text.split())
