@@ -32,7 +32,7 @@ class LabelsInUse:
     attributes: dict[str, set[str]] = field(default_factory=dict)
     fragments: bool = False
     n_codes: int = 0
-    n_morphologies: int = 0  # codes that are spelt like ICD-O's
+    n_morphologies: int = 0  # codes that ICD-O could have
 
     @classmethod
     def of(cls, documents: Iterable[Document]) -> Self:
@@ -50,7 +50,8 @@ class LabelsInUse:
             self.fragments |= len(mention.fragments) > 1
             if mention.code:
                 self.n_codes += 1
-                self.n_morphologies += bool(parse_morphology(mention.code))
+                parts = parse_morphology(mention.code)
+                self.n_morphologies += parts is not None and parts.is_possible
             for name, value in mention.attributes.items():
                 self.attributes.setdefault(name, set()).add(value)
 
