@@ -32,6 +32,7 @@ class ArcloopModel(LabelStudioMLBase):  # type: ignore[misc]
         own = tasks[0].get("project") if tasks and isinstance(tasks[0], dict) else None
         body = {
             "tasks": tasks,
+            "params": sent.get("params"),
             "project": sent.get("project", own),
             "label_config": sent.get("label_config") or self.label_config,
         }

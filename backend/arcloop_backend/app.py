@@ -10,6 +10,7 @@ from werkzeug.exceptions import HTTPException
 
 from arcloop.errors import ArcloopError, FormatError, describe
 from arcloop.json_input import parse_json
+from arcloop_backend import codes
 from arcloop_backend.access import admit
 from arcloop_backend.dashboard.pages import dashboard
 from arcloop_backend.monitoring import Monitor
@@ -56,6 +57,7 @@ def create_app(service: Service) -> Flask:
     app, monitor = Flask(__name__, static_folder=None), Monitor(service)
     app.register_error_handler(Exception, refuse)
     app.register_blueprint(dashboard(service))
+    app.register_blueprint(codes.code_lists(service))
 
     def body() -> Any:
         return parse_json(request.get_data(cache=False))
@@ -63,7 +65,8 @@ def create_app(service: Service) -> Flask:
     @app.before_request
     def before() -> None:
         g.started = time.perf_counter()
-        guard(service)
+        if request.blueprint != codes.BLUEPRINT:  # which has keys of its own
+            guard(service)
 
     @app.after_request
     def after(response: Response) -> Response:

@@ -10,6 +10,7 @@ import redis
 
 from arcloop.errors import describe
 from arcloop.store import jobs, projects
+from arcloop_backend.namer import Namer
 from arcloop_backend.refresher import Refresher
 from arcloop_backend.service import Service
 from arcloop_labelstudio.client import studio_of
@@ -103,6 +104,7 @@ def start_background(service: Service) -> Worker | None:
     _repeat("dispatcher", Dispatcher(service).tick)
     _repeat("sync", Syncer(service).tick)
     _repeat("refresh", Refresher(service).tick)
+    _repeat("naming of arcs", Namer(service).tick)
     if service.settings.redis_url:
         return None
     worker = Worker(service.settings, service.database)

@@ -35,3 +35,9 @@ class Setup(_OfProject):
 class Predict(_OfProject):
     tasks: list[Any]
     label_config: str | None = None
+    params: Any = None
+
+    def context(self) -> dict[str, Any] | None:
+        """What the editor sends when an annotator has marked a mention; None in a request for whole predictions."""
+        context = self.params.get("context") if isinstance(self.params, dict) else None
+        return context if isinstance(context, dict) and "result" in context else None

@@ -19,10 +19,12 @@ from arcloop_labelstudio.config.project import with_terminology
 from arcloop_labelstudio.config.reader import LabelConfig, require_servable
 from arcloop_labelstudio.intake import take_event
 from arcloop_labelstudio.payloads import Event, checked
+from arcloop_labelstudio.results.live import LiveSuggestions
 from arcloop_trainer.suggesting.choice import UNTRAINED, Served, replace_damaged, served
+from arcloop_trainer.suggesting.marked import qualified
 from arcloop_trainer.suggesting.memories import Memories
 from arcloop_trainer.suggesting.ranking import Ranking
-from arcloop_trainer.suggesting.tasks import Task, TaskSuggester, TaskSuggestion
+from arcloop_trainer.suggesting.tasks import Task, TaskSuggester, TaskSuggestion, is_blind, why_unreadable
 
 log = logging.getLogger(__name__)
 MAX_PREDICTING = 40  # fewer than the server's threads, so that webhooks and /health always find one
@@ -48,7 +50,7 @@ class Service:
         self.settings = load_settings(home, self._environ)
         self.database = Database(self.settings.database)
         self.predictor = Predictor(self.settings.device)
-        self._memories = Memories()
+        self._memories, self._live = Memories(), LiveSuggestions()
         self.stale: set[int] = set()  # numbers of the projects to read again soon
         self._announced: OrderedDict[tuple[int, int] | None, str] = OrderedDict()  # configs seen in /setup
         self._predicting = threading.BoundedSemaphore(MAX_PREDICTING)
@@ -117,6 +119,9 @@ class Service:
 
         def answer(project: Project | None) -> dict[str, Any]:
             suggester, results = self.suggester(project, config), []
+            if context := request.context():
+                results = [self._answer_live(task, context["result"], suggester) for task in request.tasks[:1]]
+                return {"results": results, "model_version": suggester.serving.version}
             ranking = Ranking(own.order)
             for start in range(0, len(tasks), _PAGE):
                 found = suggester.suggest(tasks[start : start + _PAGE], ranking)
@@ -131,6 +136,20 @@ class Service:
             return self.with_good_model(project, answer)
         finally:
             self._predicting.release()
+
+    def _answer_live(self, task: Any, shown: object, suggester: TaskSuggester) -> dict[str, Any]:
+        """A blind task gets no help of this kind either."""
+        config, serving, result = suggester.config, suggester.serving, []
+        text = config.text_of(_id_and_data(task)[1])
+        if not why_unreadable(text, config, self.settings.max_text_length) and not is_blind(
+            text or "", serving.settings.blind_share
+        ):
+            handle = self.predictor.open(serving)
+            qualify = self.predictor.model(handle.key).qualify if handle else None
+            result = self._live.answer(
+                task, shown, config, partial(qualified, suggester=suggester.suggester, qualify=qualify)
+            )
+        return {"result": result, "model_version": serving.version}
 
     def _keep_shown(
         self, identity: tuple[int, int], xml: str, found: Sequence[TaskSuggestion], *, keep_fresh: bool

@@ -12,7 +12,7 @@ from arcloop.formats.brat.reader import read_standoff
 from arcloop.models.catalogue import find_model, fitting_starter
 from arcloop.models.manifest import read_manifest
 from arcloop.settings import Settings
-from arcloop.store import corrections
+from arcloop.store import queries
 from arcloop.store.database import Database
 from arcloop.store.records import Project
 from arcloop_backend.access import is_loopback
@@ -20,7 +20,7 @@ from arcloop_labelstudio.client import LabelStudio
 from arcloop_labelstudio.config.reader import LabelConfig, icdo_codebook, require_servable
 from arcloop_labelstudio.config.upgrade import upgraded
 from arcloop_labelstudio.connection import CODES_PATH, TITLE, codes_key, connect, give_instructions
-from arcloop_labelstudio.intake import sync
+from arcloop_labelstudio.sync import sync
 from arcloop_labelstudio.tasks import BRAT
 from arcloop_trainer.suggesting.choice import served
 
@@ -29,7 +29,7 @@ MAX_LISTED_CODES = 2000  # in the config itself; each thousand adds about a seco
 
 def _imported_attributes(database: Database, project: Project, config: LabelConfig) -> set[str]:
     with database.read() as db:
-        sources = [(config.text_of(task.data), task.data.get(BRAT)) for task in corrections.live_tasks(db, project.key)]
+        sources = [(config.text_of(task.data), task.data.get(BRAT)) for task in queries.live_tasks(db, project.key)]
     documents = (read_standoff(text, ann).document for text, ann in sources if text and isinstance(ann, str))
     return set(values_in_use(documents))
 

@@ -71,7 +71,19 @@ def split_of(texts: Iterable[str], shares: Sequence[float], seed: int) -> Mappin
 def _source(reading: Reading) -> dict[str, Any]:
     annotation = reading.annotation
     suggested_by = (annotation.suggestion or {}).get("model_version")
-    return {"annotation": annotation.id, "annotator": annotation.annotator, "suggested_by": suggested_by}
+    source: dict[str, Any] = {
+        "annotation": annotation.id,
+        "annotator": annotation.annotator,
+        "suggested_by": suggested_by,
+    }
+    if reading.guessed:
+        source["guessed_arcs"] = [
+            {"label": arc.label, "source": arc.source.fragments, "target": arc.target.fragments}
+            for arc in reading.document.relations
+            if arc in reading.guessed
+        ]
+        source["guessed_by"] = sorted({guess["version"] for guess in annotation.guesses or ()})
+    return source
 
 
 def export_project(

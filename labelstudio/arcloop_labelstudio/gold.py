@@ -32,8 +32,8 @@ class GoldTask:
 
     def as_evidence(self) -> "GoldTask | None":
         """The task by the same rule, less the readings that nothing may be learnt from. None if that leaves none."""
-        trusted = [reading for reading in self.readings if not reading.distrust]
-        if len(trusted) == len(self.readings):
+        trusted = [reading.without_guesses() for reading in self.readings if not reading.distrust]
+        if len(trusted) == len(self.readings) and not any(reading.guessed for reading in self.readings):
             return self
         return replace(self, readings=trusted, **_settled(trusted)) if trusted else None
 

@@ -8,6 +8,7 @@ from pydantic import AfterValidator, BaseModel, BeforeValidator, Field, Validati
 from arcloop.errors import FormatError
 from arcloop.json_input import first_fault
 from arcloop.store.records import AnnotationRecord, ProjectRecord, TaskRecord
+from arcloop_labelstudio.results.guesses import unstamped
 
 
 def _id_of(value: object) -> object:
@@ -74,12 +75,14 @@ class Annotation(BaseModel):
         """What the store keeps of it."""
         # A prediction turned into an annotation has a parent, but nobody spent time on it or saved it.
         untouched = self.parent_prediction is not None and self.lead_time is None and self.updated_by is None
+        stamp = unstamped(self.result)  # if the last to save it was Arcloop, naming arcs
         return AnnotationRecord(
             id=self.id,
             task=task,
             annotator=self.completed_by or 0,
-            result=self.result,
-            updated=_seconds(self.updated_at or self.created_at),
+            result=stamp.result if stamp else self.result,
+            guesses=stamp.guesses if stamp else None,
+            updated=stamp.saved if stamp else _seconds(self.updated_at or self.created_at),
             created=_seconds(self.created_at),
             skipped=bool(self.was_cancelled),
             unreviewed=in_bulk or untouched or bool(self.bulk_created and self.lead_time is None),

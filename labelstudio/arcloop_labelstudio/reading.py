@@ -4,11 +4,12 @@ from dataclasses import dataclass, replace
 from enum import StrEnum
 from functools import cached_property
 
-from arcloop.document import Document
+from arcloop.document import Document, Relation
 from arcloop.store.records import AnnotationRecord
 from arcloop.words import count_words
 from arcloop_labelstudio.config.reader import LabelConfig
 from arcloop_labelstudio.results.faults import is_unfit
+from arcloop_labelstudio.results.guesses import names_of, with_names, without_names
 from arcloop_labelstudio.results.reader import read_result
 from arcloop_labelstudio.shown import exact_digest, is_all_predicted, unpack
 
@@ -32,6 +33,15 @@ class Reading:
     document: Document
     faults: list[str]
     config: LabelConfig
+    guessed: frozenset[Relation] = frozenset()  # the document's arcs that a model named
+
+    def without_guesses(self) -> "Reading":
+        """The reading as evidence. The arcs were drawn, so it says nothing about arcs with the guessed names."""
+        if not (names := {arc.label for arc in self.guessed}):
+            return self
+        arcs = tuple(arc for arc in self.document.relations if arc.label not in names)
+        document = replace(self.document, relations=arcs, unchecked=self.document.unchecked | names)
+        return replace(self, document=document, guessed=frozenset())
 
     @cached_property
     def shown(self) -> Document | None:
@@ -69,7 +79,7 @@ class Reading:
     def is_hasty(self) -> bool:
         """Whether it was submitted unchanged, faster than the text can be read. Ground truth never is."""
         seconds, text = self.annotation.seconds, self.document.text
-        if seconds is None or self.annotation.ground_truth:
+        if seconds is None or self.annotation.ground_truth or self.annotation.guesses:
             return False
         if seconds >= OPENING_SECONDS + len(text.split()) / WORDS_PER_SECOND or not count_words(text):
             return False
@@ -100,7 +110,12 @@ def labels_in(document: Document) -> set[str]:
 
 def read_annotation(annotation: AnnotationRecord, text: str, name: str, config: LabelConfig) -> Reading:
     """Labels that the annotator was not offered become the document's `unchecked`."""
-    document, faults = read_result(annotation.result, text, config, name)
+    names = names_of(annotation.guesses or ())
+    document, faults = read_result(with_names(annotation.result, names), text, config, name)
+    guessed: frozenset[Relation] = frozenset()
+    if by_model := {ends: label for ends, label in names.items() if label != config.part_arc}:
+        own = read_result(without_names(with_names(annotation.result, names), by_model), text, config)[0]
+        guessed = frozenset(document.relations) - frozenset(own.relations)
     if annotation.offered is not None:
         document = replace(document, unchecked=config.names - set(annotation.offered) - labels_in(document))
-    return Reading(annotation=annotation, document=document, faults=faults, config=config)
+    return Reading(annotation=annotation, document=document, faults=faults, config=config, guessed=guessed)

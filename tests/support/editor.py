@@ -205,11 +205,13 @@ class Editor:
         self.page.keyboard.press("Backspace")
         expect(region).to_have_count(0)
 
-    def submit(self, button="Submit"):
+    def submit(self):
+        """Press Submit, or Update."""
+
         def saves(response):
             return response.request.method in ("POST", "PATCH") and re.search(r"/annotations(/\d+)?/?\?", response.url)
 
         with self.page.expect_response(saves) as sent:
-            self.page.get_by_role("button", name=button).first.click()
+            self.page.get_by_role("button", name="Submit").first.click()
         assert sent.value.ok, sent.value.text()
         return sent.value.json()

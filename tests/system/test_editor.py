@@ -77,7 +77,7 @@ def test_doubt_and_attributes_are_seen_without_a_click_and_can_be_corrected(stud
     editor.select("m1")
     page.get_by_role("checkbox", name="Patient").click()
     editor.reverse_arc("m1", "m2")
-    corrected, faults = read_result(editor.submit("Update")["result"], document.text, read_config(xml))
+    corrected, faults = read_result(editor.submit()["result"], document.text, read_config(xml))
     assert not faults and [(corrected.text_of(m), m.attributes) for m in corrected.mentions] == [
         ("Mujeres", {"Experiencer": "Patient"}),
         ("fiebre", {}),
@@ -106,7 +106,7 @@ def test_a_project_of_the_last_release_takes_up_the_new_config_and_loses_nothing
     colours = editor.arc_labels.evaluate_all("all => all.map(text => getComputedStyle(text.previousSibling).fill)")
     assert len(set(colours[2:])) == len(CHEMISTRY_ARCS)
     config = read_config(studio.api.project(project)["label_config"])
-    corrected, faults = read_result(editor.submit("Update")["result"], document.text, config)
+    corrected, faults = read_result(editor.submit()["result"], document.text, config)
     assert not faults and set(document.relations) < set(corrected.relations) and len(corrected.relations) == 7
     editor.page.get_by_role("button", name="Instructions").click()
     expect(editor.page.get_by_text("the equipment that holds it")).to_be_visible()
@@ -124,7 +124,7 @@ def test_a_marked_mention_is_coded_with_its_repeats_and_a_code_is_found_by_name(
     assert all(box.input_value().startswith("8720/3 – Melanoma") for box in boxes.all()[2:])
     editor.pick_code("m1", "hodgkin", "9650/3")
     editor.type_code("m2", "800/1")
-    editor.submit("Update")
+    editor.submit()
     warned = run("export", project, "--out", tmp_path / "gold").err
     assert f"?task={task}" in warned and "is not an ICD-O code" in warned
     notes = [line.split("\t")[2] for line in (tmp_path / f"gold/task-{task}.ann").open() if line[0] == "#"]
@@ -141,10 +141,11 @@ def test_the_code_search_follows_the_projects_terminology(studio, editor, run, s
     run("connect", project)
     run("set", project, f"terminology={tmp_path / 'terms.tsv'}")
     run("reconfigure", project)
-    assert ("apiUrl" in (xml := studio.api.project(project)["label_config"])) == (n_codes > 2000)
+    xml = studio.api.project(project)["label_config"]
+    assert ("apiUrl" in xml) == (n_codes > 2000)
     editor.open(project, task)
     editor.pick_code("m1", "number 2 of", "K2")
-    corrected, _ = read_result(editor.submit("Update")["result"], document.text, read_config(xml))
+    corrected, _ = read_result(editor.submit()["result"], document.text, read_config(xml))
     assert in_full(corrected)[0] == dict(zip(document.mentions, [{"code": "K2"}, {"code": "Z9"}], strict=True))
     assert "is not in the terminology" in run("export", project, "--out", tmp_path / "gold").err
     assert "up to date" in run("reconfigure", project).out

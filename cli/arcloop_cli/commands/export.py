@@ -35,10 +35,12 @@ def command(
     from arcloop_cli.terminal import progress, say, warn
     from arcloop_labelstudio.export_file import all_formats
     from arcloop_labelstudio.exporting import ExportOptions, export_project
+    from arcloop_trainer.suggesting.naming import name_outstanding
 
     shares = _shares(split) if split else ()
     require_free(out, all_formats())
     settings, database, found = current_project(home, project)
+    name_outstanding(database, settings, found)
     options = ExportOptions(
         split=shares,
         seed=seed,

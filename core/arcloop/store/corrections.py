@@ -75,6 +75,7 @@ def _merged(record: AnnotationRecord, row: Any, seen: bool) -> dict[str, Any]:
         return values
     if row.state == DELETED or record.updated < row.updated:
         return {}
+    values["guesses"] = row.guesses or record.guesses  # a name stays a guess when the person saves again
     if record.prediction in (None, row.prediction):  # it still started from what it started from
         values["suggestion"] = row.suggestion
     if record.updated == row.updated:  # the same version again: keep what only its first telling knew
@@ -147,6 +148,13 @@ def put_suggestions(db: Connection, project: int, suggestions: dict[int, dict[st
         revision = _next_revision(db, project)
         for id_ in wanted:
             _set(db, annotations, project, [id_], suggestion=suggestions[id_], revision=revision)
+
+
+def put_guesses(db: Connection, project: int, annotation: AnnotationRecord) -> None:
+    """Store the annotation's `guesses`, unless it was changed or deleted meanwhile. They are no new correction."""
+    row = _stored(db, annotations, project, [annotation.id]).get(annotation.id)
+    if row and row.state == LIVE and row.updated == annotation.updated:
+        _set(db, annotations, project, [annotation.id], guesses=annotation.guesses)
 
 
 def mark_doubted(db: Connection, project: int, ids: Collection[int], *, doubted: bool = True) -> None:

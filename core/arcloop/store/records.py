@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass, field
 from enum import StrEnum
-from typing import Any
+from typing import Any, TypedDict
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -44,6 +44,17 @@ class TaskRecord:
     overlap: int = 1  # how many annotators it needs
 
 
+class Guess(TypedDict):
+    """The name that a model's `version` gave to an arc which was drawn without one. The rest is as in a result."""
+
+    from_id: str
+    to_id: str
+    direction: str
+    label: str
+    score: float
+    version: str
+
+
 @dataclass(frozen=True, kw_only=True)
 class AnnotationRecord:
     """An annotation as Label Studio has it, with what its annotator had before them."""
@@ -63,6 +74,7 @@ class AnnotationRecord:
     # That prediction's `model_version` and `result`. If it was ours, also `unaided` and `blind`, as in `Shown`.
     suggestion: dict[str, Any] | None = None
     doubted: bool | None = None  # True if a run found it in a scrambled batch; False once the lead has vouched for it
+    guesses: list[Guess] | None = None  # `result` is the person's own, without these
 
     @property
     def is_gold(self) -> bool:

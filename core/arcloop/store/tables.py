@@ -107,6 +107,7 @@ annotations = sa.Table(
     sa.Column("offered", Json),
     sa.Column("suggestion", Json),
     sa.Column("doubted", sa.Boolean),
+    sa.Column("guesses", Json),
     sa.Index("annotations_by_task", "project", "task"),
     sa.Index("annotations_by_revision", "project", "revision"),
 )

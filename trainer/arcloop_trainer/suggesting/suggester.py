@@ -53,7 +53,7 @@ class Suggester:
             found = [Assessment(document=document.annotated(())) for document in documents]
         suggestions = []
         for item, task in zip(found, tasks or [None] * len(found), strict=True):
-            unaided = self._showable(self._with_terms(item.document))
+            unaided = self._showable(self.with_terms(item.document))
             suggestions.append(
                 Suggestion(
                     document=self.remembered(unaided, task),
@@ -78,7 +78,8 @@ class Suggester:
             document = document.with_mentions({m: m.with_attributes(m.attributes) for m in outside})
         return self._showable(document)
 
-    def _with_terms(self, document: Document) -> Document:
+    def with_terms(self, document: Document) -> Document:
+        """The terminology's step alone."""
         if self.terminology is None:
             return document
         return self.terminology.applied(document, self.model.schema if self.model else self._offered_schema())

@@ -21,6 +21,7 @@ def upgrade() -> None:
     op.add_column("tasks", sa.Column("pushed", sa.Text()))
     op.create_index("tasks_by_push", "tasks", ["project", "pushed"])
     op.add_column("annotations", sa.Column("doubted", sa.Boolean()))
+    op.add_column("annotations", sa.Column("guesses", _JSON))
     op.add_column("versions", sa.Column("revision", sa.BigInteger(), nullable=False, server_default="0"))
     op.add_column("versions", sa.Column("learnt", _JSON))
     op.add_column("runs", sa.Column("track", sa.Text(), nullable=False, server_default="main"))

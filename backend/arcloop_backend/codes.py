@@ -1,0 +1,36 @@
+"""A project's codes with their names, for the editor's code search. Annotators' browsers fetch them from here."""
+
+import hmac
+
+from flask import Blueprint, Response, jsonify, request
+from werkzeug.exceptions import NotFound
+
+from arcloop.store import projects
+from arcloop_backend.service import Service
+from arcloop_labelstudio.config.project import config_of
+from arcloop_labelstudio.connection import CODES_PATH, codes_key
+
+BLUEPRINT = "codes"
+
+
+def code_lists(service: Service) -> Blueprint:
+    """The key in the address takes the place of the backend's password, which annotators do not have."""
+    routes = Blueprint(BLUEPRINT, __name__)
+
+    @routes.get(f"{CODES_PATH}/<int(max={2**62}):number>/<key>")
+    def codes(number: int, key: str) -> Response:
+        secret = service.settings.secret
+        with service.database.read() as db:
+            is_right = secret and hmac.compare_digest(key.encode(errors="replace"), codes_key(secret, number).encode())
+            project = projects.find(db, number) if is_right else None
+        if not project:
+            raise NotFound("There is no such list of codes. Run `arcloop reconfigure` for the project.")
+        items = []
+        if codebook := config_of(project, service.settings).codebook:
+            found = codebook.search(words) if (words := request.args.get("q")) else codebook.entries()
+            items = [{"value": codebook.shown(code), "alias": code} for code, _ in found]
+        response = jsonify(items=items)
+        response.headers["Access-Control-Allow-Origin"] = "*"
+        return response
+
+    return routes

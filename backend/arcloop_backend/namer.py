@@ -1,0 +1,85 @@
+"""The backend's thread for `name_arcs`: it follows each project's changes, and names what was drawn."""
+
+import time
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+
+from arcloop.document import Document
+from arcloop.errors import ArcloopError
+from arcloop.store import projects, queries
+from arcloop.store.records import Project
+from arcloop_backend.service import Service
+from arcloop_labelstudio.client import LabelStudioError, studio_of
+from arcloop_labelstudio.config.project import config_of
+from arcloop_trainer.suggesting.choice import served
+from arcloop_trainer.suggesting.naming import name_in_store, send_names
+
+_RETRY_SECONDS, _BATCH = 15.0, 20
+
+
+@dataclass
+class _Progress:
+    version: str
+    revision: int = 0
+    unsent: set[int] = field(default_factory=set)  # tasks whose names Label Studio may lack
+    not_before: float = 0.0
+
+
+class Namer:
+    """After a start or a promotion it looks at every annotation again, so nothing depends on its own memory."""
+
+    def __init__(self, service: Service) -> None:
+        self.service = service
+        self._progress: dict[int, _Progress] = {}
+
+    def tick(self) -> None:
+        """One round. A project that fails does not hold up the others."""
+        with self.service.database.read() as db:
+            known = projects.all_projects(db)
+        failures = []
+        for project in known:
+            if project.label_config and self.service.settings.for_project(project.settings).name_arcs:
+                try:
+                    self._name(project)
+                except ArcloopError as error:
+                    failures.append(error)
+        if failures:
+            raise failures[0]
+
+    def _name(self, project: Project) -> None:
+        service, config = self.service, config_of(project)
+        with service.database.read() as db:
+            serving = served(db, service.settings, project, config)
+        progress = self._progress.get(project.key)
+        if progress is None or progress.version != serving.version:
+            progress = self._progress[project.key] = _Progress(serving.version)
+
+        def name_arcs(documents: Sequence[Document]) -> list[Document]:
+            handle = service.predictor.open(serving)
+            return service.predictor.model(handle.key).name_arcs(documents) if handle else list(documents)
+
+        if progress.revision < project.revision:
+            with service.database.read() as db:
+                changed = queries.changed_tasks(db, project.key, progress.revision)
+            guessed = name_in_store(service.database, project, config, changed, name_arcs, serving.version)
+            progress.revision = project.revision
+            progress.unsent.update(annotation.task for annotation in guessed)
+        if progress.unsent and time.monotonic() >= progress.not_before:
+            self._send(project, progress)
+
+    def _send(self, project: Project, progress: _Progress) -> None:
+        if not (studio := studio_of(self.service.settings)):
+            return
+        with studio:
+            for task in sorted(progress.unsent, reverse=True)[:_BATCH]:
+                with self.service.database.read() as db:
+                    annotations = queries.annotations_by_task(db, project.key, [task]).get(task, [])
+                try:
+                    for annotation in (annotation for annotation in annotations if annotation.guesses):
+                        send_names(studio, annotation)
+                except LabelStudioError as error:
+                    progress.not_before = time.monotonic() + _RETRY_SECONDS
+                    if error.status == 400:  # it will refuse this one again
+                        progress.unsent.discard(task)
+                    raise
+                progress.unsent.discard(task)
