@@ -31,6 +31,8 @@ _BOX_AT = """(offset) => {
     return box().toJSON();
   }
 }"""
+_IS_DRAWN = """() => window.Htx?.annotationStore.selected && document.querySelector('.lsf-htx-richtext')?.textContent
+  && !Htx.isLoading && Htx.annotationStore.selected.regions.every(region => region._spans?.[0]?.isConnected)"""
 # A point at which a click reaches this region, and not one nested in it.
 _POINT_ON = """(id) => {
   const region = Htx.annotationStore.selected.regions.find(each => each.cleanId === id);
@@ -75,7 +77,7 @@ class Editor:
     def open(self, project, task=None):
         """A task by its id, or else the next one in the labelling stream."""
         self.page.goto(f"{self.url}/projects/{project}/data?" + (f"task={task}" if task else "labeling=1"))
-        expect(self.regions.first).to_be_visible()
+        self.page.wait_for_function(_IS_DRAWN)
 
     def result(self):
         """What Submit would send now."""

@@ -1,20 +1,23 @@
 """What an annotator sees and can do, in the real editor with a real backend."""
 
+import json
 from dataclasses import replace
 
 import pytest
 
 from arcloop.models.catalogue import starters
+from arcloop.store import projects, queries
 from arcloop_labelstudio.config.clinical import CLINICAL_LABELS
 from arcloop_labelstudio.config.reader import read_config
 from arcloop_labelstudio.config.vocabulary import CHEMISTRY_ARCS, CLINICAL_ARCS
 from arcloop_labelstudio.config.writer import write_config
 from arcloop_labelstudio.results.reader import read_result
 from arcloop_labelstudio.results.writer import write_result
+from arcloop_trainer.suggesting.naming import send_names
 from editor import Editor, expect, local_page
 from results import FORMER_CHEMISTRY, FORMER_ONCOLOGY, ONCOLOGY, TUMOUR, in_full
-from samples import marked
-from servers import Stack
+from samples import CHEMISTRY, marked, procedures
+from servers import Stack, wait_for
 
 pytestmark = pytest.mark.studio
 
@@ -159,3 +162,44 @@ def test_a_config_that_cannot_be_served_is_refused_and_shown_by_doctor(studio, r
     studio.api.call("PATCH", f"/api/projects/{project}/", {"label_config": dynamic})
     assert "labels from each task" in run("connect", project, code=1).err
     assert "labels from each task" in cli("doctor", code=1).out
+
+
+@pytest.mark.skipif("chemistry" not in starters(), reason="the chemistry starter's folder has been deleted")
+def test_arcs_are_named_after_submit_and_the_latest_annotation_stays_the_latest(studio, run, stack, tmp_path):
+    [document] = procedures(1)
+    document = document.with_mentions({m: None for m in document.mentions if m.label != "ENTITY"})
+    named = write_result(document, read_config(CHEMISTRY))
+    drawn = [{key: value for key, value in item.items() if key != "labels"} for item in named]
+    project = studio.new_project(CHEMISTRY, [document.text, document.text + " "])
+    alone, shared = (task["id"] for task in studio.tasks(project))
+    run("connect", project)
+    colleague = studio.api.call("POST", "/api/users/", {"email": "namer@example.com", "username": "namer"})["id"]
+    first, older = studio.submit(alone, drawn), studio.submit(shared, drawn)
+    studio.submit(shared, named[:1], completed_by=colleague)
+    assert "has no label" in run("export", project, "--out", tmp_path / "off").err
+
+    def names_there(annotation):
+        found = studio.api.call("GET", f"/api/annotations/{annotation['id']}/")["result"]
+        return [item["labels"] for item in found if item.get("labels")]
+
+    run("set", project, "name_arcs=true")
+    wait_for(lambda: names_there(first) and names_there(older))
+    assert names_there(first) == [item["labels"] for item in named if item["type"] == "relation"]
+    run("export", project, "--out", tmp_path / "on", "--strict")
+    assert (tmp_path / f"on/task-{alone}.ann").read_text().count("Arg1") == len(document.relations)
+    assert (tmp_path / f"on/task-{shared}.ann").read_text().count("\n") == 1
+    [source] = json.loads((tmp_path / "on/manifest.json").read_text())["documents"][0]["sources"]
+    assert len(source["guessed_arcs"]) == len(document.relations) and source["guessed_by"][0].startswith("chemistry")
+
+    # As if a person had saved in the instant before the names were written.
+    path = f"/api/annotations/{first['id']}/"
+    ours = studio.api.call("GET", path)["result"]
+    with stack.database.read() as db:
+        key = projects.find(db, project).key
+    run("set", project, "name_arcs=false")
+    studio.api.call("PATCH", path, {"result": named[:2]})
+    studio.api.call("PATCH", path, {"result": ours})
+    with stack.database.read() as db:
+        [kept] = queries.annotations_by_task(db, key, [alone])[alone]
+    send_names(studio.api, kept)
+    assert [item["id"] for item in studio.api.call("GET", path)["result"]] == [item["id"] for item in named[:2]]
