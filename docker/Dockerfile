@@ -1,10 +1,13 @@
 # Two images, from the repository's root:
-#   docker build -f docker/Dockerfile --target cpu -t arcloop .
+#   docker build -f docker/Dockerfile --target cpu -t arcloop-cpu .
 #   docker build -f docker/Dockerfile --target cuda -t arcloop-cuda .
 FROM python:3.11-slim-bookworm AS base
 ENV PIP_NO_CACHE_DIR=1 PYTHONUNBUFFERED=1 ARCLOOP_HOME=/data HF_HOME=/data/huggingface
-RUN useradd --uid 1000 --create-home arcloop && install -d -o arcloop -m 700 /data
+# The owner of the host's folder that is mounted at /corpora, so that both sides can read and write it.
+ARG USER_ID=1000
+RUN useradd --uid "$USER_ID" --no-log-init --create-home arcloop && install -d -o arcloop -m 700 /data /corpora
 COPY constraints.txt /src/
+WORKDIR /corpora
 VOLUME /data
 EXPOSE 9090
 HEALTHCHECK --interval=15s --timeout=5s --start-period=60s \
@@ -13,10 +16,12 @@ ENTRYPOINT ["arcloop"]
 # Refuses to start without ARCLOOP_SECRET.
 CMD ["serve", "--host", "0.0.0.0"]
 
-# PyTorch's default Linux build brings its own CUDA libraries; the host supplies the driver.
+# PyTorch brings its own CUDA libraries; the host supplies the driver. The default build is for CUDA 13, which needs
+# driver 580 or newer and has dropped the V100 and older cards. For those, name one of PyTorch's CUDA 12 indexes.
 FROM base AS cuda
 ENV NVIDIA_VISIBLE_DEVICES=all NVIDIA_DRIVER_CAPABILITIES=compute,utility
-RUN pip install -c /src/constraints.txt torch
+ARG TORCH_INDEX=https://pypi.org/simple
+RUN pip install -c /src/constraints.txt --index-url "$TORCH_INDEX" torch
 COPY . /src
 RUN pip install -c /src/constraints.txt "/src[postgres]"
 USER arcloop

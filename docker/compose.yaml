@@ -2,10 +2,18 @@
 name: arcloop
 
 x-arcloop: &arcloop
-  build: {context: .., dockerfile: docker/Dockerfile, target: cpu}
+  build:
+    context: ..
+    dockerfile: docker/Dockerfile
+    target: cpu
+    args:
+      USER_ID: ${USER_ID:-1000}
+  pull_policy: build # these images are in no registry
   init: true
   restart: unless-stopped
-  volumes: [arcloop:/data]
+  volumes:
+    - arcloop:/data
+    - ${CORPORA:-./corpora}:/corpora # the working directory: files to import, and exports
   environment:
     ARCLOOP_SECRET: ${ARCLOOP_SECRET:?run ./make-env.sh first}
     ARCLOOP_DATABASE_URL: postgresql://arcloop:${POSTGRES_PASSWORD:?}@postgres:5432/arcloop
@@ -15,6 +23,7 @@ x-arcloop: &arcloop
     ARCLOOP_LABEL_STUDIO_TOKEN: ${LABEL_STUDIO_TOKEN:?}
     # Label Studio makes no webhook for a host name without a dot.
     ARCLOOP_BACKEND_URL: http://backend.internal:9090
+    ARCLOOP_BACKEND_PUBLIC_URL: ${DASHBOARD_URL:-http://localhost:9090}
   depends_on:
     postgres: {condition: service_healthy}
     redis: {condition: service_healthy}
@@ -22,6 +31,7 @@ x-arcloop: &arcloop
 services:
   backend:
     <<: *arcloop
+    image: arcloop-backend-cpu
     command: [serve, --host, 0.0.0.0, --port, "9090"]
     ports: ["127.0.0.1:9090:9090"]
     networks:
@@ -29,6 +39,7 @@ services:
 
   worker:
     <<: *arcloop
+    image: arcloop-worker-cpu
     command: [worker]
     stop_grace_period: 20s
     healthcheck:
