@@ -2,6 +2,9 @@ PYTHON ?= $(shell command -v python3.11 || command -v python3)
 BIN = .venv/bin
 # Modules are compiled on first use rather than at install. Without their cache, every job would compile torch again.
 unexport PYTHONDONTWRITEBYTECODE
+# Shows one line of progress, and keeps the installer's output in a log.
+INSTALL = $(BIN)/python cli/arcloop_cli/up/quietly.py "Installing Arcloop" .venv/install.log \
+	$(BIN)/pip install --no-compile -c constraints.txt -e
 
 .PHONY: up test lint studio
 
@@ -18,16 +21,16 @@ lint: .venv/installed-test
 	$(BIN)/lint-imports
 
 studio: .venv/installed  ## Installs Label Studio without starting it, for the tests
-	$(BIN)/python -c 'from arcloop_cli.up.studio_environment import default_folder, install; install(default_folder())'
+	@$(BIN)/python -c 'from arcloop_cli.up.studio_environment import default_folder, install; install(default_folder())'
 
 $(BIN)/pip:
-	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11) and "Arcloop needs Python 3.11: make PYTHON=/path/to/python3.11")'
-	$(PYTHON) -m venv .venv
+	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11) and "Arcloop needs Python 3.11 or newer: make PYTHON=/path/to/python3.11")'
+	@$(PYTHON) -m venv .venv
 
 .venv/installed: pyproject.toml constraints.txt | $(BIN)/pip
-	$(BIN)/pip install --no-compile -c constraints.txt -e .
+	@$(INSTALL) .
 	@touch $@
 
 .venv/installed-test: pyproject.toml constraints.txt | $(BIN)/pip
-	$(BIN)/pip install --no-compile -c constraints.txt -e '.[test,lint]'
+	@$(INSTALL) '.[test,lint]'
 	@touch .venv/installed $@

@@ -1,4 +1,4 @@
-"""Who may ask: Basic auth, and guards against other sites acting through a user's browser."""
+"""Who may ask: Basic auth, the dashboard's links, and guards against other sites acting through a user's browser."""
 
 import hmac
 import ipaddress
@@ -8,8 +8,14 @@ from urllib.parse import urlsplit
 from flask import Request
 from werkzeug.exceptions import Forbidden, Unauthorized
 
+from arcloop_backend import sign_in
+
+_READING = ("GET", "HEAD")
+_NEW_LINK = "`arcloop dashboard` prints a new link."
+
 
 def is_loopback(host: str) -> bool:
+    """Whether a name or an address can only mean this machine."""
     try:
         return ipaddress.ip_address(host).is_loopback
     except ValueError:
@@ -17,20 +23,47 @@ def is_loopback(host: str) -> bool:
 
 
 def same(given: str, expected: str) -> bool:
+    """Compares in a time that tells nothing of the expected value."""
     return hmac.compare_digest(given.encode(errors="replace"), expected.encode(errors="replace"))
 
 
+def _require_secret(request: Request, secret: str) -> None:
+    """The user name does not matter; the secret is the password. For the dashboard, a link does as well."""
+    if request.authorization and same(request.authorization.password or "", secret):
+        return
+    if request.url_rule and not request.blueprint:  # Label Studio's routes and /metrics; pages are in blueprints
+        raise Unauthorized("This needs Basic auth, with the backend's secret as the password.")
+    if sign_in.is_signed_in(request, secret):
+        return
+    if sign_in.PARAMETER not in request.args or request.method not in _READING:
+        raise Unauthorized(f"This needs a link, or the backend's secret as the password. {_NEW_LINK}")
+    if not sign_in.has_fresh_link(request, secret):
+        raise Forbidden(f"This link is incomplete, or over {sign_in.LINK_MINUTES} minutes old. {_NEW_LINK}")
+
+
+def _require_loopback(request: Request) -> None:
+    """The name matters as well as the address: a web page can point a name of its own at 127.0.0.1."""
+    name = re.sub(r":\d*$", "", request.host).strip("[]")
+    if not (is_loopback(request.remote_addr or "") and is_loopback(name)):
+        raise Forbidden("Without a secret, the backend answers only under a loopback address. Set ARCLOOP_SECRET.")
+
+
+def _is_from_another_site(request: Request) -> bool:
+    """Browsers say so in Sec-Fetch-Site. Older ones only name the Origin, and other programs send neither."""
+    if site := request.headers.get("Sec-Fetch-Site"):
+        return site not in ("same-origin", "none")
+    if origin := request.headers.get("Origin"):
+        return urlsplit(origin).netloc != request.host
+    return False
+
+
 def admit(request: Request, secret: str | None) -> None:
-    """Raise unless the request may go on. The user name does not matter; the secret is the password."""
-    if request.path == "/health" and request.method in ("GET", "HEAD"):
+    """Raise unless the request may go on."""
+    if request.path == "/health" and request.method in _READING:
         return
     if secret:
-        if not (request.authorization and same(request.authorization.password or "", secret)):
-            raise Unauthorized("This needs Basic auth, with the backend's secret as the password.")
-    elif not is_loopback(request.remote_addr or "") or not is_loopback(re.sub(r":\d*$", "", request.host).strip("[]")):
-        # The name matters too: a web page can point one of its own at 127.0.0.1, and read what we answer.
-        raise Forbidden("Without a secret, the backend answers only under a loopback address. Set ARCLOOP_SECRET.")
-    if request.method not in ("GET", "HEAD"):
-        site, origin = request.headers.get("Sec-Fetch-Site"), request.headers.get("Origin")
-        if site not in ("same-origin", "none") if site else origin and urlsplit(origin).netloc != request.host:
-            raise Forbidden("Requests from other sites are refused.")
+        _require_secret(request, secret)
+    else:
+        _require_loopback(request)
+    if request.method not in _READING and _is_from_another_site(request):
+        raise Forbidden("Requests from other sites are refused.")

@@ -7,8 +7,10 @@ from typing import Any
 from flask import Flask, Response, g, jsonify, request
 from prometheus_client import CONTENT_TYPE_LATEST
 from werkzeug.exceptions import HTTPException
+from werkzeug.wrappers import Response as Redirect
 
 from arcloop.errors import ArcloopError, FormatError, describe
+from arcloop.invocation import ThisProcess
 from arcloop.json_input import parse_json
 from arcloop_backend import codes
 from arcloop_backend.access import admit
@@ -16,6 +18,7 @@ from arcloop_backend.dashboard.pages import dashboard
 from arcloop_backend.monitoring import Monitor
 from arcloop_backend.protocol import TooLarge
 from arcloop_backend.service import Service
+from arcloop_backend.sign_in import sign_in
 
 log = logging.getLogger(__name__)
 _HEADERS = {
@@ -40,7 +43,7 @@ def refuse(error: Exception) -> Response:
         status, message = 500, f"The backend failed: {describe(error)}."
     if status >= 500 or isinstance(error, ArcloopError):
         log.warning("%s %s got %s: %s", request.method, request.url_rule, status, message)
-    response = jsonify(error=message)
+    response = jsonify(error=ThisProcess.runnable(message))
     response.status_code = status
     if status == 401:
         response.headers["WWW-Authenticate"] = 'Basic realm="Arcloop", charset="UTF-8"'
@@ -63,10 +66,11 @@ def create_app(service: Service) -> Flask:
         return parse_json(request.get_data(cache=False))
 
     @app.before_request
-    def before() -> None:
+    def before() -> Redirect | None:
         g.started = time.perf_counter()
         if request.blueprint != codes.BLUEPRINT:  # which has keys of its own
             guard(service)
+        return sign_in(request, service.settings.secret)
 
     @app.after_request
     def after(response: Response) -> Response:

@@ -15,6 +15,7 @@ from arcloop_labelstudio.sync import try_sync
 
 
 def settings_of(home: Path | None, url: str | None = None, token: str | None = None) -> Settings:
+    """The home's settings, with Label Studio's address and token replaced by any that are given."""
     settings = load_settings(home, os.environ)
     if (
         url
@@ -37,6 +38,7 @@ def existing_store(settings: Settings) -> Database:
 
 
 def required_studio(settings: Settings) -> LabelStudio:
+    """A client for Label Studio, or an error that says how to set one up."""
     if not (studio := studio_of(settings)):
         raise ArcloopError(
             "Give Label Studio's address with --url and an API token with --token (see Account & Settings there)."
@@ -45,6 +47,7 @@ def required_studio(settings: Settings) -> LabelStudio:
 
 
 def remember_studio(settings: Settings) -> None:
+    """Save Label Studio's address and token for later commands."""
     save_secrets(
         settings.home,
         label_studio_url=settings.label_studio_url or "",
@@ -53,10 +56,19 @@ def remember_studio(settings: Settings) -> None:
 
 
 def ensured_secret(settings: Settings) -> str:
+    """The backend's password. If there is none, one is made and saved."""
     secret = settings.secret or secrets.token_urlsafe(24)
     if not settings.secret:
         save_secrets(settings.home, secret=secret)
     return secret
+
+
+def dashboard_address(settings: Settings) -> str:
+    """A link that opens the dashboard. If the backend has a secret, the link has a short-lived token instead."""
+    from arcloop_backend.sign_in import dashboard_link  # Flask is slow to import
+
+    url = settings.backend_public_url or settings.backend_url
+    return dashboard_link(url, settings.secret) if settings.secret else url
 
 
 def current_project(home: Path | None, name: str | None) -> tuple[Settings, Database, Project]:

@@ -1,30 +1,48 @@
 """The list of commands, and the one place where errors become messages."""
 
+import functools
 import io
 import os
 import sys
+from collections.abc import Callable
 from importlib import import_module
 from importlib.metadata import version as installed_version
-from typing import Annotated
+from pathlib import Path
+from typing import Annotated, Any
 
 import typer
 
 from arcloop.errors import ArcloopError, describe
+from arcloop.invocation import ThisProcess
 from arcloop_cli.options import Home
 from arcloop_cli.terminal import fail
 
 _PANELS = {
-    "Run": ("up", "serve", "worker", "connect", "reconfigure", "doctor", "secret"),
+    "Run": ("up", "dashboard", "serve", "worker", "connect", "reconfigure", "doctor", "secret"),
     "Corpora": ("import", "export", "convert", "config", "agreement", "audit"),
     "The loop": ("status", "retrain", "cancel", "rollback", "trust", "set", "backup", "restore"),
     "Models": ("predict", "train", "evaluate", "simulate", "pretrain"),
 }
 
+
+def _noting_its_place(command: Callable[..., None]) -> Callable[..., None]:
+    """Remember the command's home and project, for any further command that its messages name."""
+
+    @functools.wraps(command)
+    def run(**arguments: Any) -> None:
+        home = arguments.get("home") or os.environ.get("ARCLOOP_HOME")
+        ThisProcess.home = Path(home).expanduser().resolve() if home else None
+        ThisProcess.project = arguments.get("project")
+        command(**arguments)
+
+    return run
+
+
 app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False)
 for _panel, _names in _PANELS.items():
     for _name in _names:
         _module = import_module(f"arcloop_cli.commands.{_name}{'_' * (_name == 'import')}")
-        app.command(_name, rich_help_panel=_panel)(_module.command)
+        app.command(_name, rich_help_panel=_panel)(_noting_its_place(_module.command))
 
 
 def _show_version(wanted: bool) -> None:

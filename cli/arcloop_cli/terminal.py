@@ -15,6 +15,7 @@ from rich.table import Table
 from rich.text import Text
 
 from arcloop.errors import FormatError, Problem
+from arcloop.invocation import ThisProcess
 
 Item = TypeVar("Item")
 _QUIET_SECONDS = 10.0
@@ -27,26 +28,32 @@ def _text(value: object, style: str = "") -> Text:
 
 
 def say(message: object = "", style: str = "") -> None:
-    Console().print(_text(message, style), soft_wrap=True)
+    """Print a result. Commands in backticks are completed, so that they work as printed."""
+    Console().print(_text(ThisProcess.runnable(str(message)), style), soft_wrap=True)
 
 
 def note(message: object, style: str = "") -> None:
-    Console(stderr=True).print(_text(message, style), soft_wrap=True)
+    """Like `say`, but to standard error."""
+    Console(stderr=True).print(_text(ThisProcess.runnable(str(message)), style), soft_wrap=True)
 
 
 def fail(message: str) -> None:
+    """Print an error. It does not end the program."""
     note(f"Error: {message}", "red")
 
 
 def print_json(value: object) -> None:
+    """Print a result for programs to read."""
     print(json.dumps(value, indent=1))
 
 
 def score(value: float | None) -> str:
+    """A score to three places, or a dash if there is none."""
     return "-" if value is None else f"{value:.3f}"
 
 
 def table(title: str, header: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
+    """Print rows under a header. Long cells are folded, never cut."""
     shown = Table(title=_text(title, "bold"), title_justify="left", box=box.SIMPLE_HEAD, pad_edge=False)
     for name in header:
         shown.add_column(name, overflow="fold")
@@ -56,6 +63,7 @@ def table(title: str, header: Sequence[str], rows: Iterable[Sequence[object]]) -
 
 
 def warn(problems: Iterable[Problem], *, strict: bool = False) -> None:
+    """Print each distinct problem. With `strict`, raise afterwards if there was any."""
     distinct = list(dict.fromkeys(problems))
     for problem in distinct:
         note(f"{'Left out' if problem.skipped else 'Warning'}: {problem}", "yellow")
@@ -83,6 +91,8 @@ def progress(title: str) -> Iterator[Callable[..., None]]:
 
 
 def tracked(title: str) -> Callable[[Sequence[Item]], Iterator[Item]]:
+    """A function that goes through a sequence while it shows progress."""
+
     def track(items: Sequence[Item]) -> Iterator[Item]:
         with progress(title) as update:
             for done, item in enumerate(items):

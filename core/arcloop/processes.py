@@ -16,6 +16,7 @@ from contextlib import suppress
 from typing import IO
 
 from arcloop.errors import ArcloopError
+from arcloop.invocation import ThisProcess
 
 _WATCH = "ARCLOOP_WATCH_PARENT"
 _GRACE_SECONDS = 10
@@ -88,8 +89,15 @@ def listen(host: str, port: int, flag: str = "--port") -> socket.socket:
         raise ArcloopError(f"Cannot listen on {host}, port {port}: {error.strerror}.") from error
 
 
+class _RunnableFormatter(logging.Formatter):
+    def format(self, record: logging.LogRecord) -> str:
+        return ThisProcess.runnable(super().format(record))
+
+
 def log_to_stderr() -> None:
-    logging.basicConfig(level=logging.WARNING, format="%(asctime)s %(levelname)s %(message)s")
+    handler = logging.StreamHandler()
+    handler.setFormatter(_RunnableFormatter("%(asctime)s %(levelname)s %(message)s"))
+    logging.basicConfig(level=logging.WARNING, handlers=[handler])
     for package in ("arcloop", "arcloop_labelstudio", "arcloop_trainer", "arcloop_backend", "arcloop_cli"):
         logging.getLogger(package).setLevel(logging.INFO)
     logging.getLogger("waitress.queue").setLevel(logging.ERROR)

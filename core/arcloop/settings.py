@@ -50,6 +50,7 @@ class Settings(ProjectSettings):
     database_url: str | None = Field(default=None, repr=False)
     models_dir: Path | None = None
     backend_url: str = "http://127.0.0.1:9090"  # as Label Studio reaches it
+    backend_public_url: str | None = None  # for links, if browsers reach it under another name
     redis_url: str | None = Field(default=None, repr=False)
     label_studio_url: str | None = None
     label_studio_public_url: str | None = None  # for links, if browsers reach it under another name

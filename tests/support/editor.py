@@ -64,9 +64,10 @@ def local_page(browser, **options):
 
 
 class Editor:
-    def __init__(self, page, url, password):
+    def __init__(self, page, url, password, link=None):
+        """Logs in, at the login page or at the one that `link` is sent to."""
         self.page, self.url = page, url
-        page.goto(f"{url}/user/login/")
+        page.goto(link or f"{url}/user/login/")
         page.fill("input[name=email]", LOGIN)
         page.fill("input[name=password]", password)
         page.press("input[name=password]", "Enter")

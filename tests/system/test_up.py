@@ -1,6 +1,7 @@
 """`arcloop up`, and the demo projects in a real browser."""
 
 import json
+import re
 import signal
 import socket
 from dataclasses import replace
@@ -36,6 +37,30 @@ def correct_in_browser(editor, studio, project, starter, name, delete, add):
     )
 
 
+def check_printed_links(chromium, output, settings, studio, project):
+    """Each is opened in a new browser."""
+    assert settings.secret not in output
+    with local_page(chromium) as page:
+        page.goto(re.search(r"Dashboard +(\S+)", output)[1])
+        page.get_by_role("link", name="Chemistry").click()
+        assert page.url == f"{settings.backend_url}/projects/{project}"
+
+    def scored():
+        tasks = [task for page, _ in studio.task_pages(project) for task in page]
+        return all(task["predictions"] for task in tasks) and tasks
+
+    first = min(wait_for(scored), key=lambda task: task["predictions"][-1]["score"])
+    with local_page(chromium) as page:
+        editor = Editor(
+            page,
+            settings.label_studio_url,
+            settings.label_studio_password,
+            re.search(rf"\S+/projects/{project}/\S+", output)[0],
+        )
+        expect(editor.regions.first).to_be_visible()
+        expect(page.locator(".lsf-htx-richtext")).to_contain_text(first["data"]["text"].splitlines()[1][:60])
+
+
 @pytest.mark.studio
 @pytest.mark.skipif(len(starters()) < 2, reason="a starter's folder has been deleted")
 def test_up_gives_suggestions_that_can_be_corrected_and_exported(
@@ -44,6 +69,7 @@ def test_up_gives_suggestions_that_can_be_corrected_and_exported(
     home = tmp_path / "home"
     with running_up(arcloop(), home) as (up, settings), studio_of(settings) as studio, local_page(chromium) as page:
         demos = json.loads((home / "demo-projects.json").read_text())
+        check_printed_links(chromium, (home / "output").read_text(), settings, studio, demos["chemistry"])
         editor = Editor(page, settings.label_studio_url, settings.label_studio_password)
         chemistry = correct_in_browser(
             editor, studio, demos["chemistry"], "chemistry", "reduction", "brine", "ice bath"

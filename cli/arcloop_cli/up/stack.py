@@ -3,9 +3,9 @@
 import os
 import secrets
 import shutil
-import sys
 import tempfile
 from pathlib import Path
+from typing import NamedTuple
 
 from filelock import FileLock, Timeout
 
@@ -14,14 +14,23 @@ from arcloop.processes import listen
 from arcloop.settings import Settings, save_secrets
 from arcloop.store import projects
 from arcloop.store.database import Database
-from arcloop_cli.home import ensured_secret, required_studio, settings_of
+from arcloop_backend.sign_in import LINK_MINUTES
+from arcloop_cli.home import dashboard_address, ensured_secret, required_studio, settings_of
 from arcloop_cli.lifetime import until_stopped
 from arcloop_cli.terminal import note, say
 from arcloop_cli.up import studio_environment
 from arcloop_cli.up.demos import make_demos
 from arcloop_cli.up.supervisor import Part, answers, arcloop, supervise, tethered
 from arcloop_labelstudio.connection import connect
+from arcloop_labelstudio.corpora.task_list import labelling_link, tidy_task_list
 from arcloop_labelstudio.sync import sync
+
+_N_LINKS = 8  # to the newest projects
+
+
+class _Link(NamedTuple):
+    title: str
+    address: str
 
 
 def _own_studio(settings: Settings, port: int, studio_port: int) -> Settings:
@@ -29,7 +38,7 @@ def _own_studio(settings: Settings, port: int, studio_port: int) -> Settings:
     if settings.label_studio_url and not settings.label_studio_password:
         raise ArcloopError(
             f"{settings.home} is connected to the Label Studio at {settings.label_studio_url}. "
-            "Use `arcloop serve` with it, or give `up` another --home."
+            "Use `arcloop serve` with it, or give this command another --home."
         )
     ensured_secret(settings)
     if not settings.label_studio_password:
@@ -56,36 +65,45 @@ def _start_queue(settings: Settings, scratch: Path, environment: dict[str, str])
     return [*parts, Part("The worker", arcloop("worker"), environment, logs / "worker.log")]
 
 
-def _connect_projects(settings: Settings, *, demo: bool) -> None:
-    database = Database(settings.database)
+def _connect_projects(settings: Settings, *, demo: bool) -> list[_Link]:
+    """Make the demos and point every known project at this start's backend. Returns their links, oldest first."""
+    database, links = Database(settings.database), []
     with database.read() as db:
         known = {project.number for project in projects.all_projects(db)}
     with required_studio(settings) as studio:
         demos = make_demos(studio, settings.home) if demo else []
         for number in sorted({*demos, *(project["id"] for project in studio.projects() if project["id"] in known)}):
             try:
-                connect(studio, number, settings.backend_url, settings.secret or "")  # the port may have changed
+                project = connect(studio, number, settings.backend_url, settings.secret or "")
                 if number not in known:
                     sync(database, studio, number)
+                address = labelling_link(settings.link_url, number, tidy_task_list(studio, number))
+                links.append(_Link(project["title"], address))
             except ArcloopError as error:
                 note(f"Project {number} gets no suggestions. {error}", "yellow")
     database.close()
+    return links
 
 
-def _announce(settings: Settings, *, on_redis: bool) -> None:
+def _announce(settings: Settings, links: list[_Link], *, on_redis: bool) -> None:
     say("\nArcloop is up.", "bold green")
     say(f"  Label Studio  {settings.label_studio_url}")
     say(f"  Email         {studio_environment.LOGIN}")
     say(f"  Password      {settings.label_studio_password}")
-    say(
-        f"  Dashboard     {settings.backend_url} (user arcloop; "
-        f"`{Path(sys.executable).with_name('arcloop')} secret` prints its password)"
-    )
+    say(f"  Dashboard     {dashboard_address(settings)}")
+    say(f"                This link works for {LINK_MINUTES} minutes. `arcloop dashboard` prints a new one.")
     say(f"  Training      {'on an RQ worker' if on_redis else 'in a child process, as no redis-server is installed'}")
-    say(f"  Data and logs {settings.home}\nPress Ctrl-C to stop.")
+    say(f"  Data and logs {settings.home}")
+    if links:
+        say("\nStart labelling:", "bold green")
+    for link in links[-_N_LINKS:]:
+        say(f"  {link.address}  {link.title}")
+    say("\nTo add your own texts, run `arcloop import PATH --config chemistry` in another terminal.")
+    say("Press Ctrl-C to stop.")
 
 
 def run_stack(home: Path | None, port: int, studio_port: int, studio_dir: Path | None, *, demo: bool) -> None:
+    """Start Label Studio, the queue and the backend, say how to reach them, and keep them running until stopped."""
     settings = settings_of(home)
     if port == studio_port:
         raise ArcloopError("--port and --studio-port must differ.")
@@ -95,7 +113,7 @@ def run_stack(home: Path | None, port: int, studio_port: int, studio_dir: Path |
     try:
         lock = FileLock(settings.home / "up.lock").acquire(timeout=0)
     except Timeout:
-        raise ArcloopError(f"`arcloop up` is already running for {settings.home}.") from None
+        raise ArcloopError(f"Arcloop is up already for {settings.home}. `arcloop dashboard` prints a link.") from None
     # A socket's path may have 107 bytes at most, so it cannot be under the home folder.
     with lock, tempfile.TemporaryDirectory(prefix="arcloop-", dir="/tmp") as scratch, until_stopped():
         settings, logs = _own_studio(settings, port, studio_port), settings.home / "logs"
@@ -114,7 +132,7 @@ def run_stack(home: Path | None, port: int, studio_port: int, studio_dir: Path |
         studio.wait_until(lambda: answers(settings.label_studio_url or ""))
         backend = Part("The backend", arcloop("serve", "--port", port), environment, logs / "backend.log")
         backend.wait_until(lambda: answers(settings.backend_url))
-        _connect_projects(settings, demo=demo)
-        _announce(settings, on_redis=bool(queue))
+        links = _connect_projects(settings, demo=demo)
+        _announce(settings, links, on_redis=bool(queue))
         supervise([studio, *queue, backend])
     note("Stopped.")

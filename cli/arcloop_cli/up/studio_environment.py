@@ -2,7 +2,6 @@
 
 import os
 import shutil
-import subprocess
 import sys
 from collections.abc import Mapping
 from pathlib import Path
@@ -11,10 +10,12 @@ from filelock import FileLock
 
 from arcloop.errors import ArcloopError
 from arcloop_cli.terminal import note
+from arcloop_cli.up.quietly import log_ending, run_quietly
 
 VERSION = "1.23.2"
 LOGIN = "annotator@example.com"
 _PINS = Path(__file__).with_name("label-studio.txt")
+_FIRST_UNFIT_PYTHON = (3, 14)  # for which its pinned packages are not all to be had
 _SWITCHES = {
     "COLLECT_ANALYTICS": "false",
     "SENTRY_DSN": "",
@@ -31,6 +32,7 @@ _INHERITED = ("PATH", "HOME", "LANG", "LC_", "TZ", "TMPDIR", "XDG_", "SSL_", "LA
 
 
 def default_folder() -> Path:
+    """Where this version is installed: in the user's cache, which all homes share."""
     return Path(os.environ.get("XDG_CACHE_HOME") or "~/.cache").expanduser() / "arcloop" / f"label-studio-{VERSION}"
 
 
@@ -41,23 +43,27 @@ def install(folder: Path) -> Path:
         if not (folder / "installed").exists():
             note(f"Installing Label Studio {VERSION} (1 GB) into {folder}. This happens once.")
             shutil.rmtree(folder, ignore_errors=True)
-            wanted, python = ["install", "-r", str(_PINS)], str(folder / "bin" / "python")
-            _run(sys.executable, "-m", "venv", str(folder))
-            # uv is many times quicker, but only pip knows a mirror that is set in pip.conf.
-            if not (
-                _run(sys.executable, "-m", "uv", "pip", *wanted, "--python", python)
-                or _run(python, "-m", "pip", *wanted)
-            ):
-                raise ArcloopError(
-                    "Label Studio could not be installed; the reason is above. It needs the network once."
-                )
+            _install_afresh(folder, folder.with_name(f"{folder.name}.log"))
             (folder / "installed").touch()
     return folder / "bin" / "label-studio"
 
 
-def _run(*command: str) -> bool:
+def _install_afresh(folder: Path, log: Path) -> None:
     environment = {name: value for name, value in os.environ.items() if name != "PYTHONPATH"}
-    return subprocess.run(command, stdout=sys.stderr, env=environment, check=False).returncode == 0
+    log.write_bytes(b"")
+
+    def run(*command: object) -> bool:
+        return run_quietly("Installing Label Studio", list(map(str, command)), log, environment)
+
+    uv, python = (sys.executable, "-m", "uv"), folder / "bin" / "python"
+    if sys.version_info < _FIRST_UNFIT_PYTHON:
+        has_python = run(sys.executable, "-m", "venv", folder)
+    else:  # uv finds an older one on this machine, or downloads it
+        has_python = run(*uv, "venv", "--seed", "--python", ">=3.11,<{}.{}".format(*_FIRST_UNFIT_PYTHON), folder)
+    # uv is many times quicker, but only pip knows a mirror that is set in pip.conf.
+    installers = [(*uv, "pip", "install", "--python", python), (python, "-m", "pip", "install")]
+    if not (has_python and any(run(*installer, "-r", _PINS) for installer in installers)):
+        raise ArcloopError(f"Label Studio could not be installed. It needs the network once. {log_ending(log)}")
 
 
 def launch(program: Path, data: Path, port: int, password: str, token: str) -> tuple[list[str], Mapping[str, str]]:

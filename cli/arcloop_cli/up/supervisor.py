@@ -12,19 +12,23 @@ import httpx
 from arcloop.errors import ArcloopError
 from arcloop.processes import kill_group, start_child
 from arcloop_cli.terminal import note, progress
+from arcloop_cli.up.quietly import log_ending
 
 _MAX_QUICK_ENDS, _STEADY_SECONDS, _START_SECONDS = 5, 60, 900
 
 
 def arcloop(*arguments: object) -> list[str]:
+    """The command line that runs one of our own commands with this Python."""
     return [sys.executable, "-P", "-m", "arcloop_cli", *map(str, arguments)]
 
 
 def tethered(command: Sequence[object]) -> list[str]:
+    """The command line that runs another program for only as long as this process lives."""
     return [sys.executable, "-P", "-m", "arcloop_cli.up.tether", *map(str, command)]
 
 
 def answers(url: str) -> bool:
+    """Whether the server at this address says that it is healthy."""
     try:
         return httpx.get(f"{url}/health", timeout=2, trust_env=False).is_success
     except httpx.HTTPError:
@@ -33,6 +37,8 @@ def answers(url: str) -> bool:
 
 @dataclass
 class Part:
+    """One child process and its log. Making a part starts it."""
+
     name: str
     command: Sequence[str]
     environment: Mapping[str, str]
@@ -43,16 +49,18 @@ class Part:
         self.start()
 
     def start(self) -> None:
+        """Start the process, or start it again after it has ended."""
         self.log.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
         with self.log.open("ab") as log:
             self.process: subprocess.Popen[bytes] = start_child(self.command, self.environment, log)
         self.started = time.monotonic()
 
     def failure(self, what: str) -> ArcloopError:
-        ending = "\n".join(self.log.read_text(errors="replace").splitlines()[-8:])
-        return ArcloopError(f"{self.name} {what}. The end of {self.log}:\n{ending}")
+        """An error that says what the part did, and quotes the end of its log."""
+        return ArcloopError(f"{self.name} {what}. {log_ending(self.log)}")
 
     def wait_until(self, ready: Callable[[], bool]) -> None:
+        """Return once `ready` says so. Raise if the process ends first, or takes too long."""
         with progress(f"Starting {self.name}"):
             while not ready():
                 if self.process.poll() is not None or time.monotonic() - self.started > _START_SECONDS:
