@@ -55,7 +55,7 @@ def sign_in(request: Request, secret: str | None) -> Response | None:
     """For an admitted request that came by a link: set the cookie, and take the token out of the address bar."""
     if request.method != "GET" or request.path != "/" or PARAMETER not in request.args:
         return None
-    response = redirect("./", 303)
+    response = redirect(f"{request.script_root}/", 303)
     if secret and has_fresh_link(request, secret):
         response.set_cookie(
             _cookie_name(request),

@@ -1,8 +1,9 @@
-"""What `arcloop doctor` checks. A failed check's detail says how to mend it."""
+"""What `arcloop doctor` checks: that each part runs, and reaches the others."""
 
 import shutil
 from collections.abc import Iterator
-from typing import Any, NamedTuple
+from pathlib import Path
+from typing import Any
 
 import httpx
 import redis
@@ -10,6 +11,9 @@ import redis
 from arcloop.errors import ArcloopError
 from arcloop.settings import Settings
 from arcloop.store import jobs, projects
+from arcloop.store.backup import sqlite_fault
+from arcloop.store.database import Database
+from arcloop_cli.file_checks import Check, check_models
 from arcloop_cli.home import existing_store
 from arcloop_labelstudio.client import LabelStudio, LabelStudioError, studio_of
 from arcloop_labelstudio.config.reader import require_servable
@@ -17,20 +21,16 @@ from arcloop_labelstudio.connection import USER, basic_auth, our_webhooks
 from arcloop_trainer.dispatch.queues import CPU_QUEUE, connect_redis
 
 
-class Check(NamedTuple):
-    name: str
-    passed: bool
-    detail: str
-
-
 def run_checks(settings: Settings) -> Iterator[Check]:
+    """Each check as soon as it is made. One that fails does not stop the others."""
     numbers: list[int] = []
     workers: list[Any] = []
     try:
-        database = existing_store(settings)
+        database = _whole_store(settings)
         with database.read() as db:
             numbers, workers = [project.number for project in projects.all_projects(db)], jobs.live_workers(db)
         yield Check("Store", True, f"{database.name}, with {len(numbers)} project(s)")
+        yield from check_models(settings, database)
     except ArcloopError as error:
         yield Check("Store", False, str(error))
     yield _backend(settings)
@@ -38,6 +38,14 @@ def run_checks(settings: Settings) -> Iterator[Check]:
     yield _redis(settings, workers)
     yield _workers(settings, workers)
     yield _device(settings)
+
+
+def _whole_store(settings: Settings) -> Database:
+    """The file is checked before it is opened, since opening may migrate it."""
+    file = Path(settings.database.removeprefix("sqlite:///"))
+    if settings.database.startswith("sqlite:///") and file.is_file() and (fault := sqlite_fault(file)):
+        raise ArcloopError(f"{file} is damaged: {fault}. Move it away, then run `arcloop restore BACKUP`.")
+    return existing_store(settings)
 
 
 def _backend(settings: Settings) -> Check:
@@ -99,9 +107,7 @@ def _redis(settings: Settings, workers: list[Any]) -> Check:
         return Check(
             "Redis",
             True,
-            "a worker is on one, as under `arcloop up`"
-            if on_rq
-            else "none is set, so the backend trains in a child process",
+            "a worker is on one of its own" if on_rq else "none is set, so the backend trains in a child process",
         )
     try:
         connect_redis(settings.redis_url).ping()

@@ -17,7 +17,7 @@ from arcloop.api import load, to_brat
 from arcloop.store import tables
 from arcloop.store.database import Database
 from events import predict_body
-from samples import garden
+from samples import files_of, garden
 from servers import Stack
 
 ARCHIVES = sorted(Path(__file__).parent.glob("*.tar.xz"))
@@ -95,7 +95,9 @@ def test_the_backup_restores_into_either_database(release, cli, database_url, mo
     (release / "home").rename(release / "lost")
     monkeypatch.setenv("ARCLOOP_DATABASE_URL", database_url)
     before = stored_rows(release / "backup/arcloop.db", KEPT_TABLES)
+    files = files_of(release / "backup")
     cli("restore", release / "backup")
+    assert files_of(release / "backup") == files  # the release that made it can still read it
     with closing(Database(database_url)) as database:
         assert_rows_kept(database, before)
     assert_same_gold(cli, release)

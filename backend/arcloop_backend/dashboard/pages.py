@@ -20,6 +20,7 @@ from arcloop.store.records import JobKind, Project
 from arcloop_backend.access import same
 from arcloop_backend.dashboard.charts import Value, chart
 from arcloop_backend.dashboard.effort import effort_of
+from arcloop_backend.dashboard.messages import as_html
 from arcloop_backend.service import Service
 from arcloop_labelstudio.client import studio_of, task_link
 from arcloop_labelstudio.config.reader import read_config
@@ -64,6 +65,7 @@ def dashboard(service: Service) -> Blueprint:
         "dashboard", __name__, template_folder="templates", static_folder="static", static_url_path="/static"
     )
     pages.add_app_template_filter(_moment, "moment")
+    pages.add_app_template_filter(partial(as_html, service.settings.home), "message")
     own_key = secrets.token_hex()
 
     def form_token() -> str:

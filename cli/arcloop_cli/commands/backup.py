@@ -1,3 +1,5 @@
+"""`arcloop backup`."""
+
 from pathlib import Path
 from typing import Annotated
 
@@ -10,8 +12,11 @@ def command(out: Annotated[Path, Argument(help="A new folder.")], home: Home = N
     """Copy the store and the kept models to a folder. Safe while everything runs."""
     from arcloop.store.backup import back_up
     from arcloop_cli.home import existing_store, settings_of
-    from arcloop_cli.terminal import say
+    from arcloop_cli.terminal import note, progress, say
 
     settings = settings_of(home)
-    back_up(existing_store(settings), settings.models, out)
+    with progress("Backing up"):
+        left_out = back_up(existing_store(settings), settings.models, out)
+    for model in left_out:
+        note(f"Left out: {model.cause}", "yellow")
     say(f"Backed up to {out}. It holds your documents, but neither the secrets nor Label Studio's own database.")

@@ -1,16 +1,30 @@
+"""`arcloop doctor`."""
+
+from itertools import chain
+from pathlib import Path
+from typing import Annotated
+
 import typer
 
 from arcloop_cli.options import Home
 
 
-def command(home: Home = None) -> None:
-    """Check Label Studio, the token, the webhook, Redis, the worker and the device, and say how to mend each."""
+def command(
+    folders: Annotated[
+        list[Path] | None,
+        typer.Argument(help="Check only these: backups, models, or the .training folders of stopped trainings."),
+    ] = None,
+    home: Home = None,
+) -> None:
+    """Check the store, the models, Label Studio, the webhook, Redis and the worker, and say how to mend each."""
     from arcloop_cli.checks import run_checks
+    from arcloop_cli.file_checks import check_folder
     from arcloop_cli.home import settings_of
     from arcloop_cli.terminal import say
 
+    checks = chain.from_iterable(map(check_folder, folders)) if folders else run_checks(settings_of(home))
     healthy = True
-    for check in run_checks(settings_of(home)):
+    for check in checks:
         say(f"{'ok  ' if check.passed else 'FAIL'}  {check.name}: {check.detail}", "" if check.passed else "red")
         healthy &= check.passed
     raise typer.Exit(0 if healthy else 1)

@@ -1,19 +1,31 @@
+"""`arcloop restore`."""
+
 from pathlib import Path
 from typing import Annotated
 
-from typer import Argument
+from typer import Argument, Option
 
 from arcloop_cli.options import Home
 
 
-def command(backup: Annotated[Path, Argument(help="A folder made by `arcloop backup`.")], home: Home = None) -> None:
-    """Fill an empty store, SQLite or PostgreSQL, from a backup."""
+def command(
+    backup: Annotated[Path, Argument(help="A folder made by `arcloop backup`.")],
+    skip_damaged_models: Annotated[
+        bool, Option("--skip-damaged-models", help="Restore the rest, instead of nothing, if a model is damaged.")
+    ] = False,
+    home: Home = None,
+) -> None:
+    """Fill an empty store, SQLite or PostgreSQL, from a backup. The backup is checked first, and never changed."""
+    from contextlib import closing
+
     from arcloop.store.backup import restore
-    from arcloop.store.database import Database
-    from arcloop_cli.home import settings_of
-    from arcloop_cli.terminal import say
+    from arcloop_cli.home import existing_store, settings_of
+    from arcloop_cli.terminal import note, progress, say
 
     settings = settings_of(home)
-    database = Database(settings.database)
-    restore(backup, database, settings.models)
-    say(f"Restored into {database.name}.")
+    with progress("Restoring"):
+        left_out = restore(backup, settings.database, settings.models, skip_damaged_models=skip_damaged_models)
+    for model in left_out:
+        note(f"Left out: {model.cause}", "yellow")
+    with closing(existing_store(settings)) as database:
+        say(f"Restored into {database.name}. `arcloop status` shows what it holds.")

@@ -1,5 +1,6 @@
 from typing import Any
 
+from arcloop.invocation import ThisProcess
 from arcloop_cli.options import AsJson, Home, ProjectName
 from arcloop_cli.terminal import print_json, say, score, table
 
@@ -9,6 +10,7 @@ def _some(ids: list[int]) -> str:
 
 
 def _show(project: dict[str, Any]) -> None:
+    ThisProcess.project = project["id"]  # for the commands that its messages name
     say(f"\nProject {project['id']}: {project['title']}", "bold")
     say(
         (
@@ -35,7 +37,8 @@ def _show(project: dict[str, Any]) -> None:
             version["number"],
             "serving" if version["number"] == project["serving"] else "kept" if version["kept"] else "pruned",
             *(score(version["scores"][kind]) for kind in ("f1", "mentions", "relations", "codes")),
-            f"{'promoted' if version['promoted'] else 'rejected'}: {version['reason']}. {version.get('remedy', '')}",
+            f"{'promoted' if version['promoted'] else 'rejected'}: {version['reason']}. "
+            + ThisProcess.runnable(version.get("remedy", "")),
         )
         for version in project["versions"]
     ]

@@ -66,7 +66,7 @@ def command(
 
     if unlabelled and not start:
         raise ArcloopError(
-            "--unlabelled is rehearsed by the model that --from names. Give both, or see `arcloop pretrain`."
+            "--unlabelled is rehearsed by the model that --from names. Give both, or see `arcloop pretrain --help`."
         )
     if start:
         check_model(find_model(start))

@@ -9,8 +9,7 @@ from alembic.migration import MigrationContext
 
 from arcloop.errors import ArcloopError
 from arcloop.settings import Settings
-from arcloop.store import jobs, projects, queries, runs, tables, versions
-from arcloop.store.backup import back_up, restore
+from arcloop.store import jobs, projects, runs, tables, versions
 from arcloop.store.database import Database, StoreError
 from arcloop_labelstudio.exporting import ExportOptions, export_project
 from arcloop_labelstudio.gold import gold_tasks
@@ -191,22 +190,3 @@ def test_pruning_and_rollback(database):
         assert [versions.roll_back(db, projects.by_key(db, key), wanted) for wanted in (None, 11, 0)] == [6, 11, 0]
         with pytest.raises(ArcloopError, match="keeps no version 2"):
             versions.roll_back(db, projects.by_key(db, key), 2)
-
-
-def test_a_backup_restores_into_either_kind_of_database(database, garden_model, tmp_path):
-    source = Database(f"sqlite:///{tmp_path}/source.db")
-    key = take(source, annotated(A, 1), annotated(B, 2), event("START_TRAINING")).key
-    with source.write() as db:
-        versions.add_version(db, key, garden_model.name, {}, promoted=True)
-    back_up(source, garden_model.parent, tmp_path / "first")
-    restore(tmp_path / "first", database, tmp_path / "models")
-    take(database, annotated(C, 3))
-    back_up(database, tmp_path / "models", tmp_path / "second")
-    again = Database(f"sqlite:///{tmp_path}/again.db")
-    restore(tmp_path / "second", again, tmp_path / "models-again")
-    assert gold(again) == {1: content(A), 2: content(B), 3: content(C)}
-    assert files_of(tmp_path / "models-again" / garden_model.name) == files_of(garden_model)
-    with pytest.raises(ArcloopError, match="already holds projects"):
-        restore(tmp_path / "first", again, tmp_path / "models-again")
-    with again.read() as db:
-        assert queries.count_gold_tasks(db, key) == 3 and projects.by_key(db, key).serving == 1

@@ -1,0 +1,98 @@
+"""What `arcloop doctor` checks on disk: that the store, models, checkpoints and backups are whole."""
+
+from collections.abc import Iterator
+from pathlib import Path
+from typing import NamedTuple
+
+from safetensors import SafetensorError, safe_open
+
+from arcloop.errors import ArcloopError, FormatError, ModelError
+from arcloop.models.catalogue import find_model, fitting_starter, starters
+from arcloop.models.manifest import MANIFEST, check_model
+from arcloop.settings import Settings
+from arcloop.store import backup, projects
+from arcloop.store.database import Database
+from arcloop.store.records import Project
+from arcloop_labelstudio.config.reader import read_config
+
+
+class Check(NamedTuple):
+    """One line of the report. If it did not pass, its detail says how to mend it."""
+
+    name: str
+    passed: bool
+    detail: str
+
+
+def _summary(name: str, faults: list[str], if_whole: str) -> list[Check]:
+    return [Check(name, False, fault) for fault in faults] or [Check(name, True, if_whole)]
+
+
+def _model_faults(name: str | Path) -> list[str]:
+    try:
+        check_model(find_model(name))
+    except ModelError as error:
+        return [f"{error} Installing Arcloop again brings back its starters." if name in starters() else str(error)]
+    return []
+
+
+def _checkpoint_faults(folder: Path) -> list[str]:
+    """Of a training's checkpoints, and of the members that it has finished."""
+    faults = []
+    for path in sorted(folder.rglob("checkpoint*.safetensors")):
+        try:
+            with safe_open(path, "numpy"):  # which compares the file's length with its header
+                pass
+        except FileNotFoundError:
+            continue  # its member has just finished
+        except SafetensorError:
+            faults.append(f"{path} is damaged. Delete it, and that member's training starts again.")
+    finished = [path.parent for path in sorted(folder.rglob(MANIFEST)) if not path.parent.name.endswith(".partial")]
+    return faults + [
+        f"{f} Or delete {member}, to train it again." for member in finished for f in _model_faults(member)
+    ]
+
+
+def _first_model(settings: Settings, project: Project) -> str | None:
+    """It matters even after a promotion, as the last resort of a rollback."""
+    if chosen := settings.for_project(project.settings).model:
+        return chosen
+    try:
+        return fitting_starter(read_config(project.label_config).mention_labels.values())
+    except FormatError:
+        return None  # the config has a check of its own
+
+
+def check_models(settings: Settings, database: Database) -> Iterator[Check]:
+    """Every model that a project serves or could roll back to, and the checkpoints of the runs under way."""
+    with database.read() as db:
+        known = projects.all_projects(db)
+        numbers = {project.key: project.number for project in known}
+        damaged = backup.damaged_models(db, settings.models)
+    faults = [
+        f"version {version.number} of project {numbers[version.project]}: {cause}"
+        for version, cause in damaged
+        if version.project in numbers
+    ]
+    try:
+        names = {settings.model, *(_first_model(settings, project) for project in known)}
+        faults += [fault for name in sorted(filter(None, names - {"none"})) for fault in _model_faults(name)]
+    except ArcloopError as error:
+        faults.append(str(error))
+    faults += [fault for work in sorted(settings.models.glob("*/work-*")) for fault in _checkpoint_faults(work)]
+    yield from _summary("Models", faults, "whole")
+
+
+def check_folder(folder: Path) -> list[Check]:
+    """A backup, a model, or the folder that a stopped training left. Nothing in it is changed."""
+    if (folder / backup.DATABASE).exists():
+        try:
+            with backup.opened_backup(folder) as (_, damaged):
+                return _summary("Backup", [model.cause for model in damaged], f"{folder} is whole")
+        except ArcloopError as error:
+            return [Check("Backup", False, str(error))]
+    if folder.name.endswith(".training") and folder.is_dir():
+        return _summary("Checkpoints", _checkpoint_faults(folder), f"{folder} is whole")
+    if not (folder / MANIFEST).exists() and str(folder) not in starters():
+        return [Check("Folder", False, f"{folder} is neither a backup, a model nor a .training folder.")]
+    return _summary("Model", _model_faults(str(folder)), f"{folder} is whole")
