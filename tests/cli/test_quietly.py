@@ -39,7 +39,7 @@ def test_a_terminal_sees_what_is_being_installed(tmp_path):
 
 
 def test_label_studios_failed_installation_names_its_log(tmp_path, monkeypatch, capfd):
-    monkeypatch.setattr(studio_environment, "_FIRST_UNFIT_PYTHON", (3, 9))  # so that no Python is fit
+    monkeypatch.setattr(studio_environment, "_NEWEST_PYTHON", (3, 1))  # which uv cannot supply
     monkeypatch.setenv("UV_PYTHON_DOWNLOADS", "never")
     with pytest.raises(ArcloopError, match=r"(?s)could not be installed.*studio\.log:\nerror"):
         studio_environment.install(tmp_path / "studio")

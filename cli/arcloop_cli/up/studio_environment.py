@@ -15,7 +15,7 @@ from arcloop_cli.up.quietly import log_ending, run_quietly
 VERSION = "1.23.2"
 LOGIN = "annotator@example.com"
 _PINS = Path(__file__).with_name("label-studio.txt")
-_FIRST_UNFIT_PYTHON = (3, 14)  # for which its pinned packages are not all to be had
+_NEWEST_PYTHON = (3, 13)  # that its pinned packages support
 _SWITCHES = {
     "COLLECT_ANALYTICS": "false",
     "SENTRY_DSN": "",
@@ -56,10 +56,10 @@ def _install_afresh(folder: Path, log: Path) -> None:
         return run_quietly("Installing Label Studio", list(map(str, command)), log, environment)
 
     uv, python = (sys.executable, "-m", "uv"), folder / "bin" / "python"
-    if sys.version_info < _FIRST_UNFIT_PYTHON:
+    if sys.version_info[:2] <= _NEWEST_PYTHON:
         has_python = run(sys.executable, "-m", "venv", folder)
-    else:  # uv finds an older one on this machine, or downloads it
-        has_python = run(*uv, "venv", "--seed", "--python", ">=3.11,<{}.{}".format(*_FIRST_UNFIT_PYTHON), folder)
+    else:  # uv finds that one on this machine, or downloads it
+        has_python = run(*uv, "venv", "--seed", "--python", "{}.{}".format(*_NEWEST_PYTHON), folder)
     # uv is many times quicker, but only pip knows a mirror that is set in pip.conf.
     installers = [(*uv, "pip", "install", "--python", python), (python, "-m", "pip", "install")]
     if not (has_python and any(run(*installer, "-r", _PINS) for installer in installers)):
