@@ -52,6 +52,7 @@ class Syncer:
 
     def __init__(self, service: Service) -> None:
         self.service = service
+        self._numbers: set[int] = set()
         self._due: dict[int, float] = {}
         self._read_whole: dict[int, float] = {}
         self._failures: dict[int, str | None] = {}
@@ -60,7 +61,13 @@ class Syncer:
         """Read the projects that are due."""
         service = self.service
         with service.database.read() as db:
-            numbers = {project.number for project in projects.all_projects(db)}
+            known = projects.all_projects(db)
+        numbers = {project.number for project in known if not project.archived}
+        for number in self._numbers - numbers:  # archived or erased; reading an erased one would bring it back
+            self._due.pop(number, None)
+            self._read_whole.pop(number, None)
+        self._numbers = numbers
+        service.stale.difference_update(project.number for project in known if project.archived)
         while service.stale:  # each event puts it off, so that an import in many batches costs one reading
             number = service.stale.pop()
             self._due[number] = time.monotonic() + _SYNC_GAP

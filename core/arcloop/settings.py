@@ -29,6 +29,7 @@ class ProjectSettings(Config):
     terminology: str | None = None  # a table of the codes that may be given, with their names
     blind_share: float = Field(default=0, ge=0, le=1)  # of the tasks, shown without suggestions
     name_arcs: bool = False  # whether the model names arcs that were submitted without a name
+    double_share: float = Field(default=0, ge=0, le=1)  # of the tasks, given to two annotators
     max_training_documents: int = Field(default=2000, gt=0)  # in one run: the newest, and a sample of the rest
     order: Order = "uncertainty"
     min_corrections: int = Field(default=10, gt=0)

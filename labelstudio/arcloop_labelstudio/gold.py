@@ -29,10 +29,19 @@ class GoldTask:
     document: Document
     rule: str
     created: float = 0.0
+    verdict: Reading | None = None  # what the lead settled a dispute with. It is `used`, but is none of the `readings`
+
+    @property
+    def is_settled(self) -> bool:
+        """Whether an annotation is marked as ground truth, which ends any dispute."""
+        return self.used[-1].annotation.ground_truth
 
     def as_evidence(self) -> "GoldTask | None":
         """The task by the same rule, less the readings that nothing may be learnt from. None if that leaves none."""
         trusted = [reading.without_guesses() for reading in self.readings if not reading.distrust]
+        if self.verdict:
+            verdict = self.verdict.without_guesses()
+            return None if verdict.distrust else replace(self, readings=trusted, **_settled([verdict]))
         if len(trusted) == len(self.readings) and not any(reading.guessed for reading in self.readings):
             return self
         return replace(self, readings=trusted, **_settled(trusted)) if trusted else None
@@ -49,6 +58,17 @@ def _settled(readings: Sequence[Reading]) -> dict[str, Any]:
     return {"used": used, "document": settle([reading.document for reading in used]), "rule": rule}
 
 
+def _verdict_among(reviewed: Sequence[AnnotationRecord]) -> AnnotationRecord | None:
+    """Ground truth that was added outside the editor, after two people had annotated the task.
+
+    It is nobody's own reading: the lead may be one of the two, and it must not count as agreement.
+    """
+    truth = next((a for a in reversed(reviewed) if a.ground_truth), None)
+    if truth and truth.seconds is None and len({a.annotator for a in reviewed if a.id < truth.id}) > 1:
+        return truth
+    return None
+
+
 def gold_of(
     task_id: int, data: dict[str, Any], annotations: Iterable[AnnotationRecord], config: LabelConfig
 ) -> GoldTask | None:
@@ -56,9 +76,16 @@ def gold_of(
     reviewed = sorted((a for a in annotations if a.is_gold), key=lambda a: (a.updated, a.id))
     if not reviewed or (text := config.text_of(data)) is None:
         return None
+    if settling := _verdict_among(reviewed):
+        reviewed.remove(settling)
     latest = {a.annotator: a for a in sorted(reviewed, key=lambda a: a.ground_truth)}
     readings = [read_annotation(a, text, name_of(data, task_id), config) for a in reviewed if latest[a.annotator] is a]
-    return GoldTask(id=task_id, data=data, readings=readings, **_settled(readings))
+    if not settling:
+        return GoldTask(id=task_id, data=data, readings=readings, **_settled(readings))
+    # The lead chose among the readings, so a label that none of them was offered is still unchecked.
+    offered = config.names - frozenset.intersection(*(reading.document.unchecked for reading in readings))
+    verdict = read_annotation(replace(settling, offered=sorted(offered)), text, name_of(data, task_id), config)
+    return GoldTask(id=task_id, data=data, readings=readings, verdict=verdict, **_settled([verdict]))
 
 
 def iter_gold_tasks(
@@ -79,5 +106,13 @@ def gold_tasks(db: Connection, project: Project) -> list[GoldTask]:
 
 
 def agreement_of(tasks: Iterable[GoldTask]) -> dict[str, Any]:
-    """How far annotators agree on the tasks that several have done."""
-    return agreement((task.id, {str(r.annotation.annotator): r.document for r in task.readings}) for task in tasks)
+    """How far annotators agree on the tasks that several have done. A settled task counts, but is not `disputed`."""
+    settled = set()
+
+    def versions(task: GoldTask) -> dict[str, Document]:
+        if task.is_settled:
+            settled.add(task.id)
+        return {str(reading.annotation.annotator): reading.document for reading in task.readings}
+
+    report = agreement((task.id, versions(task)) for task in tasks)
+    return report | {"disputed": [item for item in report["disputed"] if item["task"] not in settled]}

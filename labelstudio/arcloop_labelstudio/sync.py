@@ -4,12 +4,13 @@ from collections.abc import Callable, Iterable
 from typing import Any
 
 from arcloop.errors import FormatError
-from arcloop.store import corrections, projects, queries
+from arcloop.store import corrections, people, projects, queries
 from arcloop.store.database import Database, in_chunks, now
 from arcloop.store.records import Project
 from arcloop_labelstudio import payloads
 from arcloop_labelstudio.client import LabelStudio, LabelStudioError
 from arcloop_labelstudio.intake import with_context
+from arcloop_labelstudio.people import read_names
 
 Progress = Callable[[int, int], None]
 _COMMIT_SLACK = 30.0  # seconds between a change's time stamp and its becoming visible, at most
@@ -103,9 +104,28 @@ def sync(
     if whole or not project.read_until or not reading.read_changes():
         reading.read_all(progress)
     reading.fetch_suggestions()
+    names = read_names(studio)
     with database.write() as db:
-        projects.update(db, project.key, synced=now(db), sync_error=None, read_until=read_until, refresh_wanted=True)
+        people.put(db, project.key, names)
+        projects.update(db, project.key, synced=now(db), sync_error=None, gone=False)
+        projects.update(db, project.key, read_until=read_until, refresh_wanted=True)
         return projects.by_key(db, project.key)
+
+
+def read_task(database: Database, studio: LabelStudio, project: Project, task: int) -> None:
+    """Bring one task and its annotations in line with Label Studio."""
+    reading = _Reading(database, studio, project)
+    reading.take(studio.tasks_by_id(project.number, [task]))
+    reading.gone = {task} - reading.listed.keys()
+    reading.set_aside()
+
+
+def _is_deleted(studio: LabelStudio, number: int, error: Exception) -> bool:
+    """A proxy may answer 404 too, so Label Studio must also list its projects without this one."""
+    try:
+        return getattr(error, "status", None) == 404 and all(item["id"] != number for item in studio.projects())
+    except LabelStudioError:
+        return False
 
 
 def try_sync(
@@ -115,8 +135,9 @@ def try_sync(
     try:
         sync(database, studio, number, progress, whole=whole)
     except (LabelStudioError, FormatError) as error:
+        gone = _is_deleted(studio, number, error)
         with database.write() as db:
             if project := projects.find(db, number):
-                projects.update(db, project.key, sync_error=str(error))
+                projects.update(db, project.key, sync_error=str(error), gone=gone)
         return str(error)
     return None

@@ -13,7 +13,7 @@ from arcloop.store.tables import audits
 def latest(db: Connection, project: int) -> Audit | None:
     """None if the project was never audited."""
     row = db.execute(sa.select(audits).where(audits.c.project == project)).first()
-    return Audit(created=row.created, findings=row.findings) if row else None
+    return Audit(created=row.created, findings=row.findings, revision=row.revision) if row else None
 
 
 def replace(db: Connection, project: int, findings: list[dict[str, Any]]) -> None:

@@ -6,7 +6,7 @@ from typing import Any
 import sqlalchemy as sa
 from sqlalchemy import Connection
 
-from arcloop.store import projects, shown
+from arcloop.store import ledger, projects, shown
 from arcloop.store.database import in_chunks, now
 from arcloop.store.records import AnnotationRecord, TaskRecord
 from arcloop.store.tables import DELETED, LIVE, MISSING, annotations, tasks
@@ -23,7 +23,16 @@ def _stored(db: Connection, table: sa.Table, project: int, ids: Iterable[int]) -
 
 def _set(db: Connection, table: sa.Table, project: int, ids: Iterable[int], /, **values: Any) -> None:
     for chunk in in_chunks(ids):
-        db.execute(sa.update(table).where(table.c.project == project, table.c.id.in_(chunk)).values(values))
+        chosen = (table.c.project == project, table.c.id.in_(chunk))
+        if table is tasks and "state" in values:
+            states = db.scalars(sa.select(tasks.c.state).where(*chosen))
+            _count_tasks(db, project, sum((values["state"] == LIVE) - (state == LIVE) for state in states))
+        db.execute(sa.update(table).where(*chosen).values(values))
+
+
+def _count_tasks(db: Connection, project: int, change: int) -> None:
+    if change:
+        projects.update(db, project, n_tasks=projects.by_key(db, project).n_tasks + change)
 
 
 def _next_revision(db: Connection, project: int) -> int:
@@ -48,6 +57,7 @@ def put_tasks(db: Connection, project: int, records: Sequence[TaskRecord], *, se
     new = {r.id: {**vars(r), "project": project, "state": LIVE} for r in records if r.id not in stored}
     if new:
         db.execute(sa.insert(tasks), list(new.values()))
+        _count_tasks(db, project, len(new))
     rewritten, reopened = [], []
     for record in records:
         if (row := stored.get(record.id)) is None or not record.data:
@@ -64,7 +74,10 @@ def put_tasks(db: Connection, project: int, records: Sequence[TaskRecord], *, se
             _set(db, tasks, project, [record.id], state=LIVE, updated=record.updated)
     if new or rewritten or reopened:
         projects.update(db, project, refresh_wanted=True)
-    if affected := _annotation_ids(db, project, rewritten, annotations.c.state == LIVE):  # their spans may be misplaced
+    if _annotation_ids(db, project, reopened, annotations.c.state == LIVE):  # they may be finished now, or no longer
+        ledger.start_over(db, project)
+    # Annotations that came before their task can be read now, and those of a rewritten task may be misplaced.
+    if affected := _annotation_ids(db, project, [*new, *rewritten], annotations.c.state == LIVE):
         _set(db, annotations, project, affected, revision=_next_revision(db, project))
 
 

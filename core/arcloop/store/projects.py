@@ -10,7 +10,7 @@ from sqlalchemy import Connection
 from arcloop.errors import ArcloopError
 from arcloop.store.database import next_number
 from arcloop.store.records import Project, ProjectRecord
-from arcloop.store.tables import past_configs, projects
+from arcloop.store.tables import erased, past_configs, projects
 
 
 def _select(db: Connection, *conditions: Any) -> list[Project]:
@@ -43,8 +43,8 @@ def named(db: Connection, name: str | None) -> Project:
     """As a user names it: by number, by `number.created` for a replaced one, or not at all if there is only one."""
     known = all_projects(db)
     number, _, created = (name or "").partition(".")
-    if name is None and len(known) == 1:
-        return known[0]
+    if name is None and len(likely := [project for project in known if not project.archived] or known) == 1:
+        return likely[0]
     if all(part.isdecimal() and len(part) < 19 for part in (number, created or "0")) and (
         found := find(db, int(number), int(created or 0))
     ):
@@ -73,7 +73,7 @@ def register(db: Connection, record: ProjectRecord) -> Project:
     """Add the project, or take its title and config if they are no older than those stored."""
     project = find(db, record.number, record.created)
     if project is None or (project.created and record.created and abs(project.created - record.created) > 1):
-        key = next_number(db, projects.c.key)
+        key = max(next_number(db, projects.c.key), next_number(db, erased.c.key))
         db.execute(sa.insert(projects).values(key=key, **asdict(record)))
         return by_key(db, key)
     values: dict[str, Any] = {"created": project.created or record.created}

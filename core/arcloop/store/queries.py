@@ -10,7 +10,7 @@ from sqlalchemy import Connection
 
 from arcloop.store.database import in_chunks
 from arcloop.store.records import AnnotationRecord, TaskRecord
-from arcloop.store.tables import LIVE, annotations, tasks
+from arcloop.store.tables import LIVE, annotations, projects, tasks
 
 _TASK = [tasks.c[field.name] for field in fields(TaskRecord)]
 _ANNOTATION = [annotations.c[field.name] for field in fields(AnnotationRecord)]
@@ -108,7 +108,7 @@ def places(db: Connection, project: int, ids: Iterable[int] | None = None) -> di
 
 def count_tasks(db: Connection, project: int) -> int:
     """How many tasks the project has."""
-    return db.scalar(sa.select(sa.func.count()).where(*_own(tasks, project))) or 0
+    return db.scalar(sa.select(projects.c.n_tasks).where(projects.c.key == project)) or 0
 
 
 def count_annotations(db: Connection, project: int) -> int:

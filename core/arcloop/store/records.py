@@ -31,6 +31,10 @@ class Project(ProjectRecord):
     synced: float | None = None
     read_until: float = 0.0  # by Label Studio's clock: whatever changed there before this is in the store
     sync_error: str | None = None
+    n_tasks: int = 0
+    gone: bool = False  # Label Studio answers, and no longer has it
+    archived: float | None = None  # since then it is neither read again, refreshed, nor trained unasked
+    doubling: dict[str, Any] | None = None  # how far `double_share` has been carried out
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -200,3 +204,4 @@ class Audit:
 
     created: float
     findings: list[dict[str, Any]]
+    revision: int = 0  # findings that were fixed up to this revision have been taken out

@@ -45,7 +45,18 @@ projects = sa.Table(
     sa.Column("sync_error", sa.Text),
     _added("rolled_back", sa.Double, "0"),
     _added("read_until", sa.Double, "0"),
+    _added("n_tasks", sa.Integer, "0"),
+    _added("gone", sa.Boolean, sa.false()),
+    sa.Column("archived", sa.Double),
+    sa.Column("doubling", Json),
     sa.Index("one_project", "number", "created", unique=True),
+)
+
+# Folders and caches go by a project's key, so the key of an erased project is never given again.
+erased = sa.Table("erased", metadata, sa.Column("key", sa.Integer, primary_key=True, autoincrement=False))
+
+people = sa.Table(
+    "people", metadata, _project(), sa.Column("id", sa.BigInteger, primary_key=True), _needed("name", Json)
 )
 
 past_configs = sa.Table(
@@ -109,7 +120,8 @@ annotations = sa.Table(
     sa.Column("doubted", sa.Boolean),
     sa.Column("guesses", Json),
     sa.Index("annotations_by_task", "project", "task"),
-    sa.Index("annotations_by_revision", "project", "revision"),
+    # Wide, so that changes are listed and counted without reading the rows, which hold whole results.
+    sa.Index("annotations_by_revision", "project", "revision", "task", "skipped", "unreviewed", "doubted"),
 )
 
 splits = sa.Table(
@@ -173,7 +185,63 @@ versions = sa.Table(
     sa.Column("learnt", Json),
 )
 
-audits = sa.Table("audits", metadata, _project(), _needed("created", sa.Double), _needed("findings", Json))
+audits = sa.Table(
+    "audits",
+    metadata,
+    _project(),
+    _needed("created", sa.Double),
+    _needed("findings", Json),
+    _added("revision", sa.BigInteger, "0"),
+)
+
+dismissals = sa.Table("dismissals", metadata, _project(), sa.Column("finding", sa.Text, primary_key=True))
+
+# The next four can be made again from the tasks and annotations. See ledger.py.
+ledgers = sa.Table(
+    "ledgers",
+    metadata,
+    _project(),
+    _needed("basis", sa.Text),
+    _needed("revision", sa.BigInteger),
+    sa.Column("task", sa.BigInteger),
+    _needed("totals", Json),
+    _needed("trained_revision", sa.BigInteger),
+    _needed("n_new", sa.Integer),
+)
+
+task_counts = sa.Table(
+    "task_counts", metadata, _project(), sa.Column("task", sa.BigInteger, primary_key=True), _needed("counts", Json)
+)
+
+remarks = sa.Table(
+    "remarks",
+    metadata,
+    _project(),
+    sa.Column("task", sa.BigInteger, primary_key=True),
+    sa.Column("concern", sa.Text, primary_key=True),
+    _needed("weight", sa.Integer),
+    _needed("name", Json),
+    _needed("annotators", Json),
+    _needed("notes", Json),
+    sa.Index("remarks_by_weight", "project", "concern", "weight", "task"),
+)
+
+efforts = sa.Table(
+    "efforts",
+    metadata,
+    _project(),
+    sa.Column("annotation", sa.BigInteger, primary_key=True),
+    _needed("task", sa.BigInteger),
+    sa.Column("at", sa.Double),
+    sa.Column("lot", sa.BigInteger),  # a random place among the rows, for taking a sample
+    sa.Column("seconds", sa.Double),
+    sa.Column("words", sa.Integer),
+    sa.Column("edits", sa.Integer),
+    sa.Column("aid", sa.Text),
+    sa.Index("efforts_by_task", "project", "task"),
+    sa.Index("efforts_by_time", "project", "at"),
+    sa.Index("efforts_by_lot", "project", "lot"),
+)
 
 workers = sa.Table(
     "workers",

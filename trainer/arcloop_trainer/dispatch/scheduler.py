@@ -16,7 +16,7 @@ def resume(db: Connection, settings: Settings) -> None:
     """At start-up, whatever had failed gets another try at once: the cause may have been mended."""
     for project in projects.all_projects(db):
         last = runs.last_run(db, project.key, Track.MAIN)
-        if last and last.state in (RunState.FAILED, RunState.QUEUED):
+        if last and not project.archived and last.state in (RunState.FAILED, RunState.QUEUED):
             runs.request_run(db, project.key, last.reason, asked=last.created)
         projects.update(db, project.key, refresh_wanted=True)
         _refresh(db, projects.by_key(db, project.key), settings, retry_after=0)
@@ -66,7 +66,7 @@ def _advance(db: Connection, run: Run) -> None:
 
 def _due(db: Connection, project: Project, settings: Settings, waiting_since: dict[int, float]) -> str | None:
     """Why a run should start now, if it should."""
-    if project.revision <= project.trained_revision:
+    if project.archived or project.revision <= project.trained_revision:
         return None
     own, moment = settings.for_project(project.settings), now(db)
     last = runs.last_run(db, project.key, Track.MAIN)
@@ -82,6 +82,8 @@ def _due(db: Connection, project: Project, settings: Settings, waiting_since: di
 
 def _refresh(db: Connection, project: Project, settings: Settings, retry_after: float) -> None:
     if not (settings.label_studio_url and settings.label_studio_token and project.label_config):
+        return
+    if project.archived or project.gone:
         return
     failed = jobs.find_jobs(db, project=project.key, kind=JobKind.REFRESH, state=JobState.FAILED)
     is_wanted = project.refresh_wanted or (failed and now(db) - failed[0].until >= retry_after)
