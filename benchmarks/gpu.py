@@ -3,7 +3,8 @@
 import argparse
 import tempfile
 import time
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from pathlib import Path
 
 import torch
 import transformers
@@ -12,12 +13,38 @@ from arcloop.document import Document
 from arcloop.formats.corpus import read_corpus
 from arcloop.models.catalogue import starters
 from arcloop.models.config import MemberSpec
+from arcloop.models.manifest import Decoding
+from arcloop.neural.batches import Rows, upload
+from arcloop.neural.crf import Crf, chain_loss
 from arcloop.neural.devices import choose_device, mixed_precision
 from arcloop.neural.folder import assemble, build_member, load_model
+from arcloop.neural.joint.pieces import allowed_transitions
 from arcloop.scoring.metrics import pooled_counts, total
 from arcloop.words import split_words
-from arcloop_cli.up.demos import TEXTS
 from timing import dutt_pipeline, seconds
+
+TEXTS = Path(__file__).parents[1] / "cli/arcloop_cli/up/demo"
+
+
+def time_crfs(device: torch.device) -> None:
+    """A training step's CRF work on four passages of 300 words: ours, and pytorch-crf's."""
+    crf, rows = Crf(allowed_transitions(2)).to(device), upload(Rows.of([300] * 4), device)
+    emissions = torch.randn(4, 300, 9, device=device, requires_grad=True)
+    tags = torch.zeros(4, 300, dtype=torch.long, device=device)
+
+    def step(loss: Callable[[], torch.Tensor]) -> float:
+        return seconds(lambda: torch.autograd.grad(loss(), emissions)[0].sum().item(), time.perf_counter)
+
+    losses = lambda: chain_loss([(crf, emissions)], tags[None], rows), lambda: crf(emissions, tags, rows.inside())
+    ours, theirs = (min(step(loss) for _ in range(3)) for loss in losses)
+    print(f"CRF loss and gradient: {1000 * ours:.1f} ms, pytorch-crf {1000 * theirs:.1f} ms")
+
+
+def silence(member: torch.nn.Module) -> None:
+    """Make untrained heads say "nothing here" firmly, as trained ones mostly do. The arithmetic stays the same."""
+    for emit in member.emit:
+        emit.bias.data[0] = 10.0
+    member.pairs.output.bias.data[1] = 10.0
 
 
 def random_encoder(documents: Sequence[Document], folder: str, n_layers: int, width: int) -> None:
@@ -48,15 +75,16 @@ def main() -> None:
         texts = read_corpus(TEXTS / name).documents()
         on_cpu, on_device = (load_model(folder, place, int8=False).annotate(texts) for place in ("cpu", options.device))
         print(f"{name}: F1 between {device} and cpu {total(pooled_counts, zip(on_cpu, on_device, strict=True)).f1:.4f}")
+    time_crfs(device)
     starter = load_model(starters()["chemistry"], "cpu")
     distinct = starter.annotate(read_corpus(TEXTS / "chemistry").documents())
     documents = (distinct * options.documents)[: options.documents]
     with tempfile.TemporaryDirectory() as encoder:
         random_encoder(distinct, encoder, options.layers, options.width)
-        members = [
-            build_member(MemberSpec(encoder=name), starter.schema).eval()
-            for name in (encoder, encoder, encoder, "light")
-        ]
+        members = [build_member(MemberSpec(encoder=encoder), starter.schema).eval() for _ in range(3)]
+        for member in members:
+            silence(member)
+        members.append(starter.members[0])
         pipeline = dutt_pipeline(encoder, starter.schema, device)
     forms = [split_words(document.text).forms for document in distinct]
     with torch.no_grad():
@@ -66,14 +94,20 @@ def main() -> None:
             likeness = torch.cosine_similarity(reference, members[0].encoder.encode(forms).float().cpu())
     print(f"transformer states: least cosine between {device} and cpu {likeness.min():.5f}")
 
-    def ensemble(batch: Sequence[Document]) -> None:
-        # Untrained heads find no mentions, so arcs are timed in a second pass: this overstates our cost.
-        model.annotate(batch)
-        model.relate(batch)
+    # Silent members find no mentions, and so would have no pairs to score. The starter takes the light member's
+    # place, and with the mention threshold lowered to its share of the vote, its mentions are the ones paired.
+    model.decoding = Decoding(mention=0.5 / len(members), inner_mention=0.5 / len(members), relation=0.2)
+    found = model.annotate(distinct)
+    print(
+        "mentions:",
+        *(sum(len(d.mentions) for d in each) for each in (found, distinct)),
+        sep=" ",
+        end=" (ensemble, dutt2021)\n",
+    )
 
     rates = []
-    for name, system in (("ensemble", ensemble), ("dutt2021", pipeline)):
-        system(distinct[:2])
+    for name, system in (("ensemble", model.annotate), ("dutt2021", pipeline)):
+        system(documents[:100])  # kernels are chosen and loaded on first use
         rates.append(len(documents) / seconds(lambda system=system: system(documents), time.perf_counter))
         print(f"{name}: {rates[-1]:.1f} documents per second")
     print(f"ensemble is {rates[0] / rates[1]:.1f} times as fast")

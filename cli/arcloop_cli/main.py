@@ -21,7 +21,7 @@ _PANELS = {
     "Run": ("up", "dashboard", "serve", "worker", "connect", "reconfigure", "doctor", "secret"),
     "Corpora": ("import", "export", "convert", "config", "agreement", "audit"),
     "The loop": ("status", "retrain", "cancel", "rollback", "trust", "set", "backup", "restore"),
-    "Models": ("predict", "train", "evaluate", "simulate", "pretrain"),
+    "Models": ("predict", "train", "evaluate", "simulate", "pretrain", "distil"),
 }
 
 

@@ -30,6 +30,10 @@ Encoders = Annotated[
         "--encoder", help="A Hugging Face id, a folder, or `light`. Once: for every member. Repeated: a member each."
     ),
 ]
+AttributesFrom = Annotated[
+    list[Path] | None,
+    Option(help="A corpus that teaches attributes alone: its mentions are examples, and need not be all there are."),
+]
 Epochs = Annotated[int | None, Option("--epochs", min=1, help="Replaces the recipe's number.")]
 StudioUrl = Annotated[
     str | None, Option("--url", help="Label Studio's address; else ARCLOOP_LABEL_STUDIO_URL or the saved one.")

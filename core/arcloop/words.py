@@ -1,6 +1,6 @@
 """Words, sentences and windows.
 
-Nothing here tells one kind of white space from another, or sees space beside a bracket, so
+The words do not show one kind of white space from another, or space beside a bracket, so
 hard-wrapped text from a PDF gives a model the same input as clean text.
 """
 
@@ -14,6 +14,7 @@ from functools import lru_cache
 from typing import NamedTuple
 
 from arcloop.document import Span
+from arcloop.lines import line_starts
 
 _WORD = re.compile(r"[^\W\d_]+(?:[\u0300-\u036f\xad]+[^\W\d_]*)*|\d+|[^\s\ufeff\u200b\xad]")
 _FORMULA = re.compile(r"[^\W_]+(?:(?:[\u0300-\u036f\xad]+|(?<=\d)[.,](?=\d))[^\W_]*)*|[^\s\ufeff\u200b\xad]")
@@ -35,6 +36,10 @@ class Words:
     def covering(self, span: Span) -> tuple[int, int]:
         """The half-open range of words that the span touches."""
         return bisect_right(self.ends, span.start), bisect_left(self.starts, span.end)
+
+    def beginning(self, offsets: Iterable[int]) -> list[int]:
+        """The first word at or after each offset, where there is one."""
+        return [place for offset in offsets if (place := bisect_left(self.starts, offset)) < len(self)]
 
     def span(self, first: int, last: int) -> Span:
         """The characters of a half-open range of words."""
@@ -59,7 +64,7 @@ def split_words(text: str, *, collapse_names: bool = False) -> Words:
         [match.start() for match in matches],
         [match.end() for match in matches],
     )
-    return merge_words(words, _name_middles(words)) if collapse_names else words
+    return merge_words(words, _name_middles(words, words.beginning(line_starts(text)))) if collapse_names else words
 
 
 def _ends_name(before: str, after: str, spaced: bool) -> bool:
@@ -70,13 +75,14 @@ def _ends_name(before: str, after: str, spaced: bool) -> bool:
     return spaced and before not in "-([{" and after not in ")]}"
 
 
-def _name_middles(words: Words) -> Iterator[tuple[int, int]]:
+def _name_middles(words: Words, new_lines: Sequence[int]) -> Iterator[tuple[int, int]]:
     """In each unbroken run, the words from its first hyphen to its last hyphenated stem."""
     forms = words.forms
     first = last = -1
+    stops = {*new_lines, len(forms)}
     for index in range(1, len(forms) + 1):
         before = forms[index - 1]
-        if index == len(forms) or _ends_name(before, forms[index], words.ends[index - 1] < words.starts[index]):
+        if index in stops or _ends_name(before, forms[index], words.ends[index - 1] < words.starts[index]):
             if last - first > 2:
                 yield first, last
             first = last = -1

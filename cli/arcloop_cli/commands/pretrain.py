@@ -1,3 +1,5 @@
+"""`arcloop pretrain`."""
+
 import hashlib
 import shutil
 from pathlib import Path
@@ -19,9 +21,9 @@ def command(
     epochs: Annotated[int, Option(min=1)] = 3,
     layers: Annotated[int, Option(min=1, help="Of a new BERT.")] = 12,
     width: Annotated[int | None, Option(min=64, help="Of a new BERT (768), or of a light encoder (256).")] = None,
-    vocabulary_size: Annotated[int, Option(min=100, help="The most SentencePiece pieces, for a new BERT.")] = 32_000,
+    vocabulary_size: Annotated[int, Option(min=100, help="The most subwords, for a new BERT.")] = 32_000,
     rows: Annotated[int, Option(min=2, help="Of a light encoder's table of hashed features.")] = 32768,
-    batch_size: Annotated[int, Option(min=1, help="Stretches of 128 pieces.")] = 32,
+    batch_size: Annotated[int, Option(min=1, help="Stretches of 128 subwords.")] = 32,
     learning_rate: Annotated[float, Option(min=1e-9)] = 1e-4,
     language: Annotated[
         str | None, Option(help="Leave out XML fields marked as another language than this, such as es.")
@@ -59,6 +61,7 @@ def command(
                 NetworkConfig(n_rows=rows, hidden_width=(width or 256) // 2, feature_scale=0.3),
                 epochs=epochs,
                 seed=seed,
+                device=device,
                 checkpoint=checkpoint,
                 report=report,
             )

@@ -4,7 +4,7 @@ from typing import TYPE_CHECKING, Annotated
 from typer import Argument, Option
 
 from arcloop.formats.options import ReadOptions
-from arcloop_cli.options import Device, Encoders, Epochs, Out, RecipeName, Strict, reads_documents
+from arcloop_cli.options import AttributesFrom, Device, Encoders, Epochs, Out, RecipeName, Strict, reads_documents
 
 if TYPE_CHECKING:
     from arcloop_trainer.training.plan import Plan
@@ -33,6 +33,7 @@ def command(
     corpus: Annotated[list[Path], Argument(help="Annotated corpora, in any format that `convert` reads.")],
     out: Out,
     valid: Annotated[Path | None, Option(help="For early stopping and calibration; never trained on.")] = None,
+    attributes_from: AttributesFrom = None,
     recipe: RecipeName = "light",
     encoder: Encoders = None,
     epochs: Epochs = None,
@@ -61,6 +62,7 @@ def command(
     from arcloop.words import text_digest
     from arcloop_cli.corpora import labelled_documents, plain_texts
     from arcloop_cli.terminal import note, progress, say
+    from arcloop_trainer.training.attribute_examples import with_attribute_examples
     from arcloop_trainer.training.plan import make_plan
     from arcloop_trainer.training.recipe import read_recipe
 
@@ -79,6 +81,7 @@ def command(
     )
     if n_shared := len({text_digest(d.text) for d in held_out} & {text_digest(d.text) for d in documents}):
         note(f"{n_shared} validation text(s) are in the training data too, so the scores will flatter.", "yellow")
+    documents = with_attribute_examples(documents, labelled_documents(attributes_from or [], reading, strict=strict))
     plan = make_plan(chosen, documents, held_out, start=find_model(start) if start else None, stop_early=early_stopping)
     if unlabelled:
         plan = _with_rehearsal(plan, plain_texts(unlabelled, reading, strict=strict), device)

@@ -12,6 +12,7 @@ STARTERS = Path(__file__).parents[1] / "starters"
 
 
 def starters() -> dict[str, Path]:
+    """The installed starters' folders, by name."""
     return {path.parent.name: path.parent for path in sorted(STARTERS.glob(f"*/{MANIFEST}"))}
 
 

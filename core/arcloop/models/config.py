@@ -1,19 +1,23 @@
 """What a model predicts and how its networks are shaped. Imports without torch."""
 
 import re
-from collections.abc import Iterable, Sequence
+from bisect import bisect_right
+from collections.abc import Callable, Iterable, Sequence
 from typing import Literal
 
 from pydantic import BaseModel, ConfigDict, Field
 
 from arcloop.document import Document, Mention, reading_order
-from arcloop.words import split_words
+from arcloop.lines import example_starts, line_starts
+from arcloop.words import sentence_starts, split_words
 
 LIGHT = "light"
 _ICD_O = re.compile(r"(\d{4})(/\d)(\d?)(/H|)")
 
 
 class Config(BaseModel):
+    """Frozen, and an unknown key is an error."""
+
     model_config = ConfigDict(frozen=True, extra="forbid")
 
 
@@ -58,6 +62,9 @@ class Schema(Config):
     discontinuous: bool = False
     reach_back: int = 8  # how many pieces away an arc's target may be
     reach_forward: int = 2
+    reach_sentences: int | None = None  # how many sentences away, if the arcs were seen to stay that close
+    joins_lines: bool = False  # whether mentions were seen to run over a line break that is not mere wrapping
+    joins_examples: bool = False  # whether arcs were seen to run from one of a patent's examples to another
     collapse_names: bool = False
 
     @property
@@ -72,13 +79,16 @@ class Schema(Config):
 
     @property
     def has_codes(self) -> bool:
+        """Whether any mention was seen with a code."""
         return bool(self.code_parts[0])
 
     @property
     def has_pairs(self) -> bool:
+        """Whether pieces are ever linked, by an arc or as one mention."""
         return self.discontinuous or bool(self.relation_labels)
 
     def extended(self, documents: Sequence[Document]) -> "Schema":
+        """This schema with all that the documents add."""
         mentions = [mention for document in documents for mention in document.mentions]
         parts = [code_parts(mention.code) for mention in mentions if mention.code]
         reaches = sorted(reach for document in documents for reach in _reaches(document)) or [0]
@@ -94,8 +104,53 @@ class Schema(Config):
             discontinuous=self.discontinuous or any(len(mention.fragments) > 1 for mention in mentions),
             reach_back=max(self.reach_back, min(64, 4 - reaches[rare])),
             reach_forward=max(self.reach_forward, min(64, 2 + reaches[-1 - rare])),
+            reach_sentences=self._extended_reach_sentences(documents),
+            joins_lines=self.joins_lines or _often_cross(documents, line_starts, _mention_ends),
+            joins_examples=self.joins_examples or _often_cross(documents, example_starts, _arc_ends),
             collapse_names=self.collapse_names if self.mention_labels else names_can_collapse(documents),
         )
+
+    def _extended_reach_sentences(self, documents: Sequence[Document]) -> int | None:
+        """0 or 1 if all but one in two hundred links stay that close. It saves scoring most pairs."""
+        if self.relation_labels and self.reach_sentences is None:
+            return None
+        gaps = sorted(_crossings(documents, _sentence_offsets, _arc_ends))
+        if not gaps:
+            return self.reach_sentences
+        reach = max(self.reach_sentences or 0, gaps[-1 - len(gaps) // 200])
+        return reach if reach <= 1 else None
+
+
+Cuts = Callable[[str], list[int]]
+Ends = Callable[[Document], list[tuple[int, int]]]
+
+
+def _mention_ends(document: Document) -> list[tuple[int, int]]:
+    return [(mention.start, mention.end - 1) for mention in document.mentions]
+
+
+def _arc_ends(document: Document) -> list[tuple[int, int]]:
+    return [(arc.source.start, arc.target.start) for arc in document.relations]
+
+
+def _sentence_offsets(text: str) -> list[int]:
+    words = split_words(text)
+    return [words.starts[place] for place in sentence_starts(words.forms)]
+
+
+def _crossings(documents: Sequence[Document], cuts_of: Cuts, ends_of: Ends) -> list[int]:
+    """For each pair of offsets, how many cuts lie between them."""
+    counts = []
+    for document in documents:
+        if ends := ends_of(document):
+            cuts = cuts_of(document.text)
+            counts += [abs(bisect_right(cuts, one) - bisect_right(cuts, other)) for one, other in ends]
+    return counts
+
+
+def _often_cross(documents: Sequence[Document], cuts_of: Cuts, ends_of: Ends) -> bool:
+    counts = _crossings(documents, cuts_of, ends_of)
+    return sum(map(bool, counts)) > len(counts) / 50
 
 
 def _reaches(document: Document) -> list[int]:
@@ -117,6 +172,8 @@ def names_can_collapse(documents: Sequence[Document]) -> bool:
 
 
 class NetworkConfig(Config):
+    """A recipe's [network]: the shape of a member, and how its training examples are varied. See docs/recipes.md."""
+
     # The light encoder.
     n_rows: int = Field(default=32768, gt=1)
     feature_width: int = Field(default=32, gt=0)
@@ -137,6 +194,11 @@ class NetworkConfig(Config):
     # Added to empty_share, times how often the passage's likeliest word begins a mention: near misses teach most.
     near_miss_share: float = Field(default=0.0, ge=0)
     margin: float = Field(default=0.0, ge=0)  # by which each right tag should win in training (softmax-margin)
+    passage_words: int | None = Field(default=None, gt=0)  # roughly the most in a training passage
+    capitals_share: float = Field(default=0.0, ge=0, le=1)  # of passages, put into capitals each epoch
+    line_share: float = Field(default=0.0, ge=0, le=1)  # of mentions, also shown each epoch as a short line
+    # Transformers.
+    freeze_embeddings: bool = False  # most of a multilingual encoder's weights, which a CPU is slow to update
     # dutt2021.
     long_token: int = Field(default=25, ge=0)  # Dutt et al. 2021, section 4.1; 0 turns it off
     max_mention_gap: int = Field(default=10, gt=0)  # section 4.3
@@ -147,8 +209,11 @@ class NetworkConfig(Config):
 
 
 class MemberSpec(Config):
+    """All that is needed, besides the schema, to build a member."""
+
     kind: Literal["joint", "bio", "pair", "bmewov"] = "joint"
     encoder: str = LIGHT
+    cased: bool = False  # keep capitals and accents, whatever the encoder's tokenizer would do
     network: NetworkConfig = NetworkConfig()
     vectors: str | None = None  # a word2vec or fastText text file
     codes: bool = True  # whether a joint member holds the coder, of which an ensemble needs only one

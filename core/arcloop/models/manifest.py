@@ -24,11 +24,14 @@ class Decoding(Config):
     inner_mention: float = 0.4
     relation: float = 0.4  # below one half: drawing an arc costs about eight clicks, deleting one two
     whole_relation: float = 0.0  # for an arc's probability times those of its two ends
+    attribute: float = 0.5  # for all of an attribute's values together; the likeliest is then given
     sieves: bool = True  # dutt2021's boundary rules, which suit ChEMU's way of marking mentions
     calibration: Calibration = Calibration()
 
 
 class Manifest(Config):
+    """All that model.json holds."""
+
     format_version: int = FORMAT_VERSION
     labels: Schema
     members: tuple[MemberSpec, ...] = Field(min_length=1)
@@ -38,6 +41,7 @@ class Manifest(Config):
 
 
 def read_manifest(folder: Path) -> Manifest:
+    """Raises ModelError if the folder is not a model, or is one of a later release."""
     path = folder / MANIFEST
     if not path.is_file():
         raise ModelError(f"{folder} is not a model folder: it has no {MANIFEST}.")

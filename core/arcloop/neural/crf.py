@@ -1,71 +1,29 @@
-"""A linear-chain CRF on pytorch-crf's parameters, with forward-backward in NumPy.
+"""Linear-chain CRFs, on pytorch-crf.
 
-pytorch-crf spends a dozen autograd calls per word, as much as the whole light encoder. The
-gradient of the partition function is just the marginals, which also give each span its
-probability, so one pass here serves both. Tests hold the results to pytorch-crf's own.
+`SentenceCrf` lets pytorch-crf do the work, as the papers' taggers did. It spends a dozen autograd calls on each word,
+which is bearable for a sentence. On a passage of hundreds of words it costs a CPU as much as the whole light encoder,
+and keeps a GPU waiting for thousands of tiny kernels (benchmarks/gpu.py times both). It also gives no marginals,
+from which each span's probability comes. So joint members use the passes below, and tests hold them to pytorch-crf.
 """
 
+import copy
 from collections.abc import Sequence
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 import torch
 import torchcrf
-from numpy.typing import NDArray
 from torch import Tensor
 
-Array = NDArray[np.float64]
+from arcloop.neural.batches import Rows
+
 FORBIDDEN = -40.0
-_LEAST = -200.0  # of an emission below the best, so that no product underflows
-
-
-class Posterior(NamedTuple):
-    """P(tag j at t + 1 | tag i at t) = steps[i, j] * ahead[t + 1, j] / (steps[i] @ ahead[t + 1])."""
-
-    marginals: Array  # (batch, words, tags)
-    ahead: Array  # (batch, words, tags): emission times backward message, up to a factor
-    behind: Array  # (batch, words, tags): the forward message, summing to one
-    steps: Array  # (tags, tags)
-    log_partition: Array  # (batch,)
-
-
-def _forward_backward(chains: Sequence[tuple[Tensor, Tensor]], lengths: Tensor) -> list[Posterior]:
-    """For several (scores, transitions) of one shape, since the loop over words is most of the cost."""
-    scores, transitions = (torch.stack(part).detach().float().cpu() for part in zip(*chains, strict=True))
-    n_chains, n_rows, n_words, n_tags = scores.shape
-    peaks = scores.amax(3, keepdim=True)
-    emitted = (scores - peaks).clamp_(min=_LEAST).double().exp_().numpy()
-    steps = transitions.double().exp().numpy()
-    sizes, rows, places = lengths.numpy()[:, None], np.arange(n_rows)[:, None], np.arange(n_words)[None]
-    inside = places < sizes
-    mirror = np.where(inside, sizes - 1 - places, places)
-    # The backward pass is a forward pass over the mirrored row, so both share one loop.
-    messages = np.empty((n_words, 2, n_chains, n_rows, n_tags))
-    messages[:, 0], messages[:, 1] = emitted.transpose(2, 0, 1, 3), emitted[:, rows, mirror].transpose(2, 0, 1, 3)
-    matrices, ones = np.stack([steps, steps.transpose(0, 2, 1)]), np.ones(n_tags)
-    scales = np.empty((n_words, 2 * n_chains * n_rows))
-    previous = None
-    for message, flat, scale in zip(messages, messages.reshape(n_words, -1, n_tags), scales, strict=True):
-        if previous is not None:
-            message *= previous @ matrices
-        flat /= np.dot(flat, ones, out=scale)[:, None]
-        previous = message
-    behind = messages[:, 0].transpose(1, 2, 0, 3)
-    ahead = messages[:, 1].transpose(1, 2, 0, 3)[:, rows, mirror]
-    marginals = ahead / emitted
-    marginals *= behind
-    marginals *= (inside / (marginals @ ones))[..., None]
-    sums = np.log(scales.reshape(n_words, 2, n_chains, n_rows)[:, 0].transpose(1, 2, 0)) + peaks[..., 0].numpy()
-    return list(map(Posterior, marginals, ahead, behind, steps, (sums * inside).sum(2)))
-
-
-def posteriors(layers: Sequence[tuple["Crf", Tensor]], lengths: Tensor) -> list[Posterior]:
-    """Of several CRFs with the same tags, each with its emissions for the same texts."""
-    return _forward_backward([crf.potentials(emissions, lengths) for crf, emissions in layers], lengths)
+_LEAST = -200.0  # of an emission below the best, so that no product underflows in 64 bits
+_WORTH_A_GPU = 1024  # numbers per word; for fewer, NumPy's loop is the faster one
 
 
 class Crf(torchcrf.CRF):  # type: ignore[misc]
-    """Emissions are (batch, words, tags), padded on the right; every row has at least one word."""
+    """Emissions are (rows, words, tags), padded on the right; every row has at least one word."""
 
     allowed: Tensor
 
@@ -74,46 +32,164 @@ class Crf(torchcrf.CRF):  # type: ignore[misc]
         super().__init__(len(allowed), batch_first=True)
         self.register_buffer("allowed", allowed, persistent=False)
 
-    def potentials(self, emissions: Tensor, lengths: Tensor) -> tuple[Tensor, Tensor]:
+    def potentials(self, emissions: Tensor, rows: Rows) -> tuple[Tensor, Tensor]:
         """The emissions with the start and end scores added, and the transitions."""
         places = torch.arange(emissions.shape[1], device=emissions.device)[None, :, None]
         first = self.start_transitions.masked_fill(~self.allowed[0], FORBIDDEN)
         last = self.end_transitions.masked_fill(~self.allowed[:, 0], FORBIDDEN)
-        ends = lengths.to(emissions.device)[:, None, None] - 1
-        scores = emissions.float() + (places == 0) * first + (places == ends) * last
+        scores = emissions.float() + (places == 0) * first + (places == rows.sizes[:, None, None] - 1) * last
         return scores, self.transitions.masked_fill(~self.allowed, FORBIDDEN)
 
-    def posterior(self, emissions: Tensor, lengths: Tensor) -> Posterior:
-        return posteriors([(self, emissions)], lengths)[0]
 
-    def loss(self, emissions: Tensor, tags: Tensor, lengths: Tensor) -> Tensor:
-        """The negative log-likelihood, summed over the batch."""
-        scores, transitions = self.potentials(emissions, lengths)
-        (posterior,) = _forward_backward([(scores, transitions)], lengths)
-        inside = torch.arange(scores.shape[1])[None] < lengths[:, None]
-        follows = inside[:, 1:].numpy()
-        before, after = posterior.behind[:, :-1][follows], posterior.ahead[:, 1:][follows]
-        weights = 1 / ((before @ posterior.steps) * after).sum(1, keepdims=True)
-        pairs = ((before * weights).T @ after) * posterior.steps
-        expected = (scores * scores.new_tensor(posterior.marginals)).sum()
-        expected = expected + (transitions * scores.new_tensor(pairs)).sum()
-        inside, tags = inside.to(scores.device), tags.to(scores.device)
-        gold = (scores.gather(2, tags[..., None])[..., 0] * inside).sum()
-        gold = gold + (transitions[tags[:, :-1], tags[:, 1:]] * inside[:, 1:]).sum()
-        return expected - expected.detach() + float(posterior.log_partition.sum()) - gold
+class SentenceCrf(Crf):
+    """pytorch-crf's own loss and Viterbi search, kept to the allowed transitions."""
 
-    def viterbi(self, emissions: Tensor, lengths: Tensor) -> list[list[int]]:
-        """The best tags of every row, found for the whole batch at once on its own device."""
-        scores, transitions = self.potentials(emissions, lengths)
-        active = torch.arange(scores.shape[1], device=scores.device)[:, None] < lengths.to(scores.device)
-        stay = torch.arange(scores.shape[2], device=scores.device)
-        best, pointers = scores[:, 0], []
-        for place in range(1, scores.shape[1]):
-            reached, origin = (best[:, :, None] + transitions).max(1)
-            best = torch.where(active[place, :, None], reached + scores[:, place], best)
-            pointers.append(torch.where(active[place, :, None], origin, stay))
-        path = [best.argmax(1, keepdim=True)]
-        for origin in reversed(pointers):
-            path.append(origin.gather(1, path[-1]))
-        rows = torch.cat(path[::-1], 1).tolist()
-        return [row[:length] for row, length in zip(rows, lengths.tolist(), strict=True)]
+    def _forbid(self) -> None:
+        self.start_transitions.data.masked_fill_(~self.allowed[0], FORBIDDEN)
+        self.end_transitions.data.masked_fill_(~self.allowed[:, 0], FORBIDDEN)
+        self.transitions.data.masked_fill_(~self.allowed, FORBIDDEN)
+
+    def loss(self, emissions: Tensor, tags: Tensor, rows: Rows) -> Tensor:
+        """The negative log-likelihood, summed over the rows."""
+        if not emissions.is_cpu:  # pytorch-crf would send a GPU a tensor for every word
+            return chain_loss([(self, emissions)], tags[None], rows)
+        self._forbid()
+        likelihood: Tensor = self(emissions.float(), tags, rows.inside())
+        return -likelihood
+
+    def viterbi(self, emissions: Tensor, rows: Rows) -> list[list[int]]:
+        """The best tags of every row. Found on the host, since pytorch-crf reads them back one by one."""
+        self._forbid()
+        on_host = self if emissions.is_cpu else copy.deepcopy(self).cpu()
+        paths: list[list[int]] = on_host.decode(emissions.float().cpu(), rows.inside().cpu())
+        return paths
+
+
+Chains = Sequence[tuple[Crf, Tensor]]  # CRFs with the same tags, each with its emissions for the same rows
+
+
+class Posterior(NamedTuple):
+    """P(tag j at t + 1 | tag i at t) = steps[i, j] * ahead[t + 1, j] / (steps[i] @ ahead[t + 1])."""
+
+    marginals: np.ndarray  # (rows, words, tags)
+    ahead: np.ndarray  # (rows, words, tags): emission times backward message, up to a factor
+    steps: np.ndarray  # (tags, tags)
+
+
+class _Messages(NamedTuple):
+    """As `Posterior`, for all the chains."""
+
+    marginals: Tensor
+    ahead: Tensor
+    behind: Tensor  # the forward message, summing to one
+    steps: Tensor
+    log_partition: Tensor  # (chains, rows)
+
+
+def _stacked(chains: Chains, rows: Rows) -> tuple[Tensor, Tensor]:
+    """Scores (chains, rows, words, tags) and transitions (chains, tags, tags): all chains share each pass."""
+    scores, transitions = zip(*(crf.potentials(emissions, rows) for crf, emissions in chains), strict=True)
+    return torch.stack(scores), torch.stack(transitions)
+
+
+def _pass_messages(messages: Any, matrices: Any, ones: Any, scales: Any) -> None:
+    """Turn each word's emissions into its message, in place. Takes NumPy's arrays or torch's tensors."""
+    previous = None
+    for message, flat, scale in zip(messages, messages.reshape(len(messages), -1, len(ones)), scales, strict=True):
+        if previous is not None:
+            message *= previous @ matrices
+        scale[:] = flat @ ones
+        flat /= scale
+        previous = message
+
+
+def _forward_backward(scores: Tensor, transitions: Tensor, rows: Rows) -> _Messages:
+    n_chains, n_rows, n_words, n_tags = scores.shape
+    peaks = scores.amax(3, keepdim=True)
+    emitted = (scores - peaks).clamp_(min=_LEAST).double().exp_()
+    steps, inside = transitions.double().exp(), rows.inside()
+    mirror = rows.mirror()[None, :, :, None].expand(scores.shape)
+    # The backward pass is a forward pass over the mirrored row, so both share one loop.
+    messages = torch.stack([emitted.permute(2, 0, 1, 3), emitted.gather(2, mirror).permute(2, 0, 1, 3)], 1).contiguous()
+    scales = emitted.new_empty(n_words, 2 * n_chains * n_rows, 1)
+    operands = messages, torch.stack([steps, steps.mT]), emitted.new_ones(n_tags, 1), scales
+    _pass_messages(*(tensor.numpy() if tensor.is_cpu else tensor for tensor in operands))
+    behind, ahead = messages[:, 0].permute(1, 2, 0, 3), messages[:, 1].permute(1, 2, 0, 3).gather(2, mirror)
+    marginals = (ahead / emitted).mul_(behind)
+    marginals *= (inside / marginals.sum(3))[..., None]
+    sums = scales.view(n_words, 2, n_chains, n_rows)[:, 0].permute(1, 2, 0).log() + peaks[..., 0]
+    return _Messages(marginals, ahead, behind, steps, (sums * inside).sum(2))
+
+
+def posteriors(chains: Chains, rows: Rows) -> list[Posterior]:
+    """Each chain's tag probabilities, on the host."""
+    scores, transitions = (tensor.detach() for tensor in _stacked(chains, rows))
+    if not scores.is_cuda or scores[:, :, 0].numel() < _WORTH_A_GPU:  # MPS has no 64-bit numbers
+        scores, transitions, rows = scores.cpu(), transitions.cpu(), rows._replace(sizes=rows.sizes.cpu())
+    found = _forward_backward(scores, transitions, rows)
+    marginals = found.marginals if scores.is_cpu else found.marginals.float()
+    return list(map(Posterior, *(tensor.cpu().numpy() for tensor in (marginals, found.ahead, found.steps))))
+
+
+class _LogPartitionOnHost(torch.autograd.Function):
+    """The log partition function's gradient is the expected count of each tag and of each pair of tags.
+
+    Forward-backward gives those directly, so autograd need not record the loop over words.
+    """
+
+    @staticmethod
+    def forward(context: Any, scores: Tensor, transitions: Tensor, rows: Rows) -> Tensor:
+        found = _forward_backward(scores.detach(), transitions.detach(), rows)
+        follows = rows.inside()[:, 1:]
+        before, after = found.behind[:, :, :-1][:, follows], found.ahead[:, :, 1:][:, follows]
+        before /= ((before @ found.steps) * after).sum(2, keepdim=True)
+        context.save_for_backward(found.marginals.float(), ((before.mT @ after) * found.steps).float())
+        return found.log_partition.sum().float()
+
+    @staticmethod
+    def backward(context: Any, gradient: Tensor) -> tuple[Tensor, Tensor, None]:
+        tag_counts, pair_counts = context.saved_tensors
+        return gradient * tag_counts, gradient * pair_counts, None
+
+
+def log_partition_by_halves(scores: Tensor, transitions: Tensor, rows: Rows) -> Tensor:
+    """The summed log partition function, in a number of operations that grows with the logarithm of the length.
+
+    Each word is a (tags, tags) matrix, and the function is their product. Neighbours are multiplied pair by pair,
+    which halves their number. That is more arithmetic than a loop over the words, and far less waiting on a GPU.
+    """
+    n_tags, inside = scores.shape[3], rows.inside()
+    peaks = scores.detach().amax(3, keepdim=True)
+    shifted = scores - peaks
+    # Raised to the floor without losing the gradient, so that 32 bits hold every product.
+    emitted = (shifted + (FORBIDDEN - shifted.detach()).clamp(min=0)).exp()
+    total = (peaks[..., 0] * inside).sum()
+    message, identity = emitted[:, :, :1], torch.eye(n_tags, device=scores.device)
+    matrices = transitions.exp()[:, None, None] * emitted[:, :, 1:, None, :]
+    matrices = torch.where(inside[:, 1:, None, None], matrices, identity)
+    while n_left := matrices.shape[2]:
+        if n_left % 2:
+            first, matrices = matrices.split([1, n_left - 1], 2)
+            message, logarithm = _rescaled(message @ first[:, :, 0])
+        else:
+            matrices, logarithm = _rescaled(torch.matmul(*matrices.unflatten(2, (-1, 2)).unbind(3)))
+        total = total + logarithm
+    return total + message.sum(3).log().sum()
+
+
+def _rescaled(matrices: Tensor) -> tuple[Tensor, Tensor]:
+    """Each matrix divided by its largest entry, and the sum of those entries' logarithms."""
+    largest = matrices.detach().amax((-2, -1), keepdim=True).clamp(min=1e-30)
+    return matrices / largest, largest.log().sum()
+
+
+def chain_loss(chains: Chains, tags: Tensor, rows: Rows) -> Tensor:
+    """The summed negative log-likelihood of (chains, rows, words) tags. Nothing leaves the emissions' device."""
+    scores, transitions = _stacked(chains, rows)
+    inside, pairs = rows.inside(), tags[..., :-1] * scores.shape[3] + tags[..., 1:]
+    gold = (scores.gather(3, tags[..., None])[..., 0] * inside).sum()
+    gold = gold + (transitions.flatten(1).gather(1, pairs.flatten(1)).view(pairs.shape) * inside[:, 1:]).sum()
+    log_partition = _LogPartitionOnHost.apply if scores.is_cpu else log_partition_by_halves
+    with torch.autocast(scores.device.type, enabled=False):
+        loss: Tensor = log_partition(scores, transitions, rows) - gold
+    return loss

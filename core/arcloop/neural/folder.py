@@ -13,8 +13,8 @@ from arcloop.errors import ModelError
 from arcloop.files import checksum, new_folder
 from arcloop.models.config import LIGHT, MemberSpec, Schema
 from arcloop.models.lineage import Lineage, write_lineage
-from arcloop.models.manifest import MANIFEST, Decoding, Manifest, read_manifest
-from arcloop.neural.devices import choose_device
+from arcloop.models.manifest import MANIFEST, Decoding, Manifest, check_model
+from arcloop.neural.devices import choose_device, device_errors
 from arcloop.neural.encoders.base import Encoder
 from arcloop.neural.encoders.light import LightEncoder
 from arcloop.neural.joint.ensemble import JointEnsemble
@@ -32,7 +32,13 @@ def _build_encoder(spec: MemberSpec, saved: Path | None) -> Encoder:
         return LightEncoder(spec.network)
     from arcloop.neural.encoders.transformer import TransformerEncoder  # transformers takes seconds to import
 
-    return TransformerEncoder.from_files(saved) if saved else TransformerEncoder.from_pretrained(spec.encoder)
+    encoder = (
+        TransformerEncoder.from_files(saved)
+        if saved
+        else TransformerEncoder.from_pretrained(spec.encoder, cased=spec.cased)
+    )
+    encoder.transformer.get_input_embeddings().requires_grad_(not spec.network.freeze_embeddings)
+    return encoder
 
 
 def build_member(spec: MemberSpec, schema: Schema, saved: Path | None = None) -> Member:
@@ -55,6 +61,7 @@ def build_member(spec: MemberSpec, schema: Schema, saved: Path | None = None) ->
 
 
 def assemble(members: Sequence[Member], decoding: Decoding | None = None) -> Model:
+    """The members as one model."""
     if all(isinstance(member, JointMember) for member in members):
         return JointEnsemble(members, decoding)
     from arcloop.neural.papers.pipeline import Pipeline
@@ -63,6 +70,7 @@ def assemble(members: Sequence[Member], decoding: Decoding | None = None) -> Mod
 
 
 def member_folder(model: Path, index: int) -> Path:
+    """Where in a model's folder that member lies."""
     return model / f"member-{index}"
 
 
@@ -97,13 +105,10 @@ def save_model(
 
 def load_model(folder: Path, device: str = "auto", *, int8: bool = True) -> Model:
     """With `int8`, joint members on a CPU run their LSTMs in 8 bits, which is faster."""
-    manifest = read_manifest(folder)
-    for name, expected in manifest.checksums.items():
-        if not (folder / name).is_file() or checksum(folder / name) != expected:
-            raise ModelError(f"{folder / name} is missing or damaged. Restore the model folder from a copy.")
+    manifest = check_model(folder)
     place = choose_device(device, light=all(spec.encoder == LIGHT for spec in manifest.members))
     try:
-        with torch.random.fork_rng(devices=[]):
+        with device_errors(f"loading {folder}"), torch.random.fork_rng(devices=[]):
             members = [
                 build_member(spec, manifest.labels, member_folder(folder, index)).to(place).eval()
                 for index, spec in enumerate(manifest.members)

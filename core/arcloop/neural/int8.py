@@ -51,6 +51,8 @@ def _graph(directions: tuple[nn.LSTM, nn.LSTM]) -> bytes:
 
 
 class Int8Lstm:
+    """An 8-bit copy of a BiLstm's two directions."""
+
     def __init__(self, rightward: nn.LSTM, leftward: nn.LSTM) -> None:
         options = onnxruntime.SessionOptions()
         options.intra_op_num_threads = 1

@@ -1,37 +1,11 @@
 """Small layers that several networks use."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 
-import numpy as np
 import torch
 from torch import Tensor, nn
-from torch.nn import functional
 
-
-def pad(flat: Tensor, lengths: Tensor) -> Tensor:
-    """(sum of lengths, width) to (rows, longest, width). The padding holds arbitrary rows."""
-    if len(lengths) == 1:
-        return flat[None]
-    places = (lengths.cumsum(0) - lengths)[:, None] + torch.arange(int(lengths.max()))
-    chosen = flat.index_select(0, places.clamp(max=len(flat) - 1).flatten().to(flat.device))
-    return chosen.view(*places.shape, *flat.shape[1:])
-
-
-def unpad(padded: Tensor, lengths: Tensor) -> Tensor:
-    if len(lengths) == 1:
-        return padded[0, : int(lengths)]
-    inside = torch.arange(padded.shape[1])[None] < lengths[:, None]
-    return padded.flatten(0, 1).index_select(0, inside.flatten().nonzero()[:, 0].to(padded.device))
-
-
-def pool(states: Tensor, ranges: Sequence[tuple[int, int]]) -> Tensor:
-    """(words, width) to (ranges, width) means; an empty half-open range gives zeros."""
-    starts, ends = np.array(ranges, dtype=np.int64).reshape(-1, 2).T
-    sizes = np.maximum(ends - starts, 0)
-    offsets = sizes.cumsum() - sizes
-    places = np.arange(sizes.sum()) + np.repeat(starts - offsets, sizes)
-    indices, bounds = (torch.from_numpy(array).to(states.device) for array in (places, offsets))
-    return functional.embedding_bag(indices, states.float(), bounds, mode="mean")
+from arcloop.neural.batches import Rows
 
 
 class Dropout(nn.Module):
@@ -42,6 +16,7 @@ class Dropout(nn.Module):
         self.rate, self.shared = rate, shared
 
     def forward(self, inputs: Tensor) -> Tensor:
+        """In training, zero some entries: the same ones at every position of a row, if `shared`."""
         if not self.training or not self.rate:
             return inputs
         shape = (len(inputs), 1, inputs.shape[2]) if self.shared else inputs.shape
@@ -67,16 +42,14 @@ class BiLstm(nn.Module):
 
         self._int8 = Int8Lstm(self.rightward, self.leftward)
 
-    def forward(self, inputs: Tensor, lengths: Tensor) -> Tensor:
+    def forward(self, inputs: Tensor, rows: Rows) -> Tensor:
         """(rows, positions, input_width) to (rows, positions, 2 * hidden_width)."""
         if self.training:
             self._int8 = None
         elif self._int8 and inputs.is_cpu:
-            return self._int8(inputs, lengths)
+            return self._int8(inputs, rows.sizes)
         n_rows, n_places, _ = inputs.shape
-        places = torch.arange(n_places)[None]
-        mirror = torch.where(places < lengths[:, None], lengths[:, None] - 1 - places, places)
-        order = (mirror + n_places * torch.arange(n_rows)[:, None]).flatten().to(inputs.device)
+        order = (rows.mirror() + n_places * torch.arange(n_rows, device=inputs.device)[:, None]).flatten()
 
         def mirrored(tensor: Tensor) -> Tensor:
             return tensor.reshape(n_rows * n_places, -1).index_select(0, order).view(n_rows, n_places, -1)

@@ -14,14 +14,19 @@ from arcloop.words import sentence_starts
 
 
 class Example(Protocol):
+    """What the training loop needs of an example, to batch it by length."""
+
     @property
-    def forms(self) -> Sequence[str]: ...
+    def forms(self) -> Sequence[str]:
+        """Its words."""
 
 
 Epochs = Callable[[random.Random], Sequence[Any]]
 
 
 class Member(nn.Module):
+    """One network of a model, which is trained on its own."""
+
     def __init__(self, spec: MemberSpec, schema: Schema, encoder: Encoder) -> None:
         super().__init__()
         self.spec, self.schema, self.encoder = spec, schema, encoder

@@ -1,7 +1,7 @@
 """The interface that every model has, whether of one member or of many."""
 
-from collections.abc import Callable, Sequence
-from dataclasses import replace
+from collections.abc import Callable, Iterator, Sequence
+from itertools import islice
 from typing import TypeVar
 
 import torch
@@ -10,45 +10,83 @@ from arcloop.assessment import Assessment
 from arcloop.document import Document
 from arcloop.models.config import Schema, Thresholds
 from arcloop.models.manifest import Decoding
-from arcloop.neural.devices import mixed_precision
+from arcloop.neural.devices import device_errors, is_out_of_memory, mixed_precision
+from arcloop.neural.excerpts import SIZE, excerpt_windows, excerpts, joined
 from arcloop.neural.member import Member
-from arcloop.words import batches_by_length
+from arcloop.words import Window, batches_by_length
 
 Result = TypeVar("Result")
+Work = Callable[[Sequence[Document]], list[Result]]
 
 
 class Model:
+    """Members that answer together. Every method takes texts of any length, and answers in their order."""
+
     def __init__(self, members: Sequence[Member], decoding: Decoding | None = None) -> None:
         self.members = list(members)
         self.decoding = decoding or Decoding()
-        self.batch_characters = 24_000 if self.device.type == "cpu" else 200_000
+        self.batch_characters = SIZE if self.device.type == "cpu" else 200_000
 
     @property
     def schema(self) -> Schema:
+        """The labels and attributes that it knows."""
         return self.members[0].schema
 
     @property
     def device(self) -> torch.device:
+        """Where it computes."""
         return self.members[0].encoder.device
 
     def annotate(self, documents: Sequence[Document], thresholds: Thresholds | None = None) -> list[Document]:
-        """The same texts with predicted annotations, in order. Any given annotations are ignored."""
+        """The same texts with predicted annotations. Any given annotations are ignored."""
         return [assessment.document for assessment in self.assess(documents, thresholds)]
 
     def assess(self, documents: Sequence[Document], thresholds: Thresholds | None = None) -> list[Assessment]:
+        """As `annotate`, with how unsure the model is of each text."""
         decoding = self._overridden(thresholds or Thresholds())
-        found = self._in_batches(documents, lambda batch: self._assess(batch, decoding))
-        return [replace(item, document=decoding.calibration.applied(item.document, thresholds)) for item in found]
+        assessments = []
+        for document, cut, found in self._by_excerpt(documents, lambda batch: self._assess(batch, decoding)):
+            whole = joined(document, cut, [item.document for item in found], ())
+            overlap = sum(window.end - window.start for window in cut) / len(document.text) if document.text else 1
+            assessments.append(
+                Assessment(
+                    document=decoding.calibration.applied(whole, thresholds),
+                    uncertainty=sum(item.uncertainty for item in found) / overlap,
+                    disagreement=sum(item.disagreement for item in found) / overlap,
+                )
+            )
+        return assessments
 
     def relate(self, documents: Sequence[Document]) -> list[Document]:
         """Predict the relations between the documents' own mentions."""
-        return self._in_batches(documents, self._relate)
+        return [joined(d, cut, found, d.mentions) for d, cut, found in self._by_excerpt(documents, self._relate)]
+
+    def name_arcs(self, documents: Sequence[Document]) -> list[Document]:
+        """Give each arc whose label is "" the likeliest one, given that it exists. One out of reach keeps ""."""
+        with device_errors("predicting"):
+            return self._in_batches(documents, self._name_arcs)
+
+    def qualify(self, documents: Sequence[Document]) -> list[Document]:
+        """Predict attributes, with scores, for the documents' own mentions. All that they have already stays."""
+        if not self.schema.attributes:
+            return list(documents)
+        qualified = []
+        for document, cut, found in self._by_excerpt(documents, self._qualify):
+            mentions = joined(document, cut, found, ()).mentions
+            qualified.append(document.with_mentions({mention: mention for mention in mentions}))
+        return qualified
 
     def _assess(self, documents: Sequence[Document], decoding: Decoding) -> list[Assessment]:
         raise NotImplementedError
 
     def _relate(self, documents: Sequence[Document]) -> list[Document]:
         return [document.annotated(document.mentions) for document in documents]
+
+    def _name_arcs(self, documents: Sequence[Document]) -> list[Document]:
+        return list(documents)
+
+    def _qualify(self, documents: Sequence[Document]) -> list[Document]:
+        return list(documents)
 
     def _overridden(self, thresholds: Thresholds) -> Decoding:
         changes = {}
@@ -59,9 +97,17 @@ class Model:
             changes["relation"] = self.decoding.calibration.relation.raw(thresholds.relation)
         return self.decoding.model_copy(update=changes)
 
-    def _in_batches(
-        self, documents: Sequence[Document], work: Callable[[Sequence[Document]], list[Result]]
-    ) -> list[Result]:
+    def _by_excerpt(
+        self, documents: Sequence[Document], work: Work[Result]
+    ) -> Iterator[tuple[Document, list[Window], list[Result]]]:
+        """Each document with its windows, and the result for each window."""
+        cuts = [excerpt_windows(document.text, by_example=not self.schema.joins_examples) for document in documents]
+        parts = [part for document, cut in zip(documents, cuts, strict=True) for part in excerpts(document, cut)]
+        with device_errors("predicting"):
+            results = iter(self._in_batches(parts, work))
+        return ((d, cut, list(islice(results, len(cut)))) for d, cut in zip(documents, cuts, strict=True))
+
+    def _in_batches(self, documents: Sequence[Document], work: Work[Result]) -> list[Result]:
         for member in self.members:
             if member.training:
                 member.eval()
@@ -72,8 +118,8 @@ class Model:
             try:
                 with torch.inference_mode(), mixed_precision(self.device):
                     results.update(zip(batch, work([documents[index] for index in batch]), strict=True))
-            except torch.OutOfMemoryError:
-                if len(batch) == 1:
+            except (RuntimeError, MemoryError) as error:
+                if len(batch) == 1 or not is_out_of_memory(error):
                     raise
                 self.batch_characters = min(self.batch_characters, sum(len(documents[i].text) for i in batch) // 2)
                 waiting += [batch[: len(batch) // 2], batch[len(batch) // 2 :]]

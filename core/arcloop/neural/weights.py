@@ -24,6 +24,7 @@ def write_tensors(tensors: Mapping[str, Tensor], path: Path, *, compact: bool = 
 
 
 def read_tensors(path: Path) -> dict[str, Tensor]:
+    """The inverse of `write_tensors`, in full precision."""
     stored = load(path.read_bytes())
     return {
         name: tensor * stored[name + _SCALE].float() if name + _SCALE in stored else tensor

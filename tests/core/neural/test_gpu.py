@@ -5,7 +5,8 @@ import pytest
 import torch
 
 from arcloop.models.catalogue import starters
-from arcloop.neural.crf import Crf
+from arcloop.neural.batches import Rows, upload
+from arcloop.neural.crf import Crf, chain_loss
 from arcloop.neural.devices import choose_device
 from arcloop.neural.folder import load_model
 from arcloop.neural.joint.pieces import allowed_transitions
@@ -26,14 +27,17 @@ class TestOnCuda:
 
     def test_predictions_agree_with_the_cpu(self, garden_model):
         on_cpu, on_gpu = (
-            load_model(garden_model, device, int8=False).annotate(garden(20, seed=5)) for device in ("cpu", "cuda")
+            load_model(garden_model, device, int8=False).annotate(garden(70, seed=5)) for device in ("cpu", "cuda")
         )
         assert list(map(content, on_cpu)) == list(map(content, on_gpu))
 
-    def test_viterbi_agrees_with_the_cpu(self):
+    def test_the_crf_agrees_with_the_cpu(self):
         torch.manual_seed(0)
-        crf, emissions, lengths = Crf(allowed_transitions(3)), torch.randn(8, 50, 13), torch.randint(1, 51, (8,))
-        assert crf.viterbi(emissions, lengths) == crf.cuda().viterbi(emissions.cuda(), lengths)
+        crf, rows = Crf(allowed_transitions(3)), Rows.of([350, 50, 1])
+        emissions, tags = (4 * torch.randn(3, 350, 13)).requires_grad_(), torch.zeros(1, 3, 350, dtype=torch.long)
+        [on_cpu] = torch.autograd.grad(chain_loss([(crf, emissions)], tags, rows), emissions)
+        loss = chain_loss([(crf.cuda(), emissions.cuda())], *upload((tags, rows), torch.device("cuda")))
+        torch.testing.assert_close(torch.autograd.grad(loss, emissions)[0], on_cpu, atol=1e-3, rtol=1e-3)
 
     @pytest.mark.parametrize("name", ["ensemble", "dutt2021", "rivera2020"])
     def test_each_recipe_passes_the_shared_check(self, name, tmp_path):

@@ -4,6 +4,7 @@ import sys
 
 import torch
 
+from arcloop.neural.batches import Rows
 from arcloop.neural.folder import load_model
 from arcloop.neural.layers import BiLstm
 from samples import content, garden
@@ -11,22 +12,22 @@ from samples import content, garden
 
 def test_eight_bit_states_are_close_and_do_not_depend_on_the_batch():
     torch.manual_seed(0)
-    layer, inputs, lengths = BiLstm(24, 16).eval(), torch.randn(3, 30, 24), torch.tensor([30, 7, 0])
+    layer, inputs, rows = BiLstm(24, 16).eval(), torch.randn(3, 30, 24), Rows.of([30, 7, 0])
     inputs[0] *= 3
-    exact = layer(inputs, lengths)
+    exact = layer(inputs, rows)
     layer.quantise()
-    rounded = layer(inputs, lengths)
-    for row, length in enumerate(lengths):
+    rounded = layer(inputs, rows)
+    for row, length in enumerate(rows.sizes):
         torch.testing.assert_close(rounded[row, :length], exact[row, :length], atol=0.05, rtol=0)
     assert not torch.equal(rounded[0], exact[0])
-    assert torch.equal(layer(inputs[1:2, :7], lengths[1:2])[0], rounded[1, :7])
+    assert torch.equal(layer(inputs[1:2, :7], Rows.of([7]))[0], rounded[1, :7])
 
 
 def test_training_drops_the_eight_bit_copy():
-    layer, inputs, lengths = BiLstm(4, 4), torch.randn(1, 5, 4), torch.tensor([5])
+    layer, inputs, rows = BiLstm(4, 4), torch.randn(1, 5, 4), Rows.of([5])
     layer.quantise()
-    trained = layer(inputs, lengths)
-    assert trained.requires_grad and torch.equal(layer.eval()(inputs, lengths), trained)
+    trained = layer(inputs, rows)
+    assert trained.requires_grad and torch.equal(layer.eval()(inputs, rows), trained)
 
 
 def test_a_model_suggests_the_same_in_eight_bits(garden_model):

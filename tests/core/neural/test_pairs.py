@@ -3,7 +3,8 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from arcloop.models.config import NetworkConfig, Schema
-from arcloop.neural.joint.pairs import PairScorer, Passage, band_of
+from arcloop.neural.joint.band import Passage, band_of
+from arcloop.neural.joint.pairs import PairScorer
 from arcloop.neural.joint.pieces import Piece
 
 SCHEMA = Schema(mention_labels=("M",), relation_labels=("r",), reach_back=3, reach_forward=1)

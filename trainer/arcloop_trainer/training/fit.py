@@ -12,13 +12,14 @@ from torch import Tensor, nn
 
 from arcloop.errors import ModelError
 from arcloop.files import new_file
-from arcloop.neural.devices import mixed_precision
+from arcloop.neural.devices import device_errors, is_out_of_memory, mixed_precision
 from arcloop.neural.member import Epochs, Example
 from arcloop.neural.weights import read_tensors, write_tensors
 from arcloop.words import batches_by_length
 from arcloop_trainer.training.recipe import Schedule
 
-_OUTPUT_LAYERS = ("emit.", "crfs.", "pairs.output.", "pairs.kinds.", "classify.")
+_OUTPUT_LAYERS = ("emit.", "crfs.", "pairs.output.", "pairs.kinds.", "qualifier.", "classify.")
+_CHECK_EVERY = 16  # steps between looks at the gradient, each of which makes a GPU wait
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -32,7 +33,10 @@ class Step:
 
 
 class Learner(Protocol):
-    def loss(self, batch: Sequence[Any]) -> Tensor: ...
+    """What is trained."""
+
+    def loss(self, batch: Sequence[Any]) -> Tensor:
+        """Summed over the batch's examples."""
 
 
 def _batches(examples: Sequence[Example], schedule: Schedule, rng: random.Random) -> list[list[Example]]:
@@ -54,6 +58,8 @@ class _Training:
         self.module, self.schedule = module, schedule
         self.parameters = {name: value for name, value in module.named_parameters() if value.requires_grad}
         self.device = next(module.parameters()).device
+        self.has_transformer = any("transformer." in name for name in self.parameters)
+        self.gradient_norm = torch.zeros(())
         groups: dict[tuple[float, float], list[Tensor]] = {}
         for name, value in self.parameters.items():
             rate = schedule.encoder_learning_rate if "transformer." in name else schedule.learning_rate
@@ -81,16 +87,17 @@ class _Training:
             self.optimizer.zero_grad()
             try:
                 for part in range(min(self.n_splits, len(batch))):
-                    with mixed_precision(self.device):
+                    with mixed_precision(self.device, on_cpu=self.has_transformer):
                         loss = learner.loss(batch[part :: self.n_splits])
                     (loss / 100).backward()
                 break
-            except torch.OutOfMemoryError:
-                if self.n_splits >= len(batch):
-                    raise ModelError("Out of memory on a single example. Use a smaller --encoder.") from None
+            except (RuntimeError, MemoryError) as error:
+                if self.n_splits >= len(batch) or not is_out_of_memory(error):
+                    raise
                 self.n_splits *= 2
-        if not nn.utils.clip_grad_norm_(self.parameters.values(), 1.0, foreach=True).isfinite():
-            raise ModelError("Training diverged. Lower the recipe's learning rate.")
+        self.gradient_norm = nn.utils.clip_grad_norm_(self.parameters.values(), 1.0)
+        if self.n_steps % _CHECK_EVERY == 0:
+            self.require_finite()
         factor = min(fraction / 0.04 + 0.02, 1.02 - fraction) if self.schedule.decay else 1.0
         for group in self.optimizer.param_groups:
             group["lr"] = group["peak"] * factor
@@ -100,6 +107,11 @@ class _Training:
             weight = min(1.0, 4 / (self.schedule.averaging * min(self.n_steps, total_steps)))
             for name, value in self.parameters.items():
                 self.average[name].lerp_(value.detach(), weight)
+
+    def require_finite(self) -> None:
+        """One bad step spoils the weights and so every later gradient; it is enough to look now and then."""
+        if not self.gradient_norm.isfinite():
+            raise ModelError("Training diverged. Lower the recipe's learning rate.")
 
     def validate(self, score: Callable[[], float]) -> None:
         current = self.weights()
@@ -136,6 +148,7 @@ class _Training:
         self.set_weights(groups["now"])
 
 
+@device_errors("training")
 def fit(
     module: nn.Module,
     learner: Learner,
@@ -168,6 +181,7 @@ def fit(
             fraction = (training.epoch + index / len(batches)) / n_epochs
             training.step(learner, batch, fraction, n_epochs * per_epoch)
             report(Step(fraction=fraction, epoch=training.epoch + 1, n_epochs=n_epochs, score=best))
+        training.require_finite()
         training.epoch += 1
         if (n_epochs - training.epoch) % every == 0:
             if score:

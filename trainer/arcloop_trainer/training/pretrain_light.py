@@ -13,9 +13,10 @@ from arcloop.document import Document
 from arcloop.errors import ModelError
 from arcloop.files import new_folder
 from arcloop.models.config import NetworkConfig, names_can_collapse
+from arcloop.neural.batches import Rows, upload
+from arcloop.neural.devices import choose_device
 from arcloop.neural.encoders.light import LightEncoder, feature_rows, fold, stable_hash
 from arcloop.neural.folder import WEIGHTS
-from arcloop.neural.layers import pad, unpad
 from arcloop.neural.weights import write_tensors
 from arcloop.words import split_words
 from arcloop_trainer.training.fit import Step, fit
@@ -41,14 +42,13 @@ class _LanguageModel(nn.Module):
         self.predict = nn.Linear(64, _N_COMMON + _N_BUCKETS)
 
     def loss(self, batch: Sequence[_Stretch]) -> Tensor:
-        lengths, device = torch.tensor([len(stretch.forms) for stretch in batch]), self.encoder.device
-        rows = pad(feature_rows([stretch.forms for stretch in batch], self.encoder.config.n_rows), lengths)
-        rightward, leftward = self.encoder.layers[0](self.encoder.embed(rows.to(device)), lengths).chunk(2, 2)
-        states = [
-            narrow(unpad(half, lengths - 1))
-            for narrow, half in zip(self.narrow, (rightward, leftward[:, 1:]), strict=True)
-        ]
-        wanted = torch.cat([*(s.classes[1:] for s in batch), *(s.classes[:-1] for s in batch)]).to(device)
+        rows, pairs = (Rows.of([len(stretch.forms) - n_less for stretch in batch]) for n_less in (0, 1))
+        features = rows.pad(feature_rows([stretch.forms for stretch in batch], self.encoder.config.n_rows))
+        wanted = torch.cat([*(s.classes[1:] for s in batch), *(s.classes[:-1] for s in batch)])
+        rows, pairs, features, wanted = upload((rows, pairs, features, wanted), self.encoder.device)
+        rightward, leftward = self.encoder.layers[0](self.encoder.embed(features), rows).chunk(2, 2)
+        halves = rightward, leftward[:, 1:]
+        states = [narrow(pairs.unpad(half)) for narrow, half in zip(self.narrow, halves, strict=True)]
         return nn.functional.cross_entropy(self.predict(torch.cat(states)), wanted, reduction="sum") / 50
 
 
@@ -59,9 +59,11 @@ def pretrain_light(
     *,
     epochs: int,
     seed: int = 0,
+    device: str = "auto",
     checkpoint: Path | None = None,
     report: Callable[[Step], None] = lambda step: None,
 ) -> None:
+    """Write the encoder's table and first layer to `out`, a folder that can be given as --encoder."""
     collapse = names_can_collapse([Document(text=text) for text in texts[:: 1 + len(texts) // 300]])
     split = [split_words(text, collapse_names=collapse).forms for text in texts]
     counts = Counter(form for forms in split for form in forms)
@@ -78,7 +80,7 @@ def pretrain_light(
         return [_Stretch(stream[start : start + _LENGTH], wanted[start : start + _LENGTH]) for start in starts]
 
     torch.manual_seed(seed)
-    model = _LanguageModel(config)
+    model = _LanguageModel(config).to(choose_device(device, light=True))
     schedule = Schedule(epochs=epochs, batch_size=32, learning_rate=6e-3, weight_decay=0.02)
     fit(model, model, draw, schedule, seed=seed, checkpoint=checkpoint, report=report)
     with new_folder(out) as staging:

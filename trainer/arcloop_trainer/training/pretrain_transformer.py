@@ -12,12 +12,14 @@ import tokenizers
 import torch
 import transformers
 from torch import Tensor, nn
+from torch.nn.attention import sdpa_kernel
 
 from arcloop.errors import ModelError
 from arcloop.files import new_folder
 from arcloop.models.config import Config
+from arcloop.neural.batches import upload
 from arcloop.neural.devices import choose_device
-from arcloop.neural.encoders.transformer import Pieces, load_pretrained, window_size
+from arcloop.neural.encoders.transformer import ATTENTION, Subwords, load_pretrained, window_size
 from arcloop.words import split_words
 from arcloop_trainer.training.fit import Step, fit
 from arcloop_trainer.training.recipe import Schedule
@@ -46,23 +48,22 @@ class _Stretch:
 
 
 class _MaskedModel(nn.Module):
-    def __init__(self, transformer: Any, pieces: Pieces) -> None:
+    def __init__(self, transformer: Any, subwords: Subwords) -> None:
         super().__init__()
-        self.transformer, self.pieces = transformer, pieces
+        self.transformer, self.subwords = transformer, subwords
 
     def loss(self, batch: Sequence[_Stretch]) -> Tensor:
-        """BERT's recipe: of 15% of the pieces, 80% are masked, 10% swapped and 10% left."""
-        ids, attention = self.pieces.framed([stretch.forms for stretch in batch])
-        places = torch.arange(ids.shape[1]) - len(self.pieces.before)
+        """BERT's recipe: of 15% of the subwords, 80% are masked, 10% swapped and 10% left."""
+        ids, attention = self.subwords.framed([stretch.forms for stretch in batch])
+        places = torch.arange(ids.shape[1]) - len(self.subwords.before)
         lengths = torch.tensor([len(stretch.forms) for stretch in batch])[:, None]
         draw = torch.rand(ids.shape).masked_fill((places < 0) | (places >= lengths), 1)
         chosen = draw <= draw.min().clamp(min=0.15)
-        shown = torch.where(draw < 0.135, torch.randint_like(ids, len(self.pieces.tokenizer)), ids)
-        shown = shown.masked_fill(draw < 0.12, self.pieces.tokenizer.mask_token_id)
-        inputs = {"input_ids": shown, "attention_mask": attention, "labels": ids.masked_fill(~chosen, -100)}
-        loss: Tensor = self.transformer(
-            **{key: value.to(self.transformer.device) for key, value in inputs.items()}
-        ).loss
+        shown = torch.where(draw < 0.135, torch.randint_like(ids, len(self.subwords.tokenizer)), ids)
+        shown = shown.masked_fill(draw < 0.12, self.subwords.tokenizer.mask_token_id)
+        shown, attention, wanted = upload((shown, attention, ids.masked_fill(~chosen, -100)), self.transformer.device)
+        with sdpa_kernel(ATTENTION):
+            loss: Tensor = self.transformer(input_ids=shown, attention_mask=attention, labels=wanted).loss
         return loss * 10 * len(batch)
 
 
@@ -93,12 +94,12 @@ def _new_tokenizer(texts: Sequence[Sequence[str]], vocabulary_size: int) -> Any:
     return transformers.PreTrainedTokenizerFast(tokenizer_object=tokenizer, model_max_length=512, **_SPECIAL)
 
 
-def _new_network(shape: Shape, n_pieces: int) -> Any:
+def _new_network(shape: Shape, n_subwords: int) -> Any:
     if shape.width % 64:
         raise ModelError(f"--width must be a multiple of 64, the size of one attention head, not {shape.width}.")
     config = transformers.AutoConfig.for_model(
         "bert",
-        vocab_size=n_pieces,
+        vocab_size=n_subwords,
         hidden_size=shape.width,
         num_hidden_layers=shape.n_layers,
         num_attention_heads=shape.width // 64,
@@ -130,14 +131,14 @@ def pretrain(
         network = _new_network(start, len(tokenizer))
     else:
         network, tokenizer = load_pretrained(start, transformers.AutoModelForMaskedLM)
-    pieces, length = Pieces(tokenizer), min(126, window_size(network, tokenizer))
-    documents = [[piece for word in pieces.of(forms) for piece in word] for forms in split]
+    subwords, length = Subwords(tokenizer), min(126, window_size(network, tokenizer))
+    documents = [[subword for word in subwords.of(forms) for subword in word] for forms in split]
 
     def draw(rng: random.Random) -> list[_Stretch]:
         cuts = ((ids, -rng.randrange(length) if len(ids) > length else 0) for ids in documents)
         return [_Stretch(ids[max(0, at) : at + length]) for ids, first in cuts for at in range(first, len(ids), length)]
 
-    model = _MaskedModel(network.to(choose_device(device)), pieces)
+    model = _MaskedModel(network.to(choose_device(device)), subwords)
     fit(model, model, draw, schedule, seed=seed, checkpoint=checkpoint, report=report)
     with new_folder(out) as staging:
         network.save_pretrained(staging)

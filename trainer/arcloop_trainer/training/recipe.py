@@ -18,6 +18,8 @@ BUILT_IN = Path(__file__).with_name("recipes")
 
 
 class Schedule(Config):
+    """How long and how fast one member is trained. See docs/recipes.md."""
+
     epochs: int = Field(default=30, gt=0)
     min_steps: int = Field(default=0, ge=0)  # more epochs are added if the corpus is too small for these
     max_steps: int | None = Field(default=None, gt=0)  # epochs are taken away, down to one, to stay near this
@@ -33,12 +35,23 @@ class Schedule(Config):
     averaging: float = Field(default=0.0, ge=0, lt=1)  # share of the steps that the kept weights average over
 
 
+class Distilling(Config):
+    """What a student learns from, besides the unlabelled texts."""
+
+    from_teacher: bool = True  # a `light` student starts as the teacher's first light member, if there is one
+    gold_repeats: int = Field(default=2, gt=0)  # times in each epoch that the gold is shown
+    gold_copies: int = Field(default=0, ge=0)  # of the gold's texts with mentions swapped, for the teacher to label
+
+
 class Recipe(Config):
+    """Which members to train, and how. See docs/recipes.md."""
+
     name: str
     architecture: Literal["joint", "dutt2021", "rivera2020"] = "joint"
     encoders: tuple[str, ...] = Field(default=(LIGHT,), min_length=1)  # one per member
     spanish_encoders: tuple[str, ...] = ()  # replace `encoders` when the texts are Spanish
     pair_encoders: tuple[str, ...] = ()  # dutt2021's relation members
+    cased_encoders: tuple[str, ...] = ()  # those that know capitals, but have no tokenizer config to say so
     without_long_token: tuple[int, ...] = ()  # dutt2021's mention members that read names whole
     vectors: str | None = None
     seed: int = 0
@@ -46,6 +59,7 @@ class Recipe(Config):
     training: Schedule = Schedule()
     pair_training: Schedule | None = None
     retraining: Schedule | None = None  # when continuing from a trained model
+    distilling: Distilling = Distilling()
     decoding: Decoding = Decoding()
 
     def adjusted(
@@ -58,7 +72,7 @@ class Recipe(Config):
         vectors: str | None = None,
     ) -> "Recipe":
         """Apply command-line choices. One encoder serves for every member; several give one member each."""
-        changes = self.model_dump(exclude={"decoding"} - self.model_fields_set)  # so that it stays unset
+        changes = self.model_dump(exclude={"decoding"} - self.model_fields_set)  # an unset [decoding] stays unset
         if vectors and self.architecture != "rivera2020":
             raise FormatError(
                 f"--vectors is for the rivera2020 architecture, which the recipe {self.name} does not use."
@@ -80,6 +94,7 @@ class Recipe(Config):
         return Recipe.model_validate(changes)
 
     def member_specs(self, documents: Sequence[Document], schema: Schema) -> list[MemberSpec]:
+        """The members to train from nothing on these documents."""
         encoders = self.spanish_encoders if self.spanish_encoders and _is_spanish(documents) else self.encoders
         kind: Literal["joint", "bio", "bmewov"] = (
             "joint" if self.architecture == "joint" else "bio" if self.architecture == "dutt2021" else "bmewov"
@@ -89,6 +104,7 @@ class Recipe(Config):
             MemberSpec(
                 kind=kind,
                 encoder=name,
+                cased=name in self.cased_encoders,
                 network=whole if index in self.without_long_token else self.network,
                 vectors=self.vectors,
                 codes=index == 0,
@@ -97,7 +113,8 @@ class Recipe(Config):
         ]
         if kind == "bio" and schema.relation_labels:
             specs += [
-                MemberSpec(kind="pair", encoder=name, network=self.network) for name in self.pair_encoders or encoders
+                MemberSpec(kind="pair", encoder=name, cased=name in self.cased_encoders, network=self.network)
+                for name in self.pair_encoders or encoders
             ]
         return specs
 

@@ -10,6 +10,8 @@ from arcloop.words import batches_by_length, windows
 
 
 class Encoder(nn.Module):
+    """A network that reads texts of any length, and gives `width` numbers for each word."""
+
     width: int
 
     def encode(self, texts: Sequence[Sequence[str]]) -> Tensor:
@@ -21,19 +23,22 @@ class Encoder(nn.Module):
 
     @property
     def device(self) -> torch.device:
+        """Where its weights are."""
         return next(self.parameters()).device
 
     @property
     def batch_positions(self) -> int:
+        """How many words or subwords it should read at once, padding included."""
         return 4096 if self.device.type == "cpu" else 65536
 
 
 def read_in_windows(
     lengths: Sequence[int], size: int, margin: int, read: Callable[[list[tuple[int, int]]], Tensor], budget: int
-) -> Tensor:
-    """Run `read` over overlapping windows of sequences laid end to end, and stitch the results.
+) -> tuple[Tensor, Tensor]:
+    """Run `read` over overlapping windows of sequences laid end to end.
 
-    `read` takes half-open ranges and gives (ranges, positions, width). Returns (sum of lengths, width).
+    `read` takes half-open ranges and gives (ranges, positions, width). Returns all that it gave, flat; and on the
+    host, for each item of the sequences, its place in that.
     """
     cut, offset = [], 0
     for length in lengths:
@@ -49,4 +54,4 @@ def read_in_windows(
             order[keep_start:keep_end] = torch.arange(n_rows + keep_start - start, n_rows + keep_end - start)
             n_rows += states.shape[1]
         kept.append(states.flatten(0, 1))
-    return (kept[0] if len(kept) == 1 else torch.cat(kept)).index_select(0, order.to(kept[0].device))
+    return (kept[0] if len(kept) == 1 else torch.cat(kept)), order

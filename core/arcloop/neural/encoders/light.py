@@ -11,6 +11,7 @@ import torch
 from torch import Tensor, nn
 
 from arcloop.models.config import NetworkConfig
+from arcloop.neural.batches import Rows, upload
 from arcloop.neural.encoders.base import Encoder, read_in_windows
 from arcloop.neural.layers import BiLstm, Dropout
 
@@ -19,6 +20,7 @@ _WINDOW, _MARGIN = 320, 24
 
 
 def stable_hash(key: str) -> bytes:
+    """Four bytes that are the same in every process and release."""
     return blake2b(key.encode("utf-8", "surrogatepass"), digest_size=4).digest()
 
 
@@ -43,6 +45,8 @@ def feature_rows(texts: Sequence[Sequence[str]], n_rows: int) -> Tensor:
 
 
 class LightEncoder(Encoder):
+    """Each word is the hashes of its spelling, affixes and shape; BiLSTMs then read them in context."""
+
     def __init__(self, config: NetworkConfig) -> None:
         super().__init__()
         self.config = config
@@ -54,31 +58,33 @@ class LightEncoder(Encoder):
         self.layers = nn.ModuleList(BiLstm(width, config.hidden_width, config.recurrent_dropout) for width in widths)
         self.dropout = Dropout(config.dropout, shared=config.shared_dropout)
 
-    def embed(self, rows: Tensor) -> Tensor:
+    def embed(self, features: Tensor) -> Tensor:
         """(windows, words, N_FEATURES) to (windows, words, N_FEATURES * feature_width)."""
-        vectors = self.table(rows)
+        vectors = self.table(features)
         if self.training:
-            keep = torch.rand(rows.shape, device=rows.device) >= self.config.feature_dropout
-            keep[..., :-1] &= torch.rand(*rows.shape[:2], 1, device=rows.device) >= self.config.word_dropout
+            keep = torch.rand(features.shape, device=features.device) >= self.config.feature_dropout
+            keep[..., :-1] &= torch.rand(*features.shape[:2], 1, device=features.device) >= self.config.word_dropout
             vectors = vectors * keep[..., None]
         normal: Tensor = self.norm(vectors.flatten(2))
         return normal
 
-    def forward(self, rows: Tensor, lengths: Tensor) -> Tensor:
+    def forward(self, features: Tensor, rows: Rows) -> Tensor:
         """(windows, words, N_FEATURES) to (windows, words, width)."""
-        states = self.embed(rows)
+        states = self.embed(features)
         for depth, layer in enumerate(self.layers):
-            outputs = layer(self.dropout(states), lengths)
+            outputs = layer(self.dropout(states), rows)
             states = states + outputs if depth else outputs
         dropped: Tensor = self.dropout(states)
         return dropped
 
     def encode(self, texts: Sequence[Sequence[str]]) -> Tensor:
-        rows = feature_rows(texts, self.config.n_rows)
+        """The states of all the texts' words, one text after another: (words, width)."""
+        features = feature_rows(texts, self.config.n_rows)
 
         def read(ranges: list[tuple[int, int]]) -> Tensor:
-            padded = nn.utils.rnn.pad_sequence([rows[start:end] for start, end in ranges], batch_first=True)
-            states: Tensor = self(padded.to(self.device), torch.tensor([end - start for start, end in ranges]))
+            padded = nn.utils.rnn.pad_sequence([features[start:end] for start, end in ranges], batch_first=True)
+            states: Tensor = self(*upload((padded, Rows.of([end - start for start, end in ranges])), self.device))
             return states
 
-        return read_in_windows([len(words) for words in texts], _WINDOW, _MARGIN, read, self.batch_positions)
+        states, order = read_in_windows(list(map(len, texts)), _WINDOW, _MARGIN, read, self.batch_positions)
+        return states.index_select(0, upload(order, self.device))

@@ -1,6 +1,7 @@
 """Any Hugging Face encoder, read in overlapping windows and pooled to words."""
 
 import logging
+import os
 from collections.abc import Sequence
 from itertools import accumulate, pairwise
 from pathlib import Path
@@ -9,24 +10,36 @@ from typing import Any
 import torch
 import transformers
 from torch import Tensor
+from torch.nn.attention import SDPBackend, sdpa_kernel
 
 from arcloop.errors import EncoderUnavailable, ModelError
+from arcloop.neural.batches import Ranges, upload
 from arcloop.neural.encoders.base import Encoder, read_in_windows
-from arcloop.neural.layers import pool
 from arcloop.words import NAME_MIDDLE
 
+# Read when transformers first builds a network. Without the first, training on CUDA fetches kernels from the hub,
+# and fails offline. Without the second, an encoder with only .bin weights contacts a conversion service.
+os.environ.setdefault("USE_HUB_KERNELS", "NO")
+os.environ.setdefault("DISABLE_SAFETENSORS_CONVERSION", "1")
+
+# All but cuDNN's attention, which plans anew for each shape of batch, and ours all differ.
+ATTENTION = [SDPBackend.FLASH_ATTENTION, SDPBackend.EFFICIENT_ATTENTION, SDPBackend.MATH]
 LONG_TOKEN = "[LONG]"
-_MAX_PIECES = 16  # per word
+_MAX_SUBWORDS = 16  # per word
 _FOLDER = "encoder"
 
 
-def load_pretrained(name: str, kind: Any = transformers.AutoModel) -> tuple[Any, Any]:
-    """The network, in full precision, and the tokenizer of a hub id or a folder."""
+def load_pretrained(name: str, kind: Any = None, *, cased: bool = False) -> tuple[Any, Any]:
+    """The network, in full precision, and the tokenizer of a hub id or a folder.
+
+    `cased` is for a BERT without a tokenizer config, whose text would else lose its capitals and accents.
+    """
     transformers.logging.set_verbosity_error()
     transformers.logging.disable_progress_bar()
     logging.getLogger("huggingface_hub").setLevel(logging.ERROR)
     try:
-        return kind.from_pretrained(name, dtype=torch.float32), transformers.AutoTokenizer.from_pretrained(name)
+        network = (kind or transformers.AutoModel).from_pretrained(name, dtype=torch.float32)
+        return network, transformers.AutoTokenizer.from_pretrained(name, **({"do_lower_case": False} if cased else {}))
     except (OSError, ValueError) as error:
         reason = str(error).strip().splitlines()[0]
         raise EncoderUnavailable(
@@ -35,8 +48,8 @@ def load_pretrained(name: str, kind: Any = transformers.AutoModel) -> tuple[Any,
         ) from error
 
 
-class Pieces:
-    """Splits words into a tokenizer's pieces, each word as if a space came before it."""
+class Subwords:
+    """Splits words into a tokenizer's subwords, each word as if a space came before it."""
 
     def __init__(self, tokenizer: Any) -> None:
         self.tokenizer = tokenizer
@@ -48,39 +61,43 @@ class Pieces:
         self.blank: int = tokenizer.pad_token_id or 0
 
     def of(self, forms: Sequence[str]) -> list[list[int]]:
+        """Each word's subword ids, of which there is at least one."""
         distinct = list(dict.fromkeys(forms))
         spelled = [LONG_TOKEN if form == NAME_MIDDLE else self.space + form for form in distinct]
         safe = [form.encode("utf-8", "replace").decode()[:200] for form in spelled]
         split = self.tokenizer(safe, add_special_tokens=False)["input_ids"]
         unknown = [self.tokenizer.unk_token_id or self.blank]
-        known = {form: ids[:_MAX_PIECES] or unknown for form, ids in zip(distinct, split, strict=True)}
+        known = {form: ids[:_MAX_SUBWORDS] or unknown for form, ids in zip(distinct, split, strict=True)}
         return [known[form] for form in forms]
 
     def framed(self, rows: Sequence[Sequence[int]]) -> tuple[Tensor, Tensor]:
-        """Ids with the special tokens and padding, and the attention mask: both (rows, pieces)."""
+        """Ids with the special tokens and padding, and the attention mask: both (rows, subwords)."""
         full = [torch.tensor([*self.before, *row, *self.after]) for row in rows]
         ids = torch.nn.utils.rnn.pad_sequence(full, batch_first=True, padding_value=self.blank)
         return ids, (torch.arange(ids.shape[1]) < torch.tensor([len(row) for row in full])[:, None]).long()
 
 
 def window_size(network: Any, tokenizer: Any) -> int:
-    """Pieces per window, leaving room for special tokens and for RoBERTa's two unused positions."""
+    """Subwords per window, leaving room for special tokens and for RoBERTa's two unused positions."""
     return int(min(512, getattr(network.config, "max_position_embeddings", 512) - 2, tokenizer.model_max_length)) - 2
 
 
 class TransformerEncoder(Encoder):
+    """A word's state is the mean of its subwords' states."""
+
     def __init__(self, transformer: Any, tokenizer: Any) -> None:
         super().__init__()
         if getattr(transformer, "pooler", None) is not None:
             transformer.pooler = None
         self.transformer = transformer
-        self.pieces = Pieces(tokenizer)
+        self.subwords = Subwords(tokenizer)
         self.width = transformer.config.hidden_size
         self.window = window_size(transformer, tokenizer)
 
     @classmethod
-    def from_pretrained(cls, name: str) -> "TransformerEncoder":
-        transformer, tokenizer = load_pretrained(name)
+    def from_pretrained(cls, name: str, *, cased: bool = False) -> "TransformerEncoder":
+        """From a hub id or a Hugging Face folder."""
+        transformer, tokenizer = load_pretrained(name, cased=cased)
         if transformer.config.is_encoder_decoder:
             raise ModelError(f"{name} is an encoder-decoder model. Give --encoder a BERT-like one.")
         tokenizer.add_tokens([LONG_TOKEN], special_tokens=True)
@@ -90,24 +107,28 @@ class TransformerEncoder(Encoder):
 
     @classmethod
     def from_files(cls, folder: Path) -> "TransformerEncoder":
+        """From a member's folder, offline. The member then reads the weights."""
         config = transformers.AutoConfig.from_pretrained(folder / _FOLDER, local_files_only=True)
         tokenizer = transformers.AutoTokenizer.from_pretrained(folder / _FOLDER, local_files_only=True)
         return cls(transformers.AutoModel.from_config(config), tokenizer)
 
     def save_files(self, folder: Path) -> None:
+        """Write the network's shape and the tokenizer."""
         self.transformer.config.save_pretrained(folder / _FOLDER)
-        self.pieces.tokenizer.save_pretrained(folder / _FOLDER)
+        self.subwords.tokenizer.save_pretrained(folder / _FOLDER)
 
     def encode(self, texts: Sequence[Sequence[str]]) -> Tensor:
-        split = self.pieces.of([form for words in texts for form in words])
-        ids = [piece for word in split for piece in word]
+        """The states of all the texts' words, one text after another: (words, width)."""
+        split = self.subwords.of([form for words in texts for form in words])
+        ids = [subword for word in split for subword in word]
         bounds = list(accumulate(map(len, split), initial=0))
         lengths = [bounds[b] - bounds[a] for a, b in pairwise(accumulate(map(len, texts), initial=0))]
 
         def read(ranges: list[tuple[int, int]]) -> Tensor:
-            rows, mask = (tensor.to(self.device) for tensor in self.pieces.framed([ids[a:b] for a, b in ranges]))
-            states: Tensor = self.transformer(input_ids=rows, attention_mask=mask).last_hidden_state
-            return states[:, len(self.pieces.before) :]
+            rows, mask = upload(self.subwords.framed([ids[a:b] for a, b in ranges]), self.device)
+            with sdpa_kernel(ATTENTION):
+                states: Tensor = self.transformer(input_ids=rows, attention_mask=mask).last_hidden_state
+            return states[:, len(self.subwords.before) :]
 
-        states = read_in_windows(lengths, self.window, self.window // 10, read, self.batch_positions)
-        return pool(states, list(pairwise(bounds)))
+        states, order = read_in_windows(lengths, self.window, self.window // 10, read, self.batch_positions)
+        return upload(Ranges(places=order, offsets=torch.tensor(bounds[:-1])), self.device).means(states)

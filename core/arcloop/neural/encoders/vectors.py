@@ -10,6 +10,7 @@ import torch
 from torch import Tensor, nn
 
 from arcloop.errors import FormatError
+from arcloop.neural.batches import upload
 from arcloop.neural.encoders.light import stable_hash
 
 MAX_WORDS = 500_000  # these files list the commonest words first
@@ -46,6 +47,8 @@ def read_vectors(path: Path) -> tuple[list[str], Tensor]:
 
 
 class StaticVectors(nn.Module):
+    """A fixed vector for each word of a list."""
+
     table: Tensor
 
     def __init__(self, words: Sequence[str], table: Tensor) -> None:
@@ -61,14 +64,15 @@ class StaticVectors(nn.Module):
         return cls(saved["words"], torch.zeros(len(saved["words"]), saved["width"]))
 
     def save_files(self, folder: Path) -> None:
+        """Write the words; their vectors are among the member's weights."""
         (folder / _WORDS).write_text(json.dumps({"width": self.width, "words": list(self.rows)}))
 
     def forward(self, forms: Sequence[str]) -> Tensor:
         """(words, width). An unknown word gets a random vector, the same one each time."""
         rows = [self.rows.get(form, self.rows.get(form.lower(), -1)) for form in forms]
-        vectors, spread = self.table[rows], float(self.table[:1000].std(correction=0))
+        noise = np.zeros((len(forms), self.width), dtype=np.float32)
         for place, row in enumerate(rows):
             if row < 0:
-                rng = np.random.default_rng(list(stable_hash(forms[place].lower())))
-                vectors[place] = vectors.new_tensor(rng.normal(0, spread, self.width))
-        return vectors
+                noise[place] = np.random.default_rng(list(stable_hash(forms[place].lower()))).normal(size=self.width)
+        places, unknown = upload((torch.tensor(rows), torch.from_numpy(noise)), self.table.device)
+        return torch.where(places[:, None] < 0, unknown * self.table[:1000].std(correction=0), self.table[places])

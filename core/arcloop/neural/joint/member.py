@@ -1,45 +1,49 @@
-"""The joint member: one reading of a text gives its pieces and their arcs."""
+"""The joint member: one reading of a text gives its pieces, their arcs and their attributes."""
 
-import random
-from bisect import bisect_left
-from collections import Counter
-from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from collections.abc import Sequence
 from itertools import accumulate
+from typing import NamedTuple
 
+import numpy as np
 import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
 from arcloop.document import Document
 from arcloop.models.config import MemberSpec, Schema
-from arcloop.neural.crf import FORBIDDEN, Crf
+from arcloop.neural.batches import Rows, upload
+from arcloop.neural.crf import FORBIDDEN, Crf, chain_loss
 from arcloop.neural.encoders.base import Encoder
+from arcloop.neural.joint.band import Band, band_of
 from arcloop.neural.joint.coder import Coder
-from arcloop.neural.joint.pairs import PairScorer, Passage, band_of
-from arcloop.neural.joint.pieces import (
-    N_LAYERS,
-    Layout,
-    allowed_transitions,
-    lay_out,
-    tags_of,
-    whole_ranges,
-)
-from arcloop.neural.joint.swapping import Swapper
-from arcloop.neural.layers import pad
-from arcloop.neural.member import Epochs, Member, cut_passages
-
-_LINKED_PASSAGE, _LONE_PASSAGE = 1200, 40  # words, in data with and without relations
+from arcloop.neural.joint.examples import Examples, JointExample
+from arcloop.neural.joint.pairs import PairScorer
+from arcloop.neural.joint.pieces import N_LAYERS, allowed_transitions, tag_labels, tags_of
+from arcloop.neural.joint.qualifier import UNKNOWN, Qualifier, Subjects
+from arcloop.neural.member import Epochs, Member
 
 
-@dataclass(frozen=True, kw_only=True)
-class JointExample(Passage):
-    previous: dict[int, int]
-    arcs: dict[tuple[int, int], int]
-    unchecked: frozenset[str]
+class _TagLesson(NamedTuple):
+    rows: Rows
+    tags: Tensor  # (N_LAYERS, examples, words)
+    muted: Tensor  # (examples, tags)
+
+
+class _PairLesson(NamedTuple):
+    band: Band
+    steps_back: Tensor  # (pieces,): how far back, less one, the piece is that each continues
+    labels: Tensor  # (cells,)
+    muted: Tensor  # (examples, 1 + relation labels)
+
+
+class _AttributeLesson(NamedTuple):
+    subjects: Subjects
+    classes: Tensor  # (subjects, attributes)
 
 
 class JointMember(Member):
+    """An encoder, two CRFs, and whichever of pair scorer, qualifier and coder the schema calls for."""
+
     def __init__(self, spec: MemberSpec, schema: Schema, encoder: Encoder) -> None:
         super().__init__(spec, schema, encoder)
         allowed = allowed_transitions(len(schema.mention_labels) + 1)
@@ -50,71 +54,39 @@ class JointMember(Member):
                 if name.endswith("bias"):
                     bias[1:] = -3.0  # most words are outside, and a label added later must start quiet
         self.pairs = PairScorer(encoder.width, schema, spec.network) if schema.has_pairs else None
+        self.qualifier = Qualifier(encoder.width, schema, spec.network) if schema.attributes else None
         self.coder = Coder(schema) if spec.codes and schema.has_codes else None
 
-    def tag_layers(self, states: Tensor, lengths: Tensor) -> Iterator[tuple[Crf, Tensor]]:
-        """Each layer's CRF, with its (texts, words, tags) emissions."""
-        for emit, crf in zip(self.emit, self.crfs, strict=True):
-            assert isinstance(crf, Crf)
-            yield crf, pad(emit(states), lengths)
+    def tag_layers(self, states: Tensor) -> list[tuple[Crf, Tensor]]:
+        """Each layer's CRF, with its (words, tags) emissions."""
+        return [(crf, emit(states)) for emit, crf in zip(self.emit, self.crfs, strict=True) if isinstance(crf, Crf)]
 
     def prepare(self, documents: Sequence[Document]) -> Epochs:
-        swapper = Swapper(documents, self.spec.network.swap_share)
-        layouts = [lay_out(document, self.schema) for document in documents]
-        rates, network = _opening_rates(layouts), self.spec.network
-
-        def draw(rng: random.Random) -> list[JointExample]:
-            def size() -> int:
-                return _LINKED_PASSAGE if self.schema.relation_labels else rng.randint(1, _LONE_PASSAGE)
-
-            def chance(forms: Sequence[str]) -> float:
-                nearness = max(rates.get(form.lower(), 0.0) for form in forms)
-                return network.empty_share + network.near_miss_share * nearness
-
-            examples = []
-            for original, laid_out in zip(documents, layouts, strict=True):
-                document = swapper.varied(original, rng)
-                layout = laid_out if document is original else lay_out(document, self.schema)
-                whole = whole_ranges(layout.pieces, layout.previous)
-                for first, last in cut_passages(layout.words.forms, whole, size):
-                    has_mention = any(first <= start < last for start, _ in whole)
-                    if has_mention or rng.random() < chance(layout.words.forms[first:last]):
-                        examples.append(_example(document, layout, first, last))
-            return examples
-
-        return draw
+        """Each epoch's passages are cut and varied afresh."""
+        return Examples(documents, self.spec, self.schema)
 
     def loss(self, batch: Sequence[JointExample]) -> Tensor:
-        lengths = torch.tensor([len(example.forms) for example in batch])
+        """Of the tags, the pairs and the attributes together."""
+        lessons = _tag_lesson(batch, self.schema), _pair_lesson(batch, self.schema), _attribute_lesson(batch)
+        tagging, pairing, qualifying = upload(lessons, self.encoder.device)
         states = self.encoder.encode([example.forms for example in batch])
-        tags = pad(torch.cat([tags_of(example.pieces, len(example.forms)) for example in batch]), lengths)
-        muted = _muted(batch, [None] * 5 + [label for label in self.schema.mention_labels for _ in "BIES"], states)
-        handicaps = self.spec.network.margin * functional.one_hot(tags, muted.shape[1]).to(states.device)
-        losses = [
-            crf.loss(emissions + muted[:, None] - handicaps[:, :, layer], tags[..., layer], lengths)
-            for layer, (crf, emissions) in enumerate(self.tag_layers(states, lengths))
+        handicaps = torch.zeros(*tagging.tags.shape, tagging.muted.shape[1], device=states.device)
+        handicaps.scatter_(3, tagging.tags[..., None], self.spec.network.margin)
+        chains = [
+            (crf, tagging.rows.pad(emissions) + tagging.muted[:, None] - handicap)
+            for (crf, emissions), handicap in zip(self.tag_layers(states), handicaps, strict=True)
         ]
-        if self.pairs and any(len(example.pieces) > 1 for example in batch):
-            losses.append(self._pair_loss(self.pairs, states, batch))
+        losses = [chain_loss(chains, tagging.tags, tagging.rows)]
+        if self.pairs and pairing:
+            continues, relations = self.pairs(states, pairing.band)
+            muted = pairing.muted[pairing.band.rows.owners()[pairing.band.sources]]
+            losses += [_cross_entropy(continues, pairing.steps_back), _cross_entropy(relations + muted, pairing.labels)]
+        if self.qualifier and qualifying:
+            losses += map(_cross_entropy, self.qualifier(states, qualifying.subjects), qualifying.classes.T)
         return torch.stack(losses).sum()
 
-    def _pair_loss(self, scorer: PairScorer, states: Tensor, batch: Sequence[JointExample]) -> Tensor:
-        band = band_of(batch, self.schema)
-        continues, relations = scorer(states, band)
-        wanted_piece = torch.full((len(continues),), -100)
-        arcs: dict[tuple[int, int], int] = {}
-        for example, offset in zip(batch, accumulate((len(e.pieces) for e in batch), initial=0), strict=False):
-            for piece, before in example.previous.items():
-                if piece - before <= continues.shape[1]:
-                    wanted_piece[offset + piece] = piece - before - 1
-            arcs |= {(offset + source, offset + target): label for (source, target), label in example.arcs.items()}
-        cells = zip(band.sources.tolist(), band.targets.tolist(), strict=True)
-        wanted_label = torch.tensor([arcs.get(cell, 0) for cell in cells])
-        owners = torch.arange(len(batch)).repeat_interleave(band.counts)[band.sources].to(states.device)
-        muted = _muted(batch, [None, *self.schema.relation_labels], states)[owners]
-        return _cross_entropy(continues, wanted_piece) + _cross_entropy(relations + muted, wanted_label)
-
     def finish(self, documents: Sequence[Document]) -> None:
+        """Fit the coder."""
         if self.coder:
             self.coder.learn(
                 (document.text_of(mention), mention.code)
@@ -124,33 +96,44 @@ class JointMember(Member):
             )
 
 
-def _opening_rates(layouts: Sequence[Layout]) -> dict[str, float]:
-    """For each word, roughly the share of its uses that begin a mention."""
-    uses = Counter(form.lower() for layout in layouts for form in layout.words.forms)
-    begun = Counter(layout.words.forms[piece.first].lower() for layout in layouts for piece in layout.pieces)
-    return {form: count / (uses[form] + 2) for form, count in begun.items()}
-
-
-def _muted(batch: Sequence[JointExample], labels: Sequence[str | None], like: Tensor) -> Tensor:
-    """(examples, labels) to add to logits, so that an example teaches nothing about a label unchecked in it."""
-    rows = [[FORBIDDEN if label in example.unchecked else 0.0 for label in labels] for example in batch]
-    return torch.tensor(rows, device=like.device)
-
-
 def _cross_entropy(logits: Tensor, wanted: Tensor) -> Tensor:
-    return functional.cross_entropy(logits, wanted.to(logits.device), reduction="sum")
+    return functional.cross_entropy(logits, wanted, ignore_index=UNKNOWN, reduction="sum")
 
 
-def _example(document: Document, layout: Layout, first: int, last: int) -> JointExample:
-    low, high = (bisect_left(layout.pieces, place, key=lambda piece: piece.first) for place in (first, last))
-    pieces = layout.pieces[low:high]
-    return JointExample(
-        forms=layout.words.forms[first:last],
-        pieces=[piece._replace(first=piece.first - first, last=piece.last - first) for piece in pieces],
-        spellings=[document.text[slice(*layout.words.span(piece.first, piece.last))] for piece in pieces],
-        previous={b - low: a - low for b, a in layout.previous.items() if low <= a and b < high},
-        arcs={
-            (a - low, b - low): label for (a, b), label in layout.arcs.items() if low <= a < high and low <= b < high
-        },
-        unchecked=document.unchecked,
-    )
+def _muted(batch: Sequence[JointExample], labels: Sequence[str | None]) -> Tensor:
+    """(examples, labels) to add to logits, so that an example teaches nothing about a label unchecked in it."""
+    muted = torch.zeros(len(batch), len(labels))
+    for row, example in enumerate(batch):
+        if example.unchecked:
+            muted[row, [place for place, label in enumerate(labels) if label in example.unchecked]] = FORBIDDEN
+    return muted
+
+
+def _tag_lesson(batch: Sequence[JointExample], schema: Schema) -> _TagLesson:
+    rows = Rows.of([len(example.forms) for example in batch])
+    tags = tags_of([example.pieces for example in batch], rows.longest)
+    return _TagLesson(rows, tags, _muted(batch, tag_labels(schema)))
+
+
+def _pair_lesson(batch: Sequence[JointExample], schema: Schema) -> _PairLesson | None:
+    if not schema.has_pairs or not (band := band_of(batch, schema)):
+        return None
+    back, earlier = schema.reach_back, band.earlier.numpy()
+    steps_back = np.full(band.rows.total, UNKNOWN)
+    labels = np.zeros((band.rows.total, back + 1 + schema.reach_forward), dtype=np.int64)  # by source and distance
+    for example, offset in zip(batch, accumulate((len(e.pieces) for e in batch), initial=0), strict=False):
+        for piece, before in example.previous.items():
+            if piece - before <= back and earlier[offset + piece, piece - before - 1] < len(band.sources):
+                steps_back[offset + piece] = piece - before - 1
+        for (source, target), label in example.arcs.items():
+            if -back <= target - source <= schema.reach_forward:
+                labels[offset + source, target - source + back] = label
+    wanted = torch.from_numpy(labels)[band.sources, band.targets - band.sources + back]
+    return _PairLesson(band, torch.from_numpy(steps_back), wanted, _muted(batch, [None, *schema.relation_labels]))
+
+
+def _attribute_lesson(batch: Sequence[JointExample]) -> _AttributeLesson | None:
+    if not any(example.subjects for example in batch):
+        return None
+    subjects = Subjects.of([example.subjects for example in batch], [len(example.forms) for example in batch])
+    return _AttributeLesson(subjects, torch.tensor([classes for example in batch for classes in example.classes]))

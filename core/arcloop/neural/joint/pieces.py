@@ -22,9 +22,12 @@ N_LAYERS = 2
 PART = 0  # mention labels are numbered from 1
 FLOOR = 0.02  # spans less likely than this are never listed
 _B, _I, _E, _S = 1, 2, 3, 4
+_NEVER = -100.0
 
 
 class Piece(NamedTuple):
+    """One fragment of a mention, as a range of words."""
+
     first: int
     last: int  # exclusive
     label: int
@@ -32,6 +35,7 @@ class Piece(NamedTuple):
 
 
 def piece_order(piece: Piece) -> tuple[int, int, int, int]:
+    """Sort key: left to right, and a piece before those inside it."""
     return piece.first, -piece.last, piece.layer, piece.label
 
 
@@ -96,19 +100,32 @@ def allowed_transitions(n_labels: int) -> Tensor:
     return torch.where(is_open[:, None], continues[None] & (label[:, None] == label[None]), ~continues[None])
 
 
-def tags_of(pieces: Sequence[Piece], n_words: int) -> Tensor:
-    """(words, N_LAYERS)."""
-    tags = np.zeros((n_words, N_LAYERS), dtype=np.int64)
-    for first, last, label, layer in pieces:
-        tags[first:last, layer] = 4 * label + _I
-        tags[first, layer] = 4 * label + _B
-        tags[last - 1, layer] = 4 * label + (_E if last - first > 1 else _S)
+def tag_labels(schema: Schema) -> list[str | None]:
+    """The mention label of each tag. "Outside" and the four tags of PART have none."""
+    labels = [None, *schema.mention_labels]  # PART is label 0
+    return [None, *(label for label in labels for _ in (_B, _I, _E, _S))]
+
+
+def forbid_continuing(emissions: Tensor, places: Tensor) -> None:
+    """In (words, tags) emissions, keep any piece from running on into the words at these places."""
+    for role in (_I, _E):
+        emissions[:, role::4].index_fill_(0, places, _NEVER)
+
+
+def tags_of(passages: Sequence[Sequence[Piece]], n_words: int) -> Tensor:
+    """(N_LAYERS, passages, words), from each passage's pieces."""
+    tags = np.zeros((N_LAYERS, len(passages), n_words), dtype=np.int64)
+    for row, pieces in enumerate(passages):
+        for first, last, label, layer in pieces:
+            tags[layer, row, first:last] = 4 * label + _I
+            tags[layer, row, first] = 4 * label + _B
+            tags[layer, row, last - 1] = 4 * label + (_E if last - first > 1 else _S)
     return torch.from_numpy(tags)
 
 
 def likely_pieces(posterior: Posterior, layer: int) -> Iterator[tuple[int, Piece, float]]:
     """Each (row, piece, exact probability) of at least FLOOR, by walking the chain from each start."""
-    marginals, steps = posterior.marginals, posterior.steps.tolist()
+    marginals, steps = posterior.marginals, posterior.steps
     for row, first, label in np.argwhere(marginals[..., _S::4] >= FLOOR).tolist():
         yield row, Piece(first, first + 1, label, layer), float(marginals[row, first, 4 * label + _S])
     for row, first, label in np.argwhere(marginals[..., _B::4] >= FLOOR).tolist():
@@ -116,7 +133,8 @@ def likely_pieces(posterior: Posterior, layer: int) -> Iterator[tuple[int, Piece
         mass = float(marginals[row, first, tag])
         ahead = posterior.ahead[row]
         for place in range(first + 1, marginals.shape[1]):
-            go_on, stop = steps[tag][inside] * ahead.item(place, inside), steps[tag][end] * ahead.item(place, end)
+            go_on = steps.item(tag, inside) * ahead.item(place, inside)
+            stop = steps.item(tag, end) * ahead.item(place, end)
             ending = mass * stop / (go_on + stop) if stop else 0.0
             if ending >= FLOOR and marginals.item(row, place, end) > 0:
                 yield row, Piece(first, place + 1, label, layer), ending

@@ -10,20 +10,29 @@ from arcloop.document import Document, Mention, Span
 
 
 def _roles(document: Document) -> dict[Mention, Hashable]:
-    """For each continuous mention that touches no other: its label, its arcs' labels and its case."""
+    """For each continuous mention that touches no other: its label, attributes, arcs' labels and case."""
     arcs: dict[Mention, set[tuple[str, bool]]] = defaultdict(set)
     for arc in document.relations:
         arcs[arc.source].add((arc.label, True))
         arcs[arc.target].add((arc.label, False))
     cover = Counter(place for mention in document.mentions for place in range(mention.start, mention.end))
     return {
-        mention: (mention.label, frozenset(arcs[mention]), document.text[mention.start : mention.start + 2].istitle())
+        mention: (
+            mention.label,
+            frozenset(mention.attributes.items()),
+            frozenset(arcs[mention]),
+            document.text[mention.start : mention.start + 2].istitle(),
+        )
         for mention in document.mentions
-        if len(mention.fragments) == 1 and all(cover[place] == 1 for place in range(mention.start, mention.end))
+        if mention.label not in document.unchecked
+        and len(mention.fragments) == 1
+        and all(cover[place] == 1 for place in range(mention.start, mention.end))
     }
 
 
 class Swapper:
+    """Holds the documents' mentions by role, to draw from."""
+
     def __init__(self, documents: Sequence[Document], share: float) -> None:
         self.share = share
         self.stock: dict[Hashable, list[tuple[str, str | None]]] = defaultdict(list)

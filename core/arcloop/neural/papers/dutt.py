@@ -14,8 +14,8 @@ from torch.nn import functional
 
 from arcloop.document import Document, Mention, Relation, Span, reading_order
 from arcloop.models.config import MemberSpec, Schema
+from arcloop.neural.batches import Ranges, upload
 from arcloop.neural.encoders.base import Encoder
-from arcloop.neural.layers import pool
 from arcloop.neural.member import Epochs, Member
 from arcloop.neural.papers.tagger import SentenceTagger
 from arcloop.words import Words, batches_by_length, merge_words, sentence_starts, split_words
@@ -37,10 +37,13 @@ def split_with_long_token(text: str, length: int) -> Words:
 
 
 class BioMember(SentenceTagger):
+    """Tags outer mentions in BIO."""
+
     def __init__(self, spec: MemberSpec, schema: Schema, encoder: Encoder) -> None:
         super().__init__(spec, schema, encoder, encoder.width, ["BIIB"])
 
     def split(self, text: str) -> Words:
+        """The words, with the tail of each long name as one."""
         return split_with_long_token(text, self.spec.network.long_token)
 
 
@@ -61,6 +64,8 @@ class Context:
 
 
 class PairMember(Member):
+    """Labels each pair of nearby mentions, from the sentences that span them."""
+
     def __init__(self, spec: MemberSpec, schema: Schema, encoder: Encoder) -> None:
         super().__init__(spec, schema, encoder)
         self.classify = nn.Linear(2 * encoder.width, 1 + len(schema.relation_labels))
@@ -98,11 +103,12 @@ class PairMember(Member):
             for pair in context.pairs
             for first, last in pair.ranges
         ]
-        pooled = pool(states, ranges).view(-1, 2 * self.encoder.width)
+        pooled = upload(Ranges.of(ranges), states.device).means(states).view(-1, 2 * self.encoder.width)
         logits: Tensor = self.classify(functional.dropout(pooled, self.spec.network.dropout, self.training))
         return logits.float()
 
     def prepare(self, documents: Sequence[Document]) -> Epochs:
+        """Each epoch has all the related pairs, and a fresh `negative_share` of the others."""
         contexts = [context for document in documents for context in self.contexts(document)]
 
         def draw(rng: random.Random) -> list[Context]:
@@ -115,6 +121,7 @@ class PairMember(Member):
         return draw
 
     def loss(self, batch: Sequence[Context]) -> Tensor:
+        """Summed over the pairs."""
         wanted = torch.tensor([pair.label for context in batch for pair in context.pairs], device=self.encoder.device)
         return functional.cross_entropy(self._logits(batch), wanted, reduction="sum")
 

@@ -27,6 +27,8 @@ def _elect(ballots: Sequence[Sequence[Item]]) -> list[Item]:
 
 
 class Pipeline(Model):
+    """Taggers, with pair classifiers if the schema has relations. It predicts no codes or attributes."""
+
     def __init__(self, members: Sequence[Member], decoding: Decoding | None = None) -> None:
         super().__init__(members, decoding)
         self.taggers = [member for member in members if isinstance(member, SentenceTagger)]

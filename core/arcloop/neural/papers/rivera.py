@@ -8,9 +8,10 @@ from torch import Tensor, nn
 
 from arcloop.document import Document
 from arcloop.models.config import MemberSpec, Schema
+from arcloop.neural.batches import Rows, upload
 from arcloop.neural.encoders.base import Encoder
 from arcloop.neural.encoders.vectors import StaticVectors, read_vectors
-from arcloop.neural.layers import BiLstm, Dropout, pad
+from arcloop.neural.layers import BiLstm, Dropout
 from arcloop.neural.member import Epochs
 from arcloop.neural.papers.tagger import SentenceTagger
 
@@ -19,6 +20,8 @@ _MAX_REMEMBERED = 2**30  # numbers, at two bytes each
 
 
 class BmewovMember(SentenceTagger):
+    """Tags outer mentions in BMEWO, and nested ones in a column of V."""
+
     def __init__(self, spec: MemberSpec, schema: Schema, encoder: Encoder, saved: Path | None = None) -> None:
         config = spec.network
         super().__init__(spec, schema, encoder, 2 * config.hidden_width, ["BMEW", "VVVV"])
@@ -33,15 +36,18 @@ class BmewovMember(SentenceTagger):
         width = 2 * config.char_width + encoder.width + (self.vectors.width if self.vectors else 0)
         self.sentence = BiLstm(width, config.hidden_width)
         self.dropout = Dropout(config.dropout, shared=config.shared_dropout)
-        encoder.requires_grad_(not config.freeze_encoder)
+        if config.freeze_encoder:
+            encoder.requires_grad_(False)
         self._remembered: dict[tuple[str, ...], Tensor] = {}
         self._room = 0
 
     def prepare(self, documents: Sequence[Document]) -> Epochs:
-        self._room = _MAX_REMEMBERED  # a frozen encoder need read each sentence only once in a training
+        """From now on a frozen encoder's states are remembered, so that it reads each sentence only once."""
+        self._room = _MAX_REMEMBERED
         return super().prepare(documents)
 
     def save_files(self, folder: Path) -> None:
+        """Write the encoder's files, and the words that have static vectors."""
         super().save_files(folder)
         if self.vectors:
             self.vectors.save_files(folder)
@@ -52,31 +58,31 @@ class BmewovMember(SentenceTagger):
         keys = [tuple(forms) for forms in sentences]
         fresh: dict[tuple[str, ...], Tensor] = {}
         if unread := [key for key in dict.fromkeys(keys) if key not in self._remembered]:
-            states = self.encoder.eval().encode(unread).half()
+            states = self.encoder.eval().encode(unread).half().cpu()
             fresh = dict(zip(unread, states.split([len(key) for key in unread]), strict=True))
             if self._room > 0:
                 self._room -= states.numel()
-                self._remembered |= {key: value.cpu() for key, value in fresh.items()}
-        device = self.encoder.device
-        return torch.cat([fresh[key] if key in fresh else self._remembered[key].to(device) for key in keys]).float()
+                self._remembered |= fresh
+        states = torch.cat([fresh[key] if key in fresh else self._remembered[key] for key in keys])
+        return states.to(self.encoder.device).float()
 
     def _spell(self, forms: Sequence[str]) -> Tensor:
         """(words, 2 * char_width): the last state of each direction."""
         place = {form: index for index, form in enumerate(dict.fromkeys(forms))}
-        lengths = torch.tensor([min(len(form), _MAX_CHARACTERS) for form in place])
+        rows = Rows.of([min(len(form), _MAX_CHARACTERS) for form in place])
         codes = torch.tensor([ord(char) % _N_CHARACTERS for form in place for char in form[:_MAX_CHARACTERS]])
-        rightward, leftward = self.spelling(
-            self.characters(pad(codes, lengths).to(self.encoder.device)), lengths
-        ).chunk(2, 2)
-        spelled = torch.cat([rightward[torch.arange(len(place)), lengths - 1], leftward[:, 0]], 1)
-        return spelled[[place[form] for form in forms]]
+        uses = torch.tensor([place[form] for form in forms])
+        rows, codes, uses = upload((rows, codes, uses), self.encoder.device)
+        rightward, leftward = self.spelling(self.characters(rows.pad(codes)), rows).chunk(2, 2)
+        return torch.cat([rightward[uses, rows.sizes[uses] - 1], leftward[uses, 0]], 1)
 
-    def read(self, sentences: Sequence[Sequence[str]], lengths: Tensor) -> Tensor:
+    def read(self, sentences: Sequence[Sequence[str]], rows: Rows) -> Tensor:
+        """(sentences, words, 2 * hidden_width)."""
         forms = [form for sentence in sentences for form in sentence]
         parts = [
             self._spell(forms),
             self.norm(self._contextual(sentences)),
             *([self.vectors(forms)] if self.vectors else []),
         ]
-        states: Tensor = self.dropout(self.sentence(self.dropout(pad(torch.cat(parts, 1), lengths)), lengths))
+        states: Tensor = self.dropout(self.sentence(self.dropout(rows.pad(torch.cat(parts, 1))), rows))
         return states

@@ -11,15 +11,17 @@ from torch import Tensor, nn
 from arcloop.document import Document, Mention
 from arcloop.formats.tag_schemes import OUTSIDE, chunks_of, read_tags, write_tags
 from arcloop.models.config import MemberSpec, Schema
-from arcloop.neural.crf import Crf
+from arcloop.neural.batches import Rows, upload
+from arcloop.neural.crf import SentenceCrf, posteriors
 from arcloop.neural.encoders.base import Encoder
-from arcloop.neural.layers import pad
 from arcloop.neural.member import Epochs, Member, cut_passages
 from arcloop.words import Words, batches_by_length, sentence_starts, split_words
 
 
 @dataclass(frozen=True)
 class TaggedSentence:
+    """One training example."""
+
     forms: Sequence[str]
     tags: Tensor  # (words, columns)
 
@@ -33,6 +35,8 @@ def _may_follow(before: str, after: str, roles: str) -> bool:
 
 
 class SentenceTagger(Member):
+    """Tags a text one sentence at a time."""
+
     def __init__(self, spec: MemberSpec, schema: Schema, encoder: Encoder, width: int, columns: Sequence[str]) -> None:
         """`columns` holds the roles of the outer mentions, then of any nested ones, as in `write_tags`."""
         super().__init__(spec, schema, encoder)
@@ -43,27 +47,26 @@ class SentenceTagger(Member):
         ]
         self.emit = nn.ModuleList(nn.Linear(width, len(names)) for names in self.tag_names)
         self.crfs = nn.ModuleList(
-            Crf(torch.tensor([[_may_follow(before, after, roles) for after in names] for before in names]))
+            SentenceCrf(torch.tensor([[_may_follow(before, after, roles) for after in names] for before in names]))
             for names, roles in zip(self.tag_names, columns, strict=True)
         )
 
     def split(self, text: str) -> Words:
+        """The words that get a tag each."""
         return split_words(text)
 
-    def read(self, sentences: Sequence[Sequence[str]], lengths: Tensor) -> Tensor:
+    def read(self, sentences: Sequence[Sequence[str]], rows: Rows) -> Tensor:
         """(sentences, words, width)."""
-        return pad(
-            nn.functional.dropout(self.encoder.encode(sentences), self.spec.network.dropout, self.training), lengths
-        )
+        return rows.pad(nn.functional.dropout(self.encoder.encode(sentences), self.spec.network.dropout, self.training))
 
-    def _columns(self, sentences: Sequence[Sequence[str]]) -> Iterator[tuple[Crf, Tensor, Tensor]]:
-        lengths = torch.tensor([len(forms) for forms in sentences])
-        states = self.read(sentences, lengths)
+    def _columns(self, sentences: Sequence[Sequence[str]], rows: Rows) -> Iterator[tuple[SentenceCrf, Tensor]]:
+        states = self.read(sentences, rows)
         for emit, crf in zip(self.emit, self.crfs, strict=True):
-            assert isinstance(crf, Crf)
-            yield crf, emit(states), lengths
+            assert isinstance(crf, SentenceCrf)
+            yield crf, emit(states)
 
     def prepare(self, documents: Sequence[Document]) -> Epochs:
+        """Every epoch has the same sentences."""
         examples, rng = [], random.Random(0)
         for document in documents:
             words = self.split(document.text)
@@ -80,9 +83,12 @@ class SentenceTagger(Member):
         return lambda _: examples
 
     def loss(self, batch: Sequence[TaggedSentence]) -> Tensor:
+        """Summed over the sentences and the columns."""
+        sentences = [example.forms for example in batch]
         tags = nn.utils.rnn.pad_sequence([example.tags for example in batch], batch_first=True)
-        columns = enumerate(self._columns([example.forms for example in batch]))
-        return torch.stack([crf.loss(emitted, tags[..., i], lengths) for i, (crf, emitted, lengths) in columns]).sum()
+        tags, rows = upload((tags, Rows.of(list(map(len, sentences)))), self.encoder.device)
+        columns = enumerate(self._columns(sentences, rows))
+        return torch.stack([crf.loss(emitted, tags[..., index], rows) for index, (crf, emitted) in columns]).sum()
 
     def tag(self, documents: Sequence[Document]) -> list[list[Mention]]:
         """Each mention's score is the marginal probability of its least certain tag."""
@@ -95,10 +101,11 @@ class SentenceTagger(Member):
         found: list[dict[Mention, None]] = [{} for _ in documents]
         for batch in batches_by_length([last - first for _, first, last in places], self.encoder.batch_positions // 4):
             chosen = [places[index] for index in batch]
-            columns = self._columns([split[index].forms[first:last] for index, first, last in chosen])
-            for names, (crf, emitted, lengths) in zip(self.tag_names, columns, strict=True):
-                marginals = crf.posterior(emitted, lengths).marginals
-                for (index, offset, _), path, row in zip(chosen, crf.viterbi(emitted, lengths), marginals, strict=True):
+            sentences = [split[index].forms[first:last] for index, first, last in chosen]
+            rows = upload(Rows.of(list(map(len, sentences))), self.encoder.device)
+            for names, (crf, emitted) in zip(self.tag_names, self._columns(sentences, rows), strict=True):
+                marginals = posteriors([(crf, emitted)], rows)[0].marginals
+                for (index, offset, _), path, row in zip(chosen, crf.viterbi(emitted, rows), marginals, strict=True):
                     for first, last, label in read_tags([names[tag] for tag in path]):
                         score = min(float(row[place, path[place]]) for place in range(first, last))
                         span = split[index].span(offset + first, offset + last)

@@ -1,0 +1,107 @@
+"""Distilling, second half: one light member learns from the gold and from the teacher's labels."""
+
+import hashlib
+import json
+import random
+from collections.abc import Callable, Sequence
+from dataclasses import replace
+from pathlib import Path
+
+import torch
+
+from arcloop.document import Document
+from arcloop.errors import ModelError
+from arcloop.formats.jsonl import to_record
+from arcloop.models.config import LIGHT, MemberSpec, Schema
+from arcloop.models.lineage import Lineage
+from arcloop.neural.devices import choose_device
+from arcloop.neural.encoders.light import LightEncoder
+from arcloop.neural.folder import WEIGHTS, assemble, member_folder, save_model
+from arcloop.neural.joint.examples import Examples, JointExample
+from arcloop.neural.joint.member import JointMember
+from arcloop.neural.weights import inherit, read_tensors
+from arcloop.scoring.calibration import Calibration
+from arcloop_trainer.training.fit import Step, fit
+from arcloop_trainer.training.plan import pretrained_light
+from arcloop_trainer.training.recipe import Recipe
+from arcloop_trainer.training.teaching import Teacher
+
+_SHAPE = {"n_rows", "feature_width", "hidden_width", "n_layers", "pair_width"}
+
+
+def require_light(recipe: Recipe) -> None:
+    """Raises ModelError unless the recipe's first member can be a student."""
+    if recipe.architecture != "joint" or not (recipe.encoders[0] == LIGHT or pretrained_light(recipe.encoders[0])):
+        raise ModelError(
+            f"A student is a light member, and {recipe.encoders[0]} is not a light encoder. "
+            "Give --encoder `light`, or a folder made by `arcloop pretrain --encoder light`."
+        )
+
+
+def _new_student(teacher: Teacher, recipe: Recipe, schema: Schema) -> JointMember:
+    """From a pretrained light encoder, else from the teacher's first light member, else from nothing."""
+    members = [
+        (spec, member_folder(folder, index) / WEIGHTS)
+        for folder, manifest in zip(teacher.folders, teacher.manifests, strict=True)
+        for index, spec in enumerate(manifest.members)
+        if spec.kind == "joint"
+    ]
+    shape, first_weights = {}, {}
+    if pretrained := pretrained_light(recipe.encoders[0]):
+        encoder = read_tensors(Path(recipe.encoders[0]) / WEIGHTS)
+        shape, first_weights = pretrained, {f"encoder.{name}": tensor for name, tensor in encoder.items()}
+    elif recipe.distilling.from_teacher and (light := [pair for pair in members if pair[0].encoder == LIGHT]):
+        shape, first_weights = light[0][0].network.model_dump(include=_SHAPE), read_tensors(light[0][1])
+    spec = MemberSpec(network=recipe.network.model_copy(update=shape))
+    student = JointMember(spec, schema, LightEncoder(spec.network))
+    inherit(student, {name: tensor for name, tensor in first_weights.items() if not name.startswith("coder.")})
+    if student.coder and teacher.schema.has_codes:  # a coder is small and fast already, so it is taken whole
+        inherit(student, {name: t for name, t in read_tensors(members[0][1]).items() if name.startswith("coder.")})
+    return student
+
+
+def train_student(
+    teacher: Teacher,
+    recipe: Recipe,
+    gold: Sequence[Document],
+    taught: Sequence[Document],
+    out: Path,
+    *,
+    work: Path,
+    valid: Sequence[Document] = (),
+    compact: bool = False,
+    report: Callable[[Step], None] = lambda step: None,
+) -> None:
+    """Save the student to `out`. `taught` is what the teacher labelled; `valid` only calibrates the scores.
+
+    A stopped run resumes from its checkpoint in `work`.
+    """
+    require_light(recipe)
+    schema = teacher.schema.extended(gold)
+    beyond_teacher = (schema.names - teacher.schema.names) | (schema.attribute_names - teacher.schema.attribute_names)
+    taught = [replace(document, unchecked=beyond_teacher) for document in taught]
+    torch.manual_seed(recipe.seed)
+    student = _new_student(teacher, recipe, schema).to(choose_device(teacher.device, light=True))
+    from_gold, from_teacher = student.prepare(gold), Examples(taught, student.spec, schema, swap=False)
+
+    def draw(rng: random.Random) -> list[JointExample]:
+        return [*from_teacher(rng), *(e for _ in range(recipe.distilling.gold_repeats) for e in from_gold(rng))]
+
+    choices = [teacher.fingerprint, recipe.model_dump_json(), list(map(to_record, gold)), [d.text for d in taught]]
+    checkpoint = work / f"student-{hashlib.sha256(json.dumps(choices).encode()).hexdigest()[:16]}.safetensors"
+    fit(student, student, draw, recipe.training, seed=recipe.seed, checkpoint=checkpoint, report=report)
+    student.finish(gold)
+    chosen = recipe.decoding if "decoding" in recipe.model_fields_set else teacher.manifests[0].decoding
+    model = assemble([student], chosen.model_copy(update={"calibration": Calibration()}))
+    calibration = Calibration().refitted(list(zip(valid, model.annotate(valid), strict=True)))
+    model.decoding = chosen.model_copy(update={"calibration": calibration})
+    n_examples = sum(any(mention.label in d.unchecked for mention in d.mentions) for d in gold)
+    about = {
+        # A folder's name is kept and its path is not: models are passed on to others.
+        "recipe": recipe.model_dump(mode="json") | {"encoders": [Path(recipe.encoders[0]).name]},
+        "documents": max(len(gold), int(teacher.manifests[0].about.get("documents", 0))) - n_examples,
+        "teacher": [Path(spec.encoder).name for manifest in teacher.manifests for spec in manifest.members],
+        "taught_texts": len(taught),
+    }
+    lineage = teacher.lineage | Lineage.of(document.text for document in gold)
+    save_model(model, out, about=about, compact=compact, lineage=lineage)
