@@ -20,7 +20,12 @@ step() {
   ) 9>"$1.lock"
 }
 
-finish() { for job in $(jobs -p); do wait "$job"; done; }
+# Wait for every job that this shell started, and fail if any did.
+finish() {
+  local failed=0
+  for job in $(jobs -p); do wait "$job" || failed=1; done
+  return $failed
+}
 
 masked=(--batch-size 128 --learning-rate 2e-4 --device "$device")
 # The validation splits only calibrate the scores: no weight is learnt or chosen on them.

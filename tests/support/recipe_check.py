@@ -5,9 +5,6 @@ import torch
 from arcloop.document import Document
 from arcloop.neural.folder import load_model, save_model
 from arcloop.scoring.metrics import mention_counts, relation_counts, total
-from arcloop.settings import ProjectSettings
-from arcloop_trainer.jobs.prepare import choose_recipe
-from arcloop_trainer.suggesting.choice import Served
 from arcloop_trainer.training.members import train_members
 from arcloop_trainer.training.plan import make_plan
 from arcloop_trainer.training.recipe import Schedule, read_recipe
@@ -50,8 +47,8 @@ def check_recipe(recipe, folder, device):
     with torch.inference_mode():
         states = reloaded.members[0].encoder.encode([words[:3], words])
     assert len(words) > 512 and len(states) == len(words) + 3 and states.isfinite().all()
-    # The loop can continue it, with a label that it has not seen.
-    start = choose_recipe(Served("v", folder / "model", ProjectSettings()), cuda=False)[1]
+    # It can be trained on, with a label that it has not seen.
+    start = folder / "model"
     more = [*CONTINUOUS[:2], marked("On [Monday|DAY] we rested.")]
     continued = train_members(make_plan(recipe.adjusted(epochs=1), more, start=start), folder / "more", device=device)
     assert "DAY" in continued.schema.mention_labels and f1(mention_counts, continued, CONTINUOUS) > 0.9

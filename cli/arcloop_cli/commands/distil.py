@@ -83,9 +83,8 @@ def command(
     if work.exists():
         note("Resuming from the last checkpoint.")
     if held_out:
-        note(
-            f"The teacher's strict F1 on --valid: {_brief_scores(held_out, teacher_labels(teacher, [d.text for d in held_out], work))}."
-        )
+        found = teacher_labels(teacher, [document.text for document in held_out], work)
+        note(f"The teacher's strict F1 on --valid: {_brief_scores(held_out, found)}.")
     with progress("Labelling") as update:
         gold = with_attribute_examples(completed_gold(teacher, gold, work), examples)
         taught = teacher_labels(teacher, texts, work, update)

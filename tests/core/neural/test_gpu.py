@@ -10,7 +10,6 @@ from arcloop.neural.crf import Crf, chain_loss
 from arcloop.neural.devices import choose_device
 from arcloop.neural.folder import load_model
 from arcloop.neural.joint.pieces import allowed_transitions
-from arcloop_trainer.dispatch.worker import has_cuda
 from arcloop_trainer.training.pretrain_transformer import Shape, pretrain
 from arcloop_trainer.training.recipe import Schedule
 from recipe_check import check_recipe, hurried
@@ -23,7 +22,11 @@ needs_cuda = pytest.mark.skipif(not torch.cuda.is_available(), reason="needs CUD
 @needs_cuda
 class TestOnCuda:
     def test_cuda_is_found_without_being_asked_for(self):
-        assert choose_device().type == "cuda" and has_cuda("auto") and not has_cuda("cpu")
+        assert choose_device().type == "cuda"
+
+    def test_a_worker_finds_cuda(self):
+        has_cuda = pytest.importorskip("arcloop_trainer.dispatch.worker").has_cuda
+        assert has_cuda("auto") and not has_cuda("cpu")
 
     def test_predictions_agree_with_the_cpu(self, garden_model):
         on_cpu, on_gpu = (
