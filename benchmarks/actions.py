@@ -212,8 +212,8 @@ def measure(
         annotator = Annotator(editor, xml, arcs_name_themselves=run("set", "name_arcs=true").returncode == 0)
         n_edits = n_left = 0
         for task, gold in zip(studio.tasks(project), documents, strict=True):
-            wait_for(partial(studio.api.call, "GET", "/api/predictions/", task=task["id"]), 600)
-            editor.open(project, task["id"])
+            suggested = wait_for(partial(studio.api.call, "GET", "/api/predictions/", task=task["id"]), 600)
+            editor.open(project, task["id"], is_bare=not suggested[0]["result"])
             n_edits += count_edits(gold, annotator.seen(gold))
             saved = annotator.annotate(gold)
             deadline = time.monotonic() + NAMING_SECONDS

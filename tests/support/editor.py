@@ -31,8 +31,6 @@ _BOX_AT = """(offset) => {
     return box().toJSON();
   }
 }"""
-_IS_DRAWN = """() => window.Htx?.annotationStore.selected && document.querySelector('.lsf-htx-richtext')?.textContent
-  && !Htx.isLoading && Htx.annotationStore.selected.regions.every(region => region._spans?.[0]?.isConnected)"""
 # A point at which a click reaches this region, and not one nested in it.
 _POINT_ON = """(id) => {
   const region = Htx.annotationStore.selected.regions.find(each => each.cleanId === id);
@@ -75,10 +73,10 @@ class Editor:
         self.regions = page.locator(".lsf-htx-richtext .htx-highlight")
         self.arc_labels = page.locator(".relations-overlay text")
 
-    def open(self, project, task=None):
+    def open(self, project, task=None, *, is_bare=False):
         """A task by its id, or else the next one in the labelling stream."""
         self.page.goto(f"{self.url}/projects/{project}/data?" + (f"task={task}" if task else "labeling=1"))
-        self.page.wait_for_function(_IS_DRAWN)
+        expect(self.page.locator(".lsf-htx-richtext") if is_bare else self.regions.first).to_be_visible()
 
     def result(self):
         """What Submit would send now."""
