@@ -1,6 +1,8 @@
 """Reading and writing the corpus that a command's argument names, with progress and warnings."""
 
+import functools
 from collections.abc import Iterable, Iterator, Sequence
+from contextlib import ExitStack, contextmanager
 from pathlib import Path
 
 from arcloop.document import Document
@@ -9,7 +11,7 @@ from arcloop.formats.corpus import Corpus, read_entries
 from arcloop.formats.dublin_core import dublin_core
 from arcloop.formats.entry import Entry
 from arcloop.formats.known import Format
-from arcloop.formats.options import ReadOptions, Report
+from arcloop.formats.options import Progress, ReadOptions, Report
 from arcloop.formats.sources.text import decode
 from arcloop_cli.terminal import note, progress, warn
 from arcloop_labelstudio.export_file import all_formats
@@ -65,6 +67,14 @@ def plain_texts(
         texts += [entry.text for entry in entries_at(path, report, reading, formats=formats)]
         warn(report.problems, strict=strict)
     return texts
+
+
+@contextmanager
+def writing_progress() -> Iterator[Progress]:
+    """A bar that appears when it is first told of progress, which is after the bar of the reading has gone."""
+    with ExitStack() as stack:
+        bar = functools.cache(lambda: stack.enter_context(progress("Writing")))
+        yield lambda done: bar()(done)
 
 
 def note_columns(names: Sequence[str]) -> None:

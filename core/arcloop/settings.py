@@ -10,6 +10,7 @@ from pydantic import Field, ValidationError
 
 from arcloop.errors import FormatError
 from arcloop.files import new_file
+from arcloop.formats.sources.text import decode
 from arcloop.json_input import first_fault
 from arcloop.models.config import Config, Thresholds
 
@@ -98,7 +99,7 @@ def _read(path: Path) -> dict[str, Any]:
     if not path.is_file():
         return {}
     try:
-        return dict((tomllib.loads if path.suffix == ".toml" else json.loads)(path.read_text("utf-8-sig")))
+        return dict((tomllib.loads if path.suffix == ".toml" else json.loads)(decode(path.read_bytes(), str(path))))
     except (ValueError, TypeError) as error:
         raise FormatError(f"{path} cannot be read: {error}.") from None
 

@@ -2,6 +2,7 @@
 
 import json
 from collections.abc import Iterable, Iterator
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -14,6 +15,7 @@ from arcloop.formats.options import ReadOptions, WriteOptions
 from arcloop.formats.records.reader import is_jsonl, read_jsonl, read_records
 from arcloop.formats.sources.source import Source
 from arcloop.formats.sources.text import decode
+from arcloop.formats.tables.columns import id_column, name_from_id
 from arcloop.json_input import parse_items
 from arcloop_labelstudio.config.guess import guess_config
 from arcloop_labelstudio.config.reader import LabelConfig, read_config
@@ -22,7 +24,7 @@ from arcloop_labelstudio.corpora.staged import Staged
 from arcloop_labelstudio.corpora.text_field import is_address, text_field
 from arcloop_labelstudio.gold import gold_of
 from arcloop_labelstudio.payloads import AnnotatedTask, checked
-from arcloop_labelstudio.tasks import BRAT, entry_of, metadata_of, name_of, write_task
+from arcloop_labelstudio.tasks import BRAT, NAME, entry_of, metadata_of, name_of, write_task
 
 
 def all_formats(config_xml: str | None = None, *, gold: bool = True) -> tuple[Format, ...]:
@@ -88,7 +90,7 @@ def _read_tasks(content: str, source: Source, config_xml: str | None) -> Iterato
         elif entry := _entry(task, config, source):
             n_unsubmitted += not task.annotations and bool(item.get("predictions") or item.get("drafts"))
             n_outvoted += sum(not annotation.was_cancelled for annotation in task.annotations) > 1
-            yield entry
+            yield _named(entry, task, source.options)
     if n_unsubmitted:
         source.warn(f"{n_unsubmitted} task(s) hold only predictions or drafts, and are read as unlabelled.")
     if n_outvoted:
@@ -127,6 +129,17 @@ def _telling(tasks: Iterable[AnnotatedTask]) -> list[AnnotatedTask]:
             seen |= signs
             telling.append(task)
     return telling
+
+
+def _named(entry: Entry, task: AnnotatedTask, options: ReadOptions) -> Entry:
+    """A task's `name` names its document, unless the user chooses another column or leaves this one out."""
+    if options.drops(NAME) and NAME not in entry.metadata:
+        entry = replace(entry, name=f"task-{task.id}", metadata={NAME: entry.name, **entry.metadata})
+    if options.id_column:
+        values = {NAME: entry.name, **entry.metadata}
+        name = name_from_id(values[id_column(list(values), options) or NAME])
+        entry = replace(entry, name=name or entry.name, is_name_derived=True)
+    return entry
 
 
 def _entry(task: AnnotatedTask, config: LabelConfig, source: Source) -> Entry | None:

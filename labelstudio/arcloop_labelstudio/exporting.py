@@ -13,7 +13,7 @@ from arcloop.document import Document
 from arcloop.errors import FormatError, Problem
 from arcloop.formats.brat.folder import BratFolder, write_folder
 from arcloop.formats.entry import Entry, Parsed
-from arcloop.formats.options import Columns, WriteOptions
+from arcloop.formats.options import Columns, WriteOptions, column_key
 from arcloop.formats.output import new_output
 from arcloop.formats.tables.columns import name_from_id
 from arcloop.settings import Settings
@@ -27,7 +27,7 @@ from arcloop_labelstudio.corpora.datasheet import Datasheet
 from arcloop_labelstudio.export_file import all_formats
 from arcloop_labelstudio.gold import GoldTask, agreement_of, iter_gold_tasks
 from arcloop_labelstudio.reading import Reading
-from arcloop_labelstudio.tasks import entry_of, metadata_of
+from arcloop_labelstudio.tasks import NAME, entry_of, metadata_of
 
 MANIFEST_VERSION = 1
 
@@ -91,7 +91,7 @@ def export_project(
     project: Project,
     out: Path,
     options: ExportOptions,
-    progress: Callable[[int, int], None] = lambda done, total: None,
+    progress: Callable[[float, float], None] = lambda done, total: None,
 ) -> Exported:
     """The name of `out` gives the format. The same corrections give the same bytes, except in a workbook."""
     with database.read() as db, new_output(out, all_formats(project.label_config)) as (write, path):
@@ -104,7 +104,11 @@ def export_project(
             folder.finish(config.mention_labels.values(), config.relation_labels.values())
             export.describe(path / "manifest.json", path / "datasheet.md")
         else:
-            write((_in_one_file(*version) for version in export.versions()), path, WriteOptions(problems=problems))
+            write(
+                (_in_one_file(*version) for version in export.versions()),
+                path,
+                WriteOptions(problems=problems, progress=lambda done: progress(done, 1)),
+            )
             export.describe(Path(f"{path}.manifest.json"), Path(f"{path}.datasheet.md"))
         if options.strict and problems:
             raise FormatError("\n".join([*map(str, problems), "Nothing was written, because of --strict."]))
@@ -119,11 +123,12 @@ def _in_one_file(item: Parsed, subfolder: str, listed: dict[str, Any]) -> Parsed
 
 class _Export:
     def __init__(
-        self, db: Connection, project: Project, options: ExportOptions, progress: Callable[[int, int], None]
+        self, db: Connection, project: Project, options: ExportOptions, progress: Callable[[float, float], None]
     ) -> None:
         self.db, self.project, self.options, self.progress = db, project, options, progress
         self.config = config_of(project, options.settings)
         self.exported, self.datasheet, self.columns = Exported(), Datasheet(), Columns(options.drop_columns)
+        self.drops_names = NAME in map(column_key, options.drop_columns)
         self.listed: list[dict[str, Any]] = []
         self.doubled: list[int] = []  # the tasks that several annotators have done
 
@@ -174,6 +179,8 @@ class _Export:
     def entry(self, task: GoldTask, document: Document, faults: Sequence[str]) -> tuple[Entry, list[Problem]]:
         """A document that is named by a column which is left out takes its task's number instead."""
         metadata = metadata_of(task.data, self.config)
+        if self.drops_names and NAME in task.data:
+            metadata = {NAME: task.data[NAME]} | metadata
         kept = self.columns.kept(metadata)
         dropped = [str(value) for key, value in metadata.items() if key not in kept]
         name = document.name

@@ -56,17 +56,16 @@ def test_a_semicolon_csv_goes_through_import_and_correction_to_a_workbook(cli, s
     assert sheets["documents"][1]["text"].startswith("=Ganglio")
 
 
-def test_the_task_list_shows_names_and_own_columns_but_no_brat(cli, studio, chromium, tmp_path):
+def test_the_task_list_shows_names_and_own_columns_but_no_brat(cli, studio, tmp_path):
     (tmp_path / "list.jsonl").write_text(
         '{"name": "n-1", "text": "Ivy.", "site": "wall", "brat": "T1\\tPLANT 0 3\\tIvy\\n"}'
     )
     _, project, _ = imported(cli, studio, tmp_path / "list.jsonl")
-    with local_page(chromium) as page:
-        Editor(page, studio.url, studio.password)
-        page.goto(f"{studio.url}/projects/{project}/data")
-        for shown in ("n-1", "wall"):
-            expect(page.get_by_text(shown, exact=True)).to_be_visible(timeout=60_000)
-        expect(page.get_by_text("PLANT 0 3")).to_have_count(0)
+    [tab] = studio.api.call("GET", "/api/dm/views/", project=project)
+    columns = studio.api.call("GET", "/api/dm/columns/", project=project)["columns"]
+    own = {column["id"] for column in columns if column.get("parent") == "data"}
+    shown = {name for name in own if f"tasks:data.{name}" not in tab["data"]["hiddenColumns"]["explore"]}
+    assert "brat" in own and shown == {"name", "text", "site"}
 
 
 @needs_corpora

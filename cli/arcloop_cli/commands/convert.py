@@ -27,7 +27,7 @@ def command(
     """Convert a corpus between formats, without a server."""
     from arcloop.errors import FormatError
     from arcloop.formats.output import new_output
-    from arcloop_cli.corpora import entries_at, note_columns, read_config_file
+    from arcloop_cli.corpora import entries_at, note_columns, read_config_file, writing_progress
     from arcloop_cli.terminal import say, warn
     from arcloop_labelstudio.export_file import all_formats
 
@@ -37,9 +37,9 @@ def command(
             f"Cannot write {kind}. The target must be a folder, or end in .csv, .xlsx, .html, .jsonl, .json or .conll."
         )
     formats, report = all_formats(read_config_file(config), gold=as_ == "gold"), Report()
-    with new_output(target, formats) as (write, path):
+    with new_output(target, formats) as (write, path), writing_progress() as update:
         entries = entries_at(source, report, reading, title="Converting", formats=formats)
-        options = WriteOptions(problems=report.problems, annotation_confs=report.annotation_confs)
+        options = WriteOptions(problems=report.problems, annotation_confs=report.annotation_confs, progress=update)
         write((entry.parsed(report.problems) for entry in entries), path, options)
         warn(report.problems, strict=strict)
     note_columns(report.columns)

@@ -49,7 +49,7 @@ def command(
     from arcloop.document import Document
     from arcloop.formats.entry import Parsed
     from arcloop.formats.output import new_output, require_free
-    from arcloop_cli.corpora import entries_at, note_columns
+    from arcloop_cli.corpora import entries_at, note_columns, writing_progress
     from arcloop_cli.terminal import say, warn
     from arcloop_labelstudio.export_file import all_formats
     from arcloop_trainer.suggesting.suggester import Suggester
@@ -73,10 +73,13 @@ def command(
                 yield entry.predicted(document).parsed([])
 
     schema = network.schema
-    options = WriteOptions(
-        problems=report.problems, mention_labels=schema.mention_labels, relation_labels=schema.relation_labels
-    )
-    with new_output(out, formats) as (write, staging):
+    with new_output(out, formats) as (write, staging), writing_progress() as update:
+        options = WriteOptions(
+            problems=report.problems,
+            mention_labels=schema.mention_labels,
+            relation_labels=schema.relation_labels,
+            progress=update,
+        )
         write(annotated(), staging, options)
         warn(report.problems, strict=strict)
     note_columns(report.columns)

@@ -12,7 +12,7 @@ from arcloop.formats.brat.folder import METADATA, METADATA_KEY
 from arcloop.formats.brat.pairs import read_metadata, read_pair
 from arcloop.formats.entry import Entry
 from arcloop.formats.known import FORMATS, Format, format_of
-from arcloop.formats.options import Columns, Progress, ReadOptions, Report
+from arcloop.formats.options import Columns, Progress, ReadOptions, Report, no_progress
 from arcloop.formats.sources import limits
 from arcloop.formats.sources.files import STANDOFF_SUFFIXES, UNREADABLE, File, files_at, files_in_zip
 from arcloop.formats.sources.source import Source
@@ -43,12 +43,11 @@ class Corpus(Report):
         return [item.document for item in parsed if item.document.mentions or not item.standoff.problems]
 
 
-def _ignore(done: float) -> None:
-    """A Progress that tells nobody."""
-
-
 def read_corpus(
-    path: Path, options: ReadOptions | None = None, formats: Sequence[Format] = FORMATS, progress: Progress = _ignore
+    path: Path,
+    options: ReadOptions | None = None,
+    formats: Sequence[Format] = FORMATS,
+    progress: Progress = no_progress,
 ) -> Corpus:
     """All of `read_entries`, in memory."""
     corpus = Corpus()
@@ -61,7 +60,7 @@ def read_entries(
     report: Report,
     options: ReadOptions | None = None,
     formats: Sequence[Format] = FORMATS,
-    progress: Progress = _ignore,
+    progress: Progress = no_progress,
 ) -> Iterator[Entry]:
     """The documents of a file, a folder or a zip, one at a time. Raises FormatError at the end if there was none."""
     options = options or ReadOptions()

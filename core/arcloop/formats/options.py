@@ -10,6 +10,10 @@ from arcloop.errors import FormatError, Problem
 Progress = Callable[[float], None]  # is told the share of the work that is done
 
 
+def no_progress(done: float) -> None:
+    """A Progress that tells nobody."""
+
+
 def column_key(name: str) -> str:
     """What two spellings of one column's name share: letter case, accents and spacing do not count."""
     letters = (char for char in unicodedata.normalize("NFKD", name) if not unicodedata.combining(char))
@@ -49,6 +53,7 @@ class WriteOptions:
     problems: list[Problem]
     mention_labels: Sequence[str] = ()
     relation_labels: Sequence[str] = ()
+    progress: Progress = no_progress  # of what is left to do after the last document
     annotation_confs: Sequence[str] = ()  # complete once the last document has been read
 
 

@@ -70,7 +70,7 @@ class _Article:
         if document.relations:
             yield "<table><tr><th>From</th><th>Arc</th><th>To</th></tr>"
             for arc in document.relations:
-                cells = self.link(arc.source), f"{escape(arc.label)} →", self.link(arc.target)
+                cells = self.link(arc.source), f"{escape(arc.label)}&nbsp;→", self.link(arc.target)
                 yield f"<tr><td>{'</td><td>'.join(cells)}</td></tr>"
             yield "</table>"
         yield "</article>\n"

@@ -146,6 +146,12 @@ def test_an_export_of_paths_or_of_unreadable_regions_gives_no_empty_ann(tmp_path
     assert corpus.entries[0].ann is None and corpus.problems and not corpus.labelled()
 
 
+def test_an_exports_documents_can_be_named_by_another_column(tmp_path):
+    content = task({"text": TEXT, "name": "Ana Gil", "NHC": "007"}, ("text", {}))
+    [entry] = read(tmp_path, "a.json", content, id_column="nhc", drop_columns=("name",)).entries
+    assert (entry.name, entry.metadata) == ("007", {"NHC": "007"})
+
+
 def test_predictions_that_nobody_submitted_are_named(tmp_path):
     corpus = read(tmp_path, "a.json", task({"text": TEXT}, ("text", {})).replace("annotations", "predictions"))
     assert corpus.entries[0].ann is None and "only predictions" in causes(corpus)

@@ -46,7 +46,7 @@ def export(tmp_path):
 def test_own_columns_and_attributes_are_exported_and_the_export_reads_back_without_a_warning(export, tmp_path, name):
     assert export(name, strict=True).columns == ["NHC", "name"]
     corpus = read_any(tmp_path / "out")
-    first, _ = corpus.documents()
+    first, _ = sorted(corpus.documents(), key=lambda document: document.name)
     assert first.metadata == {"NHC": "000123", "name": "Ana"} and not corpus.problems
     assert first.mentions[0].all_attributes == {"Assertion": "Negated", "code": "1001/3"}
 
@@ -64,6 +64,11 @@ def test_a_column_that_is_left_out_is_in_no_file_and_no_name(export, tmp_path):
     export("gold", drop_columns=["nhc"])
     files = files_of(tmp_path / "out")
     assert "gold/task-2.ann" in files and not any(b"000123" in name.encode() + data for name, data in files.items())
+
+
+def test_names_can_be_left_out_too(export, tmp_path):
+    export("gold", annotated(B, 9, config=CONFIG, data={"name": "Eva Sanz", "text": B.text}), drop_columns=["name"])
+    assert sorted(files_of(tmp_path / "out/gold", "*.txt")) == ["000123-2.txt", "000123.txt", "task-9.txt"]
 
 
 def test_the_datasheet_gives_counts_and_agreement(export, tmp_path):

@@ -10,6 +10,7 @@ from pydantic import Field, ValidationError
 
 from arcloop.document import Document
 from arcloop.errors import FormatError
+from arcloop.formats.sources.text import decode
 from arcloop.json_input import first_fault
 from arcloop.models.config import LIGHT, Config, MemberSpec, NetworkConfig, Schema
 from arcloop.models.manifest import Decoding
@@ -131,7 +132,7 @@ def read_recipe(name: str) -> Recipe:
     if not path.is_file():
         raise FormatError(f"There is no recipe {name!r}. Give a TOML file or one of: {', '.join(built_in)}.")
     try:
-        return Recipe.model_validate({"name": path.stem, **tomllib.loads(path.read_text("utf-8-sig"))})
+        return Recipe.model_validate({"name": path.stem, **tomllib.loads(decode(path.read_bytes(), str(path)))})
     except ValidationError as error:
         raise FormatError(f"{path}: {first_fault(error)}") from error
     except ValueError as error:

@@ -29,7 +29,7 @@ def procedures_in(blocks: list[Block]) -> list[Procedure]:
     example = ""
     sections = _sections(blocks)
     for place, (heading, paragraphs) in enumerate(sections, 1):
-        if any(_SECTION_TITLE.fullmatch(line) for line in heading):
+        if any(_is_section_title(line) for line in heading):
             example = ""
         example = next(filter(None, map(example_named, reversed(heading))), example)
         # A patent that has no heading after "Background" still has its examples there.
@@ -37,6 +37,10 @@ def procedures_in(blocks: list[Block]) -> list[Procedure]:
             continue
         procedures += _procedures_of_section(example, _own_lines(heading), paragraphs)
     return procedures
+
+
+def _is_section_title(line: str) -> bool:
+    return len(line) < 100 and bool(_SECTION_TITLE.fullmatch(line))
 
 
 def _sections(blocks: list[Block]) -> list[tuple[list[str], list[Block]]]:
@@ -74,7 +78,7 @@ def _own_lines(heading: list[str]) -> list[str]:
     opening = [place for place, line in enumerate(heading) if example_named(line)]
     if opening:
         return heading[opening[-1] :][:_MAX_HEADING_LINES]
-    return [line for line in heading if not _SECTION_TITLE.fullmatch(line)][-_MAX_HEADING_LINES:] or heading[-1:]
+    return [line for line in heading if not _is_section_title(line)][-_MAX_HEADING_LINES:] or heading[-1:]
 
 
 def _procedures_of_section(example: str, heading: list[str], paragraphs: list[Block]) -> list[Procedure]:

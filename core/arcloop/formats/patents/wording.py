@@ -49,12 +49,12 @@ _CONDITIONS = re.compile(
 _RECIPE_START = re.compile(r"(?:\A|\. )(?:To an? |A (?:stirred )?(?:mixture|solution|suspension) of (?!the invention))")
 _LEGAL = re.compile(
     r"\b(?:invention|embodiments?|disclosure|prefer\w+|as used herein|the term|skilled in the art|pharmaceutically"
-    r"|claim|not (?:particularly )?limited|wherein|selected from|known)\b",
+    r"|claim|not (?:particularly )?limited|wherein|selected from|known|abbreviations)\b",
     re.IGNORECASE,
 )
 _ALLOWING = re.compile(
     r"\b(?:may|can|should|will|such as|for example|e\.g\.|include[s]?|suitabl\w+|optionally|generally|typically|usually"
-    r"|compris\w+|represents?|formula)\b"
+    r"|compris\w+|represents?|formula|in general|depending on)\b"
 )
 _ANYTHING_DONE = re.compile(rf"\b(?:was|were) {_ADVERBS}\w+ed\b")
 _CONTINUATION = re.compile(

@@ -1,4 +1,4 @@
-"""The limits on what is read. Each is well above what users bring, and docs/corpora.md lists them."""
+"""The limits on what is read. Each is well above what users bring, and docs/formats.md lists them."""
 
 import io
 import zipfile

@@ -2,8 +2,6 @@
 
 import codecs
 
-from bs4 import UnicodeDammit
-
 from arcloop.errors import FormatError, Problem
 
 BOM = "\ufeff"
@@ -17,6 +15,8 @@ def decode(
     Given `problems`, text that is not UTF-8 adds one. `keep_bom` is for BRAT, which counts the mark in offsets.
     `first_line` is for messages about a part of a file.
     """
+    from bs4 import UnicodeDammit  # not at the top, since every command imports this module
+
     if data in (b"", codecs.BOM_UTF8, codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE):  # an empty file, as editors save it
         return BOM if keep_bom and data == codecs.BOM_UTF8 else ""
     decoded = UnicodeDammit(data, user_encodings=["utf-8", "windows-1252"])

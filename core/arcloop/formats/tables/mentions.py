@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 from arcloop.document import CODE, Document, Mention
 from arcloop.errors import Problem
 from arcloop.formats.entry import Parsed
-from arcloop.formats.options import column_key
+from arcloop.formats.options import Progress, WriteOptions, column_key
 from arcloop.formats.spool import Spool
 
 Cell = str | int | float | None
@@ -26,7 +26,7 @@ class Table(NamedTuple):
 
 
 @contextmanager
-def tables_of(items: Iterable[Parsed], problems: list[Problem]) -> Iterator[list[Table]]:
+def tables_of(items: Iterable[Parsed], options: WriteOptions) -> Iterator[list[Table]]:
     """Mentions, arcs and documents. A document without mentions has a row among them too, with no offsets."""
     own: dict[str, None] = {}
     attributes: set[str] = set()
@@ -38,9 +38,11 @@ def tables_of(items: Iterable[Parsed], problems: list[Problem]) -> Iterator[list
             attributes.update(name for mention in document.mentions for name in mention.attributes)
             scored.update(name for mention in document.mentions for name in mention.attribute_scores)
             if n_other := item.n_other_lines:
-                problems.append(Problem(document.name, f"a table cannot hold {n_other} line(s) of events or notes."))
+                options.problems.append(
+                    Problem(document.name, f"a table cannot hold {n_other} line(s) of events or notes.")
+                )
             spool.append(_cells(document, is_labelled=item.entry.ann is not None))
-        layout = _Layout(spool, list(own), sorted(attributes), sorted(scored))
+        layout = _Layout(spool, list(own), sorted(attributes), sorted(scored), options.progress)
         yield [
             Table("mentions", layout.mentions()),
             Table("arcs", layout.arcs()),
@@ -95,6 +97,7 @@ class _Layout(NamedTuple):
     own: list[str]
     attributes: list[str]
     scored: list[str]
+    progress: Progress
 
     def header(self, ours: Iterable[str]) -> list[Cell]:
         """A column of the user's that is called like one of ours gets "own_" before its name."""
@@ -108,7 +111,8 @@ class _Layout(NamedTuple):
         return [_DOCUMENT, *names, *ours]
 
     def records(self) -> Iterator[tuple[list[Cell], dict[str, Any]]]:
-        for record in self.spool:
+        for done, record in enumerate(self.spool):
+            self.progress(done / len(self.spool))
             yield [record["name"], *map(record["own"].get, self.own)], record
 
     def mentions(self) -> Iterator[list[Cell]]:

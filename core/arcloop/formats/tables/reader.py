@@ -59,7 +59,7 @@ def read_table(source: Source) -> Iterator[Entry]:
         if len(filled) > 1:
             own = replace(source, file=replace(source.file, place=f"{source.place}[{sheet.name}]"))
             stem = f"{stem}-{columns.name_from_id(sheet.name)}"
-        tables.append(_table(own, stem, top, sheet.rows))
+        tables.append(_table(own, stem, top, _watched(sheet, source)))
     if any(_holds_annotations(table.samples) for table in tables):
         cause = "it holds annotations, which are not read from a table. Bring them as BRAT, JSON Lines or CoNLL."
         raise FormatError(f"{source.place}: {cause}")
@@ -69,6 +69,14 @@ def read_table(source: Source) -> Iterator[Entry]:
             yield from _entries(table if len(chosen) > 1 else replace(table, stem=source.file.stem), text_name)
     except columns.AmbiguousColumns as error:
         raise FormatError(f"{source.place}: {error}") from error
+
+
+def _watched(sheet: Sheet, source: Source) -> Iterator[Row]:
+    """A workbook's bytes are all read at the start, so its progress is counted in rows."""
+    for row in sheet.rows:
+        if sheet.n_rows:
+            source.progress(min(1.0, row.number / sheet.n_rows))
+        yield row
 
 
 def _with_texts(tables: list[_Table], source: Source) -> list[tuple[_Table, str]]:

@@ -38,6 +38,7 @@ class Sheet(NamedTuple):
 
     name: str
     rows: Iterator[Row]
+    n_rows: int = 0  # as a workbook declares it, for showing progress
 
 
 def read_rows(path: Path) -> list[Row]:
@@ -122,7 +123,7 @@ def read_workbook(data: bytes, place: str) -> list[Sheet]:
     limits.require_small_office_file(data, place, limits.MAX_WORKBOOK)
     with _reading_workbook(place):
         book = load_workbook(io.BytesIO(data), read_only=True, data_only=True, keep_links=False)
-        return [Sheet(sheet.title, _sheet_rows(sheet, place)) for sheet in book.worksheets]
+        return [Sheet(sheet.title, _sheet_rows(sheet, place), sheet.max_row or 0) for sheet in book.worksheets]
 
 
 @contextmanager

@@ -20,7 +20,7 @@ _WIDE_COLUMNS = {"mention": 45, "source": 40, "target": 40, "text": 100, "label"
 
 def write_separated(items: Iterable[Parsed], path: Path, options: WriteOptions) -> None:
     """Write the mentions to `path`, and the arcs and documents beside it, as X.arcs.csv and X.documents.csv."""
-    with tables_of(items, options.problems) as tables:
+    with tables_of(items, options) as tables:
         for table in tables:
             own = path if table is tables[0] else path.with_suffix(f".{table.name}{path.suffix}")
             # Without the byte-order mark, Excel would not read the file as UTF-8.
@@ -38,7 +38,7 @@ def write_workbook(items: Iterable[Parsed], path: Path, options: WriteOptions) -
     """A sheet for each table. A text too long for a cell goes on in the cells to its right."""
     from openpyxl import Workbook
 
-    with tables_of(items, options.problems) as tables:
+    with tables_of(items, options) as tables:
         book = Workbook(write_only=True)
         try:
             for table in tables:
