@@ -23,7 +23,7 @@ def kept_paragraphs(texts: list[str], scratch: Path) -> set[int]:
 
 def report_accuracy(folder: Path, scratch: Path) -> None:
     """The cues were chosen on every other paragraph of each kind; the rest were not read."""
-    records = [json.loads(line) for line in gzip.open(folder / "paragraphs.jsonl.gz")]
+    records = [json.loads(line) for line in gzip.decompress((folder / "paragraphs.jsonl.gz").read_bytes()).splitlines()]
     kept = kept_paragraphs([record["text"] for record in records], scratch)
     for title, wanted in (("procedures kept", True), ("others left out", False)):
         right = [(place in kept) == wanted for place, record in enumerate(records) if record["procedure"] == wanted]
