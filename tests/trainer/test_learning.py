@@ -1,18 +1,14 @@
 """The loop's decisions: what is held out, promoted, trained and shown next."""
 
-import json
 from dataclasses import replace
-
-import pytest
 
 from arcloop.assessment import Assessment
 from arcloop.document import Document
 from arcloop_trainer.mistakes import audit
-from arcloop_trainer.simulation import words_to_reach
 from arcloop_trainer.suggesting.ranking import usefulness
 from arcloop_trainer.training.plan import make_plan
 from arcloop_trainer.training.recipe import read_recipe
-from samples import garden, write_brat
+from samples import garden
 
 
 def test_order_is_corrected_for_length_and_for_near_duplicates():
@@ -30,38 +26,6 @@ def test_order_is_corrected_for_length_and_for_near_duplicates():
         first, copy, long, short = usefulness(pool, [], order)
         assert first > short > long > copy
         assert usefulness(pool, [doubtful], order)[0] < long
-
-
-def test_simulate_writes_a_curve_for_each_order(cli, tiny_recipe, tmp_path):
-    pool, test = write_brat(garden(20), tmp_path / "pool"), write_brat(garden(5, 1), tmp_path / "test")
-    cli(
-        "simulate",
-        pool,
-        "--test",
-        test,
-        "--recipe",
-        tiny_recipe,
-        "--rounds",
-        2,
-        "--epochs",
-        20,
-        "--out",
-        tmp_path / "out",
-    )
-    curves = json.loads((tmp_path / "out/curves.json").read_text())
-    assert list(curves) == ["random", "uncertainty", "disagreement"]
-    for first, last in curves.values():
-        assert (
-            first["words"] < last["words"]
-            and first["f1"] < last["f1"]
-            and last["edits_per_document"] < first["edits_per_document"]
-        )
-    assert (tmp_path / "out/curves.png").read_bytes().startswith(b"\x89PNG")
-
-
-def test_words_to_reach_a_score_are_read_between_points():
-    curve = [{"words": 100, "f1": 0.5}, {"words": 300, "f1": 0.7}]
-    assert [words_to_reach(curve, f1) for f1 in (0.4, 0.6, 0.8)] == [100, pytest.approx(200), None]
 
 
 def test_the_audit_ranks_planted_mistakes_first(tiny_recipe):

@@ -1,3 +1,5 @@
+"""`arcloop simulate`."""
+
 import json
 from itertools import count
 from pathlib import Path
@@ -33,13 +35,15 @@ def command(
     *,
     reading: ReadOptions,
 ) -> None:
-    """Replay a gold corpus through selection and training; write curves.json and curves.png."""
+    """Replay a gold corpus through selection and training; write the curves as JSON, SVG and PNG."""
     from arcloop.errors import ArcloopError
     from arcloop.files import new_folder, require_vacant
     from arcloop.words import count_words, text_digest
     from arcloop_cli.corpora import labelled_documents
     from arcloop_cli.terminal import note, progress, say, score, table
-    from arcloop_trainer.simulation import ORDERS, Simulation, mean_curves, plot_curves, words_to_reach
+    from arcloop_trainer.simulation.curves import mean_curves, words_to_reach
+    from arcloop_trainer.simulation.picture import write_png, write_svg
+    from arcloop_trainer.simulation.replay import ORDERS, Simulation
     from arcloop_trainer.training.recipe import read_recipe
 
     if unknown := set(order or ()) - set(ORDERS):
@@ -70,7 +74,8 @@ def command(
     with new_folder(out) as staging:
         (staging / "curves.json").write_text(json.dumps(curves, indent=1) + "\n")
         (staging / "runs.json").write_text(json.dumps(runs, indent=1) + "\n")
-        plot_curves(curves, staging / "curves.png")
+        write_svg(curves, staging / "curves.svg")
+        write_png(curves, staging / "curves.png")
     goal = curves[orders[0]][-1]
     needed = {name: words_to_reach(curve, goal["f1"]) for name, curve in curves.items()}
     rows = [

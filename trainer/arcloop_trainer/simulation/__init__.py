@@ -1,0 +1,1 @@
+"""Learning curves for `arcloop simulate`: replaying a corpus, reading the curves, and drawing them."""
