@@ -86,6 +86,16 @@ def mixed_precision(device: torch.device, *, on_cpu: bool = False) -> torch.auto
     return torch.autocast("cpu", dtype=torch.bfloat16, enabled=on_cpu and device.type == "cpu" and cpu_has_bf16())
 
 
+@contextmanager
+def without_denormals() -> Iterator[None]:
+    """Count numbers under 1e-38 as zero. Gradients and Adam's means are full of them, and a CPU is slow at each."""
+    torch.set_flush_denormal(True)
+    try:
+        yield
+    finally:
+        torch.set_flush_denormal(False)
+
+
 def is_out_of_memory(error: BaseException) -> bool:
     """PyTorch has a class for this on CUDA; on the CPU and MPS it has only words."""
     words = ("out of memory", "can't allocate memory", "not enough memory", "_ALLOC_FAILED")

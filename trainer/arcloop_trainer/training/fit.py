@@ -8,11 +8,12 @@ from pathlib import Path
 from typing import Any, Protocol
 
 import torch
+from safetensors import SafetensorError
 from torch import Tensor, nn
 
 from arcloop.errors import ModelError
 from arcloop.files import new_file
-from arcloop.neural.devices import device_errors, is_out_of_memory, mixed_precision
+from arcloop.neural.devices import device_errors, is_out_of_memory, mixed_precision, without_denormals
 from arcloop.neural.member import Epochs, Example
 from arcloop.neural.weights import read_tensors, write_tensors
 from arcloop.words import batches_by_length
@@ -82,6 +83,7 @@ class _Training:
     def set_weights(self, weights: dict[str, Tensor]) -> None:
         self.module.load_state_dict(weights, strict=False)
 
+    @without_denormals()
     def step(self, learner: Learner, batch: list[Example], fraction: float, total_steps: int) -> None:
         while True:
             self.optimizer.zero_grad()
@@ -135,7 +137,12 @@ class _Training:
             write_tensors(tensors, staging)
 
     def restore(self, path: Path) -> None:
-        tensors = read_tensors(path)
+        try:
+            tensors = read_tensors(path)
+        except SafetensorError as error:
+            raise ModelError(
+                f"The checkpoint {path} is damaged. Delete it, and this member is trained again."
+            ) from error
         epoch, n_steps, n_stale, self.best_score = tensors.pop("counters").tolist()
         self.epoch, self.n_steps, self.n_stale = int(epoch), int(n_steps), int(n_stale)
         groups: dict[str, dict[str, Tensor]] = {"now": {}, "average": self.average, "best": self.best}

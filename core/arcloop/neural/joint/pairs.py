@@ -51,9 +51,8 @@ class PairScorer(nn.Module):
         blocks = zip(*(tensor.split(block) for tensor in (band.sources, band.targets, band.clues)), strict=True)
         cells = torch.cat([self._cells(ends, *each) for each in blocks])
         for layer in self.neighbours:
-            # A row of zeros answers for "no cell". It is `padding_idx`, so that no time goes on its gradient.
-            seen = functional.pad(functional.gelu(cells), (0, 0, 0, 1))
-            gathered = (functional.embedding(near, seen, len(cells)).flatten(1) for near in band.around.split(block))
+            seen = functional.pad(functional.gelu(cells), (0, 0, 0, 1))  # a row of zeros answers for "no cell"
+            gathered = (seen.index_select(0, near.flatten()).view(len(near), -1) for near in band.around.split(block))
             cells = cells + torch.cat(list(map(layer, gathered)))
         logits = self.output(functional.gelu(cells)).float()
         continues = functional.pad(logits[:, 0], (0, 1), value=-1e4)
