@@ -1,5 +1,6 @@
 """Reading the documents that a path stands for. One bad document becomes a problem, and never stops the others."""
 
+import re
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field, replace
@@ -19,6 +20,7 @@ from arcloop.formats.sources.source import Source
 from arcloop.formats.sources.text import decode
 
 _BRAT_SETTINGS = ("visual.conf", "tools.conf", "kb_shortcuts.conf")
+_ABOUT_CORPUS = re.compile(r"(?:readme|licen[cs]e|copying)(?:\.md)?")
 _N_QUOTED_PROBLEMS = 10
 _ADVICE = {
     **dict.fromkeys((".doc", ".odt", ".rtf"), "Save it as .docx."),
@@ -162,6 +164,8 @@ class _Reader:
             self.report.annotation_confs.append(decode(source.whole(), file.place))
         elif file.base_name in _BRAT_SETTINGS or _describes_export(source):
             return
+        elif _ABOUT_CORPUS.fullmatch(file.base_name):
+            source.note("it is taken to describe the corpus, and is not read.")
         elif format_ := format_of(source, self.formats):
             n_before = self.report.n_documents, len(self.report.problems), len(self.report.notes)
             yield from format_.read(source)

@@ -116,7 +116,15 @@ def test_an_annotated_file_is_never_taken_for_plain_text(tmp_path, content):
 
 def test_no_file_is_passed_over_in_silence(cli, tmp_path):
     (tmp_path / "in").mkdir()
-    files = {"a.txt": TEXT, "b.doc": "\0", "c.xml": "<collection/>", "d.jsonl": "", ".hidden": "", "~$e.docx": ""}
+    files = {
+        "a.txt": TEXT,
+        "b.doc": "\0",
+        "c.xml": "<collection/>",
+        "d.jsonl": "",
+        ".hidden": "",
+        "README": "A",
+        "~$e.docx": "",
+    }
     for name, content in files.items():
         (tmp_path / "in" / name).write_text(content)
     assert [problem.place[len(str(tmp_path)) + 4] for problem in read_any(tmp_path / "in").problems] == ["b", "c", "d"]

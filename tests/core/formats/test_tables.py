@@ -81,6 +81,11 @@ def test_two_columns_of_prose_need_the_user_to_choose(tmp_path):
     assert read(tmp_path, "r.csv", content, text_column="MACROSCOPIA").entries[0].text == REPORTS[1][2]
 
 
+def test_patients_names_are_not_taken_for_the_text(tmp_path):
+    with pytest.raises(FormatError, match="--text-column"):
+        read(tmp_path, "r.csv", "paciente,diagnostico\nAna Gil,Melanoma\n")
+
+
 def test_sheets_with_different_text_columns_need_the_user_to_choose(tmp_path):
     content = workbook(Datos=REPORTS, Códigos=[["code", "description"], ["8500/3", "Carcinoma ductal"]])
     with pytest.raises(FormatError, match="sheets have different columns"):

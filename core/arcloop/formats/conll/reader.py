@@ -12,6 +12,7 @@ from arcloop.errors import FormatError
 from arcloop.formats.brat.writer import write_ann
 from arcloop.formats.conll.rows import DOCSTART, Layout, is_comment, layout_of, tag_of
 from arcloop.formats.entry import Entry
+from arcloop.formats.sources import limits
 from arcloop.formats.sources.source import Source
 from arcloop.formats.tag_schemes import OUTSIDE, mentions_of, read_tags
 from arcloop.words import Words
@@ -39,9 +40,12 @@ class _Part:
 
 def read_conll(source: Source) -> Iterator[Entry]:
     """The text is rebuilt from the words. A line that makes no sense costs that line."""
-    lines = [
-        line for block in source.texts() for line in re.split(r"\r\n?|\n", block.removesuffix("\n").removesuffix("\r"))
-    ]
+    lines: list[str] = []
+    size = 0
+    for block in source.texts():
+        size += len(block)
+        limits.require_size(source.place, size, limits.MAX_CONLL)
+        lines += re.split(r"\r\n?|\n", block.removesuffix("\n").removesuffix("\r"))
     parts, n_marks = _parts(lines, source)
     try:
         has_words = any(part.sentences for part in parts)

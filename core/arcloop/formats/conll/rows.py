@@ -15,6 +15,7 @@ _PHRASES = frozenset(
     ["NP", "VP", "PP", "ADJP", "ADVP", "SBAR", "PRT", "CONJP", "INTJ", "LST", "UCP", "NC", "VC", "PC"]
 )  # syntax, not mentions
 _MOSTLY = 0.7
+_N_SAMPLED_LINES = 200_000  # spread over the file
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -85,7 +86,7 @@ def is_conll(head: str) -> bool:
 
 def layout_of(lines: Sequence[str], tag_column: int | None) -> Layout:
     """Raises FormatError if no column holds tags, or if several could and `tag_column`, from 1, does not choose."""
-    rows = _rows(lines)
+    rows = _rows(lines[:: 1 + len(lines) // _N_SAMPLED_LINES])
     widths = Counter(len(row) for row in rows if len(row) > 1 and any(map(tag_of, row)))
     if not widths:
         raise FormatError("expected a word and a tag such as O or B-LABEL on each line, parted by a space or a tab.")

@@ -9,6 +9,7 @@ _EXAMPLE = rf"[(\[<]?{_QUALIFIERS}(?:examples?|preparation|intermediate|experime
 _STEP = rf"[(\[<]?{_QUALIFIERS}(?:step|stage|part|method|procedure)(?:\s|(?=[\d(]))\(?{_LABEL}"
 _NUMBERED = re.compile(rf"(?:{_EXAMPLE}|{_STEP})[)\]>]?(?:\s?[:.—–]|\Z|\s(?=(?-i:[A-Z(\d\[])))", re.IGNORECASE)
 _ONE_EXAMPLE = re.compile(rf"{_EXAMPLE}[)\]>]?", re.IGNORECASE)
+_TITLE_OF_STEP = re.compile(r"\W*(?:\w{1,3}[.)]\s*)?(?:synthesis|preparation) of", re.IGNORECASE)
 _BACKGROUND = re.compile(r"background|(?:prior|related|state of the) art", re.IGNORECASE)
 _SENTENCE = re.compile(
     r"\b(?:was|were|is|are|be|been|can|may|has|have|gave|gives?|afford\w*|yield\w*|obtained|prepared|add(?:ed)?|stir\w*)\b",
@@ -27,6 +28,11 @@ def is_numbered_heading(text: str) -> bool:
     return bool(_NUMBERED.match(text))
 
 
+def opens_heading(text: str) -> bool:
+    """Whether the text starts like a numbered heading, or like "(b) Synthesis of"."""
+    return is_numbered_heading(text) or bool(_TITLE_OF_STEP.match(text))
+
+
 def example_named(text: str) -> str:
     """The example that a heading opens, such as "Example 3", or nothing."""
     match = _ONE_EXAMPLE.match(text)
@@ -42,9 +48,7 @@ def reads_as_heading(text: str) -> bool:
     """Whether a paragraph is a title or a compound's name, rather than a sentence or a measurement."""
     if len(text) > _MAX_LENGTH or _SENTENCE.search(text) or _DATA.search(text):
         return False
-    if is_numbered_heading(text) or re.match(
-        r"\W*(?:\w{1,3}[.)]\s*)?(?:synthesis|preparation) of", text, re.IGNORECASE
-    ):
+    if opens_heading(text):
         return True
     words = text.split()
     is_title = len(words) <= 12 or 2 * sum(word[0].isupper() for word in words) > len(words)

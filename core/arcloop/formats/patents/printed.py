@@ -5,7 +5,7 @@ import statistics
 from collections.abc import Iterator
 
 from arcloop.formats.documents.blocks import Block, Kind
-from arcloop.formats.patents.headings import is_numbered_heading, reads_as_heading
+from arcloop.formats.patents.headings import opens_heading, reads_as_heading
 from arcloop.formats.patents.patent import Patent
 
 _TITLE = re.compile(
@@ -29,6 +29,8 @@ _CLAIMS_START = re.compile(
     re.IGNORECASE | re.MULTILINE,
 )
 _SENTENCE_END = re.compile(r"[.:][)”\"]?\Z")
+_BODY_START = re.compile(r"(?:The|To|An?|In|After|Under) |[\d.]+ ?(?:m?g|m[lL]|m?mol)\b")
+_MAX_HEADING_LINES = 4
 _FULL_LINE = 0.85  # of the usual length; a line that ends a sentence and is shorter ends its paragraph
 
 
@@ -69,13 +71,21 @@ def _ends_block(held: list[str], following: str, is_short: bool, is_numbered: bo
     ends_sentence = bool(_SENTENCE_END.search(line))
     if _PARAGRAPH_NUMBER.match(following):
         return True
-    if is_numbered_heading(following) and (ends_sentence or is_short):
+    if opens_heading(following) and (ends_sentence or is_short):
+        return True
+    if len(held) <= _MAX_HEADING_LINES and _is_whole_heading(_unwrapped(held)) and _BODY_START.match(following):
         return True
     if not is_short or following[0].islower() or line.endswith(("-", ",")):
         return False
-    if len(held) <= 4 and not _PARAGRAPH_NUMBER.match(held[0]) and reads_as_heading(_unwrapped(held)):
+    if len(held) <= _MAX_HEADING_LINES and not _PARAGRAPH_NUMBER.match(held[0]) and reads_as_heading(_unwrapped(held)):
         return True
     return ends_sentence and (not is_numbered or not _SENTENCE_END.search(following))
+
+
+def _is_whole_heading(text: str) -> bool:
+    """For a heading whose last line happens to be full."""
+    is_cut_short = text.count("(") > text.count(")") or re.search(r"(?:[-,]|\b(?:of|and|from|with))\Z", text)
+    return opens_heading(text) and reads_as_heading(text) and not is_cut_short
 
 
 def _unwrapped(lines: list[str]) -> str:

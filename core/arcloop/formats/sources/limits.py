@@ -11,6 +11,7 @@ MAX_MEMBERS = 1_000_000  # files in one archive
 MAX_ARCHIVE_DEPTH = 3  # archives inside archives
 MAX_UNPACKED = 500 * MB  # a file that is read whole
 MAX_LINE = 200 * MB  # of a file that is read line by line
+MAX_CONLL = 200 * MB  # its short lines take many times their size in memory
 MAX_MARKUP = 64 * MB  # one XML or HTML document, or the text of a Word file
 MAX_ELEMENTS = 3_000_000  # in one of those
 MAX_DEPTH = 256  # of elements inside elements; libxml2 sets it

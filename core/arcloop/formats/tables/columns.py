@@ -65,8 +65,7 @@ def text_column(samples: Mapping[str, Sequence[str]], options: ReadOptions) -> s
     choices = (
         [name for name in names if is_text_heading(name, options)],
         [name for name in names if is_prose(samples[name]) or (name in likely and n_words[name] > 1)],
-        [name for name in names if n_words[name] > 1],
-        likely,
+        [name for name in names if n_words[name] > 1 or name in likely],
         names,
     )
     found = next(filter(None, choices), [])

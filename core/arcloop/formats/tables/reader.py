@@ -137,6 +137,8 @@ def _entries(table: _Table, text_name: str) -> Iterator[Entry]:
         source.note("it has no header, so its columns are called column 1, column 2 and so on.")
     elif len(names) == 1 and not columns.is_likely_text_heading(text_name):
         source.note(f"row {header.number} is taken for the header, not for a document.")
+    elif not columns.is_text_heading(text_name, source.options):
+        source.note(f"the text is taken from the column {text_name}.")
     id_name = columns.id_column(names, source.options)
     unused = {name for name, cells in table.samples.items() if name.startswith("column ") and not any(cells)}
     # A printed report repeats its header on each page.
