@@ -143,3 +143,7 @@ class Handle:
         is_short = sum(len(document.text) for document in documents) <= SHORT_CHARACTERS
         lane = self.lane or (Lane.SHORT if is_short else Lane.LONG)
         return self.predictor.assess(_Order(self.key, thresholds or Thresholds(), documents), lane)
+
+    def qualify(self, documents: Sequence[Document]) -> list[Document]:
+        """The documents, with the codes and attributes that their mentions lack. It runs on the caller's thread."""
+        return self.predictor.model(self.key).qualify(documents)

@@ -20,6 +20,10 @@ OutCorpus = Annotated[
     Path,
     Option("--out", help="A new .csv, .xlsx, .html, .jsonl, .json or .conll file; any other name is a BRAT folder."),
 ]
+TerminologyFile = Annotated[
+    Path | None,
+    Option("--terminology", help="A table of the codes that may be given: the code, its name, then any synonyms."),
+]
 AsJson = Annotated[bool, Option("--json", help="Print JSON.")]
 Strict = Annotated[bool, Option("--strict", help="Fail on any warning, and write nothing.")]
 Device = Annotated[str, Option("--device", envvar="ARCLOOP_DEVICE", help="auto, cpu, cuda, cuda:N or mps.")]

@@ -6,11 +6,15 @@
 [('melanoma', '8720/3')]
 """
 
+import warnings
 from collections.abc import Iterable
 from pathlib import Path
 
 from pydantic import ValidationError
 
+from arcloop.codes.finding import TermFinder
+from arcloop.codes.reader import read_terminology
+from arcloop.codes.terminology import Terminology
 from arcloop.document import Document, Mention, Relation, Span
 from arcloop.errors import ArcloopError, FormatError
 from arcloop.formats.brat.writer import write_ann
@@ -26,10 +30,12 @@ __all__ = ["Annotator", "ArcloopError", "Document", "Mention", "Relation", "Span
 class Annotator:
     """A loaded model. Make one with `load`."""
 
-    def __init__(self, model: Model, thresholds: Thresholds) -> None:
+    def __init__(self, model: Model, thresholds: Thresholds, terminology: Terminology | None = None) -> None:
         self.model, self._thresholds = model, thresholds
+        self._finder = None if terminology is None else TermFinder(terminology, model)
 
     def annotate(self, text: str) -> Document:
+        """The text, of any length, with the mentions and arcs that the model finds in it."""
         return self.annotate_all([text])[0]
 
     def annotate_all(self, texts: Iterable[str]) -> list[Document]:
@@ -38,7 +44,8 @@ class Annotator:
         documents = [Document(text=text) for text in listed if isinstance(text, str)]
         if len(documents) != len(listed):
             raise TypeError("annotate takes one str, and annotate_all an iterable of them.")
-        return self.model.annotate(documents, self._thresholds)
+        found = self.model.annotate(documents, self._thresholds)
+        return self._finder.applied(found, self._thresholds) if self._finder else found
 
 
 def load(
@@ -47,13 +54,20 @@ def load(
     device: str = "auto",
     mention_threshold: float | None = None,
     relation_threshold: float | None = None,
+    terminology: str | Path | None = None,
 ) -> Annotator:
-    """Load a starter by name, or a model folder. A threshold is the least score that is suggested."""
+    """Load a starter by name, or a model folder. A threshold is the least score that is suggested.
+
+    `terminology` is a table of the codes that may be given. Each of its rows that is left out gives a warning.
+    """
     try:
         thresholds = Thresholds(mention=mention_threshold, relation=relation_threshold)
     except ValidationError as error:
         raise FormatError(f"The threshold for a {first_fault(error)}") from None
-    return Annotator(load_model(find_model(model), device), thresholds)
+    terms = None if terminology is None else read_terminology(Path(terminology))
+    for problem in terms.problems if terms is not None else ():
+        warnings.warn(str(problem), stacklevel=2)
+    return Annotator(load_model(find_model(model), device), thresholds, terms)
 
 
 def to_brat(document: Document) -> str:

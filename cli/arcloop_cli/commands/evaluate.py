@@ -1,3 +1,5 @@
+"""`arcloop evaluate`: a model or a corpus, scored against gold."""
+
 from collections.abc import Sequence
 from pathlib import Path
 from typing import Annotated
@@ -8,13 +10,14 @@ from arcloop.document import Document
 from arcloop.errors import ArcloopError
 from arcloop.formats.options import ReadOptions
 from arcloop.scoring.metrics import ALL, evaluate
-from arcloop_cli.options import AsJson, Device, Strict, reads_documents
-from arcloop_cli.terminal import note, print_json, say, score, table
+from arcloop_cli.options import AsJson, Device, Strict, TerminologyFile, reads_documents
+from arcloop_cli.terminal import note, print_json, say, score, table, warn
 
 
 def show_scores(pairs: Sequence[tuple[Document, Document]]) -> None:
+    """Print a table of scores for each kind of annotation in these (gold, predicted) pairs."""
     report = evaluate(pairs)
-    for kind in ("mentions", "relations", "codes"):
+    for kind in ("mentions", "relations", "codes", "attributes"):
         modes = [{**scores["labels"], ALL: scores[ALL]} for scores in report[kind].values()]
         if modes[0][ALL]["gold"] or modes[0][ALL]["predicted"] or kind == "mentions":
             header = ("Label", "Gold", "P", "R", "F1", "Relaxed P", "Relaxed R", "Relaxed F1")[: 2 + 3 * len(modes)]
@@ -69,6 +72,7 @@ def command(
     gold_mentions: Annotated[
         bool, Option("--gold-mentions", help="With --model: score its relations between the gold mentions.")
     ] = False,
+    terminology: TerminologyFile = None,
     as_json: AsJson = False,
     device: Device = "auto",
     strict: Strict = False,
@@ -76,18 +80,24 @@ def command(
     reading: ReadOptions,
 ) -> None:
     """Strict and relaxed precision, recall and F1, by label and overall."""
+    from arcloop.codes.reader import read_terminology
     from arcloop_cli.corpora import labelled_documents
 
     if bool(predicted) == bool(model) or (gold_mentions and not model):
         raise ArcloopError("Give either PREDICTED or --model. --gold-mentions goes with --model.")
+    if terminology and (gold_mentions or not model):
+        raise ArcloopError("--terminology goes with --model, and not with --gold-mentions.")
+    terms = read_terminology(terminology) if terminology else None
+    warn(list(terms.problems) if terms is not None else [], strict=strict)
     documents = labelled_documents([gold], reading, strict=strict)
     if predicted:
         found = _matched(documents, predicted, reading, strict=strict)
     else:
         from arcloop.api import load
+        from arcloop_trainer.suggesting.suggester import Suggester
 
         network = load(model or "", device=device).model
-        found = (network.relate if gold_mentions else network.annotate)(documents)
+        found = (network.relate if gold_mentions else Suggester(network, terminology=terms).annotate)(documents)
     pairs = list(zip(documents, found, strict=True))
     if as_json:
         print_json(evaluate(pairs))

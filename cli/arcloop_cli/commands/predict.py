@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, Annotated
 from typer import Argument, Option
 
 from arcloop.formats.options import ReadOptions, Report, WriteOptions
-from arcloop_cli.options import Device, OutCorpus, Strict, reads_documents
+from arcloop_cli.options import Device, OutCorpus, Strict, TerminologyFile, reads_documents
 
 if TYPE_CHECKING:
     from arcloop.formats.entry import Entry
@@ -30,9 +30,7 @@ def command(
     path: Annotated[Path, Argument(help="A file, folder or zip: texts, patents, tables, or PDF and Word files.")],
     model: Annotated[str, Option(help="A starter, such as chemistry or oncology-es, or a model folder.")],
     out: OutCorpus,
-    terminology: Annotated[
-        Path | None, Option(help="A table of the codes that may be given: the code, its name, then any synonyms.")
-    ] = None,
+    terminology: TerminologyFile = None,
     gold_mentions: Annotated[
         bool, Option("--gold-mentions", help="Keep the input's own mentions, and predict only arcs.")
     ] = False,

@@ -7,6 +7,7 @@ _EXACT = re.compile(r"([0-9]{4})/([0-9])([0-9]?)(/H|)")
 # As registries also write it: M8500/3, M-85003, 8500-3, 8500 / 3.
 _AS_TYPED = re.compile(r"(?:M[- ]?)?([0-9]{4}) ?[-/.]? ?([0-9]) ?/? ?([0-9]?) ?(/ ?H|)", re.IGNORECASE)
 _BEHAVIOURS = "012369"
+METASTATIC = "6"
 
 
 class Morphology(NamedTuple):
@@ -24,6 +25,11 @@ class Morphology(NamedTuple):
     def is_possible(self) -> bool:
         """Whether ICD-O has such a cell type, behaviour and grade."""
         return self.cell_type >= "8000" and self.behaviour in _BEHAVIOURS and self.grade != "0"
+
+    @property
+    def takes_grade(self) -> bool:
+        """Only malignant tumours are graded, and for lymphomas and leukaemias the digit is the lineage."""
+        return self.behaviour >= "2" and self.cell_type < "9590"
 
 
 def parse_morphology(code: str) -> Morphology | None:

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import lru_cache
 from pathlib import Path
 
 from arcloop.codes.icdo import parse_morphology, typed_morphology
@@ -27,7 +28,18 @@ class _Columns:
 
 
 def read_terminology(path: Path) -> Terminology:
-    """The terminology in the file. Rows that repeat a code add synonyms, and what is left out is in `problems`."""
+    """The terminology in the file. Rows that repeat a code add synonyms, and what is left out is in `problems`.
+
+    A file is read again only once it has changed, so every request of a project may ask for it.
+    """
+    if not path.is_file():
+        raise FormatError(f"The terminology {path} is not a file. Give a CSV, TSV or XLSX file.")
+    status = path.stat()
+    return _read(path, (status.st_ino, status.st_ctime_ns, status.st_mtime_ns, status.st_size))
+
+
+@lru_cache(maxsize=4)
+def _read(path: Path, _stamp: tuple[int, ...]) -> Terminology:
     rows = read_rows(path)
     columns, rows = _below_header(rows)
     is_icdo = 2 * sum(bool(parse_morphology(_cell(row, columns.code))) for row in rows) > len(rows)

@@ -17,6 +17,7 @@ from arcloop.models.manifest import MANIFEST, Decoding, Manifest, check_model
 from arcloop.neural.devices import choose_device, device_errors
 from arcloop.neural.encoders.base import Encoder
 from arcloop.neural.encoders.light import LightEncoder
+from arcloop.neural.joint.coder import saved_coder
 from arcloop.neural.joint.ensemble import JointEnsemble
 from arcloop.neural.joint.member import JointMember
 from arcloop.neural.layers import BiLstm
@@ -56,7 +57,9 @@ def build_member(spec: MemberSpec, schema: Schema, saved: Path | None = None) ->
 
         member = (BioMember if spec.kind == "bio" else PairMember)(spec, schema, encoder)
     if saved:
-        inherit(member, read_tensors(saved / WEIGHTS))
+        inherit(member, weights := read_tensors(saved / WEIGHTS))
+        if isinstance(member, JointMember) and member.coder:
+            member.coder = saved_coder(saved, weights, schema)
     return member
 
 

@@ -50,7 +50,7 @@ class Model:
             overlap = sum(window.end - window.start for window in cut) / len(document.text) if document.text else 1
             assessments.append(
                 Assessment(
-                    document=decoding.calibration.applied(whole, thresholds),
+                    document=decoding.calibration.applied(self._code(whole), thresholds),
                     uncertainty=sum(item.uncertainty for item in found) / overlap,
                     disagreement=sum(item.disagreement for item in found) / overlap,
                 )
@@ -67,13 +67,13 @@ class Model:
             return self._in_batches(documents, self._name_arcs)
 
     def qualify(self, documents: Sequence[Document]) -> list[Document]:
-        """Predict attributes, with scores, for the documents' own mentions. All that they have already stays."""
+        """Predict codes and attributes, with scores, for the documents' own mentions. What they have stays."""
         if not self.schema.attributes:
-            return list(documents)
+            return list(map(self._code, documents))
         qualified = []
         for document, cut, found in self._by_excerpt(documents, self._qualify):
             mentions = joined(document, cut, found, ()).mentions
-            qualified.append(document.with_mentions({mention: mention for mention in mentions}))
+            qualified.append(self._code(document.with_mentions({mention: mention for mention in mentions})))
         return qualified
 
     def _assess(self, documents: Sequence[Document], decoding: Decoding) -> list[Assessment]:
@@ -87,6 +87,9 @@ class Model:
 
     def _qualify(self, documents: Sequence[Document]) -> list[Document]:
         return list(documents)
+
+    def _code(self, document: Document) -> Document:
+        return document
 
     def _overridden(self, thresholds: Thresholds) -> Decoding:
         changes = {}

@@ -6,10 +6,12 @@ the model and its thresholds, the terminology, the labelling config's labels, an
 
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field, replace
+from functools import cached_property
 from typing import Protocol
 
 from arcloop.assessment import Assessment
 from arcloop.attributes import single_values, with_single_values
+from arcloop.codes.finding import TermFinder
 from arcloop.codes.terminology import Terminology
 from arcloop.document import Document, Mention
 from arcloop.models.config import Schema, Thresholds
@@ -26,6 +28,9 @@ class Assessor(Protocol):
 
     def assess(self, documents: Sequence[Document], thresholds: Thresholds | None = None) -> list[Assessment]:
         """Its predictions, in order."""
+
+    def qualify(self, documents: Sequence[Document]) -> list[Document]:
+        """The documents, with the codes and attributes that their mentions lack."""
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -52,8 +57,11 @@ class Suggester:
         else:
             found = [Assessment(document=document.annotated(())) for document in documents]
         suggestions = []
-        for item, task in zip(found, tasks or [None] * len(found), strict=True):
-            unaided = self._showable(self.with_terms(item.document))
+        predicted = [item.document for item in found]
+        if self._finder:
+            predicted = self._finder.applied(predicted, self.thresholds)
+        for item, document, task in zip(found, predicted, tasks or [None] * len(found), strict=True):
+            unaided = self._showable(document)
             suggestions.append(
                 Suggestion(
                     document=self.remembered(unaided, task),
@@ -79,15 +87,13 @@ class Suggester:
         return self._showable(document)
 
     def with_terms(self, document: Document) -> Document:
-        """The terminology's step alone."""
-        if self.terminology is None:
-            return document
-        return self.terminology.applied(document, self.model.schema if self.model else self._offered_schema())
+        """The document's own mentions, coded from the terminology."""
+        return self._finder.coded(document) if self._finder else document
 
-    def _offered_schema(self) -> Schema:
-        """Without a model, a terminology's terms get the config's label, if it has only one."""
-        labels = tuple(self.config.mention_labels.values()) if self.config else ()
-        return Schema(mention_labels=labels, coded_labels=labels if len(labels) == 1 else ())
+    @cached_property
+    def _finder(self) -> TermFinder | None:
+        offered = tuple(self.config.mention_labels.values()) if self.config else ()
+        return None if self.terminology is None else TermFinder(self.terminology, self.model, offered)
 
     def _showable(self, document: Document) -> Document:
         return showable(document, self.config) if self.config else document

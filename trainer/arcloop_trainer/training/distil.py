@@ -17,6 +17,7 @@ from arcloop.models.lineage import Lineage
 from arcloop.neural.devices import choose_device
 from arcloop.neural.encoders.light import LightEncoder
 from arcloop.neural.folder import WEIGHTS, assemble, member_folder, save_model
+from arcloop.neural.joint.coder import saved_coder
 from arcloop.neural.joint.examples import Examples, JointExample
 from arcloop.neural.joint.member import JointMember
 from arcloop.neural.weights import inherit, read_tensors
@@ -56,7 +57,7 @@ def _new_student(teacher: Teacher, recipe: Recipe, schema: Schema) -> JointMembe
     student = JointMember(spec, schema, LightEncoder(spec.network))
     inherit(student, {name: tensor for name, tensor in first_weights.items() if not name.startswith("coder.")})
     if student.coder and teacher.schema.has_codes:  # a coder is small and fast already, so it is taken whole
-        inherit(student, {name: t for name, t in read_tensors(members[0][1]).items() if name.startswith("coder.")})
+        student.coder = saved_coder(members[0][1].parent, read_tensors(members[0][1]), schema)
     return student
 
 

@@ -79,7 +79,7 @@ class JointEnsemble(Model):
                 _choose_pieces(reading, proposals, decoding)
             self._score_pairs(worded, states, FLOOR)
             for reading in worded:
-                reading.mentions = self._coded(reading.document, self._mentions(reading))
+                reading.mentions = self._mentions(reading)
             self._set_attributes(worded, states)
         return [
             Assessment(
@@ -195,13 +195,9 @@ class JointEnsemble(Model):
         for (reading, key), chances in zip(places, zip(*by_attribute, strict=True), strict=True):
             reading.mentions[key] = qualified(reading.mentions[key], chances, self.schema, self.decoding.attribute)
 
-    def _coded(self, document: Document, mentions: dict[int, Mention]) -> dict[int, Mention]:
+    def _code(self, document: Document) -> Document:
         coder = next((member.coder for member in self.members if member.coder), None)
-        wanted = {head: mention for head, mention in mentions.items() if mention.label in self.schema.coded_labels}
-        if not coder or not wanted:
-            return mentions
-        codes = coder.code([document.text_of(mention) for mention in wanted.values()])
-        return mentions | {head: replace(wanted[head], code=code) for head, code in zip(wanted, codes, strict=True)}
+        return coder.coded(document, self.schema.coded_labels) if coder else document
 
     def _mentions(self, reading: _Reading) -> dict[int, Mention]:
         """Join each PART piece to the mention that it continues."""

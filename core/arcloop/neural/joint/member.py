@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from itertools import accumulate
+from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
@@ -9,13 +10,14 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
+from arcloop.codes.coder import Coder, gold_codes
 from arcloop.document import Document
 from arcloop.models.config import MemberSpec, Schema
 from arcloop.neural.batches import Rows, upload
 from arcloop.neural.crf import FORBIDDEN, Crf, chain_loss
 from arcloop.neural.encoders.base import Encoder
 from arcloop.neural.joint.band import Band, band_of
-from arcloop.neural.joint.coder import Coder
+from arcloop.neural.joint.coder import AnyCoder
 from arcloop.neural.joint.examples import Examples, JointExample
 from arcloop.neural.joint.pairs import PairScorer
 from arcloop.neural.joint.pieces import N_LAYERS, allowed_transitions, tag_labels, tags_of
@@ -55,7 +57,7 @@ class JointMember(Member):
                     bias[1:] = -3.0  # most words are outside, and a label added later must start quiet
         self.pairs = PairScorer(encoder.width, schema, spec.network) if schema.has_pairs else None
         self.qualifier = Qualifier(encoder.width, schema, spec.network) if schema.attributes else None
-        self.coder = Coder(schema) if spec.codes and schema.has_codes else None
+        self.coder: AnyCoder | None = Coder() if spec.codes and schema.has_codes else None
 
     def tag_layers(self, states: Tensor) -> list[tuple[Crf, Tensor]]:
         """Each layer's CRF, with its (words, tags) emissions."""
@@ -88,12 +90,13 @@ class JointMember(Member):
     def finish(self, documents: Sequence[Document]) -> None:
         """Fit the coder."""
         if self.coder:
-            self.coder.learn(
-                (document.text_of(mention), mention.code)
-                for document in documents
-                for mention in document.mentions
-                if mention.code
-            )
+            self.coder.learn(gold_codes(documents))
+
+    def save_files(self, folder: Path) -> None:
+        """The encoder's files and the coder's. A dense coder is among the weights."""
+        super().save_files(folder)
+        if isinstance(self.coder, Coder):
+            self.coder.save(folder)
 
 
 def _cross_entropy(logits: Tensor, wanted: Tensor) -> Tensor:

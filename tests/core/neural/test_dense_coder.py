@@ -1,7 +1,7 @@
 import pytest
 
 from arcloop.models.config import Schema
-from arcloop.neural.joint.coder import Coder
+from arcloop.neural.joint.dense_coder import DenseCoder
 from arcloop.neural.weights import inherit
 from samples import marked
 
@@ -25,26 +25,35 @@ def schema_of(codes, known=None):
     return (known or Schema()).extended([marked(f"[tumor|M|key|{code}]") for code in codes])
 
 
+def codes(coder, phrases):
+    return [coded.code for coded in coder.codes(phrases)]
+
+
 @pytest.fixture
 def coder():
-    made = Coder(schema_of(CODED.values()))
+    made = DenseCoder(schema_of(CODED.values()))
     made.learn(CODED.items())
     return made
 
 
 def test_parts_are_combined_in_ways_that_were_never_seen(coder):
-    assert coder.code(list(CODED)) == list(CODED.values())
-    assert coder.code(["SARCOMA\nmetastasico", "melanoma poco diferenciado"]) == ["8800/6", "8720/33"]
+    assert codes(coder, list(CODED)) == list(CODED.values())
+    assert codes(coder, ["SARCOMA\nmetastasico", "melanoma poco diferenciado"]) == ["8800/6", "8720/33"]
 
 
 @pytest.mark.parametrize("code", ["8800/3", "8070/2", "local-17"])
 def test_one_correction_is_learnt_and_leaves_other_phrases_alone(coder, code):
-    grown = Coder(schema_of([code], schema_of(CODED.values())))
+    grown = DenseCoder(schema_of([code], schema_of(CODED.values())))
     inherit(grown, coder.state_dict())
     grown.learn([("carcinoma", code)])
-    assert grown.code(list(CODED)) == list((CODED | {"carcinoma": code}).values())
+    assert codes(grown, list(CODED)) == list((CODED | {"carcinoma": code}).values())
 
 
 def test_learning_nothing_changes_nothing(coder):
     coder.learn([])
-    assert coder.code(list(CODED)) == list(CODED.values())
+    assert codes(coder, list(CODED)) == list(CODED.values())
+
+
+def test_a_guess_scores_less_than_a_taught_phrase(coder):
+    taught, guessed = coder.codes(["melanoma", "retinoblastoma"])
+    assert guessed.score < 0.5 < 0.9 < taught.score

@@ -1,0 +1,156 @@
+"""A terminology on top of a model: its terms are found, and every code comes from its list.
+
+Plain string matching would cost the model's own mentions, so a term gives way to them. It becomes a mention only where
+the model marked nothing, or only a part of it.
+"""
+
+from bisect import bisect_left
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import replace
+from functools import cached_property
+from itertools import accumulate
+from typing import Protocol
+
+from arcloop.assessment import Assessment
+from arcloop.codes.acronyms import with_acronyms_coded
+from arcloop.codes.scored import TAUGHT, code_of, with_code
+from arcloop.codes.terminology import Terminology
+from arcloop.document import CODE, Document, Mention, Span
+from arcloop.models.config import Schema, Thresholds
+
+_SHORT_LINE = 160  # characters: a diagnosis, and not running text
+# The scores of a term that the model did not mark. In running text, one word is often a department's or a drug's name.
+_IN_SHORT_LINE, _SEVERAL_WORDS, _ONE_WORD = 0.9, 0.7, 0.5
+_N_SAMPLED_NAMES = 200
+
+
+class Predictor(Protocol):
+    """What is needed of a model."""
+
+    @property
+    def schema(self) -> Schema:
+        """The labels that it knows."""
+
+    def assess(self, documents: Sequence[Document], thresholds: Thresholds | None = None) -> list[Assessment]:
+        """Its predictions, in order."""
+
+    def qualify(self, documents: Sequence[Document]) -> list[Document]:
+        """The documents, with the codes and attributes that their mentions lack."""
+
+
+class TermFinder:
+    """`labels` are those that a term may get where there is no model."""
+
+    def __init__(self, terminology: Terminology, model: Predictor | None, labels: Sequence[str] = ()) -> None:
+        self._terminology, self._model = terminology, model
+        schema = model.schema if model else Schema(mention_labels=tuple(labels))
+        self._labels = schema.mention_labels
+        self._coded_labels = schema.coded_labels
+        self._spellings = {label.casefold(): label for label in self._labels}
+
+    def applied(self, documents: Sequence[Document], thresholds: Thresholds | None = None) -> list[Document]:
+        """The model's suggestions, with the terms that they lack and with no code from outside the list."""
+        least = (thresholds.mention if thresholds else None) or 0.0
+        found = [
+            document.annotated(term for term in self._terms(document) if (term.score or 1) >= least)
+            for document in documents
+        ]
+        wanted = [place for place, terms in enumerate(found) if terms.mentions]
+        if self._model and wanted:
+            for place, qualified in zip(wanted, self._model.qualify([found[at] for at in wanted]), strict=True):
+                found[place] = qualified
+        return [self.coded(_merged(own, terms.mentions)) for own, terms in zip(documents, found, strict=True)]
+
+    def coded(self, document: Document) -> Document:
+        """The same mentions, each with the likeliest code of the list, or with none."""
+        return with_acronyms_coded(document.with_mentions({m: self._coded(document, m) for m in document.mentions}))
+
+    def _coded(self, document: Document, mention: Mention) -> Mention:
+        phrase, guess = document.text_of(mention), code_of(mention)
+        coded = self._terminology.code(phrase, guess)
+        if coded and not guess and mention.label != self._label_of(coded.code):
+            # The model took it for another kind of thing, so only the term's very words may overrule that.
+            is_free = coded.code not in self._terminology.labels and not self._coded_labels
+            coded = coded if is_free and self._terminology.is_term(phrase) else None
+        return with_code(mention, coded)
+
+    def _terms(self, document: Document) -> list[Mention]:
+        """Each term in the text that is not within one of the document's mentions."""
+        starts = [mention.start for mention in document.mentions]
+        furthest = list(accumulate((mention.end for mention in document.mentions), max))
+        terms = []
+        for span in self._terminology.index.spans(document.text):
+            n_begun = bisect_left(starts, span.start + 1)
+            if n_begun and furthest[n_begun - 1] >= span.end:
+                continue
+            coded = self._terminology.code(document.text[span.start : span.end])
+            if coded and (label := self._label_of(coded.code)):
+                terms.append(Mention(label=label, fragments=(span,), score=_score(document.text, span)))
+        return terms
+
+    def _label_of(self, code: str) -> str | None:
+        given = self._terminology.labels.get(code)
+        return self._spellings.get(given.casefold(), given) if given else self._usual_label
+
+    @cached_property
+    def _usual_label(self) -> str | None:
+        """The one label that can be meant, or else the one that the model most often gives to the list's names."""
+        possible = self._coded_labels or self._labels
+        if len(possible) < 2 or not self._model:
+            return possible[0] if len(possible) == 1 else None
+        if possible not in self._terminology.usual_labels:
+            votes = self._label_votes(self._model)
+            self._terminology.usual_labels[possible] = max(possible, key=votes.__getitem__)
+        return self._terminology.usual_labels[possible]
+
+    def _label_votes(self, model: Predictor) -> Counter[str]:
+        names = [terms[0] for terms in self._terminology.terms.values() if terms]
+        sample = [Document(text=name) for name in names[:: len(names) // _N_SAMPLED_NAMES + 1]]
+        votes: Counter[str] = Counter()
+        for assessment in model.assess(sample):
+            for mention in assessment.document.mentions:
+                votes[mention.label] += mention.end - mention.start
+        return votes
+
+
+def _is_in_short_line(text: str, span: Span) -> bool:
+    before = text[max(0, span.start - _SHORT_LINE) : span.start].rpartition("\n")[2]
+    after = text[span.end : span.end + _SHORT_LINE].partition("\n")[0]
+    return len(before) + len(after) < _SHORT_LINE - min(span.end - span.start, _SHORT_LINE // 2)
+
+
+def _score(text: str, span: Span) -> float:
+    if _is_in_short_line(text, span):
+        return _IN_SHORT_LINE
+    return _SEVERAL_WORDS if len(text[span.start : span.end].split()) > 1 else _ONE_WORD
+
+
+def _merged(document: Document, terms: Sequence[Mention]) -> Document:
+    """The document with the terms added. A term takes the place, and the arcs, of the parts of it that were marked."""
+    starts = [mention.start for mention in document.mentions]
+    furthest = list(accumulate((mention.end for mention in document.mentions), max))
+    becomes: dict[Mention, Mention | None] = {}
+    added = []
+    for term in terms:
+        near = document.mentions[bisect_left(furthest, term.start + 1) : bisect_left(starts, term.end)]
+        touched = [mention for mention in near if mention.overlaps(term)]
+        is_in_running_text = not _is_in_short_line(document.text, term.fragments[0])
+        if is_in_running_text and term.attribute_scores.get(CODE, 0) >= TAUGHT and not touched:
+            continue  # the model knows the phrase, so its silence is a judgement
+        if any(mention.start < term.start or mention.end > term.end for mention in touched):
+            if is_in_running_text:
+                continue
+            term = _joined(term, touched)
+        if parts := [mention for mention in touched if mention.label == term.label]:
+            becomes |= dict.fromkeys(parts, term)
+        elif not touched or not is_in_running_text:
+            added.append(term)
+    merged = document.with_mentions(becomes)
+    return merged.annotated([*merged.mentions, *added], merged.relations)
+
+
+def _joined(term: Mention, touched: Sequence[Mention]) -> Mention:
+    """One mention over a term and the mentions of its label that run out of it."""
+    own = [term, *(mention for mention in touched if mention.label == term.label)]
+    return replace(term, fragments=(Span(min(m.start for m in own), max(m.end for m in own)),))
