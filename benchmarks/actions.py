@@ -19,7 +19,6 @@ from collections import Counter
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import replace
-from functools import partial
 from pathlib import Path
 from xml.etree.ElementTree import fromstring
 
@@ -39,13 +38,15 @@ from editor import Editor, local_page
 from servers import Studio, clean_environment, free_port, stop, wait_for
 
 PACKAGES = ("core", "labelstudio", "trainer", "backend", "cli")
-NAMING_SECONDS = 20
+NAMING_SECONDS = 10
 # The page itself counts, so that nothing that the script does goes uncounted.
 COUNTER = """
 window.nActions = 0;
 addEventListener('mousedown', () => nActions++, true);
 addEventListener('keydown', event => ['Alt', 'Control', 'Meta', 'Shift'].includes(event.key) || nActions++, true);
 """
+NEXT_TASK = """done => !Htx.isLoading && Htx.annotationStore.selected?.objects.every(tag => tag.isLoaded)
+  && !done.includes(Htx.task.id) && Htx.task.id"""
 
 
 class Annotator:
@@ -76,6 +77,10 @@ class Annotator:
             if item["type"] == "relation" and not item.get("labels") and item["from_id"] in parts:
                 item["labels"] = [self.config.part_arc]
         return read_result(result, gold.text, self.config)[0]
+
+    def edits_short(self, gold: Document, result: list[dict]) -> int:
+        """How many edits still part a result from the gold."""
+        return count_edits(gold, read_result(result, gold.text, self.config)[0])
 
     def delete(self, id_: str) -> None:
         """Any region."""
@@ -188,6 +193,28 @@ class Annotator:
             return self.editor.submit()
 
 
+def annotate_stream(annotator: Annotator, project: int, golds: dict[int, Document]) -> tuple[int, dict[int, dict]]:
+    """Label all tasks. Returns the edits that the suggestions needed, and each task's annotation."""
+    page, n_edits, saved = annotator.editor.page, 0, {}
+    annotator.editor.open(project, is_bare=True)
+    for _ in golds:
+        task = page.wait_for_function(NEXT_TASK, arg=list(saved)).json_value()
+        page.wait_for_timeout(1500)  # the regions are drawn a moment after the text
+        n_edits += count_edits(golds[task], annotator.seen(golds[task]))
+        saved[task] = annotator.annotate(golds[task])
+        print(f"{len(saved)} of {len(golds)} documents, {annotator.spent.total()} actions", file=sys.stderr)
+    return n_edits, saved
+
+
+def once_named(studio: Studio, annotation: dict) -> list[dict]:
+    """The annotation's result, after the backend has had time to name its arcs."""
+    deadline, result = time.monotonic() + NAMING_SECONDS, annotation["result"]
+    while any(unnamed_arcs(result)) and result == annotation["result"] and time.monotonic() < deadline:
+        time.sleep(0.5)
+        result = studio.api.call("GET", f"/api/annotations/{annotation['id']}/")["result"]
+    return result
+
+
 def measure(
     starter: str, documents: list[Document], checkout: Path, studio: Studio, editor: Editor, home: Path
 ) -> None:
@@ -210,22 +237,16 @@ def measure(
         backend.wait_until(lambda: answers(environment["ARCLOOP_BACKEND_URL"]))
         run("connect", "--url", studio.url, "--token", studio.token, "--project", project).check_returncode()
         annotator = Annotator(editor, xml, arcs_name_themselves=run("set", "name_arcs=true").returncode == 0)
-        n_edits = n_left = 0
-        for task, gold in zip(studio.tasks(project), documents, strict=True):
-            suggested = wait_for(partial(studio.api.call, "GET", "/api/predictions/", task=task["id"]), 600)
-            editor.open(project, task["id"], is_bare=not suggested[0]["result"])
-            n_edits += count_edits(gold, annotator.seen(gold))
-            saved = annotator.annotate(gold)
-            deadline = time.monotonic() + NAMING_SECONDS
-            result = submitted = saved["result"]
-            while any(unnamed_arcs(result)) and result == submitted and time.monotonic() < deadline:
-                time.sleep(0.5)
-                result = studio.api.call("GET", f"/api/annotations/{saved['id']}/")["result"]
-            if any(unnamed_arcs(submitted)) and count_edits(gold, read_result(result, gold.text, annotator.config)[0]):
-                editor.open(project, task["id"])
+        golds = {task["id"]: gold for task, gold in zip(studio.tasks(project), documents, strict=True)}
+        wait_for(lambda: len(studio.api.call("GET", "/api/predictions/", project=project)) >= len(golds), 900)
+        n_edits, saved = annotate_stream(annotator, project, golds)
+        n_left = 0
+        for task, gold in golds.items():
+            result = once_named(studio, saved[task])
+            if any(unnamed_arcs(saved[task]["result"])) and annotator.edits_short(gold, result):
+                editor.open(project, task)
                 result = annotator.mend_names(gold)["result"]
-            n_left += count_edits(gold, read_result(result, gold.text, annotator.config)[0])
-            print(f"{gold.name}: {annotator.spent.total()} actions so far, {n_left} edits short", file=sys.stderr)
+            n_left += annotator.edits_short(gold, result)
     finally:
         stop(backend)
     for kind, count in (*annotator.spent.items(), ("all actions", annotator.spent.total()), ("edits", n_edits)):

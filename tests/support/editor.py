@@ -171,7 +171,7 @@ class Editor:
         self.page.locator(".htx-taxonomy").click()
         self.page.get_by_test_id("taxonomy-search").fill(words)
         self.page.locator(".htx-taxonomy-dropdown").get_by_text(f"{code} – ").click()
-        self.page.locator(".lsf-htx-richtext").click(position={"x": 1, "y": 1})
+        self.page.mouse.click(700, 20)  # on the empty top bar, which closes the list
 
     def link(self, source, target):
         self.select(source)
