@@ -1,6 +1,5 @@
 """What `arcloop doctor` checks: that each part runs, and reaches the others."""
 
-import shutil
 from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
@@ -126,14 +125,12 @@ def _workers(settings: Settings, workers: list[Any]) -> Check:
 
 
 def _device(settings: Settings) -> Check:
-    from arcloop.neural.devices import choose_device
+    from arcloop.neural.devices import choose_device, unused_gpu
 
     try:
         device = choose_device(settings.device)
     except ArcloopError as error:
         return Check("Device", False, str(error))
-    if device.type == "cpu" and settings.device == "auto" and shutil.which("nvidia-smi"):
-        return Check(
-            "Device", True, "cpu. If this machine has a GPU, install a CUDA build of PyTorch that fits its driver"
-        )
+    if device.type == "cpu" and settings.device == "auto" and (fault := unused_gpu()):
+        return Check("Device", True, f"cpu, although this machine has a GPU. {fault}")
     return Check("Device", True, str(device))

@@ -22,3 +22,7 @@ def sightings(count, seed=0):
         }
         documents.append(document.with_mentions(changed))
     return documents
+
+
+def without_attributes(document):
+    return document.with_mentions({mention: replace(mention, attributes={}) for mention in document.mentions})

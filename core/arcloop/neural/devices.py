@@ -41,7 +41,7 @@ def device_fault(name: str) -> str | None:
             ones = torch.ones(8, 8, device=device)
             (ones @ ones).sum().item()
         except RuntimeError as error:
-            if is_out_of_memory(error):
+            if is_out_of_memory(error):  # which may pass, so it is not remembered
                 raise ModelError(f"The device {name} is out of memory. Stop what else is using it.") from error
             return f"{ours} cannot compute on {name} ({_first_line(error)}). {_BUILDS if device.type == 'cuda' else ''}"
     return None

@@ -51,7 +51,7 @@ def has_cuda(device: str) -> bool:
         shutil.which("nvidia-smi") or os.path.exists("/dev/nvidiactl")
     ):
         return False
-    probe = "import sys, torch; sys.exit(not torch.cuda.is_available())"
+    probe = "import sys; from arcloop.neural.devices import device_fault; sys.exit(device_fault('cuda'))"
     return subprocess.run([sys.executable, "-P", "-c", probe], capture_output=True, check=False).returncode == 0
 
 

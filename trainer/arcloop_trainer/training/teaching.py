@@ -4,12 +4,13 @@ import hashlib
 import json
 import random
 from collections.abc import Callable, Iterator, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
 
 from arcloop.document import Document
-from arcloop.errors import ModelError
+from arcloop.errors import FormatError, ModelError
 from arcloop.files import new_file
 from arcloop.formats.jsonl import from_record, to_record
 from arcloop.models.config import Schema
@@ -106,7 +107,7 @@ def _kept(teacher: Teacher, method: str, shard: Sequence[Document], work: Path) 
     """The result of one of the teacher's methods, from `work` if it is there."""
     key = hashlib.sha256(json.dumps([teacher.fingerprint, method, list(map(to_record, shard))]).encode()).hexdigest()
     path = work / f"labels-{key[:16]}.json"
-    if path.exists():
+    with suppress(FileNotFoundError, ValueError, FormatError):  # a damaged file is made again
         return list(map(from_record, json.loads(path.read_bytes())))
     found: list[Document] = getattr(teacher.model, method)(shard)
     with new_file(path, overwrite=True) as staging:
