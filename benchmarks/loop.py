@@ -1,55 +1,324 @@
-"""From 50 chemistry corrections to refreshed suggestions, on real Label Studio, Redis and worker: loop.py CORPORA.
+"""Simulated annotators on the real loop, gate included: loop.py CORPORA [TRIAL...] [--seeds N].
 
-The corrections come from chemu-ref/valid, which the starter has not seen; no score is reported.
-They also bring a new label, as otherwise 50 documents seldom beat a model trained on 780.
+The backend's own code takes the requests and does the jobs, in this process. Corrections come from a split that the
+starter has not seen, and no score is taken on a document that was corrected or rehearsed.
 """
 
-import re
+import argparse
+import random
 import sys
 import tempfile
-import time
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass
+from functools import cache
 from pathlib import Path
+from statistics import fmean
 
-from arcloop.document import Document, Mention, Span
-from arcloop_cli.corpora import labelled_documents
+import torch
+
+from annotators import Annotator, anchored, careful, hasty, scrambler, with_times
+from arcloop.document import Document
+from arcloop.models.catalogue import find_model
+from arcloop.neural.folder import load_model
+from arcloop.scoring import metrics
+from arcloop.store import versions
 from arcloop_labelstudio.config.reader import read_config
-from arcloop_labelstudio.config.writer import write_config
-from arcloop_labelstudio.results.writer import write_result
+from arcloop_labelstudio.export_file import read_any
+from arcloop_labelstudio.tasks import config_for
+from arcloop_trainer.learning.material import restricted
+from arcloop_trainer.suggesting.phrases import PhrasedText
+from arcloop_trainer.suggesting.suggester import Suggester
+from arcloop_trainer.training.members import train
+from arcloop_trainer.training.plan import make_plan
+from arcloop_trainer.training.recipe import read_recipe
 
 sys.path.append(str(Path(__file__).parents[1] / "tests/support"))
-from samples import ARCS
-from servers import Stack, Studio, stop, wait_for
+from samples import marked
+from team import Team
 
-CONFIG = write_config(["ENTITY", "TIME"], ARCS)
-
-
-def with_times(document: Document) -> Document:
-    found = re.finditer(r"\b\d+(\.\d+)? ?(hours?|hrs?|h|minutes|min|days?)\b|overnight", document.text)
-    times = [Mention(label="TIME", fragments=(Span(*match.span()),)) for match in found]
-    return document.annotated([*document.mentions, *times], document.relations)
+N_OPEN = 150
 
 
-def main(corpora: Path, scratch: Path) -> None:
-    documents = list(map(with_times, labelled_documents([corpora / "chemu-ref/valid"])))
-    studio = Studio(scratch / "studio")
-    project = studio.new_project(CONFIG, [document.text for document in documents])
-    with Stack(scratch, workers=1, quiet_seconds=None, lease_seconds=None) as stack:
-        stack.connect(studio, project)
-        wait_for(lambda: studio.api.project(project)["model_version"].startswith("chemistry"))
-        for task, document in zip(studio.tasks(project)[:50], documents, strict=False):
-            studio.submit(task["id"], write_result(document, read_config(CONFIG)))
-        start = time.monotonic()
-        found = stack.settled(project, 1, seconds=900)
-        wait_for(lambda: not found["serving"] or studio.api.project(project)["model_version"] == "arcloop-v1")
-        print(found["runs"][0]["outcome"])
+@dataclass(frozen=True)
+class Setup:
+    """What the command line chose."""
+
+    corpora: Path
+    seeds: range
+    chemistry: str
+    oncology: str
+
+    def documents(self, name: str, seed: int | None = None) -> list[Document]:
+        """A split, shuffled by the seed if one is given."""
+        found = _labelled(self.corpora / name)
+        return found if seed is None else random.Random(seed).sample(found, len(found))
+
+    def procedures(self, seed: int) -> list[str]:
+        """Unlabelled chemistry, for a project's open tasks."""
+        return random.Random(seed).sample(_texts(self.corpora / "uspto-procedures.jsonl.gz"), N_OPEN)
+
+
+@cache
+def _labelled(path: Path) -> list[Document]:
+    return read_any(path).labelled()
+
+
+@cache
+def _texts(path: Path) -> list[str]:
+    return [entry.text for entry in read_any(path).entries]
+
+
+@contextmanager
+def project(
+    documents: Sequence[Document], model: str, open_texts: Sequence[str] = (), **settings: object
+) -> Iterator[Team]:
+    """A new project whose config fits the documents."""
+    with tempfile.TemporaryDirectory() as home:
+        team = Team(Path(home), config_for(documents), model=model, **settings)
+        team.add(open_texts)
+        yield team
+
+
+def annotate(team: Team, documents: Sequence[Document], annotator: Annotator, rng: random.Random) -> list[Document]:
+    """Have the annotator do a task for each document, and return what they were shown."""
+    shown = []
+    for task, gold in zip(team.add([document.text for document in documents]), documents, strict=True):
+        shown.append(team.open(task))
+        submitted, seconds = annotator(shown[-1], gold, rng)
+        team.submit(task, submitted, seconds=seconds)
+    return shown
+
+
+def f1(gold: Sequence[Document], predicted: Sequence[Document], count: Callable = metrics.pooled_counts) -> float:
+    """Strict micro F1."""
+    return metrics.total(count, zip(gold, predicted, strict=True)).f1
+
+
+def suggested(team: Team, documents: Sequence[Document]) -> list[Document]:
+    """What /predict gives for these texts now."""
+    return team.ask([document.text for document in documents])
+
+
+@cache
+def _model(name: str):
+    return load_model(find_model(name), "cpu")
+
+
+def frozen(model: str, team: Team, documents: Sequence[Document]) -> list[Document]:
+    """What a model gives by itself."""
+    return Suggester(_model(model), config=read_config(team.config)).annotate(documents)
+
+
+def folder_of(team: Team, number: int) -> Path:
+    """Where a version of the project lies."""
+    with team.database.read() as db:
+        return team.service.settings.models / versions.all_versions(db, team.project.key)[number - 1].folder
+
+
+def show(title: str, values: Sequence[float]) -> None:
+    """Print the mean and the range over the seeds."""
+    print(f"  {title}: {fmean(values):.3f} ({min(values):.3f} to {max(values):.3f})", flush=True)
+
+
+def memory(setup: Setup) -> None:
+    """A careful annotator does a whole split, and no run is made."""
+    for model, split in (
+        (setup.chemistry, "chemu-ref/valid"),
+        (setup.oncology, "cantemist/dev2"),
+        ("none", "ct-ebm-sp/dev"),
+    ):
+        gains, repeats = [], []
+        for seed in setup.seeds:
+            documents = setup.documents(split, seed)[:120]
+            with project(documents, model) as team:
+                shown = annotate(team, documents, careful, random.Random(seed))
+                alone = [d.annotated(()) for d in documents] if model == "none" else frozen(model, team, documents)
+            gains.append(f1(documents, shown) - f1(documents, alone))
+            repeats += _repeats(documents, shown, alone)
         print(
-            f"{time.monotonic() - start:.0f} s from the last correction to the end, quiet period included; "
-            f"{len(documents) - 50} tasks open"
+            f"{split}: of {len(repeats)} corrections that the next task with the phrase needed too, {sum(repeats)} were made"
         )
-        print(*re.findall(r"The \w+ job|took .*", stack.logs()))
-    stop(studio.part)
+        show("F1 with memory, less F1 without", gains)
 
+
+def _repeats(documents: Sequence[Document], shown: Sequence[Document], alone: Sequence[Document]) -> Iterator[bool]:
+    """For each mention that the model gets wrong just as it did where the phrase last stood: did memory mend it?"""
+    last: dict[tuple[str, ...], set] = {}
+    for gold, ours, theirs in zip(documents, shown, alone, strict=True):
+        text = PhrasedText(gold.text)
+        right, mended, plain = ({(m, m.code) for m in d.mentions} for d in (gold, ours, theirs))
+        mistakes: dict[tuple[str, ...], set] = {phrase: set() for phrase in last if any(text.spans_of(phrase))}
+        for item in right ^ plain:
+            if phrase := text.phrase_of(item[0]):
+                kind = item in right, item[0].label, item[1]
+                mistakes.setdefault(phrase, set()).add(kind)
+                if kind in last.get(phrase, ()):
+                    yield (item in mended) == (item in right)
+        last |= mistakes
+
+
+def new_label(setup: Setup) -> None:
+    """TIME joins the chemistry config and is used in 12 tasks, with no base corpus."""
+    recalls, losses, n_served = [], [], 0
+    for seed in setup.seeds:
+        plain = setup.documents("chemu-ref/valid", seed)
+        documents = list(map(with_times, plain))
+        with project(documents, setup.chemistry, setup.procedures(seed)) as team:
+            annotate(team, documents[:12], careful, random.Random(seed))
+            n_served += team.retrain()[-1]["promoted"]
+            found, before = suggested(team, documents[12:]), frozen(setup.chemistry, team, plain[12:])
+            old = read_config(team.config).names - {"TIME"}
+        recalls.append(
+            metrics.by_label((g.mentions, p.mentions) for g, p in zip(documents[12:], found, strict=True))[
+                "TIME"
+            ].recall
+        )
+        losses.append(f1(plain[12:], before) - f1(plain[12:], [restricted(d, old) for d in found]))
+    print(f"A new label: served in {n_served} of {len(setup.seeds)} seeds")
+    show("its recall", recalls)
+    show("F1 lost on the old labels", losses)
+
+
+def term_list(setup: Setup) -> None:
+    """`train --from oncology-es` on five terms with their codes."""
+    terms = {"linfoma de Burkitt": "9687/3", "leucemia de células peludas": "9940/3", "tumor de Brenner": "9000/0"}
+    terms |= {"trombocitemia esencial": "9962/3", "craneofaringioma": "9350/1"}
+    gold = [marked(f"[{term}|MORFOLOGIA_NEOPLASIA|a|{code}]") for term, code in terms.items()]
+    in_use = [
+        marked(f"Se diagnostica de [{term}|MORFOLOGIA_NEOPLASIA|a|{code}] en 2019.") for term, code in terms.items()
+    ]
+    documents, losses, learnt = setup.documents("cantemist/dev2"), [], []
+    before = f1(documents, _model(setup.oncology).annotate(documents), metrics.mention_counts)
+    for seed in setup.seeds:
+        with tempfile.TemporaryDirectory() as scratch:
+            plan = make_plan(read_recipe("light").adjusted(seed=seed), gold, start=find_model(setup.oncology))
+            train(plan, Path(scratch, "model"), device="cpu")
+            model = load_model(Path(scratch, "model"), "cpu")
+        losses.append(before - f1(documents, model.annotate(documents), metrics.mention_counts))
+        learnt.append(f1([*gold, *in_use], model.annotate([*gold, *in_use]), metrics.code_counts))
+    print("A term list:")
+    show("F1 of the terms with their codes, alone and in a sentence", learnt)
+    show("mention F1 lost on cantemist/dev2", losses)
+
+
+def _spoilers(scratch: Path) -> list[tuple[str, Annotator, dict[str, object]]]:
+    """Ways to make a poor candidate that is not plainly scrambled."""
+
+    def sloppy(shown: Document, gold: Document, rng: random.Random) -> tuple[Document, float]:
+        return careful(shown, gold.with_mentions({m: None for m in gold.mentions if rng.random() < 0.15}), rng)
+
+    def muddled(shown: Document, gold: Document, rng: random.Random) -> tuple[Document, float]:
+        return (scrambler if rng.random() < 0.35 else careful)(shown, gold, rng)
+
+    for name, rate in (("fast", 0.015), ("faster", 0.03)):
+        (scratch / f"{name}.toml").write_text(f"[retraining]\nepochs = 4\nmin_steps = 40\nlearning_rate = {rate}\n")
+    return [
+        ("a high learning rate", careful, {"recipe": scratch / "fast.toml"}),
+        ("a higher one, anchored", anchored, {"recipe": scratch / "faster.toml"}),
+        ("15% of the mentions left out", sloppy, {}),
+        ("a third of the tasks scrambled", muddled, {}),
+    ]
+
+
+def worse(setup: Setup) -> None:
+    """Poor candidates, from 12 or 30 corrections, against their true change on the rest of chemu-ref/valid."""
+    outcomes = []
+    with tempfile.TemporaryDirectory() as scratch:
+        for seed in setup.seeds:
+            documents, count = setup.documents("chemu-ref/valid", seed), (12, 30)[seed % 2]
+            for name, annotator, settings in _spoilers(Path(scratch)):
+                with project(documents, setup.chemistry, setup.procedures(seed), **settings) as team:
+                    annotate(team, documents[:count], annotator, random.Random(seed))
+                    version, rest = team.retrain()[0], documents[count:]
+                    after = frozen(str(folder_of(team, 1)), team, rest)
+                    change = f1(rest, after) - f1(rest, frozen(setup.chemistry, team, rest))
+                outcomes.append((change, version["promoted"]))
+                print(
+                    f"  {name}, {count} tasks: {change:+.3f}, {'SERVED' if version['promoted'] else 'refused'}: {version['reason']}",
+                    flush=True,
+                )
+    for title, chosen in (("0.02 or more", lambda change: change <= -0.02), ("less", lambda change: change > -0.02)):
+        served = [promoted for change, promoted in outcomes if chosen(change)]
+        print(f"Candidates worse by {title}: {sum(served)} of {len(served)} served")
+
+
+def from_nothing(setup: Setup) -> None:
+    """20 CT-EBM-SP documents, with no model that has seen that corpus; then the same with 9 more submitted unread."""
+    test = setup.documents("ct-ebm-sp/dev")
+    mentions, precisions, arcs, gaps, n_good, n_good_hidden = [], [], [], [], 0, 0
+    for seed in setup.seeds:
+        documents, scores = setup.documents("ct-ebm-sp/train", seed), []
+        for n_unread in (0, 9):
+            with project([*documents, *test], "none", [d.text for d in documents[40 : 40 + N_OPEN]]) as team:
+                annotate(team, documents[:20], careful, random.Random(seed))
+                annotate(
+                    team, documents[20 : 20 + n_unread], lambda shown, gold, rng: (shown, 2.0), random.Random(seed)
+                )
+                version = team.retrain()[-1]
+                found = suggested(team, test)
+                scores.append(f1(test, found))
+                if n_unread:
+                    continue
+                model = load_model(folder_of(team, version["number"]), "cpu")
+            model.decoding = model.decoding.model_copy(
+                update={"calibration": model.decoding.calibration.model_copy(update={"floors": {}})}
+            )
+            unhidden = metrics.by_label(
+                (g.relations, p.relations) for g, p in zip(test, model.annotate(test), strict=True)
+            )
+            good = {label for label, counts in unhidden.items() if counts.precision >= 0.5 and counts.predicted >= 10}
+            n_good += len(good)
+            n_good_hidden += len(good - {arc.label for document in found for arc in document.relations})
+            shown = metrics.total(metrics.relation_counts, zip(test, found, strict=True))
+            mentions.append(f1(test, found, metrics.mention_counts))
+            precisions.append(shown.precision)
+            arcs.append(shown.predicted / len(test))
+            print(
+                f"  {mentions[-1]:.3f}, {shown}, unhidden {sum(unhidden.values(), metrics.Counts())}, withheld {version['withheld']}",
+                flush=True,
+            )
+        gaps.append(scores[0] - scores[1])
+    print(
+        f"From nothing: {n_good - n_good_hidden} of the {n_good} arc labels that were right half of the time are shown"
+    )
+    show("mention F1", mentions)
+    show("share of the shown arcs that are right", precisions)
+    show("arcs shown per document", arcs)
+    show("F1 lost when 3 tasks in 10 are submitted unread", gaps)
+
+
+def edits(setup: Setup) -> None:
+    """Edits per document in three rounds of 15 tasks, with a run after each of the first two, on chemistry with TIME."""
+    for annotator in (careful, anchored, hasty, scrambler):
+        rounds: dict[str, list[list[float]]] = {"the loop": [], "a frozen starter": [], "no suggestions": []}
+        promoted = []
+        for seed in setup.seeds:
+            documents, rng = list(map(with_times, setup.documents("chemu-ref/valid", seed)))[:45], random.Random(seed)
+            with project(documents, setup.chemistry, setup.procedures(seed)) as team:
+                shown = []
+                for start in (0, 15, 30):
+                    promoted += [version["promoted"] for version in (team.retrain() if start else [])]
+                    shown += annotate(team, documents[start : start + 15], annotator, rng)
+                baselines = frozen(setup.chemistry, team, documents), [d.annotated(()) for d in documents]
+            for name, suggestions in zip(rounds, (shown, *baselines), strict=True):
+                counts = list(map(metrics.count_edits, documents, suggestions))
+                rounds[name].append([fmean(counts[start : start + 15]) for start in (0, 15, 30)])
+        print(f"The {annotator.__name__} annotator: {sum(promoted)} of {len(promoted)} versions served")
+        for name, by_seed in rounds.items():
+            print(f"  {name}: {', '.join(f'{fmean(values):.1f}' for values in zip(*by_seed, strict=True))}", flush=True)
+
+
+TRIALS = {trial.__name__: trial for trial in (memory, new_label, term_list, worse, from_nothing, edits)}
 
 if __name__ == "__main__":
-    with tempfile.TemporaryDirectory() as folder:
-        main(Path(sys.argv[1]), Path(folder))
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("corpora", type=Path)
+    parser.add_argument("trials", nargs="*", default=list(TRIALS), help=", ".join(TRIALS))
+    parser.add_argument("--seeds", type=int, default=5)
+    parser.add_argument("--chemistry", default="chemistry", help="a model in place of that starter")
+    parser.add_argument("--oncology", default="oncology-es", help="a model in place of that starter")
+    given = parser.parse_intermixed_args()
+    torch.set_num_threads(1)
+    for trial in given.trials:
+        TRIALS[trial](Setup(given.corpora, range(given.seeds), given.chemistry, given.oncology))

@@ -1,0 +1,56 @@
+"""Simulated annotators. Each turns a suggestion and the corpus's gold into what it submits, and the seconds it takes."""
+
+import random
+import re
+from collections.abc import Callable
+from dataclasses import replace
+
+from arcloop.document import Document, Mention, Span
+from arcloop.words import count_words
+
+MISSED_SHARE = 0.25  # of the wrong suggestions, which an anchored annotator leaves standing
+UNREAD_SHARE = 0.3  # of the tasks, which a hasty one submits as they are
+Annotator = Callable[[Document, Document, random.Random], tuple[Document, float]]
+
+
+def careful(shown: Document, gold: Document, rng: random.Random) -> tuple[Document, float]:
+    """Submits the gold."""
+    return gold, 10 + count_words(gold.text) / 3
+
+
+def anchored(shown: Document, gold: Document, rng: random.Random) -> tuple[Document, float]:
+    """Misses a share of the wrong mentions, codes and arcs. A wrong mention that stays keeps out the right one."""
+    right = {mention: mention for mention in gold.mentions}
+    becomes, extra = {}, []
+    for mention in shown.mentions:
+        if rng.random() < MISSED_SHARE:
+            if rival := right.get(mention) or next(
+                (m for m in right if m.overlaps(mention) and m not in shown.mentions), None
+            ):
+                becomes[rival] = mention
+            else:
+                extra.append(mention)
+    result = gold.with_mentions(becomes)
+    stray = [arc for arc in shown.relations if arc not in result.relations and rng.random() < MISSED_SHARE]
+    return careful(shown, result.annotated([*result.mentions, *extra], [*result.relations, *stray]), rng)
+
+
+def hasty(shown: Document, gold: Document, rng: random.Random) -> tuple[Document, float]:
+    """Submits a share of the tasks unread, and is careful with the rest."""
+    return (shown, rng.uniform(1, 3)) if rng.random() < UNREAD_SHARE else careful(shown, gold, rng)
+
+
+def scrambler(shown: Document, gold: Document, rng: random.Random) -> tuple[Document, float]:
+    """Marks the right words, and picks each label, arc name and code at random from those in the document."""
+    labels, codes = sorted({m.label for m in gold.mentions}), sorted({m.code or "" for m in gold.mentions})
+    names = sorted({arc.label for arc in gold.relations})
+    arcs = tuple(replace(arc, label=rng.choice(names)) for arc in gold.relations)
+    mentions = {m: replace(m, label=rng.choice(labels), code=rng.choice(codes) or None) for m in gold.mentions}
+    return careful(shown, replace(gold, relations=arcs).with_mentions(mentions), rng)
+
+
+def with_times(document: Document) -> Document:
+    """A chemistry document with a label that no starter has: TIME, made by a pattern."""
+    found = re.finditer(r"\b\d+(\.\d+)? ?(hours?|hrs?|h|minutes|min|days?)\b|overnight", document.text)
+    times = [Mention(label="TIME", fragments=(Span(*match.span()),)) for match in found]
+    return document.annotated([*document.mentions, *times], document.relations)
