@@ -1,4 +1,4 @@
-"""Simulated annotators. Each turns a suggestion and the corpus's gold into what it submits, and the seconds it takes."""
+"""Simulated annotators. Each turns a suggestion and the corpus's gold into what it submits, and its seconds."""
 
 import random
 import re

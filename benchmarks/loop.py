@@ -136,9 +136,7 @@ def memory(setup: Setup) -> None:
                 alone = [d.annotated(()) for d in documents] if model == "none" else frozen(model, team, documents)
             gains.append(f1(documents, shown) - f1(documents, alone))
             repeats += _repeats(documents, shown, alone)
-        print(
-            f"{split}: of {len(repeats)} corrections that the next task with the phrase needed too, {sum(repeats)} were made"
-        )
+        print(f"{split}: {sum(repeats)} of {len(repeats)} mistakes that came again in the next task were mended")
         show("F1 with memory, less F1 without", gains)
 
 
@@ -235,7 +233,7 @@ def worse(setup: Setup) -> None:
                     change = f1(rest, after) - f1(rest, frozen(setup.chemistry, team, rest))
                 outcomes.append((change, version["promoted"]))
                 print(
-                    f"  {name}, {count} tasks: {change:+.3f}, {'SERVED' if version['promoted'] else 'refused'}: {version['reason']}",
+                    f"  {name}, {count} tasks: {change:+.3f}, served: {version['promoted']}; {version['reason']}",
                     flush=True,
                 )
     for title, chosen in (("0.02 or more", lambda change: change <= -0.02), ("less", lambda change: change > -0.02)):
@@ -274,10 +272,6 @@ def from_nothing(setup: Setup) -> None:
             mentions.append(f1(test, found, metrics.mention_counts))
             precisions.append(shown.precision)
             arcs.append(shown.predicted / len(test))
-            print(
-                f"  {mentions[-1]:.3f}, {shown}, unhidden {sum(unhidden.values(), metrics.Counts())}, withheld {version['withheld']}",
-                flush=True,
-            )
         gaps.append(scores[0] - scores[1])
     print(
         f"From nothing: {n_good - n_good_hidden} of the {n_good} arc labels that were right half of the time are shown"
@@ -289,7 +283,7 @@ def from_nothing(setup: Setup) -> None:
 
 
 def edits(setup: Setup) -> None:
-    """Edits per document in three rounds of 15 tasks, with a run after each of the first two, on chemistry with TIME."""
+    """Edits per document on chemistry with TIME, in three rounds of 15 tasks with a run between them."""
     for annotator in (careful, anchored, hasty, scrambler):
         rounds: dict[str, list[list[float]]] = {"the loop": [], "a frozen starter": [], "no suggestions": []}
         promoted = []

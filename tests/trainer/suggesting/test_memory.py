@@ -2,6 +2,7 @@
 
 import random
 from dataclasses import replace
+from itertools import pairwise
 
 import pytest
 
@@ -83,6 +84,21 @@ def test_one_deletion_does_not_outvote_many_who_kept_a_suggestion(aided):
     assert last in aided.ask([NOTE.text])[0].mentions
 
 
+def test_where_single_corrections_keep_proving_one_offs_a_second_is_awaited(bare):
+    for word in ("mint", "sage"):
+        bare.correct([marked(f"Our [{word}|PLANT] grows."), marked(f"A {word} idea.")])
+    bare.correct([marked("Our [thyme|PLANT] grows.")])
+    assert not found(bare.ask(["Some thyme fell."])[0]) and found(bare.ask(["Our thyme fell."])[0])
+    bare.correct([marked("Wild [thyme|PLANT] spreads.")])
+    assert found(bare.ask(["Some thyme fell."])[0])
+
+
+def test_a_team_can_change_its_mind(aided):
+    last = NOTE.mentions[-1]
+    aided.correct([*[NOTE] * 8, *[NOTE.with_mentions({last: None})] * 3])
+    assert last not in aided.ask([NOTE.text])[0].mentions
+
+
 def test_a_skipped_task_is_no_vote(bare):
     bare.correct([OAK])
     for task in bare.add([NEXT] * 4):
@@ -128,7 +144,7 @@ def test_whatever_is_remembered_a_suggestion_stays_well_formed():
     def anything(text):
         spans = {Span(*sorted(rng.sample(range(len(text) + 1), 2))) for _ in range(rng.randrange(6))}
         mentions = [Mention(label=rng.choice("XY"), fragments=(span,), code=rng.choice([None, "1"])) for span in spans]
-        arcs = [Relation(label="R", source=a, target=b) for a, b in zip(mentions, mentions[1:], strict=False)]
+        arcs = [Relation(label="R", source=a, target=b) for a, b in pairwise(mentions)]
         return Document(text=text).annotated(mentions, arcs)
 
     for _ in range(300):

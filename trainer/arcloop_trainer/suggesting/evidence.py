@@ -55,22 +55,30 @@ def lesson_of(task: GoldTask, revision: int) -> Lesson | None:
 
 
 @dataclass(frozen=True, kw_only=True)
-class Sighting:
-    """One place where a phrase stands, and the mention of exactly that span in each view of the task."""
+class Place:
+    """One place where a phrase stands, as the suggester sees it without its memory."""
 
+    unaided: Mention | None  # the suggested mention of exactly that span
+    within: Phrase | None  # the longer suggested mention that holds it; empty if that one is in fragments
+    around: tuple[str | None, str | None]  # the word before and the word after
+
+
+@dataclass(frozen=True, kw_only=True)
+class Sighting:
+    """A place in a corrected task, with the mention of exactly that span in the gold and in what was shown."""
+
+    place: Place
     gold: Mention | None
     shown: Mention | None
-    unaided: Mention | None
-    within: Phrase | None  # the longer suggested mention that held it, if one did
     neighbours: frozenset[Phrase | None]  # the other gold mentions that it touches
 
 
-def enclosing_phrase(span: Span, mentions: MentionIndex, text: PhrasedText) -> Phrase | None:
-    """The phrase of a longer mention that holds the span; an empty one if that mention is in fragments."""
-    for mention in mentions.touching(span):
-        if mention.start <= span.start and span.end <= mention.end and mention.fragments != (span,):
-            return text.phrase_of(mention) or ()
-    return None
+def place_of(span: Span, suggested: MentionIndex, text: PhrasedText) -> Place:
+    """A span of a text, among the mentions that were suggested there."""
+    holders = [m for m in suggested.touching(span) if m.start <= span.start and span.end <= m.end]
+    longer = next((mention for mention in holders if mention.fragments != (span,)), None)
+    within = (text.phrase_of(longer) or ()) if longer else None
+    return Place(unaided=suggested.at(span), within=within, around=text.words_around(span))
 
 
 @dataclass(frozen=True, kw_only=True, eq=False)
@@ -98,7 +106,7 @@ class Correction:
         """The phrases that the annotator added, deleted, relabelled or recoded."""
         gold, shown = ({(m, m.code) for m in document.mentions} for document in (self.gold, self.shown))
         phrases = (self.text.phrase_of(mention) for mention, _ in gold ^ shown)
-        return frozenset(phrase for phrase in phrases if phrase)
+        return frozenset(phrase for phrase in phrases if phrase and len("".join(phrase)) > 1)
 
     def sightings(self, phrase: Phrase) -> Iterator[Sighting]:
         """Each place where the phrase stands in this task."""
@@ -107,8 +115,7 @@ class Correction:
             yield Sighting(
                 gold=gold.at(span),
                 shown=shown.at(span),
-                unaided=unaided.at(span),
-                within=enclosing_phrase(span, unaided, self.text),
+                place=place_of(span, unaided, self.text),
                 neighbours=frozenset(self.text.phrase_of(m) for m in gold.touching(span) if m.fragments != (span,)),
             )
 

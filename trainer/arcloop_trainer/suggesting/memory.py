@@ -1,21 +1,20 @@
-"""Memory: corrected phrases take effect in the next task, before any model has learnt them.
-
-Matching strings on top of a model makes it worse, so a correction is only a vote. Every place where the phrase stands
-in the latest corrected tasks votes too, and memory changes a suggestion only where the change wins.
-"""
+"""Memory: corrected phrases take effect in the next task, before any model has learnt them."""
 
 import hashlib
 from collections import Counter, defaultdict
-from collections.abc import Callable, Collection, Hashable, Iterable, Iterator
+from collections.abc import Collection, Iterable, Iterator
 from dataclasses import dataclass, replace
+from functools import cached_property
+from itertools import islice
 
 from arcloop.document import CODE, Document, Mention, Span
-from arcloop_trainer.suggesting.evidence import Correction, Sighting, enclosing_phrase
+from arcloop_trainer.suggesting.evidence import Correction, Place, Sighting, place_of
 from arcloop_trainer.suggesting.phrases import MentionIndex, Phrase, PhrasedText
+from arcloop_trainer.suggesting.votes import Voters, Winner, change_at, code_of, label_of, recoding, relabelling
 
-LEFT_STANDING = 0.4  # the weight of a suggestion that was left as it was, against 1 for a change
-FADING = 0.85  # each task with the phrase counts for this much of the next, so a team can change its mind
 MAX_VOTERS = 20  # tasks; earlier ones would have faded to nothing
+_TRACKED_PHRASES = 300  # the latest corrected, on which hunches are tried out
+_FAILED_HUNCHES = 2  # when this many more have failed than have come true, that kind is no longer followed
 
 
 def phrase_key(phrase: Phrase) -> str:
@@ -29,44 +28,6 @@ class Learnt:
 
     revision: int = 0
     keys: Collection[str] = frozenset()
-
-
-@dataclass(frozen=True)
-class _Vote:
-    sighting: Sighting
-    weight: float
-
-
-@dataclass(frozen=True)
-class _Winner:
-    sighting: Sighting  # the latest in which an annotator made this choice
-    chance: float
-
-
-def _label(mention: Mention | None) -> str | None:
-    return mention.label if mention else None
-
-
-def _code(mention: Mention | None) -> str | None:
-    return mention.code if mention else None
-
-
-def _elect(votes: Iterable[_Vote], choice: Callable[[Mention | None], Hashable]) -> _Winner | None:
-    """The choice with most of the weight, if it has one and an annotator made it with their own hand."""
-    weights: dict[Hashable, float] = defaultdict(float)
-    made: dict[Hashable, Sighting] = {}
-    for vote in votes:
-        chosen = choice(vote.sighting.gold)
-        if chosen == choice(vote.sighting.shown):
-            weights[chosen] += vote.weight * LEFT_STANDING
-        else:
-            weights[chosen] += vote.weight
-            made.setdefault(chosen, vote.sighting)
-    total = sum(weights.values())
-    for chosen, sighting in made.items():
-        if weights[chosen] > total / 2:
-            return _Winner(sighting, chance=(weights[chosen] + 1) / (total + 2))  # Laplace's rule of succession
-    return None
 
 
 class Memory:
@@ -90,23 +51,38 @@ class Memory:
             for span in text.spans_of(phrase):
                 yield phrase, span
 
-    def _votes(self, phrase: Phrase, own_task: int | None) -> list[_Vote]:
-        """The latest first. A task's places share one vote, and the task that is asked about has none."""
+    def _voters(self, phrase: Phrase, own_task: int | None = None) -> Voters:
+        """The task that is asked about has no vote."""
         if phrase not in self._sightings:
-            found = []
             words = set(phrase)
-            for correction in self.corrections:
-                if words <= correction.text.vocabulary and (sightings := list(correction.sightings(phrase))):
-                    found.append((correction.task, sightings))
-                    if len(found) > MAX_VOTERS:
-                        break
-            self._sightings[phrase] = found
-        voters = [sightings for task, sightings in self._sightings[phrase] if task != own_task][:MAX_VOTERS]
-        return [
-            _Vote(sighting, FADING**age / len(sightings))
-            for age, sightings in enumerate(voters)
-            for sighting in sightings
-        ]
+            holders = (correction for correction in self.corrections if words <= correction.text.vocabulary)
+            found = ((c.task, sightings) for c in holders if (sightings := list(c.sightings(phrase))))
+            self._sightings[phrase] = list(islice(found, MAX_VOTERS + 1))
+        return [sightings for task, sightings in self._sightings[phrase] if task != own_task][:MAX_VOTERS]
+
+    @cached_property
+    def _hunch_record(self) -> Counter[tuple[bool, bool]]:
+        """For each kind of hunch, how much more often they would have been right than wrong.
+
+        Where a model is good, most of its corrections are one-offs, and repeating them would only make more work.
+        """
+        phrases = dict.fromkeys(phrase for found in self.corrections for phrase in sorted(found.corrected_phrases))
+        record: Counter[tuple[bool, bool]] = Counter()
+        for phrase in islice(phrases, _TRACKED_PHRASES):
+            voters = self._voters(phrase)
+            for age, (sighting, *_) in enumerate(voters[:-1]):
+                change = change_at(sighting.place, voters[age + 1 :])
+                if change and not change.is_firm:
+                    record[change.kind] += 1 if bool(sighting.gold) == bool(change.winner.sighting.gold) else -1
+        return record
+
+    def _winner_at(self, place: Place, voters: Voters) -> Winner | None:
+        change = change_at(place, voters)
+        if not change or change.is_firm:
+            return change.winner if change else None
+        # A hunch that some task contradicts must first have proved itself; any other is followed until it fails.
+        least = 1 if change.winner.n_against else 1 - _FAILED_HUNCHES
+        return change.winner if self._hunch_record[change.kind] >= least else None
 
     def applied(self, document: Document, task: int | None = None) -> Document:
         """The suggestions with the corrections of other tasks made in them."""
@@ -118,16 +94,14 @@ class Memory:
         settled = MentionIndex(Document(text=document.text))  # what longer phrases have put in
         becomes: dict[Mention, Mention | None] = {}
         added: list[Mention] = []
-        votes: dict[Phrase, list[_Vote]] = {}
         for phrase, span in self._places(text):
-            if phrase not in votes:
-                votes[phrase] = self._votes(phrase, task)
-            if mention := suggested.at(span):
-                becomes.setdefault(mention, _reviewed(mention, votes[phrase]))
-            elif not settled.touching(span) and (
-                winner := _missed(votes[phrase], enclosing_phrase(span, suggested, text))
-            ):
-                new = _recoded(_copied(winner, span), votes[phrase])
+            place, voters = place_of(span, suggested, text), self._voters(phrase, task)
+            if place.unaided:
+                becomes.setdefault(
+                    place.unaided, None if self._winner_at(place, voters) else _mended(place.unaided, voters)
+                )
+            elif not settled.touching(span) and (winner := self._winner_at(place, voters)):
+                new = _recoded(_copied(winner, span), voters)
                 added.append(new)
                 settled.add(new)
                 for rival in suggested.touching(span):
@@ -136,44 +110,33 @@ class Memory:
         return replace(document, mentions=(*document.mentions, *added)).with_mentions(becomes)
 
     def learnt_by(self, predictions: Iterable[Document]) -> set[str]:
-        """The keys of the phrases about which a model agrees with memory in most places of these texts."""
+        """The keys of the phrases about which a model agrees with the votes in most places of these texts."""
         margin: Counter[Phrase] = Counter()
         for document in predictions:
-            before, after = MentionIndex(document), MentionIndex(self.applied(document))
-            for phrase, span in self._places(PhrasedText(document.text)):
-                own, mended = before.at(span), after.at(span)
-                margin[phrase] += 1 if (_label(own), _code(own)) == (_label(mended), _code(mended)) else -1
+            text, suggested = PhrasedText(document.text), MentionIndex(document)
+            for phrase, span in self._places(text):
+                place, voters = place_of(span, suggested, text), self._voters(phrase)
+                mended = place.unaided and _mended(place.unaided, voters)
+                is_same = (label_of(mended), code_of(mended)) == (label_of(place.unaided), code_of(place.unaided))
+                margin[phrase] += 1 if is_same and not change_at(place, voters) else -1
         return {phrase_key(phrase) for phrase, lead in margin.items() if lead > 0}
 
 
-def _reviewed(mention: Mention, votes: list[_Vote]) -> Mention | None:
-    """A suggested mention as annotators would leave it, or None if they would delete it."""
-    # A mention that was only resized has not been deleted.
-    offered = [v for v in votes if v.sighting.gold or (v.sighting.unaided and not v.sighting.neighbours)]
-    winner = _elect(offered, _label)
-    if winner and not winner.sighting.gold:
-        return None
-    if winner and winner.sighting.gold and winner.sighting.gold.label != mention.label:
+def _mended(mention: Mention, voters: Voters) -> Mention:
+    """A suggested mention with the label and the code that annotators give its phrase."""
+    if (winner := relabelling(voters)) and label_of(winner.sighting.gold) != mention.label:
         mention = replace(_copied(winner, mention.fragments[0]), id=mention.id)
-    return _recoded(mention, votes)
+    return _recoded(mention, voters)
 
 
-def _missed(votes: list[_Vote], within: Phrase | None) -> _Winner | None:
-    """What annotators marked where, as here, the phrase was not suggested."""
-    alike = [v for v in votes if not v.sighting.unaided and v.sighting.within == within]
-    winner = _elect((v for v in alike if v.sighting.gold or within is not None or not v.sighting.neighbours), _label)
-    return winner if winner and winner.sighting.gold else None
-
-
-def _copied(winner: _Winner, span: Span) -> Mention:
+def _copied(winner: Winner, span: Span) -> Mention:
     """Attributes such as negation depend on the sentence, so they are not copied."""
-    return Mention(label=_label(winner.sighting.gold) or "", fragments=(span,), score=winner.chance)
+    return Mention(label=label_of(winner.sighting.gold) or "", fragments=(span,), score=winner.chance)
 
 
-def _recoded(mention: Mention, votes: list[_Vote]) -> Mention:
-    alike = [vote for vote in votes if _label(vote.sighting.gold) == mention.label]
-    winner = _elect((vote for vote in alike if _code(vote.sighting.gold) or _code(vote.sighting.shown)), _code)
-    if not winner or (code := _code(winner.sighting.gold)) == mention.code:
+def _recoded(mention: Mention, voters: Voters) -> Mention:
+    winner = recoding(voters, mention.label)
+    if not winner or (code := code_of(winner.sighting.gold)) == mention.code:
         return mention
     if code is None:
         return mention.with_attributes(mention.attributes)

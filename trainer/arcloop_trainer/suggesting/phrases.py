@@ -32,6 +32,11 @@ class PhrasedText:
             if tuple(self.forms[first:last]) == phrase:
                 yield self._words.span(first, last)
 
+    def words_around(self, span: Span) -> tuple[str | None, str | None]:
+        """The word before the span and the word after it, where there are any."""
+        first, last = self._words.covering(span)
+        return self.forms[first - 1] if first else None, self.forms[last] if last < len(self.forms) else None
+
     def phrase_of(self, mention: Mention) -> Phrase | None:
         """The mention's phrase. None if it has several fragments, or begins or ends inside a word."""
         first, last = self._words.covering(mention.fragments[0])
