@@ -145,7 +145,7 @@ class Service:
             text or "", serving.settings.blind_share
         ):
             handle = self.predictor.open(serving)
-            qualify = self.predictor.model(handle.key).qualify if handle else None
+            qualify = handle.qualify if handle else None
             result = self._live.answer(
                 task, shown, config, partial(qualified, suggester=suggester.suggester, qualify=qualify)
             )

@@ -12,7 +12,7 @@ def _resolved(name: str, value: str) -> str:
     from arcloop.errors import FormatError
     from arcloop.models.catalogue import find_model, starters
     from arcloop.models.manifest import check_model
-    from arcloop_cli.terminal import warn
+    from arcloop_cli.terminal import note, warn
     from arcloop_trainer.training.recipe import read_recipe
 
     if name == "model" and value != "none":
@@ -21,6 +21,7 @@ def _resolved(name: str, value: str) -> str:
         read_recipe(value)
     elif name == "terminology":
         warn(read_terminology(Path(value)).problems)
+        note("To search these codes in the editor, run `arcloop reconfigure`.")
         return str(Path(value).resolve())
     elif name == "base_corpus" and not Path(value).exists():
         raise FormatError(f"{value} does not exist.")

@@ -13,7 +13,7 @@ from arcloop.assessment import Assessment
 from arcloop.attributes import single_values, with_single_values
 from arcloop.codes.finding import TermFinder
 from arcloop.codes.terminology import Terminology
-from arcloop.document import Document, Mention
+from arcloop.document import CODE, Document, Mention
 from arcloop.models.config import Schema, Thresholds
 from arcloop_labelstudio.config.reader import LabelConfig
 from arcloop_trainer.suggesting.memory import Memory
@@ -76,15 +76,29 @@ class Suggester:
         """The same texts with what would be shown in them. Any given annotations are ignored."""
         return [suggestion.document for suggestion in self.suggest(documents, tasks)]
 
-    def remembered(self, unaided: Document, task: int | None) -> Document:
-        """The last step alone, which needs no model and so can bring an earlier suggestion up to date."""
+    def remembered(self, unaided: Document, task: int | None, earlier: Document | None = None) -> Document:
+        """The last step alone, which is quick, and brings an `earlier` suggestion up to date."""
         document = self.memory.applied(unaided, task)
         if document is unaided:
             return document
         if self.terminology is not None:
             outside = [m for m in document.mentions if m.code and m.code not in self.terminology]
             document = document.with_mentions({m: m.with_attributes(m.attributes) for m in outside})
-        return self._showable(document)
+        return self._showable(self._qualified(document, unaided, earlier))
+
+    def _qualified(self, document: Document, unaided: Document, earlier: Document | None) -> Document:
+        """Remembered mentions get their attributes from the model, unless an `earlier` suggestion has them already."""
+        new = set(document.mentions) - set(unaided.mentions)
+        if not new or not self.model or not self.model.schema.attributes:
+            return document
+        source = earlier if earlier and new <= set(earlier.mentions) else self.model.qualify([document])[0]
+        known = {mention: mention for mention in source.mentions}
+
+        def qualified(mention: Mention) -> Mention:
+            scores = {name: score for name, score in known[mention].attribute_scores.items() if name != CODE}
+            return mention.with_attributes({**known[mention].attributes, **mention.all_attributes}, scores)
+
+        return document.with_mentions({mention: qualified(mention) for mention in new})
 
     def with_terms(self, document: Document) -> Document:
         """The document's own mentions, coded from the terminology."""

@@ -123,12 +123,14 @@ class TaskSuggester:
         ]
 
     def updated(self, task: Task, earlier: Shown) -> TaskSuggestion | None:
-        """An earlier suggestion with memory's latest, which needs no model. None if it must be made anew."""
+        """An earlier suggestion with memory's latest, which is quick. None if it must be made anew."""
         text = self.config.text_of(task[1]) or ""
         text = "" if why_unreadable(text, self.config, self._max_length) else text
         if (earlier.version, earlier.basis, earlier.digest) != (self.serving.version, self._basis, exact_digest(text)):
             return None
-        return self._finished(task, unpack(earlier.unaided, text), None, earlier.score)
+        unaided = unpack(earlier.unaided, text)
+        document = self.suggester.remembered(unaided, task[0], unpack(earlier.document, text))
+        return self._finished(task, unaided, document, earlier.score)
 
     def _without_memory(self, documents: Sequence[Document]) -> list[Document]:
         readable = [self._document((None, {self.config.field: document.text})) for document in documents]
