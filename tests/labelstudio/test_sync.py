@@ -23,6 +23,8 @@ class StandIn:
         params, path = request.url.params, request.url.path
         if path == "/api/projects/1/":
             return httpx.Response(200, json={"id": 1, "label_config": GARDEN, "created_at": moment(0)})
+        if path == "/api/users/":
+            return httpx.Response(200, json=[])
         self.n_reads += 1
         if status := self.before_read():
             return httpx.Response(status)

@@ -76,7 +76,7 @@ def test_swapped_labels_are_found_by_a_model_that_knows_them_but_a_new_label_is_
 )
 def test_no_batch_of_a_real_corpus_is_taken_for_scrambled(name):
     documents, rng = read_any(CORPORA / name).labelled(), random.Random(0)
-    assert not any(why_scrambled(corrections(rng.sample(documents, size))) for size in (3, 4, 5, 8, 12, 20) * 2)
+    assert not any(why_scrambled(corrections(rng.sample(documents, size))) for size in (6, 6, 6, 8, 12, 20) * 2)
 
 
 def test_a_label_is_shown_above_the_score_where_it_is_mostly_right_and_the_users_threshold_wins():

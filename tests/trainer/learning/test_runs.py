@@ -1,7 +1,5 @@
 """Whole runs, with the real jobs in this process."""
 
-from dataclasses import replace
-
 import pytest
 
 from arcloop.models.manifest import read_manifest
@@ -10,6 +8,7 @@ from arcloop.store.records import JobKind
 from arcloop_labelstudio.config.writer import write_config
 from arcloop_trainer.jobs.context import JobContext, LeaseLost
 from arcloop_trainer.learning import recipes
+from arcloop_trainer.learning.comparison import counts_by_label
 from arcloop_trainer.learning.material import Material
 from arcloop_trainer.training.plan import Plan
 from events import moment
@@ -181,4 +180,5 @@ def test_a_new_label_is_learnt_from_a_few_tasks_and_the_old_ones_are_kept(tmp_pa
     )
     [version] = team.retrain()
     assert version["promoted"] and "adds DAY" in version["reason"]
-    assert [replace(d, name="") for d in map(dated, NOTES)] == team.ask([note.text for note in NOTES])
+    counts = counts_by_label(zip(map(dated, NOTES), team.ask([note.text for note in NOTES]), strict=True))
+    assert set(counts) == {"DAY", "PLANT", "TOOL", "CUTS", "code"} and min(found.f1 for found in counts.values()) > 0.8

@@ -42,7 +42,7 @@ def _save_candidate(context: JobContext, plan: Plan, material: Material) -> Path
 def _overruled(db: Connection, run: Run, compared_with: int, verdict: Verdict) -> Verdict:
     """A person's choice of version outranks any run that was asked for before it."""
     project = projects.by_key(db, run.project)
-    if verdict.promoted and project.rolled_back >= run.created:
+    if project.rolled_back >= run.created:
         return Verdict(
             False, "the project was rolled back while it was made", "Retrain, or serve it with `arcloop rollback`."
         )

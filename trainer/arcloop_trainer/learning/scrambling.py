@@ -19,7 +19,8 @@ from arcloop.store.records import Project
 from arcloop.words import split_words
 from arcloop_trainer.suggesting.evidence import Correction
 
-MIN_DOCUMENTS, MIN_DECISIONS = 3, 20
+MIN_DOCUMENTS, MIN_DECISIONS = 6, 20  # in fewer documents, real annotation too can look patternless
+MIN_WITNESSED = 3  # documents, where a model's suggestions can be compared
 # Agreement beyond chance, from 0 to 1 (Cohen's kappa). Real corpora give over 0.5, and random choices about 0.
 LEAST_PATTERN, LEAST_AGREEMENT = 0.2, 0.25
 
@@ -93,8 +94,12 @@ def _predictability(decisions: Sequence[_Decision], clue: int, only: Hashable | 
 def _is_patternless(decisions: Sequence[_Decision], only: Hashable | None = None) -> bool:
     """Whether no clue predicts the choices, although there are enough of them to tell."""
     clues = range(len(decisions[0].clues)) if decisions else ()
-    measures = [found for clue in clues if (found := _predictability(decisions, clue, only))[1] >= MIN_DECISIONS]
-    return bool(measures) and all(kappa + 0.3 / math.sqrt(count) < LEAST_PATTERN for kappa, count in measures)
+    measures = [_predictability(decisions, clue, only) for clue in clues]
+    if any(count >= MIN_DECISIONS // 2 and kappa > 0.5 for kappa, count in measures):
+        return False
+    # A margin for chance, which shrinks as the choices grow.
+    telling = [kappa + 0.3 / math.sqrt(count) for kappa, count in measures if count >= MIN_DECISIONS]
+    return bool(telling) and max(telling) < LEAST_PATTERN
 
 
 def _contradicts(pairs: Iterable[tuple[str, str]]) -> bool:
@@ -109,16 +114,21 @@ def _contradicts(pairs: Iterable[tuple[str, str]]) -> bool:
 
 
 def _relabellings(corrections: Sequence[Correction], known: frozenset[str]) -> Iterator[list[tuple[str, str]]]:
-    """For mentions and then for arcs: the labels of those that the model and the annotator both have."""
-    mentions, arcs = [], []
+    """For mentions, arcs and codes in turn: (suggested, chosen) where the model and the annotator both have one."""
+    mentions, arcs, codes = [], [], []
     for correction in (found for found in corrections if found.is_witnessed):
         spans = {mention.fragments: mention.label for mention in correction.unaided.mentions}
         mentions += [(spans[m.fragments], m.label) for m in correction.gold.mentions if m.fragments in spans]
+        coded = {mention: mention.code for mention in correction.unaided.mentions}
+        codes += [(code, m.code) for m in correction.gold.mentions if m.code and (code := coded.get(m))]
         ends = {(arc.source.fragments, arc.target.fragments): arc.label for arc in correction.unaided.relations}
         drawn = (((arc.source.fragments, arc.target.fragments), arc.label) for arc in correction.gold.relations)
         arcs += [(ends[key], label) for key, label in drawn if key in ends]
     for pairs in (mentions, arcs):
         yield [(suggested, chosen) for suggested, chosen in pairs if chosen in known]
+    # A team may use another system of codes altogether, so only those count that the model gives too.
+    given = {suggested for suggested, _ in codes} if known else set()
+    yield [(suggested, chosen) for suggested, chosen in codes if chosen in given]
 
 
 def scrambled(corrections: Sequence[Correction], known: frozenset[str] = frozenset()) -> str | None:
@@ -126,6 +136,8 @@ def scrambled(corrections: Sequence[Correction], known: frozenset[str] = frozens
 
     `known` are the labels of a model that has learnt from enough documents to be a witness.
     """
+    if len(corrections) >= MIN_WITNESSED and any(_contradicts(pairs) for pairs in _relabellings(corrections, known)):
+        return "the labels or codes agree with the serving model's no more than by chance"
     if len(corrections) < MIN_DOCUMENTS:
         return None
     documents = [correction.gold for correction in corrections]
@@ -134,8 +146,6 @@ def scrambled(corrections: Sequence[Correction], known: frozenset[str] = frozens
     for name, decisions_in in (("labels", _labels), ("arcs' names", _arc_names), ("codes", _codes)):
         if _is_patternless([d for number, document in enumerate(documents) for d in decisions_in(number, document)]):
             return f"the {name} follow no pattern"
-    if any(_contradicts(pairs) for pairs in _relabellings(corrections, known)):
-        return "the labels agree with the serving model's no more than by chance"
     return None
 
 

@@ -36,9 +36,9 @@ def _floor(scores: Sequence[float], offset: float) -> float:
     ordered = sorted(scores, reverse=True)
     chances = 1 / (1 + np.exp(-np.array([logit(score) + offset for score in ordered])))
     n_shown = int((np.cumsum(chances) / np.arange(1, len(ordered) + 1) >= LEAST_PRECISION).sum())
-    if not n_shown:
-        return WITHHELD
-    return 0.0 if n_shown == len(ordered) else ordered[n_shown - 1]
+    if n_shown == len(ordered):
+        return 0.0
+    return min((score for score in ordered if score > ordered[n_shown]), default=WITHHELD)
 
 
 def floors_for(
