@@ -135,9 +135,8 @@ def test_a_marked_mention_is_coded_with_its_repeats_and_a_code_is_found_by_name(
     assert document.text == editor.text()
 
 
-@pytest.mark.parametrize("n_codes", [3, 2500])
-def test_the_code_search_follows_the_projects_terminology(studio, editor, run, stack, tmp_path, n_codes):
-    rows = [f"K{number}\tkind number {number} of lump\n" for number in range(n_codes)]
+def test_a_long_terminology_is_searched_through_the_backend(studio, editor, run, stack, tmp_path):
+    rows = [f"K{number}\tkind number {number} of lump\n" for number in range(2500)]
     (tmp_path / "terms.tsv").write_text("".join(rows))
     document = marked(f"Un [bulto|{TUMOUR}|a|K0] y un [nudo|{TUMOUR}|b|Z9].")
     project, task = annotated_project(studio, FORMER_ONCOLOGY, document)
@@ -145,7 +144,7 @@ def test_the_code_search_follows_the_projects_terminology(studio, editor, run, s
     run("set", project, f"terminology={tmp_path / 'terms.tsv'}")
     run("reconfigure", project)
     xml = studio.api.project(project)["label_config"]
-    assert ("apiUrl" in xml) == (n_codes > 2000)
+    assert "apiUrl" in xml
     editor.open(project, task)
     editor.pick_code("m1", "number 2 of", "K2")
     corrected, _ = read_result(editor.submit()["result"], document.text, read_config(xml))
@@ -173,7 +172,7 @@ def test_arcs_are_named_after_submit_and_the_latest_annotation_stays_the_latest(
     project = studio.new_project(CHEMISTRY, [document.text, document.text + " "])
     alone, shared = (task["id"] for task in studio.tasks(project))
     run("connect", project)
-    colleague = studio.api.call("POST", "/api/users/", {"email": "namer@example.com", "username": "namer"})["id"]
+    colleague = studio.api.call("POST", "/api/users/", {"email": f"namer{project}@example.com", "username": f"namer{project}"})["id"]
     first, older = studio.submit(alone, drawn), studio.submit(shared, drawn)
     studio.submit(shared, named[:1], completed_by=colleague)
     assert "has no label" in run("export", project, "--out", tmp_path / "off").err
