@@ -1,3 +1,5 @@
+"""`arcloop convert`."""
+
 import shlex
 from pathlib import Path
 from typing import Annotated, Literal

@@ -1,3 +1,5 @@
+"""`arcloop export`."""
+
 import math
 from typing import Annotated
 

@@ -1,3 +1,5 @@
+"""`arcloop import`."""
+
 from collections.abc import Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Literal

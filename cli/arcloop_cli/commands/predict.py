@@ -1,3 +1,5 @@
+"""`arcloop predict`."""
+
 from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated

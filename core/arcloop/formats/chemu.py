@@ -11,6 +11,7 @@ RELATIONS = ("COREFERENCE", "TRANSFORMED", "REACTION_ASSOCIATED", "WORK_UP", "CO
 
 
 def relation_label(name: str) -> str:
+    """One of ChEMU's relations in the starter's spelling. Any other name stays as it is."""
     spelled = name.upper().replace("-", "_").replace(" ", "_")
     return spelled if spelled in RELATIONS else name
 

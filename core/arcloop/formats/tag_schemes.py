@@ -48,4 +48,5 @@ def read_tags(tags: Sequence[str]) -> list[Chunk]:
 
 
 def mentions_of(words: Words, chunks: Iterable[Chunk]) -> list[Mention]:
+    """A mention for each chunk of words."""
     return [Mention(label=label, fragments=(words.span(first, last),)) for first, last, label in chunks]

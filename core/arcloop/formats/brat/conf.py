@@ -26,6 +26,7 @@ class Inventory:
     attributes: _Roles = field(default_factory=_roles)
 
     def add(self, lines: Iterable[Line]) -> None:
+        """Take in the types of one .ann file."""
         parsed = [line for line in lines if line.kind]
         types = {line.id: line.label for line in parsed if line.kind in "TE"}
         for line in parsed:
@@ -49,6 +50,8 @@ class Inventory:
                     self.attributes[line.label]["Value"].add(line.value.strip())
 
     def annotation_conf(self) -> str:
+        """The content of annotation.conf, which lets mentions nest and cross."""
+
         def declared(kinds: _Roles) -> list[str]:
             return [
                 f"{name}\t"
@@ -66,6 +69,7 @@ class Inventory:
         return _sections(sections)
 
     def visual_conf(self) -> str:
+        """The content of visual.conf, with a colour for each mention label."""
         colours = zip(sorted(self.entities), cycle(COLOURS), strict=False)
         return _sections(
             {

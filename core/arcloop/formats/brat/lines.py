@@ -11,6 +11,8 @@ _ID = re.compile(r"([TREAMN#*])\S*")
 
 @dataclass(frozen=True, kw_only=True, slots=True)
 class Line:
+    """One line, with the parts that could be parsed from it."""
+
     number: int
     raw: str  # without its "\n"; a "\r" stays
     kind: str = ""  # one of TREAMN#*, or empty for a blank or unparsable line

@@ -25,12 +25,14 @@ class Counting:
     positions: Sequence[int] | None = None  # the code point at each of the file's offsets
 
     def to_text(self, span: Span) -> Span:
+        """From the file's offsets to code points. An offset past the end stays past it."""
         if self.positions is None:
             return span
         last = len(self.positions) - 1
         return Span(*(self.positions[min(offset, last)] + max(0, offset - last) for offset in span))
 
     def to_file(self, span: Span) -> Span:
+        """From code points to the file's offsets."""
         if self.positions is None:
             return span
         return Span(bisect_left(self.positions, span.start), bisect_left(self.positions, span.end))
