@@ -6,7 +6,7 @@ that is marked in one text tends to be marked, and labelled alike, in the next.
 
 import math
 from collections import Counter, defaultdict
-from collections.abc import Hashable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 
 from sqlalchemy import Connection
@@ -21,8 +21,9 @@ from arcloop_trainer.suggesting.evidence import Correction
 
 MIN_DOCUMENTS, MIN_DECISIONS = 6, 20  # in fewer documents, real annotation too can look patternless
 MIN_WITNESSED = 3  # documents, where a model's suggestions can be compared
-# Agreement beyond chance, from 0 to 1 (Cohen's kappa). Real corpora give over 0.5, and random choices about 0.
-LEAST_PATTERN, LEAST_AGREEMENT = 0.2, 0.25
+# Agreement beyond chance, from 0 to 1 (Cohen's kappa). Random choices give about 0. Real corpora give 0.3 or more for
+# which words are marked, and 0.5 or more for their labels.
+LEAST_MARKING, LEAST_PATTERN, LEAST_AGREEMENT = 0.13, 0.2, 0.25
 
 
 @dataclass(frozen=True)
@@ -91,7 +92,7 @@ def _predictability(decisions: Sequence[_Decision], clue: int, only: Hashable | 
     return ((observed - by_chance) / (count - by_chance), count) if has_room else (1.0, count)
 
 
-def _is_patternless(decisions: Sequence[_Decision], only: Hashable | None = None) -> bool:
+def _is_patternless(decisions: Sequence[_Decision], least: float, only: Hashable | None = None) -> bool:
     """Whether no clue predicts the choices, although there are enough of them to tell."""
     clues = range(len(decisions[0].clues)) if decisions else ()
     measures = [_predictability(decisions, clue, only) for clue in clues]
@@ -99,7 +100,7 @@ def _is_patternless(decisions: Sequence[_Decision], only: Hashable | None = None
         return False
     # A margin for chance, which shrinks as the choices grow.
     telling = [kappa + 0.3 / math.sqrt(count) for kappa, count in measures if count >= MIN_DECISIONS]
-    return bool(telling) and max(telling) < LEAST_PATTERN
+    return bool(telling) and max(telling) < least
 
 
 def _contradicts(pairs: Iterable[tuple[str, str]]) -> bool:
@@ -141,10 +142,14 @@ def scrambled(corrections: Sequence[Correction], known: frozenset[str] = frozens
     if len(corrections) < MIN_DOCUMENTS:
         return None
     documents = [correction.gold for correction in corrections]
-    if _is_patternless([d for number, document in enumerate(documents) for d in _markings(number, document)], True):
+
+    def decisions(of: Callable[[int, Document], Iterator[_Decision]]) -> list[_Decision]:
+        return [decision for number, document in enumerate(documents) for decision in of(number, document)]
+
+    if _is_patternless(decisions(_markings), LEAST_MARKING, only=True):
         return "the marked words follow no pattern"
-    for name, decisions_in in (("labels", _labels), ("arcs' names", _arc_names), ("codes", _codes)):
-        if _is_patternless([d for number, document in enumerate(documents) for d in decisions_in(number, document)]):
+    for name, kind in (("labels", _labels), ("arcs' names", _arc_names), ("codes", _codes)):
+        if _is_patternless(decisions(kind), LEAST_PATTERN):
             return f"the {name} follow no pattern"
     return None
 

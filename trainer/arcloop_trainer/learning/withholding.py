@@ -38,7 +38,8 @@ def _floor(scores: Sequence[float], offset: float) -> float:
     n_shown = int((np.cumsum(chances) / np.arange(1, len(ordered) + 1) >= LEAST_PRECISION).sum())
     if n_shown == len(ordered):
         return 0.0
-    return min((score for score in ordered if score > ordered[n_shown]), default=WITHHELD)
+    above = [score for score in ordered if score > ordered[n_shown]]
+    return (above[-1] + ordered[n_shown]) / 2 if above else WITHHELD
 
 
 def floors_for(
