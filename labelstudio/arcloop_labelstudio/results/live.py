@@ -2,7 +2,7 @@
 
 import re
 from collections import deque
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from dataclasses import replace
 from itertools import islice
 from typing import Any
@@ -27,14 +27,13 @@ def _regions(result: object) -> list[Item]:
     return [item for item in _objects(result) if item.get("type") == "labels" and isinstance(item.get("value"), dict)]
 
 
-def _saved_results(task: dict[str, Any]) -> Iterator[object]:
-    """The request holds only the regions with the new one's label. These have the others, though they may lag."""
-    for kind in ("drafts", "annotations", "predictions"):
-        yield from (each.get("result") for each in _objects(task.get(kind))[-1:])
+def _last_result(task: dict[str, Any], kind: str) -> object:
+    saved = _objects(task.get(kind))
+    return saved[-1].get("result") if saved else None
 
 
 def _repeats(text: str, marked: Mention, taken: list[Mention]) -> list[Mention]:
-    """The same whole words elsewhere, in any letter case, where nothing is marked or was suggested."""
+    """The same whole words elsewhere, in any letter case, where nothing is marked."""
     words = text[marked.start : marked.end].split()
     if sum(char.isalpha() for word in words for char in word) < _MIN_LETTERS:
         return []
@@ -70,9 +69,11 @@ class LiveSuggestions:
         text, regions = config.text_of(task.get("data")), _regions(shown)
         if not text or not regions or regions[-1].get("origin", "manual") != "manual":
             return []
-        drawn, saved = regions[-1], list(_saved_results(task))
-        id_ = str(drawn.get("id"))
-        if f"{task.get('id')}/{id_}" in self._answered or any(id_ == r.get("id") for s in saved for r in _regions(s)):
+        drawn, id_ = regions[-1], str(regions[-1].get("id"))
+        # The request holds only the regions with the new one's label. What was saved has the others, though it lags.
+        suggested = _last_result(task, "predictions")
+        saved = _last_result(task, "drafts") or _last_result(task, "annotations") or suggested
+        if f"{task.get('id')}/{id_}" in self._answered or any(id_ == old.get("id") for old in _regions(saved)):
             return []
         self._answered.append(f"{task.get('id')}/{id_}")
         present = read_result(shown, text, config)[0]
@@ -80,8 +81,9 @@ class LiveSuggestions:
         labels = [label for label in strings(drawn["value"].get("labels")) if label in config.mention_labels]
         if not marked or not labels or not re.fullmatch(r"[\w-]+", id_):
             return []
-        taken = [*present.mentions, *(m for result in saved for m in read_result(result, text, config)[0].mentions)]
-        repeats = _repeats(text, marked, taken)
+        others = [m for m in read_result(saved, text, config)[0].mentions if m.label != marked.label]
+        deleted = set(read_result(suggested, text, config)[0].mentions)  # if it is no longer there
+        repeats = [m for m in _repeats(text, marked, [*present.mentions, *others]) if m not in deleted]
         wants_code = bool(config.code_tag and not marked.code)
         if not repeats and not wants_code:
             return []

@@ -28,9 +28,9 @@ def test_a_new_mention_gets_its_code_and_its_repeats_once():
     assert answer([DRAWN], live) == [] == answer([DRAWN], drafts=[{"result": [DRAWN]}])
 
 
-def test_marked_words_are_left_alone_and_the_annotators_own_code_wins():
+def test_marked_words_and_deleted_suggestions_are_left_alone_and_the_annotators_own_code_wins():
     earlier = [region("old", 52, 62, TUMOUR), item("old", "textarea", "code", text=["8720/0"])]
-    suggested = [{"result": [region("m1", 17, 22, TUMOUR)]}]
+    suggested = [{"result": [region("m1", 17, 28, TUMOUR)]}]
     assert answer([*earlier, DRAWN], predictions=suggested) == [(0, "8720/0")]
 
 
