@@ -79,8 +79,7 @@ def test_up_gives_suggestions_that_can_be_corrected_and_exported(
         oncology = correct_in_browser(
             editor, studio, demos["oncology-es"], "oncology-es", "piel", "linfoma de Hodgkin", "lunar"
         )
-        page.get_by_placeholder("code").last.fill("8720/0")
-        page.keyboard.press("Enter")
+        editor.type_code(editor.result()[-1]["id"], "8720/0")
         oncology = oncology.annotated(replace(m, code=m.code or "8720/0") for m in oncology.mentions)
         editor.submit()
         for starter, expected in (("chemistry", chemistry), ("oncology-es", oncology)):
@@ -98,7 +97,9 @@ def test_up_gives_suggestions_that_can_be_corrected_and_exported(
     # A second start, on other ports and with no Redis on PATH, reuses everything.
     bare = clean_environment() | {"PATH": "/nonexistent"}
     with running_up(arcloop(), home, ending=signal.SIGKILL, environment=bare) as (_, again), studio_of(again) as studio:
-        assert again.label_studio_password == settings.label_studio_password and len(studio.projects()) == 2
+        assert again.label_studio_password == settings.label_studio_password and len(studio.projects()) == len(
+            starters()
+        )
         assert "in a child process" in (home / "output").read_text() and "FAIL" not in cli("doctor").out
         assert [hook["url"] for hook in studio.call("GET", "/api/webhooks/", project=demos["chemistry"])] == [
             f"{again.backend_url}/webhook"

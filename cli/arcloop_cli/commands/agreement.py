@@ -27,7 +27,9 @@ def _of_folders(folders: list[Path], reading: ReadOptions) -> dict[str, Any]:
     return agreement((None, own) for own in versions.values())
 
 
-def _of_project(home: Path | None, name: str | None) -> dict[str, Any]:
+def _of_project(home: Path | None, name: str | None) -> tuple[dict[str, Any], dict[str, str]]:
+    """The report, which knows annotators by their numbers, and their names."""
+    from arcloop.store import people
     from arcloop_cli.home import current_project
     from arcloop_labelstudio.client import task_link
     from arcloop_labelstudio.gold import agreement_of, gold_tasks
@@ -35,9 +37,10 @@ def _of_project(home: Path | None, name: str | None) -> dict[str, Any]:
     settings, database, project = current_project(home, name)
     with database.read() as db:
         report = agreement_of(gold_tasks(db, project))
+        names = {str(number): person for number, person in people.names(db, project.key).items()}
     for item in report["disputed"]:
         item["link"] = task_link(settings.link_url, project.number, item["task"])
-    return report
+    return report, names
 
 
 @reads_documents
@@ -53,7 +56,7 @@ def command(
     from arcloop.scoring.agreement import KINDS
     from arcloop_cli.terminal import print_json, say, score, table
 
-    report = _of_folders(folders, reading) if folders else _of_project(home, project)
+    report, names = (_of_folders(folders, reading), {}) if folders else _of_project(home, project)
     if as_json:
         print_json(report)
         return
@@ -67,7 +70,7 @@ def command(
             if f1 is not None
         ]
         table(
-            f"Annotators {' and '.join(pair['annotators'])}, on {pair['documents']} document(s)",
+            f"Annotators {' and '.join(names.get(one, one) for one in pair['annotators'])}, on {pair['documents']} document(s)",
             ("", "Label", "F1"),
             rows,
         )

@@ -5,6 +5,7 @@ from pathlib import Path
 from arcloop.formats import chemu
 from arcloop_labelstudio.config.clinical import is_clinical
 from arcloop_labelstudio.config.reader import LabelConfig
+from arcloop_labelstudio.config.vocabulary import TUMOUR_LABEL
 
 _CELL = 'style="padding:3px 12px 3px 0;text-align:left;vertical-align:top"'
 _HEADING = 'style="margin:16px 0 6px;font-size:18px;font-weight:600"'
@@ -15,7 +16,7 @@ def instructions_for(config: LabelConfig) -> str | None:
     labels = set(config.mention_labels.values())
     if is_clinical(labels):
         starter = "clinical-es"
-    elif "MORFOLOGIA_NEOPLASIA" in labels:
+    elif TUMOUR_LABEL in labels:
         starter = "oncology-es"
     elif chemu.ENTITY in labels and set(chemu.RELATIONS) <= set(config.relation_labels.values()):
         starter = "chemistry"

@@ -21,6 +21,7 @@ from arcloop_labelstudio.config.vocabulary import (
     FRAGMENT_LABEL,
     PART_ARC,
     TAG_PREFIX,
+    TUMOUR_LABEL,
     assertion_spelt,
     is_code_tag,
 )
@@ -185,6 +186,9 @@ def read_config(xml: str) -> LabelConfig:
     fragment = unmarked[0] if unmarked and part_arc else None
     mention_labels = {name: brat_name(_full_name(label)) for name, label in labels.items() if name != fragment}
     short = FORMER_CHEMISTRY_ARCS if chemu.ENTITY in mention_labels.values() else {}
+    # The oncology config of release 0.1.0 does not name its system.
+    usual_system = ICD_O if TUMOUR_LABEL in mention_labels.values() else None
+    is_icdo = box is not None and (setting(box, "system") or usual_system) == ICD_O
     return LabelConfig(
         text_tag=setting(text, "name"),
         field=setting(text, "value").strip().removeprefix("$"),
@@ -198,7 +202,7 @@ def read_config(xml: str) -> LabelConfig:
         code_tag=None if box is None else setting(box, "name"),
         code_picker=None if picker is None else setting(picker, "name"),
         names_codes=box is not None and is_on(box, "codenames"),
-        codebook=icdo_codebook() if box is not None and setting(box, "system") == ICD_O else None,
+        codebook=icdo_codebook() if is_icdo else None,
         options=options,
         is_live=any(is_on(group, "smartonly") for group in groups),
     )

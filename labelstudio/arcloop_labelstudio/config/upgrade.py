@@ -70,7 +70,7 @@ def upgraded(
     writer.add_attributes(root, groups[0], details, lacking)
     for box in (tag for tag in tags(root, "textarea") if setting(tag, "name") == config.code_tag):
         put(box, "codeNames", "true")
-        if codebook is icdo_codebook():
+        if codebook is icdo_codebook() and not setting(box, "system"):
             put(box, "system", ICD_O)
         if codebook and codebook.entries() and config.code_picker in (None, writer.PICKER):
             for old in [tag for tag in tags(root, "taxonomy") if setting(tag, "name") == writer.PICKER]:

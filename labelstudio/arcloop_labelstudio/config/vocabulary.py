@@ -38,6 +38,7 @@ CLINICAL_ARCS = {
     "freq": "Has_Frequency",
     "form": "Has_Drug_Form",
 }
+TUMOUR_LABEL = "MORFOLOGIA_NEOPLASIA"
 CLINICAL_ONLY_LABELS = frozenset({"DISO", "PROC", "LIVB", "Neg_cue", "Quantifier_or_Qualifier"})
 
 # The values that change what a mention means, and their attributes. They stand on the span, as extra labels.

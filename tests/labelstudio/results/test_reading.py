@@ -12,7 +12,7 @@ from arcloop_labelstudio.results.faults import is_unfit
 from arcloop_labelstudio.results.reader import read_result
 from arcloop_labelstudio.results.writer import write_result
 from events import capture
-from results import ONCOLOGY, TUMOUR, arc, item, region
+from results import FORMER_ONCOLOGY, ONCOLOGY, TUMOUR, arc, item, region
 from samples import CHEMISTRY, GARDEN, content
 
 TEXT = "one two three four"
@@ -201,6 +201,7 @@ def test_a_code_is_read_bare_and_a_bad_one_is_kept_and_reported():
     assert "has 2 codes" in coded(config, picked=["8720/3", "8140/3"])[1]
     code, fault = coded(config, ["814/3"])
     assert code == "814/3" and "at 4-8 is not an ICD-O code" in fault and not is_unfit([fault])
+    assert coded(read_config(FORMER_ONCOLOGY), ["814/3"]) == (code, fault)
     listed = replace(config, codebook=codebook_for(None, Terminology({"8140/3": ["Glandular"]})))
     assert "is not in the terminology" in coded(listed, ["9999/3"])[1] and coded(listed, ["glandular"]) == (
         "8140/3",
