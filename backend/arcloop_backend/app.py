@@ -1,4 +1,4 @@
-"""The Flask app: Label Studio's protocol, with errors as JSON."""
+"""The Flask app: Label Studio's protocol, and the dashboard. Errors are JSON, except for a browser."""
 
 import logging
 import time
@@ -14,11 +14,13 @@ from arcloop.invocation import ThisProcess
 from arcloop.json_input import parse_json
 from arcloop_backend import codes
 from arcloop_backend.access import admit
-from arcloop_backend.dashboard.pages import dashboard
+from arcloop_backend.dashboard.desk import is_browser
+from arcloop_backend.dashboard.pages import dashboard, error_page
 from arcloop_backend.monitoring import Monitor
 from arcloop_backend.protocol import TooLarge
 from arcloop_backend.service import Service
 from arcloop_backend.sign_in import sign_in
+from arcloop_backend.turnstile import Turnstile
 
 log = logging.getLogger(__name__)
 _HEADERS = {
@@ -31,7 +33,8 @@ _HEADERS = {
 }
 
 
-def refuse(error: Exception) -> Response:
+def refuse(error: Exception, *, as_page: bool = False) -> Response:
+    """The answer to a request that failed: JSON, or a page for a person."""
     if isinstance(error, HTTPException):
         status, message = error.code or 500, error.description or error.name
     elif isinstance(error, ArcloopError):
@@ -43,7 +46,7 @@ def refuse(error: Exception) -> Response:
         status, message = 500, f"The backend failed: {describe(error)}."
     if status >= 500 or isinstance(error, ArcloopError):
         log.warning("%s %s got %s: %s", request.method, request.url_rule, status, message)
-    response = jsonify(error=ThisProcess.runnable(message))
+    response = error_page(status, message) if as_page else jsonify(error=ThisProcess.runnable(message))
     response.status_code = status
     if status == 401:
         response.headers["WWW-Authenticate"] = 'Basic realm="Arcloop", charset="UTF-8"'
@@ -57,8 +60,8 @@ def guard(service: Service) -> None:
 
 
 def create_app(service: Service) -> Flask:
-    app, monitor = Flask(__name__, static_folder=None), Monitor(service)
-    app.register_error_handler(Exception, refuse)
+    app, monitor, turnstile = Flask(__name__, static_folder=None), Monitor(service), Turnstile()
+    app.register_error_handler(Exception, lambda error: refuse(error, as_page=is_browser()))
     app.register_blueprint(dashboard(service))
     app.register_blueprint(codes.code_lists(service))
 
@@ -70,7 +73,13 @@ def create_app(service: Service) -> Flask:
         g.started = time.perf_counter()
         if request.blueprint != codes.BLUEPRINT:  # which has keys of its own
             guard(service)
+            g.places = turnstile.admit(request)
         return sign_in(request, service.settings.secret)
+
+    @app.teardown_request
+    def leave(_: BaseException | None) -> None:
+        if places := g.pop("places", None):
+            places.close()
 
     @app.after_request
     def after(response: Response) -> Response:

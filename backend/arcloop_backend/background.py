@@ -10,6 +10,7 @@ import redis
 
 from arcloop.errors import describe
 from arcloop.store import jobs, projects
+from arcloop_backend.bookkeeper import Bookkeeper, Doubler
 from arcloop_backend.namer import Namer
 from arcloop_backend.refresher import Refresher
 from arcloop_backend.service import Service
@@ -112,6 +113,8 @@ def start_background(service: Service) -> Worker | None:
     _repeat("sync", Syncer(service).tick)
     _repeat("refresh", Refresher(service).tick)
     _repeat("naming of arcs", Namer(service).tick)
+    _repeat("bookkeeping", Bookkeeper(service).tick)
+    _repeat("doubling of tasks", Doubler(service).tick)
     if service.settings.redis_url:
         return None
     worker = Worker(service.settings, service.database)

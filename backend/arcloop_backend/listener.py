@@ -11,6 +11,7 @@ from arcloop_backend.access import is_loopback
 from arcloop_backend.app import create_app
 from arcloop_backend.background import start_background
 from arcloop_backend.service import MAX_PREDICTING, Service
+from arcloop_backend.turnstile import MAX_DOWNLOADS, MAX_PAGES
 
 log = logging.getLogger(__name__)
 
@@ -25,7 +26,7 @@ def serve(service: Service, host: str, port: int) -> None:
     server = create_server(
         create_app(service),
         sockets=[listen(host, port)],
-        threads=MAX_PREDICTING + 16,
+        threads=MAX_PREDICTING + MAX_PAGES + MAX_DOWNLOADS + 16,  # the rest are for events, /setup and /health
         connection_limit=500,
         asyncore_use_poll=True,
         max_request_body_size=service.settings.max_body_bytes,  # refused from the header, before any is read

@@ -7,6 +7,7 @@ from prometheus_client.core import GaugeMetricFamily
 from prometheus_client.registry import Collector
 
 from arcloop_backend.service import Service
+from arcloop_trainer.leading.counting import glance
 from arcloop_trainer.status import status
 
 
@@ -26,6 +27,7 @@ class Monitor(Collector):
         return generate_latest(self.registry)
 
     def collect(self) -> Iterator[GaugeMetricFamily]:
+        glance(self.service.database, self.service.settings)
         with self.service.database.read() as db:
             found = status(db, self.service.settings)
         yield GaugeMetricFamily("arcloop_workers", "Workers heard from lately.", value=len(found["workers"]))

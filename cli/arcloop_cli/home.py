@@ -71,8 +71,8 @@ def dashboard_address(settings: Settings) -> str:
     return dashboard_link(url, settings.secret) if settings.secret else url
 
 
-def current_project(home: Path | None, name: str | None) -> tuple[Settings, Database, Project]:
-    """The project, read again from Label Studio if that can be done."""
+def current_project(home: Path | None, name: str | None, *, whole: bool = True) -> tuple[Settings, Database, Project]:
+    """The project, read again from Label Studio if that can be done. Unless `whole`, only what has changed is."""
     settings = settings_of(home)
     studio = studio_of(settings)
     database = Database(settings.database) if studio else existing_store(settings)
@@ -81,7 +81,7 @@ def current_project(home: Path | None, name: str | None) -> tuple[Settings, Data
     failure: str | None = "No Label Studio is set up here (see `arcloop connect`)."
     if studio:
         with studio, progress("Reading Label Studio") as update:
-            failure = try_sync(database, studio, number, update)
+            failure = try_sync(database, studio, number, update, whole=whole)
     if failure:
         note(f"Using the store alone. {failure}", "yellow")
     with database.read() as db:

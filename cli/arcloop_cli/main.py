@@ -20,6 +20,7 @@ from arcloop_cli.terminal import fail
 _PANELS = {
     "Run": ("up", "dashboard", "serve", "worker", "connect", "reconfigure", "doctor", "secret"),
     "Corpora": ("import", "export", "convert", "config", "agreement", "audit"),
+    "Leading a team": ("people", "disputes", "settle", "findings", "checklist", "archive", "erase"),
     "The loop": ("status", "retrain", "cancel", "rollback", "trust", "set", "backup", "restore"),
     "Models": ("predict", "train", "evaluate", "simulate", "pretrain", "distil"),
 }

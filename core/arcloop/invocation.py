@@ -15,14 +15,21 @@ from pathlib import Path
 TAKE_PROJECT = frozenset(
     {
         "agreement",
+        "archive",
         "audit",
         "cancel",
+        "checklist",
         "connect",
+        "disputes",
+        "erase",
         "export",
+        "findings",
+        "people",
         "reconfigure",
         "retrain",
         "rollback",
         "set",
+        "settle",
         "status",
         "trust",
     }

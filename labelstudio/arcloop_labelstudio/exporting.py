@@ -2,6 +2,7 @@
 
 import hashlib
 import json
+import math
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
@@ -17,7 +18,7 @@ from arcloop.formats.options import Columns, WriteOptions, column_key
 from arcloop.formats.output import new_output
 from arcloop.formats.tables.columns import name_from_id
 from arcloop.settings import Settings
-from arcloop.store import queries
+from arcloop.store import people, queries
 from arcloop.store.database import Database
 from arcloop.store.records import Project
 from arcloop.words import text_digest
@@ -40,6 +41,7 @@ class ExportOptions:
     seed: int = 0
     per_annotator: bool = False
     drop_columns: Sequence[str] = ()
+    names: bool = False  # whether the manifest and the datasheet name the annotators, beside their numbers
     strict: bool = False
     link_url: str | None = None
     settings: Settings | None = None  # for their terminology, by which codes are checked
@@ -53,6 +55,17 @@ class Exported:
     n_unreviewed: int = 0
     columns: list[str] = field(default_factory=list)
     problems: list[Problem] = field(default_factory=list)
+
+
+def read_shares(split: str) -> list[float]:
+    """The shares of a split as a person types it: 80,10,10 or 80/20."""
+    try:
+        shares = [float(share) for share in split.replace("/", ",").replace(":", ",").split(",")]
+    except ValueError:
+        shares = []
+    if len(shares) not in (2, 3) or min(shares) < 0 or not 0 < sum(shares) < math.inf:
+        raise FormatError("A split needs two or three shares, such as 80,10,10.")
+    return shares
 
 
 def split_of(texts: Iterable[str], shares: Sequence[float], seed: int) -> Mapping[str, str]:
@@ -199,6 +212,11 @@ class _Export:
             "documents": self.listed,
             "warnings": [str(problem) for problem in exported.problems],
         }
+        if options.names:
+            names = people.names(self.db, project.key)
+            numbers = {source["annotator"] for item in self.listed for source in item["sources"]}
+            numbers.update(map(int, self.datasheet.annotators))
+            manifest["annotators"] = self.datasheet.names = {str(number): names[number] for number in sorted(numbers)}
         with manifest_path.open("w") as file:
             json.dump(manifest, file, indent=1)
             file.write("\n")

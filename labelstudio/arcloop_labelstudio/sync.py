@@ -112,6 +112,12 @@ def sync(
         return projects.by_key(db, project.key)
 
 
+def is_same_project(studio: LabelStudio, project: Project) -> bool:
+    """False if Label Studio was reinstalled, and the number is now another project's."""
+    created = payloads.checked(payloads.Project, studio.project(project.number)).record().created
+    return not project.created or abs(created - project.created) <= 1
+
+
 def read_task(database: Database, studio: LabelStudio, project: Project, task: int) -> None:
     """Bring one task and its annotations in line with Label Studio."""
     reading = _Reading(database, studio, project)

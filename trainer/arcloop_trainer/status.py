@@ -1,4 +1,7 @@
-"""Where every project stands, for `arcloop status`, the dashboard and /metrics."""
+"""Where every project stands, for `arcloop status`, the dashboard and /metrics.
+
+The counts come from each project's ledger, so call `leading.counting.glance` first.
+"""
 
 from contextlib import suppress
 from typing import Any
@@ -8,11 +11,16 @@ from sqlalchemy import Connection
 from arcloop.errors import ArcloopError, FormatError
 from arcloop.models.config import Thresholds
 from arcloop.settings import Settings
-from arcloop.store import jobs, projects, queries, runs, versions
+from arcloop.store import jobs, ledger, projects, queries, runs, versions
 from arcloop.store.records import JobState, Project, RunState, Track
 from arcloop_labelstudio.config.reader import read_config
 from arcloop_trainer.jobs.steps import title_of
+from arcloop_trainer.leading.concerns import Concern, listing
+from arcloop_trainer.leading.counting import is_current
+from arcloop_trainer.leading.effort import time_saved
 from arcloop_trainer.suggesting.choice import served
+
+_LISTED = 20  # tasks of each list; `arcloop checklist` has them all
 
 
 def worker_status(db: Connection) -> list[dict[str, Any]]:
@@ -29,13 +37,56 @@ def _withheld(version: dict[str, Any], thresholds: Thresholds, project: Project)
     return labels
 
 
+def _corrections(db: Connection, settings: Settings, project: Project) -> dict[str, Any]:
+    """While the ledger is `counting` a long backlog, only the first three are exact."""
+    kept = ledger.of(db, project.key)
+    current, totals = is_current(settings, project, kept), kept.totals
+    tasks, annotations = totals.get("tasks", {}), totals.get("annotations", {})
+    knows_new = current and kept.trained_revision == project.trained_revision
+    limits = dict.fromkeys((Concern.HASTY, Concern.UNFIT), _LISTED)
+    lists = {c: listing(db, settings, project, totals, c, limit=limits.get(c, 0)) for c in Concern}
+    is_doubted = lists[Concern.SCRAMBLED]["tasks"] or not current
+    return {
+        "tasks": project.n_tasks,
+        "corrected": tasks.get("corrected", 0) if current else queries.count_gold_tasks(db, project.key),
+        "new_corrections": kept.n_new
+        if knows_new
+        else queries.count_changes(db, project.key, project.trained_revision),
+        "counting": not current,
+        **{name: tasks.get(name, 0) for name in ("finished", "half_done", "doubled", "settled")},
+        "annotations": annotations.get("submitted", 0),
+        "skipped": annotations.get("skipped", 0),
+        "unreviewed": annotations.get("unreviewed", 0),
+        "concerns": {concern.value: found["tasks"] for concern, found in lists.items()},
+        "hasty_tasks": lists[Concern.HASTY]["listed"],
+        "unfit_tasks": lists[Concern.UNFIT]["listed"],
+        "scrambled_tasks": sorted(set(queries.doubted_annotations(db, project.key).values())) if is_doubted else [],
+        "time_saved": time_saved(db, project.key, totals, settings.for_project(project.settings).blind_share),
+    }
+
+
+def reading_trouble(project: Project) -> str | None:
+    """Why Label Studio could not be read last time, and what to do."""
+    if project.gone:
+        return (
+            "The project was deleted in Label Studio. Its corrections are kept here: save them with `arcloop export "
+            "--out DIR`. Then put it away with `arcloop archive`, or remove it for good with `arcloop erase`."
+        )
+    if project.sync_error:
+        return (
+            f"The project could not be read again: {project.sync_error} The corrections that have come are safe, and "
+            "the backend keeps trying. `arcloop doctor` says what to mend."
+        )
+    return None
+
+
 def project_status(db: Connection, settings: Settings, project: Project) -> dict[str, Any]:
     """One project's counts, runs, versions and errors, as `status --json` prints them."""
     own_jobs, recent = jobs.find_jobs(db, project=project.key), runs.recent_runs(db, project.key)
     ended = next((run for run in recent if run.ended and run.track == Track.MAIN), None)
     errors = [f"Run {ended.id} failed: {ended.outcome}"] if ended and ended.state == RunState.FAILED else []
     errors += [f"{title_of(job)} failed: {job.error}" for job in own_jobs if job.state == JobState.FAILED]
-    errors += [f"The project could not be read again: {project.sync_error}"] if project.sync_error else []
+    errors += filter(None, [reading_trouble(project), (project.doubling or {}).get("error")])
     try:
         model_version = served(db, settings, project, read_config(project.label_config)).version
     except ArcloopError as error:
@@ -56,17 +107,16 @@ def project_status(db: Connection, settings: Settings, project: Project) -> dict
     return {
         "id": project.number,
         "title": project.title,
-        "tasks": queries.count_tasks(db, project.key),
-        "corrected": queries.count_gold_tasks(db, project.key),
-        "new_corrections": queries.count_changes(db, project.key, project.trained_revision),
+        **_corrections(db, settings, project),
         "serving": project.serving,
         "model_version": model_version,
         "serving_f1": serving.get("scores", {}).get("f1"),
         "withheld": _withheld(serving, settings.for_project(project.settings).thresholds, project),
-        "scrambled_tasks": sorted(set(queries.doubted_annotations(db, project.key).values())),
         "synced": project.synced,
-        "errors": errors,
-        "failing": bool(errors),
+        "deleted_in_label_studio": project.gone,
+        "archived": project.archived,
+        "errors": [] if project.archived else errors,
+        "failing": bool(errors) and not project.archived,
         "waiting_jobs": sum(job.state == JobState.WAITING for job in own_jobs),
         "jobs": [
             {

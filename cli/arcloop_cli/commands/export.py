@@ -1,21 +1,10 @@
 """`arcloop export`."""
 
-import math
 from typing import Annotated
 
 from typer import BadParameter, Option
 
-from arcloop_cli.options import DropColumns, Home, OutCorpus, ProjectName, Strict
-
-
-def _shares(split: str) -> list[float]:
-    try:
-        shares = [float(share) for share in split.replace("/", ",").replace(":", ",").split(",")]
-    except ValueError:
-        shares = []
-    if len(shares) not in (2, 3) or min(shares) < 0 or not 0 < sum(shares) < math.inf:
-        raise BadParameter("expected two or three shares, such as 80,10,10", param_hint="--split")
-    return shares
+from arcloop_cli.options import AsJson, DropColumns, Home, OutCorpus, ProjectName, Strict
 
 
 def command(
@@ -27,19 +16,25 @@ def command(
         bool, Option("--per-annotator", help="Write gold/ and a folder for each annotator.")
     ] = False,
     drop_columns: DropColumns = None,
+    names: Annotated[bool, Option("--names", help="Name the annotators in the manifest and the datasheet.")] = False,
     strict: Strict = False,
+    as_json: AsJson = False,
     home: Home = None,
 ) -> None:
     """Write a project's reviewed documents as gold BRAT or a table, with a manifest and a datasheet."""
+    from arcloop.errors import FormatError
     from arcloop.formats.output import require_free
     from arcloop_cli.corpora import note_columns
     from arcloop_cli.home import current_project
-    from arcloop_cli.terminal import progress, say, warn
+    from arcloop_cli.terminal import print_json, progress, say, warn
     from arcloop_labelstudio.export_file import all_formats
-    from arcloop_labelstudio.exporting import ExportOptions, export_project
+    from arcloop_labelstudio.exporting import ExportOptions, export_project, read_shares
     from arcloop_trainer.suggesting.naming import name_outstanding
 
-    shares = _shares(split) if split else ()
+    try:
+        shares = read_shares(split) if split else ()
+    except FormatError:
+        raise BadParameter("expected two or three shares, such as 80,10,10", param_hint="--split") from None
     require_free(out, all_formats())
     settings, database, found = current_project(home, project)
     name_outstanding(database, settings, found)
@@ -48,6 +43,7 @@ def command(
         seed=seed,
         per_annotator=per_annotator,
         drop_columns=drop_columns or (),
+        names=names,
         strict=strict,
         link_url=settings.link_url,
         settings=settings,
@@ -56,6 +52,10 @@ def command(
         exported = export_project(database, found, out, options, update)
     note_columns(exported.columns)
     warn(exported.problems)
+    if as_json:
+        counts = {"documents": exported.n_documents, "left_out": exported.n_unreviewed}
+        print_json({"out": str(out), **counts, "columns": exported.columns, "warnings": [*map(str, exported.problems)]})
+        return
     say(
         f"Wrote {exported.n_documents} document(s) to {out}. "
         f"{exported.n_unreviewed} task(s) that nobody has reviewed are left out."

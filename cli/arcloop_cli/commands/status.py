@@ -1,6 +1,10 @@
+"""`arcloop status`."""
+
 from typing import Any
 
+from arcloop.clock import ago
 from arcloop.invocation import ThisProcess
+from arcloop_cli.lists import show_tasks
 from arcloop_cli.options import AsJson, Home, ProjectName
 from arcloop_cli.terminal import print_json, say, score, table
 
@@ -9,15 +13,36 @@ def _some(ids: list[int]) -> str:
     return ", ".join(map(str, ids[:20])) + (f" and {len(ids) - 20} more" if len(ids) > 20 else "")
 
 
+def _show_corrections(project: dict[str, Any]) -> None:
+    from arcloop_trainer.leading.concerns import WORDING, Concern
+
+    say(
+        "  {corrected} of {tasks} tasks corrected; {new_corrections} new since the last run. "
+        "Serving {model_version}.".format_map(project)
+    )
+    read = f"last read {ago(project['synced'])}" if project["synced"] else "never read"
+    say(
+        f"  In Label Studio ({read}): "
+        + "{finished} finished, {annotations} annotation(s), {skipped} skipped.".format_map(project)
+    )
+    if project["counting"]:
+        say(
+            "  A long backlog is still being counted, so some figures lag. `arcloop checklist` counts it all.", "yellow"
+        )
+    if project["time_saved"]:
+        say(f"  {project['time_saved']['summary']}")
+    for concern in (Concern.HASTY, Concern.UNFIT):
+        if count := project["concerns"][concern]:
+            say(f"  {WORDING[concern].title}: {count}. {WORDING[concern].advice}", "yellow")
+            show_tasks(project[f"{concern}_tasks"], count, "`arcloop checklist --all` lists them all.")
+    if count := project["concerns"][Concern.DISPUTED]:
+        say(f"  Open disputes: {count}. See `arcloop disputes`.", "yellow")
+
+
 def _show(project: dict[str, Any]) -> None:
     ThisProcess.project = project["id"]  # for the commands that its messages name
-    say(f"\nProject {project['id']}: {project['title']}", "bold")
-    say(
-        (
-            "  {corrected} of {tasks} tasks corrected; "
-            "{new_corrections} new since the last run. Serving {model_version}."
-        ).format_map(project)
-    )
+    say(f"\nProject {project['id']}: {project['title']}" + (" (archived)" if project["archived"] else ""), "bold")
+    _show_corrections(project)
     for run in project["runs"][:3]:
         say(f"  Run {run['id']} ({run['reason']}): {run['state']}. {run['outcome'] or ''}".rstrip())
     for job in project["jobs"]:
@@ -47,13 +72,16 @@ def _show(project: dict[str, Any]) -> None:
 
 
 def command(project: ProjectName = None, as_json: AsJson = False, home: Home = None) -> None:
-    """Show corrections, workers, runs and each version's scores."""
+    """Show corrections, hasty tasks, the time saved, workers, runs and each version's scores."""
     from arcloop.store import projects
     from arcloop_cli.home import existing_store, settings_of
+    from arcloop_trainer.leading.counting import glance
     from arcloop_trainer.status import project_status, status
 
     settings = settings_of(home)
-    with existing_store(settings).read() as db:
+    database = existing_store(settings)
+    glance(database, settings)
+    with database.read() as db:
         found = status(db, settings)
         if project:
             found["projects"] = [project_status(db, settings, projects.named(db, project))]

@@ -75,7 +75,7 @@ def put_tasks(db: Connection, project: int, records: Sequence[TaskRecord], *, se
     if new or rewritten or reopened:
         projects.update(db, project, refresh_wanted=True)
     if _annotation_ids(db, project, reopened, annotations.c.state == LIVE):  # they may be finished now, or no longer
-        ledger.start_over(db, project)
+        ledger.touch(db, project, reopened)
     # Annotations that came before their task can be read now, and those of a rewritten task may be misplaced.
     if affected := _annotation_ids(db, project, [*new, *rewritten], annotations.c.state == LIVE):
         _set(db, annotations, project, affected, revision=_next_revision(db, project))
@@ -168,6 +168,7 @@ def put_guesses(db: Connection, project: int, annotation: AnnotationRecord) -> N
     row = _stored(db, annotations, project, [annotation.id]).get(annotation.id)
     if row and row.state == LIVE and row.updated == annotation.updated:
         _set(db, annotations, project, [annotation.id], guesses=annotation.guesses)
+        ledger.touch(db, project, [row.task])
 
 
 def mark_doubted(db: Connection, project: int, ids: Collection[int], *, doubted: bool = True) -> None:

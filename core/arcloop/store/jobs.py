@@ -34,6 +34,11 @@ def remove_of_run(db: Connection, run: int) -> None:
     db.execute(sa.delete(jobs).where(jobs.c.run == run))
 
 
+def remove_of_project(db: Connection, project: int) -> None:
+    """Remove all of a project's jobs. One that is running loses its lease, and stops."""
+    db.execute(sa.delete(jobs).where(jobs.c.project == project))
+
+
 def request_job(db: Connection, project: int, kind: JobKind) -> bool:
     """Add a job that belongs to no run, unless one of its kind is waiting or running."""
     if any(job.state in (JobState.WAITING, JobState.RUNNING) for job in find_jobs(db, project=project, kind=kind)):

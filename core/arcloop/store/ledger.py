@@ -6,7 +6,7 @@ the totals never drift.
 
 import zlib
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import asdict, dataclass, field, fields
+from dataclasses import asdict, dataclass, field, fields, replace
 from typing import Any, NamedTuple
 
 import sqlalchemy as sa
@@ -16,6 +16,7 @@ from arcloop.store.database import in_chunks
 from arcloop.store.tables import efforts, ledgers, remarks, task_counts
 
 Tally = dict[str, Any]  # from names to whole numbers, or to further tallies. A count of 0 is left out
+_MAX_TOUCHED = 500
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -25,6 +26,7 @@ class Ledger:
     basis: str = ""  # a digest of whatever, beside the annotations, decides the counts
     revision: int = 0  # every change before this one is counted
     task: int | None = None  # of that revision's tasks, the last that is counted; None if all are
+    touched: list[int] = field(default_factory=list)  # tasks that changed without a new revision
     totals: Tally = field(default_factory=dict)
     trained_revision: int = 0
     n_new: int = 0  # corrections since `trained_revision`
@@ -79,9 +81,12 @@ def of(db: Connection, project: int) -> Ledger:
     return Ledger(**row) if row else Ledger()
 
 
-def start_over(db: Connection, project: int) -> None:
-    """Have every task counted again. The totals stand meanwhile."""
-    db.execute(sa.update(ledgers).filter_by(project=project).values(basis=""))
+def touch(db: Connection, project: int, tasks: Iterable[int]) -> None:
+    """Have these tasks counted again, after a change that is no correction. If they are many, all tasks are."""
+    ledger = of(db, project)
+    touched = [*ledger.touched, *tasks]
+    fresh = replace(ledger, touched=touched) if len(touched) <= _MAX_TOUCHED else replace(ledger, basis="", touched=[])
+    save(db, project, fresh, {})
 
 
 def save(db: Connection, project: int, ledger: Ledger, facts: Mapping[int, Facts]) -> None:

@@ -3,7 +3,7 @@
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, fields
-from typing import Any
+from typing import Any, NamedTuple
 
 import sqlalchemy as sa
 from sqlalchemy import Connection
@@ -28,6 +28,14 @@ class Place:
     versions: list[str]  # those whose predictions it was sent, the one pushed last at the end
     # None unless it is at the front of the queue. Then the digest of its prediction in Label Studio, or "" if unknown.
     pushed: str | None
+
+
+class Demand(NamedTuple):
+    """How many annotators a task needs, and how many have submitted it."""
+
+    id: int
+    overlap: int
+    n_annotators: int
 
 
 def _own(table: sa.Table, project: int) -> tuple[Any, Any]:
@@ -104,6 +112,14 @@ def places(db: Connection, project: int, ids: Iterable[int] | None = None) -> di
         )
         for row in rows
     }
+
+
+def demands(db: Connection, project: int) -> list[Demand]:
+    """Of all the project's tasks."""
+    submitted = (_OF_TASK, annotations.c.state == LIVE, ~annotations.c.skipped)
+    n_annotators = sa.select(sa.func.count(annotations.c.annotator.distinct())).where(*submitted).scalar_subquery()
+    query = sa.select(tasks.c.id, tasks.c.overlap, n_annotators).where(*_own(tasks, project))
+    return [Demand(*row) for row in db.execute(query)]
 
 
 def count_tasks(db: Connection, project: int) -> int:

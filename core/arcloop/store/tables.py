@@ -204,6 +204,7 @@ ledgers = sa.Table(
     _needed("basis", sa.Text),
     _needed("revision", sa.BigInteger),
     sa.Column("task", sa.BigInteger),
+    _needed("touched", Json),
     _needed("totals", Json),
     _needed("trained_revision", sa.BigInteger),
     _needed("n_new", sa.Integer),

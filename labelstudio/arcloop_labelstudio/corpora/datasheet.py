@@ -29,6 +29,7 @@ class Datasheet:
     annotators: Counter[str] = field(default_factory=Counter)
     rules: Counter[str] = field(default_factory=Counter)
     models: Counter[str] = field(default_factory=Counter)
+    names: dict[str, str] = field(default_factory=dict)  # by user number, if the export was asked to give them
 
     def add(self, task: GoldTask, part: str) -> None:
         """Count one task's gold document. `part` is train, dev, test or empty."""
@@ -46,7 +47,8 @@ class Datasheet:
                 self.attributes[f"{name}: {value}"] += 1
         self.annotators.update(str(reading.annotation.annotator) for reading in task.readings)
         self.rules[task.rule if len(task.readings) > 1 else "one annotator"] += 1
-        self.models.update({(r.annotation.suggestion or {}).get("model_version") or _NO_MODEL for r in task.used})
+        readings = task.readings if task.verdict else task.used  # a verdict is made of what the annotators submitted
+        self.models.update({(r.annotation.suggestion or {}).get("model_version") or _NO_MODEL for r in readings})
 
     def markdown(
         self, title: str, agreement: Mapping[str, Any], columns: Sequence[str], n_left_out: int, n_warnings: int
@@ -69,6 +71,7 @@ class Datasheet:
             *_counts("Arcs", ("Label", "Arcs"), self.arcs),
             *_counts("Attributes", ("Value", "Mentions"), self.attributes),
             *_counts("Annotators", ("User number in Label Studio", "Documents"), self.annotators),
+            *(["", *_table(("User number", "Name"), self.names.items())] if self.names else []),
             *_counts("How each document's gold was chosen", ("Rule", "Documents"), self.rules),
             *_agreement(agreement["pairs"]),
             *_counts("Suggestions", ("Model that the annotator started from", "Documents"), self.models),

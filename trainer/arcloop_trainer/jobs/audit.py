@@ -1,12 +1,14 @@
 """Auditing a project's gold, and keeping the findings for the dashboard."""
 
 from collections.abc import Callable
+from itertools import islice
 from typing import Any
 
 from arcloop.store import audits, projects
 from arcloop.store.database import Database
 from arcloop_labelstudio.gold import gold_tasks
 from arcloop_trainer.jobs.context import JobContext
+from arcloop_trainer.leading.findings import placed
 from arcloop_trainer.mistakes import audit
 from arcloop_trainer.training.recipe import Recipe, read_recipe
 
@@ -16,14 +18,19 @@ _KEPT = 1000
 def audit_project(
     database: Database, key: int, recipe: Recipe | None, device: str, progress: Callable[[float], None]
 ) -> list[dict[str, Any]]:
-    """Find the likely mistakes in a project's gold, store them, and return them. Without a recipe, only rules look."""
+    """Find the likely mistakes in a project's gold, store them, and return them. Without a recipe, only rules look.
+
+    Findings that the lead has dismissed are left out.
+    """
     with database.read() as db:
-        tasks = gold_tasks(db, projects.by_key(db, key))
+        project, dismissed = projects.by_key(db, key), audits.dismissed(db, key)
+        tasks = gold_tasks(db, project)
     documents = [task.document for task in tasks]
-    found = audit(documents, recipe, device=device, progress=progress)[:_KEPT]
-    findings = [finding.as_json(documents) | {"task": tasks[finding.document].id} for finding in found]
+    found = audit(documents, recipe, device=device, progress=progress)
+    described = (f.as_json(documents) | placed(tasks[f.document], f.kind, f.mentions) for f in found)
+    findings = list(islice((finding for finding in described if finding["id"] not in dismissed), _KEPT))
     with database.write() as db:
-        audits.replace(db, key, findings)
+        audits.replace(db, key, findings, project.revision)
     return findings
 
 

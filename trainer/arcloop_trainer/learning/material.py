@@ -78,7 +78,9 @@ def restricted(document: Document, labels: frozenset[str]) -> Document:
 
 def _imports(tasks: Iterable[GoldTask]) -> list[list[GoldTask]]:
     """The tasks whose gold was imported, grouped by the import that brought them."""
-    imported = sorted((task for task in tasks if task.used[-1].is_imported), key=lambda task: task.created)
+    imported = sorted(
+        (task for task in tasks if task.used[-1].is_imported and not task.verdict), key=lambda task: task.created
+    )
     groups = [imported[:1]]
     for before, task in pairwise(imported):
         if task.created - before.created > _IMPORT_GAP:

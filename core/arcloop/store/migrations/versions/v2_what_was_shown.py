@@ -85,6 +85,7 @@ def _add_ledger() -> None:
         sa.Column("basis", sa.Text(), nullable=False),
         sa.Column("revision", sa.BigInteger(), nullable=False),
         sa.Column("task", sa.BigInteger()),
+        sa.Column("touched", _JSON, nullable=False),
         sa.Column("totals", _JSON, nullable=False),
         sa.Column("trained_revision", sa.BigInteger(), nullable=False),
         sa.Column("n_new", sa.Integer(), nullable=False),

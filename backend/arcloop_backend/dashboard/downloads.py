@@ -1,0 +1,81 @@
+"""The checklist, and the download that follows it."""
+
+import os
+from concurrent.futures import wait
+
+from flask import Blueprint, abort, render_template, request
+from werkzeug.wrappers import Response
+from werkzeug.wsgi import wrap_file
+
+from arcloop.errors import FormatError
+from arcloop.settings import Settings
+from arcloop_backend.dashboard.desk import Desk, go_to, is_browser
+from arcloop_backend.dashboard.errands import Download
+from arcloop_labelstudio.exporting import ExportOptions, read_shares
+from arcloop_trainer.leading import packing
+
+BROWSER_SECONDS = 20.0  # then a browser is sent to a page that waits, before any proxy gives up
+_FIRST_FEW = 3
+_GONE = "This download is no longer kept. Ask for it again from the checklist."
+
+
+def _options(settings: Settings) -> ExportOptions:
+    form = request.form
+    split, seed = form.get("split", "").strip(), form.get("seed", "").strip() or "0"
+    if not (seed.isdecimal() and len(seed) < 19):
+        raise FormatError("The seed must be a whole number.")
+    return ExportOptions(
+        split=read_shares(split) if split else (),
+        seed=int(seed),
+        per_annotator="per_annotator" in form,
+        names="names" in form,
+        drop_columns=form.getlist("drop_column"),
+        link_url=settings.link_url,
+        settings=settings,
+    )
+
+
+def _sent(download: Download) -> Response:
+    """The server sends the file from disk as the client takes it, and holds no thread for that."""
+    path = download.file.result()
+    try:
+        file = path.open("rb")
+    except FileNotFoundError:
+        abort(404, _GONE)
+    headers = {
+        "Content-Disposition": f'attachment; filename="{path.name}"',
+        "Content-Length": str(os.fstat(file.fileno()).st_size),
+    }
+    body = wrap_file(request.environ, file)
+    return Response(body, headers=headers, content_type="application/zip", direct_passthrough=True)
+
+
+def add_pages(pages: Blueprint, desk: Desk) -> None:
+    """Add these routes to the dashboard."""
+
+    @pages.route("/projects/<int:number>/checklist")
+    def checklist(number: int) -> str:
+        with desk.looking_at(number) as (db, project):
+            report = packing.checklist(db, desk.settings, project, limit=_FIRST_FEW)
+        reading = desk.readings.is_reading(project)
+        return render_template(
+            "checklist.html", project=project, report=report, reading=reading, formats=packing.FORMATS
+        )
+
+    @pages.route("/projects/<int:number>/gold.zip", methods=["POST"])
+    def gold(number: int) -> Response:
+        project = desk.project(number)
+        if (format_ := request.form.get("format", "brat")) not in packing.FORMATS:
+            raise FormatError(f"The format must be one of: {', '.join(packing.FORMATS)}.")
+        found = desk.downloads.begin(project, format_, _options(desk.settings))
+        wait([found.file], BROWSER_SECONDS if is_browser() else None)
+        return _sent(found) if found.file.done() else go_to("download", number=number, id=found.id)
+
+    @pages.route("/projects/<int:number>/download")
+    def download(number: int) -> Response | str:
+        project = desk.project(number)
+        found = desk.downloads.find(project, request.args.get("id", "")) or abort(404, _GONE)
+        if found.file.done() and "fetch" in request.args:
+            return _sent(found)
+        name = found.file.result().name if found.file.done() else None
+        return render_template("download.html", project=project, id=found.id, name=name)

@@ -1,0 +1,52 @@
+"""The lead's work lists: the tasks of one concern, and the audit's findings."""
+
+from flask import Blueprint, abort, render_template, request
+from werkzeug.wrappers import Response
+
+from arcloop.errors import ArcloopError
+from arcloop.store import jobs, ledger
+from arcloop.store.database import StoreError
+from arcloop.store.records import JobKind
+from arcloop_backend.dashboard.desk import PAGE, Desk, go_to, skipped_rows
+from arcloop_trainer.leading.concerns import Concern, listing
+from arcloop_trainer.leading.findings import dismiss, work_list
+from arcloop_trainer.status import worker_status
+
+
+def add_pages(pages: Blueprint, desk: Desk) -> None:
+    """Add these routes to the dashboard."""
+
+    @pages.route("/projects/<int:number>/tasks")
+    def tasks(number: int) -> str:
+        if (concern := request.args.get("concern", "")) not in list(Concern):
+            abort(404, f"There is no such list. The lists are: {', '.join(Concern)}.")
+        skip = skipped_rows()
+        with desk.looking_at(number) as (db, project):
+            totals = ledger.of(db, project.key).totals
+            found = listing(db, desk.settings, project, totals, Concern(concern), limit=PAGE, skip=skip)
+        settled = request.args.get("settled", type=int)
+        return render_template("tasks.html", project=project, concern=concern, found=found, skip=skip, settled=settled)
+
+    @pages.route("/projects/<int:number>/findings")
+    def findings(number: int) -> str:
+        skip = skipped_rows()
+        with desk.looking_at(number) as (db, project):
+            return render_template(
+                "findings.html",
+                project=project,
+                audit=work_list(db, desk.settings, project, limit=PAGE, skip=skip),
+                job=next(iter(jobs.find_jobs(db, project=project.key, kind=JobKind.AUDIT)), None),
+                workers=worker_status(db),
+                skip=skip,
+                dismissed=request.args.get("dismissed"),
+            )
+
+    @pages.route("/projects/<int:number>/dismiss", methods=["POST"])
+    def dismiss_finding(number: int) -> Response:
+        project, id_, undo = desk.project(number), request.form.get("finding", ""), "undo" in request.form
+        try:
+            with desk.database.write() as db:
+                dismiss(db, project, [id_], undo=undo)
+        except ArcloopError as error:
+            abort(503 if isinstance(error, StoreError) else 409, str(error))
+        return go_to("findings", number=number, skip=skipped_rows() or None, dismissed=None if undo else id_)

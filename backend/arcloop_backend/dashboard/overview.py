@@ -1,0 +1,108 @@
+"""The list of projects, a project's own page, and what its buttons do."""
+
+from typing import Any
+
+from flask import Blueprint, abort, render_template, request
+from sqlalchemy import Connection
+from werkzeug.wrappers import Response
+
+from arcloop.clock import moment
+from arcloop.errors import ArcloopError
+from arcloop.store import jobs, ledger, projects, runs, versions
+from arcloop.store.records import JobKind, Project
+from arcloop_backend.dashboard.charts import Value, chart
+from arcloop_backend.dashboard.desk import Desk, go_to
+from arcloop_trainer.leading import effort, retiring
+from arcloop_trainer.leading.concerns import Concern, listing
+from arcloop_trainer.leading.counting import glance
+from arcloop_trainer.leading.findings import work_list
+from arcloop_trainer.leading.team import team_of
+from arcloop_trainer.learning.scrambling import vouch
+from arcloop_trainer.status import project_status, status, worker_status
+
+_FIRST_FEW = 5
+_READING_SECONDS = 10.0  # then the page is shown, and says that the reading goes on
+
+
+def _charts(db: Connection, project: Project, summary: dict[str, Any]) -> dict[str, Any]:
+    scored = [version for version in summary["versions"] if version["scores"]["f1"] is not None]
+    f1 = [Value(f"v{version['number']}", version["scores"]["f1"], version["promoted"]) for version in scored]
+    if scored and scored[0]["number"] == 1 and scored[0]["its_scores"]:
+        f1.insert(0, Value("start", scored[0]["its_scores"]["f1"]))
+    edits, seconds = effort.over_time(db, project.key)
+    return {
+        "f1": chart(f1, from_zero=False),
+        "edits": chart([Value(moment(time), amount) for time, amount in edits]),
+        "seconds": chart([Value(moment(time), amount) for time, amount in seconds]),
+    }
+
+
+def _act(db: Connection, project: Project, action: str) -> None:
+    if action == "retrain":
+        runs.request_run(db, project.key, "the dashboard")
+    elif action == "audit":
+        jobs.request_job(db, project.key, JobKind.AUDIT)
+    elif action == "cancel":
+        runs.cancel_runs(db, project)
+    elif action == "trust":
+        vouch(db, project)
+    elif action in ("archive", "unarchive"):
+        retiring.archive(db, project, undo=action == "unarchive")
+    else:
+        try:
+            versions.roll_back(db, project, request.form.get("version", -1, type=int))
+        except ArcloopError as error:
+            abort(409, str(error))
+
+
+def add_pages(pages: Blueprint, desk: Desk) -> None:
+    """Add these routes to the dashboard."""
+
+    @pages.route("/")
+    @pages.route("/dashboard")
+    def index() -> str:
+        glance(desk.database, desk.settings)
+        with desk.database.read() as db:
+            return render_template("index.html", **status(db, desk.settings))
+
+    @pages.route("/projects/<int:number>")
+    def project(number: int) -> str:
+        with desk.looking_at(number) as (db, found):
+            summary, totals = project_status(db, desk.settings, found), ledger.of(db, found.key).totals
+            return render_template(
+                "project.html",
+                project=found,
+                summary=summary,
+                reading=desk.readings.is_reading(found),
+                workers=worker_status(db),
+                accepted=effort.kept_suggestions(totals),
+                team=team_of(db, found.key, totals),
+                disputes=listing(db, desk.settings, found, totals, Concern.DISPUTED, limit=_FIRST_FEW),
+                audit=work_list(db, desk.settings, found, limit=_FIRST_FEW),
+                **_charts(db, found, summary),
+            )
+
+    actions = "retrain, cancel, trust, rollback, audit, archive, unarchive"
+
+    @pages.route(f"/projects/<int:number>/<any({actions}):action>", methods=["POST"])
+    def act(number: int, action: str) -> Response:
+        key = desk.project(number).key
+        with desk.database.write() as db:
+            _act(db, projects.by_key(db, key), action)
+        return go_to("findings" if request.form.get("then") == "findings" else "project", number=number)
+
+    @pages.route("/projects/<int:number>/read", methods=["POST"])
+    def read(number: int) -> Response:
+        desk.readings.read(desk.project(number), _READING_SECONDS)
+        return go_to("checklist" if request.form.get("then") == "checklist" else "project", number=number)
+
+    @pages.route("/projects/<int:number>/erase", methods=["GET", "POST"])
+    def erase(number: int) -> str | tuple[str, int]:
+        found, is_sent = desk.project(number), request.method == "POST"
+        if is_sent and request.form.get("confirm", "").strip() == str(number):
+            return render_template(
+                "erased.html", erased=number, warning=retiring.erase(desk.database, desk.settings, found)
+            )
+        with desk.database.read() as db:
+            stake = retiring.at_stake(db, found)
+        return render_template("erase.html", project=found, stake=stake, refused=is_sent), 400 if is_sent else 200

@@ -1,0 +1,59 @@
+"""`arcloop disputes`."""
+
+from typing import Annotated, Any
+
+from typer import Argument
+
+from arcloop_cli.lists import counted_project, in_brackets, show_tasks
+from arcloop_cli.options import AsJson, Home, ProjectName
+from arcloop_cli.terminal import print_json, say
+
+
+def _show(dispute: dict[str, Any]) -> None:
+    say(f"{dispute['name']} (task {dispute['task']})  {dispute['link'] or ''}".rstrip(), "bold")
+    for version in dispute["versions"]:
+        counts = f"{version['mentions']} mention(s), {version['arcs']} arc(s){', hasty' if version['hasty'] else ''}"
+        say(f"  {version['letter']}: {version['annotator']['name']}, {counts}")
+        for warning in version["warnings"]:
+            say(f"     Warning: {warning}", "yellow")
+    for difference in dispute["differences"]:
+        say("\n{number}. {kind}, at {start}-{end}".format_map(difference), "bold")
+        for name, choice in difference["choices"].items():
+            say(f"  {name}: {choice['says']}")
+            if name[0].isupper():  # a version, and not `none` or `all`
+                say(f"     {in_brackets(choice['text'])}")
+    if dispute["settled"]:
+        say(f"\nIt is settled. To decide otherwise, run `arcloop settle {dispute['task']} --undo` first.")
+    else:
+        say(
+            f"\nTo settle it: `arcloop settle {dispute['task']} --stamp {dispute['stamp']} --take A`. "
+            "To decide a difference otherwise than that version, add --choose 1=B."
+        )
+
+
+def command(
+    task: Annotated[int | None, Argument(help="Show this task's differences in their text.")] = None,
+    project: ProjectName = None,
+    as_json: AsJson = False,
+    home: Home = None,
+) -> None:
+    """List the tasks that annotators disagree on, or show one."""
+    from arcloop.store import ledger
+    from arcloop_trainer.leading.concerns import Concern, listing
+    from arcloop_trainer.leading.disputes import Dispute
+
+    settings, database, found = counted_project(home, project)
+    with database.read() as db:
+        if task is None:
+            report = listing(db, settings, found, ledger.of(db, found.key).totals, Concern.DISPUTED)
+        else:
+            report = Dispute(db, settings, found, task).as_json()
+    if as_json:
+        print_json(report)
+    elif task is not None:
+        _show(report)
+    elif report["listed"]:
+        say(f"Open disputes: {report['tasks']}. To see the first: `arcloop disputes {report['listed'][0]['task']}`.")
+        show_tasks(report["listed"], report["tasks"])
+    else:
+        say("No dispute is open.")

@@ -1,0 +1,1 @@
+"""What the lead of an annotation team sees and does. The dashboard and the commands both call this."""

@@ -1,0 +1,149 @@
+"""Where several versions of one text differ, and the document that a choice at each difference gives."""
+
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
+from enum import StrEnum
+from string import ascii_uppercase
+from typing import Any
+
+from arcloop.document import Document, Mention, Relation, reading_order
+from arcloop.errors import FormatError
+
+NONE, ALL = "none", "all"  # choices beside the versions' own letters
+
+
+class Kind(StrEnum):
+    """What a difference is about."""
+
+    MENTION = "mention"
+    ATTRIBUTE = "attribute"  # or code
+    ARC = "arc"
+
+
+@dataclass(frozen=True, kw_only=True)
+class Difference:
+    """One decision. `choices` go from a version's letter, NONE or ALL to what would stand there.
+
+    That is a tuple of mentions or of arcs, or for an attribute its value, which may be None.
+    """
+
+    kind: Kind
+    about: tuple[Mention, ...]  # every mention that is involved, in reading order
+    choices: dict[str, Any]
+    attribute: str = ""
+
+
+def letter(index: int) -> str:
+    """The name of a version: A to Z, then A2 to Z2, and so on."""
+    return ascii_uppercase[index % 26] + (str(index // 26 + 1) if index >= 26 else "")
+
+
+def _overlapping(mentions: set[Mention]) -> Iterator[list[Mention]]:
+    group: list[Mention] = []
+    end = 0
+    for mention in sorted(mentions, key=reading_order):
+        if group and mention.start >= end:
+            yield group
+            group = []
+        group.append(mention)
+        end = max(end, mention.end)
+    if group:
+        yield group
+
+
+class Comparison:
+    """The differences between versions, in reading order, the arcs last.
+
+    Disputed mentions that overlap are one decision. Where that is only about one mention's label or edges, its arcs
+    are not in dispute: they follow whichever mention is chosen.
+    """
+
+    def __init__(self, versions: Sequence[Document]) -> None:
+        self.versions = {letter(index): version for index, version in enumerate(versions)}
+        self._marked = {name: {m: m for m in version.mentions} for name, version in self.versions.items()}
+        self._agreed = set.intersection(*map(set, self._marked.values()))
+        self._rivals: dict[Mention, tuple[Mention, ...]] = {}  # from a mention to all versions of that one mention
+        self._agreed_arcs: list[Relation] = []
+        of_mentions = [*self._of_mentions(), *self._of_attributes()]
+        of_mentions.sort(key=lambda difference: (reading_order(difference.about[0]), difference.attribute))
+        self.differences = [*of_mentions, *self._of_arcs()]
+
+    def _of_mentions(self) -> Iterator[Difference]:
+        for group in _overlapping({m for own in self._marked.values() for m in own} - self._agreed):
+            choices = {name: tuple(own[m] for m in group if m in own) for name, own in self._marked.items()}
+            if all(len(own) <= 1 for own in choices.values()):
+                self._rivals |= dict.fromkeys(group, tuple(group))
+            union = tuple({mention: mention for own in choices.values() for mention in own}.values())
+            if len({m.fragments for m in union}) == len(union) and all(len(c) < len(union) for c in choices.values()):
+                choices[ALL] = tuple(sorted(union, key=reading_order))
+            if all(choices.values()):
+                choices[NONE] = ()
+            yield Difference(kind=Kind.MENTION, about=tuple(group), choices=choices)
+
+    def _of_attributes(self) -> Iterator[Difference]:
+        for mention in self._agreed:
+            for attribute, values in self._values(mention).items():
+                if len(set(values.values())) > 1:
+                    choices = values | ({NONE: None} if all(values.values()) else {})
+                    yield Difference(kind=Kind.ATTRIBUTE, about=(mention,), choices=choices, attribute=attribute)
+
+    def _values(self, mention: Mention) -> dict[str, dict[str, str | None]]:
+        """By attribute, the value in each version whose annotator was offered that attribute."""
+        own = {name: marked[mention].all_attributes for name, marked in self._marked.items()}
+        return {
+            attribute: {n: own[n].get(attribute) for n in own if attribute not in self.versions[n].unchecked}
+            for attribute in {attribute for values in own.values() for attribute in values}
+        }
+
+    def _end(self, mention: Mention) -> Mention:
+        return self._rivals.get(mention, (mention,))[0]
+
+    def _of_arcs(self) -> Iterator[Difference]:
+        between: dict[tuple[Mention, ...], dict[str, list[Relation]]] = defaultdict(lambda: defaultdict(list))
+        for name, version in self.versions.items():
+            for arc in version.relations:
+                ends = sorted((self._end(arc.source), self._end(arc.target)), key=reading_order)
+                between[tuple(ends)][name].append(arc)
+        for pair in sorted(between, key=lambda pair: [*map(reading_order, pair)]):
+            choices = {name: tuple(between[pair][name]) for name in self.versions}
+            if len({frozenset((arc.label, self._end(arc.source)) for arc in arcs) for arcs in choices.values()}) == 1:
+                self._agreed_arcs += choices[letter(0)]
+            else:
+                neither: dict[str, tuple[Relation, ...]] = {NONE: ()} if all(choices.values()) else {}
+                yield Difference(kind=Kind.ARC, about=pair, choices=choices | neither)
+
+    def decided(self, choices: Sequence[str]) -> Document:
+        """The document with one choice for each difference, in their order. What all versions share stays."""
+        chosen = [d.choices[choice] for d, choice in zip(self.differences, choices, strict=True)]
+        values = {
+            mention: {name: next(iter(own.values()), None) for name, own in self._values(mention).items()}
+            for mention in self._agreed
+        }
+        kept: dict[Mention, Mention] = {}
+        for difference, choice in zip(self.differences, chosen, strict=True):
+            if difference.kind == Kind.MENTION:
+                kept |= {mention: mention for mention in choice}
+            elif difference.kind == Kind.ATTRIBUTE:
+                values[difference.about[0]][difference.attribute] = choice
+        for mention, own in values.items():
+            first = self._marked[letter(0)][mention]
+            kept[mention] = first.with_attributes({name: value for name, value in own.items() if value})
+        arcs = [moved for arc in self._agreed_arcs if (moved := self._moved(arc, kept))]
+        for number, (difference, choice) in enumerate(zip(self.differences, chosen, strict=True), 1):
+            for arc in choice if difference.kind == Kind.ARC else ():
+                if not (moved := self._moved(arc, kept)):
+                    raise FormatError(
+                        f"Difference {number} keeps an arc to a mention that another choice leaves out. "
+                        "Keep that mention too, or choose no arc."
+                    )
+                arcs.append(moved)
+        return self.versions[letter(0)].annotated(kept.values(), dict.fromkeys(arcs))
+
+    def _moved(self, arc: Relation, kept: dict[Mention, Mention]) -> Relation | None:
+        """The arc between the kept versions of its ends. None if an end is not kept in any version."""
+        source, target = (
+            next((kept[mention] for mention in (end, *self._rivals.get(end, ())) if mention in kept), None)
+            for end in (arc.source, arc.target)
+        )
+        return replace(arc, source=source, target=target) if source and target and source != target else None
