@@ -1,11 +1,10 @@
-"""The starters beside spaCy and dutt2021 on one core, in CPU seconds: speed.py CORPORA WORK.
+"""The starters beside spaCy and dutt2021 on one core, in CPU seconds: speed.py CORPORA WORK [NAME[=MODEL]|dutt2021]...
 
 Needs `pip install spacy`. spaCy's recognisers are trained into WORK once, and kept.
 """
 
 import random
 import sys
-from collections.abc import Sequence
 from pathlib import Path
 from statistics import median
 
@@ -14,22 +13,22 @@ import torch
 from spacy.training import Example
 
 from arcloop.api import load
-from arcloop.document import Document, Mention, Span
-from arcloop.models.catalogue import find_model
-from arcloop.neural.folder import load_model
-from arcloop.scoring.metrics import mention_counts, total
 from arcloop_cli.corpora import labelled_documents
 from timing import dutt_pipeline, seconds
 
-SPLITS = {  # language, training splits, timed split, spaCy's epochs, documents timed
-    "chemistry": ("en", ["chemu-ref/train"], "chemu-ref/valid", 4, 120),
-    "oncology-es": ("es", ["cantemist/train", "cantemist/dev1"], "cantemist/dev2", 1, 40),
+SPLITS = {  # language, training split, timed split, documents timed
+    "chemistry": ("en", "chemu-ref/train", "chemu-ref/valid", 60),
+    "oncology-es": ("es", "cantemist/train", "cantemist/dev2", 20),
+    "clinical-es": ("es", "ct-ebm-sp/train", "ct-ebm-sp/dev", 30),
 }
+SPACY_CHARACTERS = 120_000
 
 
-def trained_spacy(language: str, documents: Sequence[Document], n_epochs: int, folder: Path) -> spacy.Language:
-    """Its default CPU recogniser. A few epochs are enough, since its speed does not depend on them."""
+def trained_spacy(language: str, corpus: Path, folder: Path) -> spacy.Language:
+    """Its default CPU recogniser. One pass over a sample is enough, since more training does not change its speed."""
     if not folder.exists():
+        documents = labelled_documents([corpus])
+        documents = documents[:: 1 + sum(len(document.text) for document in documents) // SPACY_CHARACTERS]
         spacy.util.fix_random_seed(0)
         nlp, examples = spacy.blank(language), []
         nlp.add_pipe("ner")
@@ -39,63 +38,44 @@ def trained_spacy(language: str, documents: Sequence[Document], n_epochs: int, f
             reference.ents = spacy.util.filter_spans(span for span in spans if span)
             examples.append(Example(nlp.make_doc(document.text), reference))
         optimizer = nlp.initialize(lambda: examples)
-        for _ in range(n_epochs):
-            random.shuffle(examples)
-            for batch in spacy.util.minibatch(examples, 2):
-                nlp.update(batch, sgd=optimizer, drop=0.1)
+        random.Random(0).shuffle(examples)
+        for example in examples:
+            nlp.update([example], sgd=optimizer, drop=0.1)
         nlp.to_disk(folder)
     return spacy.load(folder)
 
 
-def compare(name: str, corpora: Path, work: Path) -> None:
-    language, train, valid, n_epochs, n_timed = SPLITS[name]
-    nlp = trained_spacy(
-        language, labelled_documents(corpora / part for part in train), n_epochs, work / f"spacy-{name}"
-    )
-    annotator, gold = load(name, device="cpu"), labelled_documents([corpora / valid])[:n_timed]
-    texts = [document.text for document in gold]
-    found = [
-        d.annotated(Mention(label=e.label_, fragments=(Span(e.start_char, e.end_char),)) for e in parsed.ents)
-        for d, parsed in zip(gold, nlp.pipe(texts), strict=True)
-    ]
-    print(
-        f"{name}: spaCy's mention F1 after {n_epochs} epoch(s) is "
-        f"{total(mention_counts, zip(gold, found, strict=True)).f1:.3f}"
-    )
-    exact = load_model(find_model(name), "cpu", int8=False)
-    annotator.annotate_all(texts)
+def compare(name: str, model: str, corpora: Path, work: Path) -> None:
+    """Ours and spaCy take turns, so that whatever else the machine does slows both."""
+    language, train, valid, n_timed = SPLITS[name]
+    nlp, annotator = trained_spacy(language, corpora / train, work / f"spacy-{name}"), load(model, device="cpu")
+    texts = [document.text for document in labelled_documents([corpora / valid])[:n_timed]]
     ways = {
-        "in batches": (
-            lambda: annotator.annotate_all(texts),
-            lambda: list(nlp.pipe(texts, batch_size=32)),
-            lambda: exact.annotate(gold),
-        ),
-        "one by one": (
-            lambda: list(map(annotator.annotate, texts)),
-            lambda: list(map(nlp, texts)),
-            lambda: [exact.annotate([document]) for document in gold],
-        ),
+        "one by one": (lambda: list(map(annotator.annotate, texts)), lambda: list(map(nlp, texts))),
+        "in batches": (lambda: annotator.annotate_all(texts), lambda: list(nlp.pipe(texts, batch_size=32))),
     }
     for way, systems in ways.items():
-        turns = [[seconds(system) / len(texts) for system in systems] for _ in range(3)]
-        ours, theirs, unrounded = map(median, zip(*turns, strict=True))
+        _, *turns = ([seconds(system) / len(texts) for system in systems] for _ in range(4))  # the first warms up
+        ours, theirs = map(median, zip(*turns, strict=True))
         print(
-            f"  {way}: {1000 * ours:.1f} ms a document, spaCy {1000 * theirs:.1f} ms, ratio {ours / theirs:.2f} "
-            f"({unrounded / theirs:.2f} without 8-bit arithmetic)",
-            flush=True,
+            f"{name}, {way}: {1000 * ours:.1f} ms a document, spaCy {1000 * theirs:.1f} ms, ratio {ours / theirs:.2f}"
         )
-    if name == "chemistry":
-        few = sorted(gold, key=lambda document: len(document.text))[len(gold) // 4 :: len(gold) // 4][:3]
-        pipeline = dutt_pipeline("google-bert/bert-base-uncased", annotator.model.schema, torch.device("cpu"))
-        theirs = seconds(lambda: pipeline(few))
-        ours = median(seconds(lambda: annotator.model.annotate(few)) for _ in range(5))
-        print(
-            f"  dutt2021 at BERT-base size: {theirs / 3:.1f} s a document, {theirs / ours:.0f} times as long",
-            flush=True,
-        )
+
+
+def compare_with_dutt(corpora: Path) -> None:
+    """On three snippets of middling length."""
+    gold, model = labelled_documents([corpora / "chemu-ref/valid"]), load("chemistry", device="cpu").model
+    few = sorted(gold, key=lambda document: len(document.text))[len(gold) // 4 :: len(gold) // 4][:3]
+    pipeline = dutt_pipeline("google-bert/bert-base-uncased", model.schema, torch.device("cpu"))
+    theirs, ours = seconds(lambda: pipeline(few)), median(seconds(lambda: model.annotate(few)) for _ in range(5))
+    print(f"dutt2021 at BERT-base size: {theirs / 3:.1f} s a document, {theirs / ours:.0f} times as long")
 
 
 if __name__ == "__main__":
     torch.set_num_threads(1)
-    for starter in SPLITS:
-        compare(starter, Path(sys.argv[1]), Path(sys.argv[2]))
+    for choice in sys.argv[3:] or [*SPLITS, "dutt2021"]:
+        starter, _, folder = choice.partition("=")
+        if starter == "dutt2021":
+            compare_with_dutt(Path(sys.argv[1]))
+        else:
+            compare(starter, folder or starter, Path(sys.argv[1]), Path(sys.argv[2]))

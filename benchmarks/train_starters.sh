@@ -1,88 +1,43 @@
 #!/usr/bin/env bash
-# Trains the three starters into OUT: encoders, then teachers, then a student of each. It resumes if stopped.
+# Trains the three starters into OUT, in about two and a half hours on one core. It resumes if stopped.
 # Usage: benchmarks/train_starters.sh CORPORA OUT [chemistry|oncology-es|clinical-es]...
-# It needs a GPU of 80 GB, on which the steps run side by side. Each step's output goes to OUT/STEP.log.
-# To ship a starter, replace all but the README.md in core/arcloop/starters/NAME with OUT/NAME.
+# To ship one, replace all but the README.md in core/arcloop/starters/NAME with OUT/NAME.
 set -euo pipefail
 corpora=$(realpath "$1") here=$(realpath "$(dirname "$0")")
 mkdir -p "$2" && cd "$2"
 shift 2
-export OMP_NUM_THREADS=1 TOKENIZERS_PARALLELISM=false
-base=${ENCODER:-FacebookAI/xlm-roberta-base} device=${DEVICE:-cuda} recipes=${RECIPES:-$here/recipes}
+export OMP_NUM_THREADS=1
+recipes=${RECIPES:-$here/recipes}
 patents=$corpora/uspto-procedures.jsonl.gz cases=$corpora/cantemist/unlabelled.jsonl.gz
 tumours=("$corpora/cantemist/train" "$corpora/cantemist/dev1")
 
-# step NAME ARGUMENTS...: make the folder NAME, unless it is there. Two starters may ask for one step at once.
-step() {
-  (
-    flock 9
-    [ -d "$1" ] || arcloop "${@:2}" --out "$1" >"$1.log" 2>&1 || { echo "Failed: see $PWD/$1.log" >&2 && exit 1; }
-  ) 9>"$1.lock"
-}
+# step NAME ARGUMENTS...: make the folder NAME, unless it is there.
+step() { [ -d "$1" ] || arcloop "${@:2}" --device cpu --out "$1"; }
 
-# Wait for every job that this shell started, and fail if any did.
-finish() {
-  local failed=0
-  for job in $(jobs -p); do wait "$job" || failed=1; done
-  return $failed
-}
-
-masked=(--batch-size 128 --learning-rate 2e-4 --device "$device")
-# The validation splits only calibrate the scores: no weight is learnt or chosen on them.
-teacher=(--no-early-stopping --device "$device")
-student=(--compact --device "$device")
-
-spanish=("$cases" "${tumours[@]}" "$corpora/nubes/train")  # not CT-EBM-SP, whose terms are stricter
-spanish-transformer() { step spanish-transformer pretrain "${spanish[@]}" --encoder "$base" --epochs 3 "${masked[@]}"; }
-
+# Each --valid only calibrates the scores: no weight is learnt or chosen on it.
 chemistry() {
-  local gold=("$corpora/chemu-ref/train" --valid "$corpora/chemu-ref/valid")
-  (
-    step chemistry-encoder pretrain "$patents" "${gold[0]}" --encoder light --rows 16384 --epochs 10
-    step chemistry-light train "${gold[@]}" --recipe "$recipes/chemistry-light.toml" --no-early-stopping --compact
-  ) &
-  step chemistry-transformer pretrain "$patents" "${gold[0]}" --encoder "$base" --epochs 4 "${masked[@]}"
-  for seed in 1 2; do
-    step "chemistry-teacher-$seed" train "${gold[@]}" --recipe "$recipes/chemistry-teacher.toml" \
-      --encoder chemistry-transformer --seed $seed "${teacher[@]}" &
-  done
-  finish
-  step chemistry distil chemistry-teacher-1 --also chemistry-teacher-2 --also chemistry-light "${gold[@]}" \
-    --unlabelled "$patents" --recipe "$recipes/chemistry.toml" "${student[@]}"
+  local gold=("$corpora/chemu-ref/train" --valid "$corpora/chemu-ref/valid" --compact)
+  step chemistry-encoder pretrain "$patents" "${gold[0]}" --encoder light --rows 16384 --epochs 10
+  step chemistry-teacher train "${gold[@]}" --recipe "$recipes/chemistry-light.toml" --no-early-stopping
+  step chemistry distil chemistry-teacher "${gold[@]}" --unlabelled "$patents" --recipe "$recipes/chemistry.toml"
 }
 
+# It must not see CT-EBM-SP, whose terms are stricter than its own.
 oncology-es() {
-  local gold=("${tumours[@]}" --valid "$corpora/cantemist/dev2")
-  (
-    step oncology-encoder pretrain "$cases" "${tumours[@]}" --encoder light --width 192 --epochs 2
-    step oncology-light train "${gold[@]}" --recipe "$recipes/oncology-es-light.toml" --no-early-stopping --compact
-  ) &
-  step oncology-es-encoder pretrain "${spanish[@]}" --encoder light --rows 65536 --epochs 2 &
-  spanish-transformer &
-  [ -f assertions.jsonl ] || python "$here/assertions.py" examples "$corpora/nubes/train" assertions.jsonl "${tumours[@]}"
-  wait $!
-  for seed in 1 2 3; do
-    step "oncology-teacher-$seed" train "${gold[@]}" --attributes-from assertions.jsonl \
-      --recipe "$recipes/oncology-es-teacher.toml" --encoder spanish-transformer --seed $seed "${teacher[@]}" &
-  done
-  finish
-  step oncology-es distil oncology-teacher-1 --also oncology-teacher-2 --also oncology-teacher-3 --also oncology-light \
-    "${gold[@]}" --attributes-from assertions.jsonl --unlabelled "$cases" --unlabelled "$corpora/nubes/train" \
-    --recipe "$recipes/oncology-es.toml" "${student[@]}"
+  local gold=("${tumours[@]}" --valid "$corpora/cantemist/dev2" --compact) nubes=$corpora/nubes/train
+  step oncology-encoder pretrain "$cases" "${tumours[@]}" --encoder light --width 192 --epochs 2
+  step oncology-teacher train "${gold[@]}" --recipe "$recipes/oncology-es-light.toml" --no-early-stopping
+  python "$here/assertions.py" examples "$nubes" assertions.jsonl "${tumours[@]}"
+  python "$here/tumour_sentences.py" tumour-sentences.jsonl "$cases" "$nubes"
+  step oncology-es distil oncology-teacher "${gold[@]}" --attributes-from assertions.jsonl \
+    --unlabelled tumour-sentences.jsonl --recipe "$recipes/oncology-es.toml"
 }
 
 clinical-es() {
-  local gold=("$corpora/ct-ebm-sp/train" --valid "$corpora/ct-ebm-sp/dev")
-  step clinical-es-encoder pretrain "${spanish[@]}" "${gold[0]}" --encoder light --width 320 --rows 65536 --epochs 2 &
-  spanish-transformer
-  for seed in 1 2; do
-    step "clinical-teacher-$seed" train "${gold[@]}" --recipe "$recipes/clinical-es-teacher.toml" \
-      --encoder spanish-transformer --seed $seed "${teacher[@]}" &
-  done
-  finish
-  step clinical-es distil clinical-teacher-1 --also clinical-teacher-2 "${gold[@]}" --unlabelled "$cases" \
-    --recipe "$recipes/clinical-es.toml" "${student[@]}"
+  local trials=$corpora/ct-ebm-sp/train  # given twice below, to weigh more beside the cases
+  step clinical-encoder pretrain "$cases" "${tumours[@]}" "$trials" "$trials" --encoder light --epochs 1
+  step clinical-es train "$trials" --valid "$corpora/ct-ebm-sp/dev" --compact \
+    --recipe "$recipes/clinical-es.toml" --no-early-stopping
 }
 
-for name in ${@:-chemistry oncology-es clinical-es}; do "$name" & done
-finish
+for name in ${@:-chemistry oncology-es clinical-es}; do "$name"; done

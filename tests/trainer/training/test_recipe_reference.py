@@ -25,4 +25,4 @@ def test_the_reference_has_every_key_with_its_default():
 def test_the_references_example_and_the_benchmarks_recipes_are_read(tmp_path):
     (tmp_path / "example.toml").write_text(PAGE.split("```")[1].removeprefix("toml"))
     assert read_recipe(str(tmp_path / "example.toml")).network.hidden_width == 96
-    assert all(read_recipe(str(path)).name == path.stem for path in (ROOT / "benchmarks/recipes").glob("*.toml"))
+    assert all(read_recipe(str(path)).name == path.stem for path in (ROOT / "benchmarks/recipes").rglob("*.toml"))
