@@ -63,6 +63,7 @@ def command(
     if not report["pairs"]:
         say("No document has two annotators yet.")
     for pair in report["pairs"]:
+        both = " and ".join(names.get(annotator, annotator) for annotator in pair["annotators"])
         rows = [
             (kind, label, score(f1))
             for kind in KINDS
@@ -70,7 +71,7 @@ def command(
             if f1 is not None
         ]
         table(
-            f"Annotators {' and '.join(names.get(one, one) for one in pair['annotators'])}, on {pair['documents']} document(s)",
+            f"Annotators {both}, on {pair['documents']} document(s)",
             ("", "Label", "F1"),
             rows,
         )
