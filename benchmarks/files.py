@@ -1,8 +1,9 @@
 """What large files cost to read and write, and how soon one past a limit is refused. Linux only.
 
-python benchmarks/files.py ../shared/corpora/patents
+python benchmarks/files.py --patents ../shared/corpora/patents --reports 1000
 """
 
+import argparse
 import gzip
 import json
 import subprocess
@@ -99,11 +100,16 @@ def past_the_limits() -> Iterator[tuple[str, bytes]]:
 
 def main() -> None:
     """Print each figure as soon as it is measured."""
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--patents", type=Path, help="The folder of sample patents; without it, no bulk file is read.")
+    parser.add_argument("--reports", type=int, default=1000, help="The smaller number of reports.")
+    given = parser.parse_args()
     with tempfile.TemporaryDirectory() as temporary:
         scratch = Path(temporary)
-        compare("bulk file, 12 MB", 10, lambda n_times: convert_bulk(Path(sys.argv[1]), scratch, n_times))
-        compare("convert, 5,000 reports", 5000, lambda count: convert_reports(scratch, count))
-        compare("export, 5,000 reports", 5000, lambda count: export_reports(scratch, count))
+        if given.patents:
+            compare("bulk file, 12 MB", 10, lambda n_times: convert_bulk(given.patents, scratch, n_times))
+        compare(f"convert, {given.reports:,} reports", given.reports, lambda count: convert_reports(scratch, count))
+        compare(f"export, {given.reports:,} reports", given.reports, lambda count: export_reports(scratch, count))
         for name, content in past_the_limits():
             (scratch / name).write_bytes(content)
             seconds, memory = cost("convert", scratch / name, scratch / "refused", status=1)
