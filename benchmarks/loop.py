@@ -242,44 +242,46 @@ def worse(setup: Setup) -> None:
 
 
 def from_nothing(setup: Setup) -> None:
-    """20 CT-EBM-SP documents, with no model that has seen that corpus; then the same with 9 more submitted unread."""
+    """20 corrected CT-EBM-SP documents and 700 open ones, with no model that has seen that corpus."""
     test = setup.documents("ct-ebm-sp/dev")
-    mentions, precisions, arcs, gaps, n_good, n_good_hidden = [], [], [], [], 0, 0
+    mentions, precisions, arcs, n_good, n_good_shown = [], [], [], 0, 0
     for seed in setup.seeds:
-        documents, scores = setup.documents("ct-ebm-sp/train", seed), []
-        for n_unread in (0, 9):
-            with project([*documents, *test], "none", [d.text for d in documents[40 : 40 + N_OPEN]]) as team:
-                annotate(team, documents[:20], careful, random.Random(seed))
-                annotate(
-                    team, documents[20 : 20 + n_unread], lambda shown, gold, rng: (shown, 2.0), random.Random(seed)
-                )
-                version = team.retrain()[-1]
-                found = suggested(team, test)
-                scores.append(f1(test, found))
-                if n_unread:
-                    continue
-                model = load_model(folder_of(team, version["number"]), "cpu")
-            model.decoding = model.decoding.model_copy(
-                update={"calibration": model.decoding.calibration.model_copy(update={"floors": {}})}
-            )
-            unhidden = metrics.by_label(
-                (g.relations, p.relations) for g, p in zip(test, model.annotate(test), strict=True)
-            )
-            good = {label for label, counts in unhidden.items() if counts.precision >= 0.5 and counts.predicted >= 10}
-            n_good += len(good)
-            n_good_hidden += len(good - {arc.label for document in found for arc in document.relations})
-            shown = metrics.total(metrics.relation_counts, zip(test, found, strict=True))
-            mentions.append(f1(test, found, metrics.mention_counts))
-            precisions.append(shown.precision)
-            arcs.append(shown.predicted / len(test))
-        gaps.append(scores[0] - scores[1])
-    print(
-        f"From nothing: {n_good - n_good_hidden} of the {n_good} arc labels that were right half of the time are shown"
-    )
+        documents = setup.documents("ct-ebm-sp/train", seed)
+        with project([*documents, *test], "none", [document.text for document in documents[20:]]) as team:
+            annotate(team, documents[:20], careful, random.Random(seed))
+            model = load_model(folder_of(team, team.retrain()[-1]["number"]), "cpu")
+            found = suggested(team, test)
+        no_floors = model.decoding.calibration.model_copy(update={"floors": {}})
+        model.decoding = model.decoding.model_copy(update={"calibration": no_floors})
+        unhidden = metrics.by_label((g.relations, p.relations) for g, p in zip(test, model.annotate(test), strict=True))
+        good = {label for label, counts in unhidden.items() if counts.precision >= 0.5 and counts.predicted >= 10}
+        n_good += len(good)
+        n_good_shown += len(good & {arc.label for document in found for arc in document.relations})
+        shown = metrics.total(metrics.relation_counts, zip(test, found, strict=True))
+        mentions.append(f1(test, found, metrics.mention_counts))
+        precisions.append(shown.precision)
+        arcs.append(shown.predicted / len(test))
+        print(f"  seed {seed}: mentions {mentions[-1]:.3f}, {shown.correct} of {shown.predicted} arcs", flush=True)
+    print(f"From nothing: {n_good_shown} of the {n_good} arc labels that were right half of the time are shown")
     show("mention F1", mentions)
     show("share of the shown arcs that are right", precisions)
     show("arcs shown per document", arcs)
-    show("F1 lost when 3 tasks in 10 are submitted unread", gaps)
+
+
+def unread(setup: Setup) -> None:
+    """14 careful tasks of chemistry with TIME, beside the same with 6 more that were submitted unread."""
+    gaps = []
+    for seed in setup.seeds:
+        documents, scores = list(map(with_times, setup.documents("chemu-ref/valid", seed))), []
+        for n_unread in (0, 6):
+            with project(documents, setup.chemistry, setup.procedures(seed)) as team:
+                annotate(team, documents[14 : 14 + n_unread], lambda shown, *_: (shown, 2.0), random.Random(seed))
+                annotate(team, documents[:14], careful, random.Random(seed))
+                team.retrain()
+                scores.append(f1(documents[20:], suggested(team, documents[20:])))
+        gaps.append(scores[0] - scores[1])
+    print("3 tasks in 10 submitted unread:")
+    show("F1 lost", gaps)
 
 
 def edits(setup: Setup) -> None:
@@ -303,7 +305,7 @@ def edits(setup: Setup) -> None:
             print(f"  {name}: {', '.join(f'{fmean(values):.1f}' for values in zip(*by_seed, strict=True))}", flush=True)
 
 
-TRIALS = {trial.__name__: trial for trial in (memory, new_label, term_list, worse, from_nothing, edits)}
+TRIALS = {trial.__name__: trial for trial in (memory, new_label, term_list, worse, unread, from_nothing, edits)}
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)

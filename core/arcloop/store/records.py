@@ -137,9 +137,10 @@ class Run:
 
 
 class JobKind(StrEnum):
-    """The first three are a run's steps. The backend does a refresh itself, and workers do the rest."""
+    """The first four are a run's steps. The backend does a refresh itself, and workers do the rest."""
 
     PREPARE = "prepare"
+    PRETRAIN = "pretrain"
     MEMBER = "member"
     FINISH = "finish"
     REFRESH = "refresh"

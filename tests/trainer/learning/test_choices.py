@@ -105,19 +105,10 @@ def test_calibrating_twice_on_the_same_documents_counts_them_once():
 
 def test_with_cuda_the_light_model_keeps_learning_and_the_ensemble_is_tried_beside_it(garden_model):
     serving = Served("v", garden_model, ProjectSettings())
-    assert [(recipe.name, start) for track in Track for recipe, start in [choose_recipe(serving, [], track)]] == [
+    assert [(recipe.name, start) for track in Track for recipe, start in [choose_recipe(serving, track)]] == [
         ("light", garden_model),
         ("ensemble", None),
     ]
     due = [trial_is_due(serving, *counts, cuda=True) for counts in ((12, 0), (200, 0), (250, 200), (300, 200))]
     assert due == [False, True, False, True] and not trial_is_due(serving, 200, 0, cuda=False)
     assert not trial_is_due(replace(serving, settings=ProjectSettings(recipe="light")), 200, 0, cuda=True)
-
-
-@pytest.mark.parametrize(
-    ("text", "encoder"),
-    [("Paciente con fiebre y dolor en el costado.", "oncology-es"), ("Potilaalla on kuumetta ja yskää.", "light")],
-)
-def test_a_start_from_nothing_borrows_the_encoder_of_a_starter_in_that_language(text, encoder):
-    recipe, start = choose_recipe(Served("v", None, ProjectSettings()), [Document(text=text)], Track.MAIN)
-    assert (set(recipe.encoders), start) == ({encoder}, None)

@@ -3,14 +3,17 @@
 import pytest
 
 from arcloop.models.manifest import read_manifest
+from arcloop.neural.weights import read_tensors
 from arcloop.store import jobs, runs, versions
 from arcloop.store.records import JobKind
 from arcloop_labelstudio.config.writer import write_config
+from arcloop_trainer.jobs import pretrain
 from arcloop_trainer.jobs.context import JobContext, LeaseLost
 from arcloop_trainer.learning import recipes
 from arcloop_trainer.learning.comparison import counts_by_label
 from arcloop_trainer.learning.material import Material
 from arcloop_trainer.training.plan import Plan
+from arcloop_trainer.training.recipe import read_recipe
 from events import moment
 from samples import GARDEN, garden, marked, scrambled
 from team import Team
@@ -179,3 +182,22 @@ def test_a_new_label_is_learnt_from_a_few_tasks_and_the_old_ones_are_kept(tmp_pa
     assert version["promoted"] and "adds DAY" in version["reason"]
     counts = counts_by_label(zip(map(dated, NOTES), team.ask([note.text for note in NOTES]), strict=True))
     assert set(counts) == {"DAY", "PLANT", "TOOL", "CUTS", "code"} and min(found.f1 for found in counts.values()) > 0.8
+
+
+def test_a_project_with_no_model_first_reads_its_own_texts_and_serves_nothing_useless(tmp_path, monkeypatch):
+    small = read_recipe("fresh").adjusted(n_members=1, epochs=1)
+    monkeypatch.setattr(recipes, "read_recipe", lambda name: small)
+    monkeypatch.setattr(recipes, "MIN_PRETRAINING_WORDS", 500)
+    monkeypatch.setattr(pretrain, "MAX_EPOCHS", 1)
+    team = Team(tmp_path, model="none")
+    team.add([note.text for note in garden(30, seed=6)])
+    team.correct(NOTES)
+    team.request_run()
+    team.work(until=JobKind.PRETRAIN)
+    assert [job["name"] for job in team.status()["jobs"]] == ["Reading the project's texts"]
+    team.work(until=JobKind.FINISH)
+    [work] = team.service.settings.models.glob("*/work-*")
+    pretrained, trained = (read_tensors(work / name / "weights.safetensors") for name in ("encoder", "member-0"))
+    assert (pretrained["table.weight"] - trained["encoder.table.weight"]).abs().mean() < 0.002
+    team.work()
+    assert not team.status()["versions"][0]["promoted"] and team.ask([NOTES[0].text])[0].mentions  # from memory

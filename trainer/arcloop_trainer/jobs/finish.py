@@ -12,7 +12,7 @@ from arcloop.store import corrections, projects, runs, versions
 from arcloop.store.records import Run, RunState, Track
 from arcloop_labelstudio.config.reader import read_config
 from arcloop_trainer.jobs.context import JobContext, sweep
-from arcloop_trainer.jobs.member import read_work
+from arcloop_trainer.jobs.prepare import read_work
 from arcloop_trainer.learning.examination import Examination, examine
 from arcloop_trainer.learning.gate import Verdict
 from arcloop_trainer.learning.held_out import seen_by

@@ -1,14 +1,15 @@
 """A run's middle jobs: each trains one member of the candidate."""
 
+from collections.abc import Sequence
 from dataclasses import replace
+from itertools import accumulate
 
 from arcloop.document import Document
-from arcloop.errors import ArcloopError
 from arcloop.models.manifest import read_manifest
 from arcloop.store import projects
 from arcloop_labelstudio.config.reader import read_config
 from arcloop_trainer.jobs.context import JobContext
-from arcloop_trainer.jobs.prepare import MATERIAL, PLAN
+from arcloop_trainer.jobs.prepare import ENCODER, read_work
 from arcloop_trainer.learning.incumbent import Incumbent
 from arcloop_trainer.learning.material import Material
 from arcloop_trainer.learning.rehearsal import labelled
@@ -18,13 +19,12 @@ from arcloop_trainer.training.fit import Step
 from arcloop_trainer.training.members import train_member
 from arcloop_trainer.training.plan import Plan
 
+_MAX_REHEARSED = 350_000  # characters; a run draws on no more than this
 
-def read_work(context: JobContext) -> tuple[Plan, Material]:
-    """What `prepare` left in the run's work folder."""
-    if not (context.work / MATERIAL).is_file():
-        raise ArcloopError(f"{context.work} lacks {MATERIAL}. Do the backend and the workers share the models folder?")
-    plan = Plan.from_json((context.work / PLAN).read_text(), relative_to=context.settings.models)
-    return plan, Material.from_json((context.work / MATERIAL).read_text())
+
+def _first(texts: Sequence[str]) -> list[str]:
+    sizes = accumulate(map(len, texts))
+    return [text for text, size in zip(texts, sizes, strict=True) if size <= _MAX_REHEARSED]
 
 
 def _rehearsal(context: JobContext, plan: Plan, material: Material) -> list[Document]:
@@ -42,7 +42,9 @@ def _rehearsal(context: JobContext, plan: Plan, material: Material) -> list[Docu
     # Without the config, so that the labels are spelt as the model spells them, and those that it hides are kept.
     teacher = Suggester(incumbent.model, memory=incumbent.suggester.memory)
     wanted = plan.labels.names | plan.labels.attribute_names
-    return labelled(material.to_rehearse, teacher, incumbent.record, known=incumbent.labels & wanted, wanted=wanted)
+    return labelled(
+        _first(material.to_rehearse), teacher, incumbent.record, known=incumbent.labels & wanted, wanted=wanted
+    )
 
 
 def work(context: JobContext) -> None:
@@ -52,6 +54,8 @@ def work(context: JobContext) -> None:
         context.progress = step.fraction
 
     plan, material = read_work(context)
+    if (encoder := context.work / ENCODER).exists():
+        plan = replace(plan, specs=tuple(spec.model_copy(update={"encoder": str(encoder)}) for spec in plan.specs))
     plan = replace(plan, rehearsal=_rehearsal(context, plan, material))
     train_member(plan, context.job.member, context.work, device=context.settings.device, report=report)
     with context.finishing():

@@ -7,7 +7,10 @@ from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
 
+from sqlalchemy import Connection
+
 from arcloop.document import Document
+from arcloop.errors import ArcloopError
 from arcloop.files import new_file
 from arcloop.models.lineage import Lineage
 from arcloop.models.manifest import read_manifest
@@ -24,14 +27,14 @@ from arcloop_labelstudio.sync import try_sync
 from arcloop_trainer.jobs.context import JobContext, sweep
 from arcloop_trainer.learning.held_out import assign_sides, seen_by
 from arcloop_trainer.learning.material import Material, read_lessons, read_unlabelled, restricted
-from arcloop_trainer.learning.recipes import choose_recipe, trial_is_due
+from arcloop_trainer.learning.recipes import choose_recipe, pretraining_pays, trial_is_due
 from arcloop_trainer.suggesting.choice import Served, replace_damaged, served
 from arcloop_trainer.suggesting.evidence import Lesson
 from arcloop_trainer.suggesting.suggester import respelled
 from arcloop_trainer.training.plan import Plan, make_plan
 
 log = logging.getLogger(__name__)
-PLAN, MATERIAL = "plan.json", "material.json"
+PLAN, MATERIAL, ENCODER = "plan.json", "material.json", "encoder"  # in the run's work folder
 MIN_REPLAYED = 50
 MAX_WATCHED = 60  # open tasks
 
@@ -105,7 +108,7 @@ def _plan(material: Material, serving: Served, run: Run) -> Plan | None:
     train, valid = ([lesson.gold for lesson in side] for side in (material.train, material.held_out))
     if (train or valid) and (base := serving.settings.base_corpus):
         train += _replayed(base, material, config.names, run.id)
-    recipe, start = choose_recipe(serving, train, run.track)
+    recipe, start = choose_recipe(serving, run.track)
     if not train or not (start or any(document.mentions for document in train)):
         return None
     if start is None:
@@ -127,8 +130,24 @@ def _ask_for_trial(context: JobContext, project: Project, serving: Served) -> No
             runs.request_run(db, project.key, "a trial of the ensemble", track=Track.TRIAL)
 
 
+def read_work(context: JobContext) -> tuple[Plan, Material]:
+    """What `prepare` left in the run's work folder."""
+    if not (context.work / MATERIAL).is_file():
+        raise ArcloopError(f"{context.work} lacks {MATERIAL}. Do the backend and the workers share the models folder?")
+    plan = Plan.from_json((context.work / PLAN).read_text(), relative_to=context.settings.models)
+    return plan, Material.from_json((context.work / MATERIAL).read_text())
+
+
+def add_members(db: Connection, context: JobContext, plan: Plan) -> None:
+    """Add a job for each of the plan's members. A trial's all go to the GPU's queue, out of the main run's way."""
+    is_trial = runs.by_id(db, context.run_id).track == Track.TRIAL
+    for index in range(len(plan.specs)):
+        gpu = is_trial or not plan.is_light(index)
+        jobs.add_job(db, context.job.project, JobKind.MEMBER, run=context.run_id, member=index, gpu=gpu)
+
+
 def work(context: JobContext) -> None:
-    """Write the material and the plan, and add a job for each member. With nothing to learn, end the run."""
+    """Write the material and the plan, and add the run's next jobs. With nothing to learn, end the run."""
     settings, key = context.settings, context.job.project
     sweep(context.database, settings, key)
     replace_damaged(context.database, settings, key)
@@ -150,6 +169,7 @@ def work(context: JobContext) -> None:
         _ask_for_trial(context, project, serving)
     with context.finishing() as db:
         runs.update_run(db, run.id, revision=material.revision, basis=runs.basis_of(project))
-        for index in range(len(plan.specs)):
-            gpu = run.track == Track.TRIAL or not plan.is_light(index)
-            jobs.add_job(db, key, JobKind.MEMBER, run=run.id, member=index, gpu=gpu)
+        if pretraining_pays(plan, material.texts()):
+            jobs.add_job(db, key, JobKind.PRETRAIN, run=run.id)
+        else:
+            add_members(db, context, plan)

@@ -1,8 +1,9 @@
 """A run's steps, in order. Each is a job in a process of its own, and they hand on through the run's work folder.
 
 1. prepare.py reads the corrections, sets some aside to judge on, and writes the material and the plan.
-2. member.py trains one member of the model, on the corrections and on rehearsed open tasks. Members run side by side.
-3. finish.py joins the members, sets each label's threshold, asks the gate, and records the version.
+2. pretrain.py reads the project's own texts. Only a run that starts from nothing has this step.
+3. member.py trains one member of the model, on the corrections and on rehearsed open tasks. Members run side by side.
+4. finish.py joins the members, sets each label's threshold, asks the gate, and records the version.
 
 If the version is served, the backend then pushes its suggestions to Label Studio: refresh.py.
 """
@@ -15,6 +16,7 @@ from arcloop_trainer.jobs.context import JobContext
 
 _TITLES = {
     JobKind.PREPARE: "Reading the corrections",
+    JobKind.PRETRAIN: "Reading the project's texts",
     JobKind.MEMBER: "Training member {}",
     JobKind.FINISH: "Comparing with the serving model",
     JobKind.REFRESH: "Refreshing suggestions",
@@ -23,7 +25,7 @@ _TITLES = {
 
 
 def next_step(jobs: Sequence[Job]) -> JobKind | None:
-    """The job that a running run needs now, given those that it has. `prepare` adds the members' jobs itself."""
+    """The job that a running run needs now, given those that it has. The first two add their successors."""
     if not jobs:
         return JobKind.PREPARE
     return JobKind.FINISH if all(job.state == JobState.DONE for job in jobs) else None

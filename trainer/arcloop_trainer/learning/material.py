@@ -20,7 +20,8 @@ from arcloop_trainer.suggesting.evidence import Lesson, lesson_of
 from arcloop_trainer.suggesting.tasks import why_unreadable
 
 CHARACTERS_PER_DOCUMENT = 3000  # with max_training_documents, bounds a run on long documents too
-MAX_OPEN_TEXTS, MAX_OPEN_CHARACTERS = 400, 600_000
+MAX_OPEN_TEXTS, MAX_OPEN_CHARACTERS = 1000, 1_500_000
+_MAX_OPEN_LENGTH = 20_000  # characters
 _IMPORT_GAP = 0.5  # seconds between two tasks' making, beyond which they did not come in one import
 _PAGE = 100
 
@@ -37,6 +38,10 @@ class Material:
     held_out: list[Lesson]
     to_rehearse: list[str]
     to_watch: list[str]  # never rehearsed, so that the gate can see what a candidate does to unseen text
+
+    def texts(self) -> list[str]:
+        """Every text but the held-out ones, without annotations."""
+        return [*(lesson.gold.text for lesson in self.train), *self.to_rehearse, *self.to_watch]
 
     def to_json(self) -> str:
         """For the run's later jobs, which may be on other hosts."""
@@ -139,7 +144,7 @@ def read_unlabelled(
     known, texts, size = {lesson.gold.text for lesson in taken}, [], 0
     for text in (by_id[id_] for id_ in sample):
         if text and text not in known and size < MAX_OPEN_CHARACTERS:
-            text = text[: MAX_OPEN_CHARACTERS // 30]
+            text = text[:_MAX_OPEN_LENGTH]
             if not why_unreadable(text, config, len(text)):
                 texts.append(text)
                 size += len(text)

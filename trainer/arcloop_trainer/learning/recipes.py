@@ -1,21 +1,20 @@
 """What a run trains, and from which model."""
 
-from collections import Counter
 from collections.abc import Sequence
 from pathlib import Path
 
-from arcloop.document import Document
-from arcloop.models.catalogue import starters
 from arcloop.models.config import LIGHT
 from arcloop.models.manifest import read_manifest
 from arcloop.store.records import Track
+from arcloop.words import count_words
 from arcloop_trainer.suggesting.choice import Served
+from arcloop_trainer.training.plan import Plan
 from arcloop_trainer.training.recipe import Recipe, read_recipe
 
 MIN_TRIAL_DOCUMENTS = 200  # with fewer, an ensemble that starts from nothing cannot beat a starter
 TRIAL_GROWTH = 1.5  # a trial takes hours, so the next waits for this many times the gold
-# A language's commonest words, and the starter whose encoder has read the most of it.
-_LANGUAGES = {"oncology-es": ("el", "los", "las", "del", "con", "y"), "chemistry": ("the", "of", "and", "with", "was")}
+FRESH = "fresh"
+MIN_PRETRAINING_WORDS = 30_000
 
 
 def _is_light(serving: Served) -> bool:
@@ -31,15 +30,7 @@ def _made_by(serving: Served) -> Recipe | None:
     return Recipe.model_validate({key: value for key, value in about["recipe"].items() if key != "decoding"})
 
 
-def starter_for(documents: Sequence[Document]) -> str | None:
-    """An installed starter in these documents' language, if there is one."""
-    words = Counter(word for document in documents[:200] for word in document.text[:2000].lower().split())
-    counts = {name: sum(words[word] for word in common) for name, common in _LANGUAGES.items()}
-    name = max(counts, key=counts.__getitem__)
-    return name if counts[name] > 0.04 * words.total() and name in starters() else None
-
-
-def choose_recipe(serving: Served, documents: Sequence[Document], track: Track) -> tuple[Recipe, Path | None]:
+def choose_recipe(serving: Served, track: Track) -> tuple[Recipe, Path | None]:
     """The recipe to train, and the serving model's folder if that recipe can continue it."""
     own, made_by = serving.settings, _made_by(serving)
     if track == Track.TRIAL:
@@ -53,7 +44,7 @@ def choose_recipe(serving: Served, documents: Sequence[Document], track: Track) 
     elif serving.folder:
         recipe = read_recipe("light")
     else:
-        return read_recipe("light").adjusted(encoders=[starter_for(documents) or LIGHT], n_members=1), None
+        return read_recipe(FRESH), None
     if own.encoder:
         recipe = recipe.adjusted(encoders=[name.strip() for name in own.encoder.split(",")])
     if recipe.architecture == "joint" and set(recipe.encoders) == {LIGHT}:
@@ -62,6 +53,14 @@ def choose_recipe(serving: Served, documents: Sequence[Document], track: Track) 
         same_encoders = made_by and {Path(e).name for e in made_by.encoders} == {Path(e).name for e in recipe.encoders}
         continues = bool(made_by and made_by.architecture == recipe.architecture and same_encoders)
     return recipe, serving.folder if continues else None
+
+
+def pretraining_pays(plan: Plan, texts: Sequence[str]) -> bool:
+    """Whether a run should first learn the project's language from its own texts.
+
+    On a new schema that helps far more than a starter's encoder, which has kept only what its own labels needed.
+    """
+    return plan.recipe.name == FRESH and not plan.start and sum(map(count_words, texts)) >= MIN_PRETRAINING_WORDS
 
 
 def trial_is_due(serving: Served, n_documents: int, n_at_last_trial: int, *, cuda: bool) -> bool:

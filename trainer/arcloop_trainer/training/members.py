@@ -9,7 +9,6 @@ from pathlib import Path
 import torch
 
 from arcloop.models.config import LIGHT
-from arcloop.models.manifest import read_manifest
 from arcloop.neural.devices import choose_device
 from arcloop.neural.folder import WEIGHTS, assemble, build_member, load_model, member_folder, save_model
 from arcloop.neural.member import Epochs, Example, Member
@@ -19,13 +18,12 @@ from arcloop.scoring.calibration import Calibration
 from arcloop.scoring.metrics import pooled_counts, relation_counts, total
 from arcloop_trainer.training.fit import Step, fit
 from arcloop_trainer.training.lexical import teach_terms
-from arcloop_trainer.training.plan import Plan, encoder_donor, pretrained_light
+from arcloop_trainer.training.plan import Plan, pretrained_light
 
 Report = Callable[[int, Step], None]
 REHEARSAL_RATIO = 1.5  # rehearsed words for each word of gold, while the gold is small beside what the model knows
 _LEAST_REHEARSED = 1500  # words in an epoch
 _REHEARSAL_GROUP = 4  # documents that are drawn together
-_ENCODER_SHAPE = {"n_rows", "feature_width", "hidden_width", "n_layers"}
 
 
 def _first_weights(plan: Plan, index: int) -> Member:
@@ -36,13 +34,6 @@ def _first_weights(plan: Plan, index: int) -> Member:
         network = spec.network.model_copy(update=shape)
         member = build_member(spec.model_copy(update={"encoder": LIGHT, "network": network}), plan.labels)
         inherit(member.encoder, read_tensors(Path(spec.encoder) / WEIGHTS))
-        return member
-    if spec.encoder != LIGHT and (donor := encoder_donor(spec.encoder)):
-        lent = read_manifest(donor).members[0].network.model_dump(include=_ENCODER_SHAPE)
-        network = spec.network.model_copy(update=lent)
-        member = build_member(spec.model_copy(update={"encoder": LIGHT, "network": network}), plan.labels)
-        weights = read_tensors(member_folder(donor, 0) / WEIGHTS)
-        inherit(member, {name: tensor for name, tensor in weights.items() if name.startswith("encoder.")})
         return member
     return build_member(spec, plan.labels)
 

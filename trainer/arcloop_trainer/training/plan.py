@@ -10,10 +10,9 @@ from typing import Any
 from arcloop.document import Document
 from arcloop.errors import ModelError
 from arcloop.formats.jsonl import from_record, to_record
-from arcloop.models.catalogue import starters
 from arcloop.models.config import LIGHT, MemberSpec, Schema
 from arcloop.models.lineage import Lineage, read_lineage
-from arcloop.models.manifest import MANIFEST, Decoding, read_manifest
+from arcloop.models.manifest import Decoding, read_manifest
 from arcloop.words import count_words
 from arcloop_trainer.training.recipe import Recipe, Schedule
 
@@ -21,12 +20,6 @@ LIGHT_ENCODER_FILE = "light-encoder.json"
 MIN_BODY_SHARE = 0.15
 _FEW_WORDS, _MOSTLY_MARKED = 400, 0.6  # either makes a training set a list of terms rather than a corpus
 _WELL_TRAINED = 100  # documents
-
-
-def encoder_donor(encoder: str) -> Path | None:
-    """The starter or model folder that `encoder` names, if its first member has a light encoder to lend."""
-    folder = Path(encoder) if (Path(encoder) / MANIFEST).is_file() else starters().get(encoder)
-    return folder if folder and read_manifest(folder).members[0].encoder == LIGHT else None
 
 
 def pretrained_light(encoder: str) -> dict[str, int] | None:
@@ -52,7 +45,7 @@ class Plan:
     def is_light(self, index: int) -> bool:
         """Whether a member has the light encoder, which needs no GPU."""
         encoder = self.specs[index].encoder
-        return encoder == LIGHT or bool(pretrained_light(encoder) or encoder_donor(encoder))
+        return encoder == LIGHT or bool(pretrained_light(encoder))
 
     def may_forget(self) -> bool:
         """Whether a well-trained model goes on with far less than it learnt from, and nothing to rehearse."""
@@ -72,10 +65,7 @@ class Plan:
 
     def lineage(self) -> Lineage:
         """All the gold behind the model that this plan makes."""
-        lineage = read_lineage(self.start) | Lineage.of(document.text for document in self.train)
-        for encoder in {spec.encoder for spec in self.specs} - {LIGHT}:
-            lineage |= read_lineage(encoder_donor(encoder))
-        return lineage
+        return read_lineage(self.start) | Lineage.of(document.text for document in self.train)
 
     def schedule(self, index: int) -> Schedule:
         """How long and how fast one member is trained."""
