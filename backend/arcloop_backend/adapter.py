@@ -1,20 +1,31 @@
-"""Arcloop as a label-studio-ml model, for teams that deploy with that package. Needs the `label-studio-ml` extra."""
+"""Arcloop as a label-studio-ml model, for teams that deploy with that package.
+
+It is tested with 1.0.9, the newest release, which the `label-studio-ml` extra installs. The unreleased version 2 has
+no manager and no model folder; it is provided for too, but has been tried only on a stand-in.
+"""
 
 import os
 import tempfile
 from functools import cache
-from typing import Any
+from typing import Any, cast
 
-from flask import Flask, Response, jsonify, request
-from label_studio_ml.api import init_app
-from label_studio_ml.model import LabelStudioMLBase, LabelStudioMLManager
+from flask import Flask, Response, has_request_context, jsonify, request
 
 from arcloop.json_input import parse_json
+from arcloop_backend import codes
 from arcloop_backend.app import guard, refuse
 from arcloop_backend.background import start_background
 from arcloop_backend.protocol import Predict
 from arcloop_backend.service import Service
 from arcloop_labelstudio.payloads import checked
+
+try:
+    from label_studio_ml import model as their_model
+    from label_studio_ml.api import init_app
+except ImportError as error:
+    raise ImportError(
+        f"The adapter needs label-studio-ml 1.0.9: install Arcloop with its `label-studio-ml` extra. ({error})"
+    ) from error
 
 
 @cache
@@ -25,10 +36,14 @@ def _service() -> Service:
     return service
 
 
-class ArcloopModel(LabelStudioMLBase):  # type: ignore[misc]
+class ArcloopModel(their_model.LabelStudioMLBase):  # type: ignore[misc]
+    """Every object of this class is a view of the same backend, with the settings in the environment."""
+
     def predict(self, tasks: list[dict[str, Any]], **kwargs: Any) -> list[dict[str, Any]]:
-        # Version 1.0.9 keeps one model for all projects and passes neither on, so the request is asked.
-        sent = (request.get_json(silent=True) or {}) if request else {}
+        """A prediction for each task, in order."""
+        # Version 1.0.9 passes on neither the project nor its config, and version 2 takes `params` apart.
+        is_asked = has_request_context() and request.path == "/predict"
+        sent = parse_json(request.get_data()) if is_asked else {}
         own = tasks[0].get("project") if tasks and isinstance(tasks[0], dict) else None
         body = {
             "tasks": tasks,
@@ -41,6 +56,7 @@ class ArcloopModel(LabelStudioMLBase):  # type: ignore[misc]
     def process_event(
         self, event: str, data: dict[str, Any], job_id: str | None = None, additional_params: Any = None
     ) -> dict[str, str]:
+        """Store one of Label Studio's events. The worker trains when enough have come."""
         return _service().take({**data, "action": event})
 
     def fit(self, *args: Any, **kwargs: Any) -> dict[str, str]:
@@ -49,18 +65,27 @@ class ArcloopModel(LabelStudioMLBase):  # type: ignore[misc]
         return self.process_event(event, data) if event and data else {"status": "ignored"}
 
 
+def _their_app() -> Flask:
+    if not (manager := getattr(their_model, "LabelStudioMLManager", None)):
+        return cast(Flask, init_app(model_class=ArcloopModel))
+    app = init_app(model_class=ArcloopModel, model_dir=tempfile.mkdtemp(prefix="arcloop-"))
+    manager.fetch()  # else /predict fails until a /setup has made the model object
+    return cast(Flask, app)
+
+
 def create_app() -> Flask:
     """label-studio-ml's own app with our model, and with our access control.
 
     Events go to the model directly: the package would start a process for each and answer before
     it is stored. /setup names the version that predictions carry, or each would be fetched again.
     """
-    service = _service()
-    app: Flask = init_app(model_class=ArcloopModel, model_dir=tempfile.mkdtemp(prefix="arcloop-"))
-    LabelStudioMLManager.fetch()  # else /predict fails until a /setup has made the model object
+    service, app = _service(), _their_app()
+    app.register_blueprint(codes.code_lists(service))
 
     @app.before_request
     def before() -> Response | None:
+        if request.blueprint == codes.BLUEPRINT:  # which has keys of its own
+            return None
         try:
             guard(service)
             if request.path == "/versions":

@@ -17,7 +17,7 @@ def code_lists(service: Service) -> Blueprint:
     """The key in the address takes the place of the backend's password, which annotators do not have."""
     routes = Blueprint(BLUEPRINT, __name__)
 
-    @routes.get(f"{CODES_PATH}/<int(max={2**62}):number>/<key>")
+    @routes.route(f"{CODES_PATH}/<int(max={2**62}):number>/<key>")
     def codes(number: int, key: str) -> Response:
         secret = service.settings.secret
         with service.database.read() as db:

@@ -208,13 +208,13 @@ def lacking(what):
 
 
 @contextmanager
-def running_up(command, home, *, ending=signal.SIGINT, environment=None):
+def running_up(command, home, *flags, ending=signal.SIGINT, environment=None):
     """Yields the process and its settings, then checks that `ending` leaves none of its processes."""
     if not home.exists():
         (home / "label-studio").mkdir(parents=True)
         shutil.copy(empty_studio_database(studio_program()), home / "label-studio/label_studio.sqlite3")
     output = home / "output"
-    arguments = map(str, ("up", "--home", home, "--port", free_port(), "--studio-port", free_port()))
+    arguments = map(str, ("up", "--home", home, "--port", free_port(), "--studio-port", free_port(), *flags))
     with output.open("w") as file:
         up = subprocess.Popen(
             [*command, *arguments], stdout=file, stderr=file, cwd=home, env=environment or clean_environment()

@@ -2,8 +2,10 @@
 
 import json
 import os
+import re
 import shutil
 import subprocess
+from pathlib import Path
 
 import httpx
 import pytest
@@ -27,7 +29,7 @@ def services(tmp_path):
     candidates = [os.environ.get("ARCLOOP_TEST_COMPOSE", "docker-compose")], ["docker", "compose"]
     if not (compose := next(filter(works, candidates), None)):
         lacking("Docker Compose is not installed")
-    folder = shutil.copytree(DOCKER, tmp_path / "docker", ignore=shutil.ignore_patterns(".env"))
+    folder = shutil.copytree(DOCKER, tmp_path / "docker", ignore=shutil.ignore_patterns(".env", "corpora"))
     subprocess.run([folder / "make-env.sh"], check=True)
     assert (folder / ".env").stat().st_mode & 0o077 == 0
 
@@ -47,6 +49,11 @@ def test_the_files_are_valid_and_publish_only_to_loopback(services):
     [alias] = cpu["backend"]["networks"]["default"]["aliases"]
     assert "." in alias and alias in cpu["worker"]["environment"]["ARCLOOP_BACKEND_URL"]
     assert gpu["worker"]["deploy"]["resources"]["reservations"]["devices"][0]["driver"] == "nvidia"
+    assert not {cpu[name]["image"] for name in cpu if "build" in cpu[name]} & {gpu[name]["image"] for name in gpu}
+    [working_directory] = re.findall(r"^WORKDIR (.+)", (DOCKER / "Dockerfile").read_text(), re.MULTILINE)
+    for name in ("backend", "worker"):  # a worker reads the base corpus and the terminology
+        [shared] = [Path(volume["source"]) for volume in cpu[name]["volumes"] if volume["target"] == working_directory]
+        assert shared.stat().st_uid == int(gpu[name]["build"]["args"]["USER_ID"]) != 0
     stages = {stage.split("\n")[0]: stage for stage in (DOCKER / "Dockerfile").read_text().split("FROM base AS ")}
     assert all("\nUSER arcloop\n" in stages[found["worker"]["build"]["target"]] for found in (cpu, gpu))
 

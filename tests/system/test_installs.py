@@ -12,6 +12,9 @@ import sys
 import httpx
 import pytest
 import typer
+from packaging.requirements import Requirement
+from packaging.specifiers import SpecifierSet
+from packaging.utils import canonicalize_name
 
 import arcloop.api
 from arcloop.models.catalogue import starters
@@ -116,6 +119,19 @@ def test_the_label_studio_ml_adapter_serves_and_trains(wheel, garden_model, tiny
     finally:
         stop(server)
         stack.__exit__()
+
+
+def test_the_pins_install_on_debian_12s_own_python():
+    pins = [
+        Requirement(line.partition("#")[0])
+        for line in (ROOT / "constraints.txt").read_text().splitlines()
+        if line[:1].isalpha()
+    ]
+    names = {canonicalize_name(pin.name) for pin in pins if not pin.marker}
+    needs = {found.name: found.metadata.get("Requires-Python", "") for found in importlib.metadata.distributions()}
+    assert [
+        name for name, need in needs.items() if canonicalize_name(name) in names and "3.11.2" not in SpecifierSet(need)
+    ] == []
 
 
 def test_help_imports_nothing_heavy():
