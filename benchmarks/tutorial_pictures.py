@@ -9,7 +9,7 @@ from playwright.sync_api import Page, sync_playwright
 
 sys.path.append(str(Path(__file__).parents[1] / "tests/support"))
 from editor import Editor, expect, local_page
-from servers import wait_for
+from servers import suggested_tasks, wait_for
 from tutorial import Reader, started
 
 IMAGES = Path(__file__).parents[1] / "docs/images"
@@ -22,7 +22,7 @@ def follow(reader: Reader, page: Page) -> None:
     page.screenshot(path=IMAGES / "tutorial-preview.png")
 
     print(imported := reader.follow(3))
-    reader.suggested_tasks()
+    suggested_tasks(reader.studio, 1)
     editor = Editor(page, reader.settings.label_studio_url, reader.settings.label_studio_password, imported.split()[-1])
     expect(editor.regions.first).to_be_visible()
     page.wait_for_timeout(2000)  # the arcs are drawn last

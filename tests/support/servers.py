@@ -44,6 +44,18 @@ def wait_for(condition, seconds=120):
     return found
 
 
+def suggested_tasks(api, project):
+    """The project's tasks by id, each with its `suggestion`, once all have one."""
+
+    def ready():
+        found = {prediction["task"]: prediction for prediction in api.call("GET", "/api/predictions/", project=project)}
+        return len(found) == len(tasks) and found
+
+    tasks = sorted((task for page, _ in api.task_pages(project) for task in page), key=lambda task: task["id"])
+    suggestions = wait_for(ready, 300)
+    return [task | {"suggestion": suggestions[task["id"]]} for task in tasks]
+
+
 def clean_environment():
     return {name: value for name, value in os.environ.items() if not name.startswith("ARCLOOP_")}
 

@@ -9,7 +9,7 @@ from pathlib import Path
 from arcloop_cli.up.supervisor import arcloop
 from arcloop_labelstudio.client import studio_of
 from samples import ROOT
-from servers import clean_environment, running_up, wait_for
+from servers import clean_environment, running_up, suggested_tasks
 
 PAGE = ROOT / "docs/tutorial.md"
 
@@ -48,20 +48,11 @@ class Reader:
         self.steps_done.add(step)
         return done.stdout
 
-    def suggested_tasks(self):
-        """Every task, once each has its suggestions."""
-
-        def ready():
-            tasks = [task for page, _ in self.studio.task_pages(1) for task in page]
-            return all(task["predictions"] for task in tasks) and sorted(tasks, key=lambda task: task["id"])
-
-        return wait_for(ready)
-
     def annotate(self):
         """Accept every suggestion. A colleague does two tasks too, and deletes an arc from one of them."""
         colleague = self.studio.call("POST", "/api/users/", {"email": "colleague@example.com", "username": "colleague"})
-        for index, task in enumerate(self.suggested_tasks()):
-            suggestion, address = task["predictions"][-1], f"/api/tasks/{task['id']}/annotations/"
+        for index, task in enumerate(suggested_tasks(self.studio, 1)):
+            suggestion, address = task["suggestion"], f"/api/tasks/{task['id']}/annotations/"
             sent = {"result": suggestion["result"], "parent_prediction": suggestion["id"], "lead_time": 55 + index % 5}
             if index < 2:
                 arc = next(item for item in sent["result"] if item["type"] == "relation")

@@ -16,7 +16,7 @@ from arcloop_cli.up.supervisor import answers, arcloop
 from arcloop_labelstudio.client import studio_of
 from editor import Editor, expect, local_page
 from samples import content
-from servers import clean_environment, free_port, running_up, wait_for
+from servers import clean_environment, free_port, running_up, suggested_tasks, wait_for
 
 
 def correct_in_browser(editor, studio, project, starter, name, delete, add):
@@ -45,11 +45,7 @@ def check_printed_links(chromium, output, settings, studio, project):
         page.get_by_role("link", name="Chemistry").click()
         assert page.url == f"{settings.backend_url}/projects/{project}"
 
-    def scored():
-        tasks = [task for page, _ in studio.task_pages(project) for task in page]
-        return all(task["predictions"] for task in tasks) and tasks
-
-    first = min(wait_for(scored), key=lambda task: task["predictions"][-1]["score"])
+    first = min(suggested_tasks(studio, project), key=lambda task: task["suggestion"]["score"])
     with local_page(chromium) as page:
         editor = Editor(
             page,
