@@ -65,6 +65,7 @@ def _common(
 
 
 def main() -> None:
+    """Run the command line. An error ends it with a message and status 1, never with a traceback."""
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")  # a label or a title may be beyond the locale
     try:

@@ -1,3 +1,5 @@
+"""`arcloop retrain`."""
+
 import time
 from typing import Annotated
 

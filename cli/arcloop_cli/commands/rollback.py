@@ -1,3 +1,5 @@
+"""`arcloop rollback`."""
+
 from typing import Annotated
 
 from typer import Argument

@@ -1,3 +1,5 @@
+"""`arcloop secret`."""
+
 from arcloop_cli.options import Home
 
 

@@ -1,3 +1,5 @@
+"""`arcloop serve`."""
+
 from typing import Annotated
 
 from typer import Option

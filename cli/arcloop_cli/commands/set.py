@@ -1,3 +1,5 @@
+"""`arcloop set`."""
+
 from pathlib import Path
 from typing import Annotated
 

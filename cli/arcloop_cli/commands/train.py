@@ -1,3 +1,5 @@
+"""`arcloop train`."""
+
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 

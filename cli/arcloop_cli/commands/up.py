@@ -1,3 +1,5 @@
+"""`arcloop up`."""
+
 from pathlib import Path
 from typing import Annotated
 

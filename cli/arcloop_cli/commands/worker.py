@@ -1,3 +1,5 @@
+"""`arcloop worker`."""
+
 from typing import Annotated
 
 from typer import Option
