@@ -69,7 +69,7 @@ class Editor:
         page.fill("input[name=email]", LOGIN)
         page.fill("input[name=password]", password)
         page.press("input[name=password]", "Enter")
-        page.wait_for_url(lambda address: "/user/login" not in address)
+        page.wait_for_url(lambda address: "/user/login" not in address, wait_until="domcontentloaded")
         self.regions = page.locator(".lsf-htx-richtext .htx-highlight")
         self.arc_labels = page.locator(".relations-overlay text")
 
