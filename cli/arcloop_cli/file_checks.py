@@ -91,7 +91,7 @@ def check_folder(folder: Path) -> list[Check]:
                 return _summary("Backup", [model.cause for model in damaged], f"{folder} is whole")
         except ArcloopError as error:
             return [Check("Backup", False, str(error))]
-    if folder.name.endswith(".training") and folder.is_dir():
+    if folder.name.endswith((".training", ".distilling")) and folder.is_dir():
         return _summary("Checkpoints", _checkpoint_faults(folder), f"{folder} is whole")
     if not (folder / MANIFEST).exists() and str(folder) not in starters():
         return [Check("Folder", False, f"{folder} is neither a backup, a model nor a .training folder.")]
