@@ -66,7 +66,7 @@ def test_every_command_shown_exists_with_its_flags(page):
 
 
 def test_every_command_is_run_by_some_test():
-    """Tests run a command through the `cli` fixture, `arcloop(...)` or some `run(...)`, with its name as the first string."""
+    """A command is run if its name is the first string given to `cli`, `arcloop` or some `run`."""
     run = set()
     for path in ROOT.glob("tests/**/*.py"):
         for call in ast.walk(ast.parse(path.read_text())):
