@@ -70,7 +70,7 @@ def test_every_command_is_run_by_some_test():
     run = set()
     for path in ROOT.glob("tests/**/*.py"):
         for call in ast.walk(ast.parse(path.read_text())):
-            if isinstance(call, ast.Call) and re.fullmatch(r"cli|arcloop|(\w+\.)?run", ast.unparse(call.func)):
+            if isinstance(call, ast.Call) and re.fullmatch(r"(\w+\.)?(cli|run|arcloop)", ast.unparse(call.func)):
                 words = [argument.value for argument in call.args if isinstance(argument, ast.Constant)]
                 run.update(words[:1] if "--help" not in words else ())
     assert set(COMMANDS) - run == set()
