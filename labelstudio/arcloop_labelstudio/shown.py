@@ -59,6 +59,8 @@ def _likeness(annotation: AnnotationRecord, suggested: object) -> int:
             likeness -= 2
         elif region.get("origin") in _FROM_PREDICTION:
             likeness += 2 + (region.get("score") == scores[span])
+        else:  # a script gives no origin
+            likeness += "score" in region and region["score"] == scores[span]
     return likeness
 
 

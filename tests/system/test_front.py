@@ -1,5 +1,7 @@
 """The front of the queue in the real Label Studio: memory and versions change its predictions in place."""
 
+import time
+
 import pytest
 
 from arcloop.store import projects, queries, versions
@@ -58,7 +60,7 @@ def test_versions_reuse_each_prediction_and_we_know_what_an_open_task_was_shown(
         stack.connect(studio, project)
         wait_for(lambda: studio.api.project(project)["model_version"].startswith("garden-"))
         before = predictions(studio, project)
-        [opened] = before[tasks[0]]
+        [opened], opened_at = before[tasks[0]], time.time()
         for _ in range(2):
             name = f"arcloop-v{promote(stack, project, garden_model)}"
             wait_for(lambda name=name: studio.api.project(project)["model_version"] == name)
@@ -68,7 +70,7 @@ def test_versions_reuse_each_prediction_and_we_know_what_an_open_task_was_shown(
         }
         assert {p["model_version"] for p in after[tasks[1]]} == {"arcloop-v2", "the team's own"}
 
-        studio.submit(tasks[0], opened["result"], parent_prediction=opened["id"], lead_time=10**5)
+        studio.submit(tasks[0], opened["result"], parent_prediction=opened["id"], lead_time=time.time() - opened_at)
         studio.api.call("DELETE", f"/api/predictions/{after[tasks[2]][0]['id']}/")
         wait_for(lambda: tasks[2] in predictions(studio, project))
         with stack.database.read() as db:
