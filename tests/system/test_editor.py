@@ -90,7 +90,7 @@ def test_doubt_and_attributes_are_seen_without_a_click_and_can_be_corrected(stud
     assert [(arc.source, arc.target) for arc in corrected.relations] == [(fever, women)]
 
 
-def test_a_project_of_the_last_release_takes_up_the_new_config_and_loses_nothing(studio, editor, run, tmp_path):
+def test_a_project_of_the_last_release_takes_up_the_new_config_and_loses_nothing(studio, editor, run, cli, tmp_path):
     words = " ".join(f"[word{n}|ENTITY|{n}]" for n in range(8))
     document = marked(words, [("CONTAINED", "1", "0"), ("COREFERENCE", "2", "1")])
     project, task = annotated_project(studio, FORMER_CHEMISTRY, document)
@@ -98,7 +98,8 @@ def test_a_project_of_the_last_release_takes_up_the_new_config_and_loses_nothing
     run("export", project, "--out", tmp_path / "before")
     assert 'value="contains"' in run("reconfigure", project, "--dry-run").out
     assert "contains" not in studio.api.project(project)["label_config"]
-    assert "has the new config" in run("reconfigure", project).out and "up to date" in run("reconfigure", project).out
+    assert "has the new config" in cli("reconfigure", "--project", project).out
+    assert "up to date" in run("reconfigure", project).out
     run("export", project, "--out", tmp_path / "after", "--strict")
     assert (tmp_path / f"after/task-{task}.ann").read_text() == (tmp_path / f"before/task-{task}.ann").read_text()
 

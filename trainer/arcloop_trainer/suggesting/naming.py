@@ -20,7 +20,7 @@ from arcloop_labelstudio.results.guesses import Ends, ends_of, names_of, stamped
 from arcloop_labelstudio.results.reader import read_result
 from arcloop_trainer.suggesting.choice import served
 
-SURE = 0.8  # `benchmarks/arc_names.py` measures what this names, and how rightly
+SURE = 0.95  # `benchmarks/arc_names.py` measures what this names, and how rightly
 NameArcs = Callable[[Sequence[Document]], list[Document]]  # as `Model.name_arcs`
 
 
