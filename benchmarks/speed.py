@@ -41,6 +41,7 @@ def trained_spacy(language: str, corpus: Path, folder: Path) -> spacy.Language:
         random.Random(0).shuffle(examples)
         for example in examples:
             nlp.update([example], sgd=optimizer, drop=0.1)
+        folder.parent.mkdir(parents=True, exist_ok=True)
         nlp.to_disk(folder)
     return spacy.load(folder)
 
