@@ -31,23 +31,13 @@ def take_task(reader: Reader, page: Page, link: str) -> None:
     page.screenshot(path=IMAGES / "tutorial-task.png")
 
 
-def take_dashboard(page: Page, link: str) -> None:
-    """The project's page, by the link of step 5."""
-    page.goto(link)
-    page.get_by_role("link", name="procedures.csv").click()
-    page.wait_for_load_state()
-    page.screenshot(path=IMAGES / "tutorial-dashboard.png")
-
-
 if __name__ == "__main__":
     with (
         tempfile.TemporaryDirectory() as user,
-        started(Path(user), min_corrections=1000) as team,
+        started(Path(user)) as team,
         sync_playwright() as playwright,
         local_page(playwright.chromium.launch(executable_path=shutil.which("chromium")), viewport=VIEWPORT) as tab,
     ):
         team.follow(2)
         take_preview(team, tab)
         take_task(team, tab, team.follow(3).split()[-1])
-        team.annotate()
-        take_dashboard(tab, team.follow(5).split()[-1])

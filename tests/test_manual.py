@@ -66,11 +66,11 @@ def test_every_command_shown_exists_with_its_flags(page):
 
 
 def test_every_command_is_run_by_some_test():
-    """A command is run if its name is the first string given to `cli`, `arcloop` or some `run`."""
+    """A command is run if its name is the first string given to some `cli`, `run`, `json` or `arcloop`."""
     run = set()
     for path in ROOT.glob("tests/**/*.py"):
         for call in ast.walk(ast.parse(path.read_text())):
-            if isinstance(call, ast.Call) and re.fullmatch(r"(\w+\.)?(cli|run|arcloop)", ast.unparse(call.func)):
+            if isinstance(call, ast.Call) and re.fullmatch(r"(\w+\.)?(cli|run|json|arcloop)", ast.unparse(call.func)):
                 words = [argument.value for argument in call.args if isinstance(argument, ast.Constant)]
                 run.update(words[:1] if "--help" not in words else ())
     assert set(COMMANDS) - run == set()

@@ -35,7 +35,7 @@ def require_light(recipe: Recipe) -> None:
     if recipe.architecture != "joint" or not (recipe.encoders[0] == LIGHT or pretrained_light(recipe.encoders[0])):
         raise ModelError(
             f"A student is a light member, and {recipe.encoders[0]} is not a light encoder. "
-            "Give --encoder `light`, or a folder made by `arcloop pretrain --encoder light`."
+            "Give --encoder `light`, or a folder made by `arcloop pretrain TEXTS --encoder light --out DIR`."
         )
 
 
