@@ -24,7 +24,7 @@ from arcloop.neural.folder import load_model
 from arcloop.scoring import metrics
 from arcloop.store import versions
 from arcloop_labelstudio.config.reader import read_config
-from arcloop_labelstudio.export_file import read_any
+from arcloop_labelstudio.corpora.export_file import read_any
 from arcloop_labelstudio.tasks import config_for
 from arcloop_trainer.learning.material import restricted
 from arcloop_trainer.suggesting.phrases import PhrasedText

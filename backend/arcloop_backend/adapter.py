@@ -14,7 +14,7 @@ from flask import Flask, Response, has_request_context, jsonify, request
 from arcloop.json_input import parse_json
 from arcloop_backend import codes
 from arcloop_backend.app import guard, refuse
-from arcloop_backend.background import start_background
+from arcloop_backend.background.threads import start_background
 from arcloop_backend.protocol import Predict
 from arcloop_backend.service import Service
 from arcloop_labelstudio.payloads import checked

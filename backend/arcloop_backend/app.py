@@ -54,12 +54,14 @@ def refuse(error: Exception, *, as_page: bool = False) -> Response:
 
 
 def guard(service: Service) -> None:
+    """Raise unless the request is allowed and its body is within the limit."""
     admit(request, service.settings.secret)
     if (request.content_length or 0) > (limit := service.settings.max_body_bytes):
         raise TooLarge(f"The body has {request.content_length} bytes; the limit is {limit} (max_body_bytes).")
 
 
 def create_app(service: Service) -> Flask:
+    """The backend's routes and pages, on this service."""
     app, monitor, turnstile = Flask(__name__, static_folder=None), Monitor(service), Turnstile()
     app.register_error_handler(Exception, lambda error: refuse(error, as_page=is_browser()))
     app.register_blueprint(dashboard(service))

@@ -9,7 +9,7 @@ from arcloop.errors import ArcloopError
 from arcloop.processes import listen
 from arcloop_backend.access import is_loopback
 from arcloop_backend.app import create_app
-from arcloop_backend.background import start_background
+from arcloop_backend.background.threads import start_background
 from arcloop_backend.service import MAX_PREDICTING, Service
 from arcloop_backend.turnstile import MAX_DOWNLOADS, MAX_PAGES
 

@@ -12,6 +12,8 @@ from arcloop_trainer.status import status
 
 
 class Monitor(Collector):
+    """Counts requests, and reads each project's state whenever it is scraped."""
+
     def __init__(self, service: Service) -> None:
         self.service, self.registry = service, CollectorRegistry()
         self.requests = Counter("arcloop_requests", "Requests answered.", ["route", "status"], registry=self.registry)
@@ -20,13 +22,16 @@ class Monitor(Collector):
         self.registry.register(self)
 
     def observe(self, route: str, status_code: int, seconds: float) -> None:
+        """Count one answered request."""
         self.requests.labels(route, status_code).inc()
         self.seconds.labels(route).observe(seconds)
 
     def exposition(self) -> bytes:
+        """The body of /metrics."""
         return generate_latest(self.registry)
 
     def collect(self) -> Iterator[GaugeMetricFamily]:
+        """The gauges, as Prometheus's client asks for them."""
         glance(self.service.database, self.service.settings)
         with self.service.database.read() as db:
             found = status(db, self.service.settings)

@@ -33,6 +33,8 @@ class Setup(_OfProject):
 
 
 class Predict(_OfProject):
+    """Tasks are checked one by one, so that an odd one costs only its own suggestion."""
+
     tasks: list[Any]
     label_config: str | None = None
     params: Any = None

@@ -47,6 +47,7 @@ def start_child(
 
 
 def kill_group(child: subprocess.Popen[bytes]) -> None:
+    """Kill a child and all that it started, if they still run."""
     with suppress(ProcessLookupError, PermissionError):
         os.killpg(child.pid, signal.SIGKILL)
 
@@ -77,6 +78,7 @@ def when_parent_ends(action: Callable[[], object]) -> None:
 
 
 def listen(host: str, port: int, flag: str = "--port") -> socket.socket:
+    """A listening socket. If the port is taken, the error names the `flag` that chooses another."""
     try:
         return socket.create_server(
             (host, port), family=socket.AF_INET6 if ":" in host else socket.AF_INET, backlog=1024
@@ -95,6 +97,7 @@ class _RunnableFormatter(logging.Formatter):
 
 
 def log_to_stderr() -> None:
+    """Log Arcloop's own messages from INFO up, and other libraries' warnings."""
     handler = logging.StreamHandler()
     handler.setFormatter(_RunnableFormatter("%(asctime)s %(levelname)s %(message)s"))
     logging.basicConfig(level=logging.WARNING, handlers=[handler])

@@ -14,7 +14,7 @@ from arcloop.store.records import Project
 from arcloop_backend.protocol import Busy
 from arcloop_backend.service import Service
 from arcloop_labelstudio.client import studio_of
-from arcloop_labelstudio.exporting import ExportOptions
+from arcloop_labelstudio.corpora.exporting import ExportOptions
 from arcloop_labelstudio.sync import try_sync
 from arcloop_trainer.leading.packing import pack
 

@@ -27,8 +27,8 @@ def command(
     from arcloop_cli.corpora import note_columns
     from arcloop_cli.home import current_project
     from arcloop_cli.terminal import print_json, progress, say, warn
-    from arcloop_labelstudio.export_file import all_formats
-    from arcloop_labelstudio.exporting import ExportOptions, export_project, read_shares
+    from arcloop_labelstudio.corpora.export_file import all_formats
+    from arcloop_labelstudio.corpora.exporting import ExportOptions, export_project, read_shares
     from arcloop_trainer.suggesting.naming import name_outstanding
 
     try:

@@ -71,9 +71,9 @@ def command(
     from arcloop_cli.home import remember_studio, required_studio, settings_of
     from arcloop_labelstudio.client import project_title
     from arcloop_labelstudio.connection import connect
+    from arcloop_labelstudio.corpora.importing import import_staged
     from arcloop_labelstudio.corpora.staged import Staged
     from arcloop_labelstudio.corpora.task_list import labelling_link
-    from arcloop_labelstudio.importing import import_staged
     from arcloop_labelstudio.sync import sync
 
     settings, report = settings_of(home, url, token), Report()

@@ -9,7 +9,7 @@ from arcloop.models.catalogue import starters
 from arcloop.models.manifest import read_manifest
 from arcloop_labelstudio.client import LabelStudio
 from arcloop_labelstudio.config.writer import config_of_model
-from arcloop_labelstudio.importing import import_corpus
+from arcloop_labelstudio.corpora.importing import import_corpus
 
 TEXTS = Path(__file__).with_name("demo")
 TITLES = {

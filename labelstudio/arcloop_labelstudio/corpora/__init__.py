@@ -1,1 +1,1 @@
-"""The parts of importing and exporting a corpus."""
+"""Importing a corpus into a project, and exporting a project's gold."""

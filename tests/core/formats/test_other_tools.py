@@ -6,7 +6,7 @@ from hypothesis import strategies as st
 
 from arcloop.errors import FormatError
 from arcloop.json_input import parse_items
-from arcloop_labelstudio.export_file import read_any
+from arcloop_labelstudio.corpora.export_file import read_any
 from user_files import causes, marks, read, zipped
 
 TEXT = "The kiln at Ashford fires."

@@ -11,7 +11,7 @@ from arcloop.errors import ArcloopError
 from arcloop.settings import Settings
 from arcloop.store import jobs, projects, runs, tables, versions
 from arcloop.store.database import Database, StoreError
-from arcloop_labelstudio.exporting import ExportOptions, export_project
+from arcloop_labelstudio.corpora.exporting import ExportOptions, export_project
 from arcloop_labelstudio.gold import gold_tasks
 from arcloop_labelstudio.intake import take_event
 from arcloop_labelstudio.payloads import Event, checked

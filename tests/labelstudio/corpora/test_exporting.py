@@ -5,8 +5,8 @@ import pytest
 from arcloop.errors import ArcloopError
 from arcloop.store.database import Database
 from arcloop_labelstudio.config.reader import read_config
-from arcloop_labelstudio.export_file import read_any
-from arcloop_labelstudio.exporting import ExportOptions, export_project
+from arcloop_labelstudio.corpora.export_file import read_any
+from arcloop_labelstudio.corpora.exporting import ExportOptions, export_project
 from arcloop_labelstudio.intake import take_event
 from arcloop_labelstudio.payloads import Event, checked
 from arcloop_labelstudio.results.writer import write_result

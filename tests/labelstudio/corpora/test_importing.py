@@ -11,7 +11,7 @@ from arcloop.formats.corpus import Corpus
 from arcloop.formats.entry import Entry
 from arcloop_labelstudio.client import LabelStudio, LabelStudioError
 from arcloop_labelstudio.corpora.copies import CopyFinder
-from arcloop_labelstudio.importing import import_corpus
+from arcloop_labelstudio.corpora.importing import import_corpus
 from samples import GARDEN
 from user_files import BACKGROUND, PROCEDURE, read
 

@@ -12,7 +12,7 @@ from arcloop.scoring.calibration import WITHHELD, Calibration
 from arcloop.settings import ProjectSettings
 from arcloop.store.records import Track
 from arcloop.words import text_digest
-from arcloop_labelstudio.export_file import read_any
+from arcloop_labelstudio.corpora.export_file import read_any
 from arcloop_trainer.learning.held_out import assign_sides
 from arcloop_trainer.learning.recipes import choose_recipe, trial_is_due
 from arcloop_trainer.learning.scrambling import scrambled as why_scrambled

@@ -197,7 +197,9 @@ def test_a_project_with_no_model_first_reads_its_own_texts_and_serves_nothing_us
     assert [job["name"] for job in team.status()["jobs"]] == ["Reading the project's texts"]
     team.work(until=JobKind.FINISH)
     [work] = team.service.settings.models.glob("*/work-*")
-    pretrained, trained = (read_tensors(work / name / "weights.safetensors") for name in ("encoder", "member-0/member-0"))
+    pretrained, trained = (
+        read_tensors(work / name / "weights.safetensors") for name in ("encoder", "member-0/member-0")
+    )
     assert (pretrained["table.weight"] - trained["encoder.table.weight"]).abs().mean() < 0.002
     team.work()
     assert not team.status()["versions"][0]["promoted"] and team.ask([NOTES[0].text])[0].mentions  # from memory

@@ -21,7 +21,7 @@ from arcloop.words import text_digest
 from arcloop_labelstudio.client import studio_of
 from arcloop_labelstudio.config.project import config_of
 from arcloop_labelstudio.config.reader import LabelConfig, read_config
-from arcloop_labelstudio.export_file import read_any
+from arcloop_labelstudio.corpora.export_file import read_any
 from arcloop_labelstudio.reading import labels_in
 from arcloop_labelstudio.sync import try_sync
 from arcloop_trainer.jobs.context import JobContext, sweep

@@ -13,7 +13,7 @@ from arcloop.store import ledger, projects
 from arcloop.store.database import Database
 from arcloop.store.records import Project
 from arcloop_labelstudio.client import studio_of
-from arcloop_labelstudio.exporting import ExportOptions, export_project
+from arcloop_labelstudio.corpora.exporting import ExportOptions, export_project
 from arcloop_labelstudio.sync import try_sync
 from arcloop_trainer.leading.concerns import WORDING, Concern, listing
 from arcloop_trainer.leading.counting import is_current

@@ -10,9 +10,9 @@ import redis
 
 from arcloop.errors import describe
 from arcloop.store import jobs, projects
-from arcloop_backend.bookkeeper import Bookkeeper, Doubler
-from arcloop_backend.namer import Namer
-from arcloop_backend.refresher import Refresher
+from arcloop_backend.background.bookkeeper import Bookkeeper, Doubler
+from arcloop_backend.background.namer import Namer
+from arcloop_backend.background.refresher import Refresher
 from arcloop_backend.service import Service
 from arcloop_labelstudio.client import studio_of
 from arcloop_labelstudio.sync import try_sync

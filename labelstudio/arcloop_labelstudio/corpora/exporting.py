@@ -25,7 +25,7 @@ from arcloop.words import text_digest
 from arcloop_labelstudio.client import task_link
 from arcloop_labelstudio.config.project import config_of
 from arcloop_labelstudio.corpora.datasheet import Datasheet
-from arcloop_labelstudio.export_file import all_formats
+from arcloop_labelstudio.corpora.export_file import all_formats
 from arcloop_labelstudio.gold import GoldTask, agreement_of, iter_gold_tasks
 from arcloop_labelstudio.reading import Reading
 from arcloop_labelstudio.tasks import NAME, entry_of, metadata_of
