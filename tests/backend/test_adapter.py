@@ -12,7 +12,7 @@ import pytest
 from flask import Flask, jsonify, request
 
 from arcloop.store import projects, queries
-from arcloop_backend import background
+from arcloop_backend.background import threads
 from events import annotated, predict_body
 from samples import garden
 
@@ -39,7 +39,7 @@ def init_app(model_class, basic_auth_user=None, basic_auth_pass=None):
 @pytest.fixture
 def adapter(monkeypatch, garden_model):
     monkeypatch.setenv("ARCLOOP_MODEL", str(garden_model))
-    monkeypatch.setattr(background, "start_background", lambda service: None)
+    monkeypatch.setattr(threads, "start_background", lambda service: None)
     monkeypatch.setitem(sys.modules, "label_studio_ml", SimpleNamespace(model=SimpleNamespace(LabelStudioMLBase=Base)))
     monkeypatch.setitem(sys.modules, "label_studio_ml.api", SimpleNamespace(init_app=init_app))
     yield importlib.import_module(ADAPTER)

@@ -19,7 +19,8 @@ def latest(db: Connection, project: int) -> Audit | None:
 
 def checked_until(db: Connection, project: int) -> int | None:
     """The latest audit's `revision`, without reading its findings."""
-    return db.scalar(sa.select(audits.c.revision).filter_by(project=project))
+    revision: int | None = db.scalar(sa.select(audits.c.revision).filter_by(project=project))
+    return revision
 
 
 def replace(db: Connection, project: int, findings: list[dict[str, Any]], revision: int = 0) -> None:

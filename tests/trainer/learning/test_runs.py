@@ -184,7 +184,7 @@ def test_a_new_label_is_learnt_from_a_few_tasks_and_the_old_ones_are_kept(tmp_pa
     assert set(counts) == {"DAY", "PLANT", "TOOL", "CUTS", "code"} and min(found.f1 for found in counts.values()) > 0.8
 
 
-def test_a_project_with_no_model_first_reads_its_own_texts_and_serves_nothing_useless(tmp_path, monkeypatch):
+def test_with_no_model_a_project_reads_its_own_texts_and_serves_nothing_useless(tmp_path, monkeypatch):
     small = read_recipe("fresh").adjusted(n_members=1, epochs=1)
     monkeypatch.setattr(recipes, "read_recipe", lambda name: small)
     monkeypatch.setattr(recipes, "MIN_PRETRAINING_WORDS", 500)

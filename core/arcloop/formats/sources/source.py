@@ -97,7 +97,8 @@ class Source:
             line += block.count(b"\n")
 
     def _readable_lines(self, block: bytes, first_line: int) -> str:
-        lines, faults = [], {}
+        lines: list[str] = []
+        faults: dict[int, str] = {}
         for number, line in enumerate(block.split(b"\n"), first_line):
             try:
                 lines.append(decode(line, self.place, first_line=number))

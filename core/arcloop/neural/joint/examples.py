@@ -101,6 +101,7 @@ class Examples:
         self.rates = _opening_rates([source.layout for source in self.sources]) if spec.network.near_miss_share else {}
 
     def __call__(self, rng: random.Random) -> list[JointExample]:
+        """One epoch's examples, drawn afresh."""
         network, examples = self.spec.network, []
         for original in self.sources:
             document = self.swapper.varied(original.document, rng)
