@@ -128,7 +128,9 @@ def test_a_projects_model_reaches_no_other_project(backend, garden_model):
 def test_the_secret_guards_every_route_but_health(backend):
     _, client = backend(secret="sesame")
     for rule in client.application.url_map.iter_rules():
-        path = rule.build({"number": 1, "action": "retrain", "filename": "style.css"}, append_unknown=False)[1]
+        values = {"number": 1, "action": "retrain", "filename": "style.css", "key": "guess"}
+        path = rule.build(values, append_unknown=False)[1]
+        expected = {"/health": 200, "/codes/1/guess": 404}.get(path, 401)  # a list of codes has a key of its own
         method = "POST" if "POST" in rule.methods else "GET"
         for given in (
             {},
@@ -136,7 +138,7 @@ def test_the_secret_guards_every_route_but_health(backend):
             {"auth": ("é", "é")},
             {"headers": {"Authorization": "Bearer sesame"}},
         ):
-            assert client.open(path, method=method, **given).status_code == (200 if path == "/health" else 401)
+            assert client.open(path, method=method, **given).status_code == expected
     assert client.get("/health").json == {"status": "UP"}
     assert (
         'arcloop_requests_total{route="/predict",status="401"} 4.0' in client.get("/metrics", auth=("x", "sesame")).text

@@ -38,7 +38,7 @@ def test_a_term_list_teaches_its_terms_and_codes_and_costs_nothing_else(cli, tmp
 def test_forgetting_is_warned_of_and_unlabelled_texts_prevent_it(cli, garden_model, tmp_path, monkeypatch):
     monkeypatch.setattr(plan, "_WELL_TRAINED", 10)
     monkeypatch.setattr(plan, "_FEW_WORDS", 0)
-    (tmp_path / "r.toml").write_text("[retraining]\nepochs = 25\nlearning_rate = 3e-2\nbatch_words = 2000\n")
+    (tmp_path / "r.toml").write_text("[retraining]\nepochs = 12\nlearning_rate = 5e-3\nbatch_words = 2000\n")
     others = [
         marked(f"Day {n}: the saw and the knife were sold, but not the [oak|PLANT].", name=f"d{n}") for n in range(3)
     ]
