@@ -9,19 +9,23 @@ from collections import Counter
 from collections.abc import Sequence
 from dataclasses import replace
 from functools import cached_property
-from itertools import accumulate
+from itertools import accumulate, pairwise
 from typing import Protocol
 
 from arcloop.assessment import Assessment
 from arcloop.codes.acronyms import with_acronyms_coded
-from arcloop.codes.scored import TAUGHT, code_of, with_code
+from arcloop.codes.grades import stated_grade
+from arcloop.codes.icdo import parse_morphology
+from arcloop.codes.scored import TAUGHT, Coded, code_of, with_code
 from arcloop.codes.terminology import Terminology
+from arcloop.codes.terms import grade_ahead
 from arcloop.document import CODE, Document, Mention, Span
 from arcloop.models.config import Schema, Thresholds
 
 _SHORT_LINE = 160  # characters: a diagnosis, and not running text
 # The scores of a term that the model did not mark. In running text, one word is often a department's or a drug's name.
 _IN_SHORT_LINE, _SEVERAL_WORDS, _ONE_WORD = 0.9, 0.7, 0.5
+_GRADE_REACH, _LATE_GRADE = 70, 0.8  # characters after a mention, and the chance that a grade in them is its own
 _N_SAMPLED_NAMES = 200
 
 
@@ -60,7 +64,8 @@ class TermFinder:
         if self._model and wanted:
             for place, qualified in zip(wanted, self._model.qualify([found[at] for at in wanted]), strict=True):
                 found[place] = qualified
-        return [self.coded(_merged(own, terms.mentions)) for own, terms in zip(documents, found, strict=True)]
+        merged = (_merged(own, terms.mentions) for own, terms in zip(documents, found, strict=True))
+        return [self._with_late_grades(self.coded(document)) for document in merged]
 
     def coded(self, document: Document) -> Document:
         """The same mentions, each with the likeliest code of the list, or with none."""
@@ -73,7 +78,27 @@ class TermFinder:
             # The model took it for another kind of thing, so only the term's very words may overrule that.
             is_free = coded.code not in self._terminology.labels and not self._coded_labels
             coded = coded if is_free and self._terminology.is_term(phrase) else None
+        if coded and mention.score and mention.score < _IN_SHORT_LINE and self._terminology.is_term(phrase):
+            mention = replace(mention, score=max(mention.score, _score(document.text, mention.fragments[0])))
         return with_code(mention, coded)
+
+    def _with_late_grades(self, document: Document) -> Document:
+        """In "carcinoma de esófago, grado 2", the mention runs on to the grade, and its code gets the digit."""
+        longer = {}
+        for mention, following in pairwise([*document.mentions, None]):
+            parts = parse_morphology(mention.code or "")
+            if not parts or parts.grade or not parts.takes_grade or len(mention.fragments) > 1:
+                continue
+            if not _is_in_short_line(document.text, mention.fragments[0]):
+                continue
+            limit = min(following.start if following else len(document.text), mention.end + _GRADE_REACH)
+            if grade := grade_ahead(document.text[mention.end : limit]):
+                graded = str(parts._replace(grade=stated_grade([grade.stem])))
+                score = min(mention.attribute_scores[CODE], _LATE_GRADE)
+                if graded in self._terminology:
+                    whole = replace(mention, fragments=(Span(mention.start, mention.end + grade.end),))
+                    longer[mention] = with_code(whole, Coded(graded, score))
+        return document.with_mentions(longer) if longer else document
 
     def _terms(self, document: Document) -> list[Mention]:
         """Each term in the text that is not within one of the document's mentions."""

@@ -4,7 +4,8 @@ It has a weight only for a feature and a class that were seen together. Every ot
 made of unknown features gives every class the same small chance.
 """
 
-from collections.abc import Sequence
+import math
+from collections.abc import Iterator, Sequence
 from hashlib import blake2b
 from typing import NamedTuple
 
@@ -15,7 +16,7 @@ Hashes = NDArray[np.uint32]
 
 _MAX_CLASSES_PER_FEATURE = 16  # its commonest; this bounds the cost of a word that half the terms hold
 _N_EPOCHS, _N_BATCHES = 10, 64
-_RATE = 0.5  # of Adagrad
+_RATE, _FIRST_SQUARE = 0.5, 0.01  # of Adagrad; the second keeps a small first slope from making a full step
 _SHRINKAGE = 0.1  # the L2 penalty on each weight, against a loss that is summed over the examples
 
 
@@ -33,7 +34,7 @@ class Linear(NamedTuple):
 
     def bounds(self, features: Hashes) -> NDArray[np.intp]:
         """(2, features): where each feature's rows start and end."""
-        return np.stack([np.searchsorted(self.features, features, side) for side in ("left", "right")])
+        return np.array([self.features.searchsorted(features), self.features.searchsorted(features, "right")])
 
     def chances(self, features: Hashes, n_classes: int) -> NDArray[np.float64]:
         """The probability of each class."""
@@ -49,33 +50,45 @@ def _ranges(starts: NDArray[np.intp], ends: NDArray[np.intp]) -> NDArray[np.intp
     return np.repeat(ends - sizes.cumsum(), sizes) + np.arange(sizes.sum())
 
 
+class _Example(NamedTuple):
+    """An example as rows of the model. Its candidates are the classes that those rows name."""
+
+    bounds: NDArray[np.int32]  # as `Linear.bounds`
+    candidates: NDArray[np.uint16]  # for each row, which candidate it speaks for
+    is_right: NDArray[np.bool_]  # for each candidate
+    importance: float
+
+
 def fit_linear(examples: Sequence[Hashes], classes: Sequence[int], counts: Sequence[int], n_classes: int) -> Linear:
     """Fit by Adagrad. An example that was seen more often weighs a little more."""
     model, n_uses = _blank(examples, classes)
-    wanted, importance = np.array(classes), 1 + np.log(counts)
-    bounds = [model.bounds(example) for example in examples]
-    n_rows = np.array([(ends - starts).sum() for starts, ends in bounds])
-    squares = np.full(len(model.weights), 1e-2)
-    for epoch in range(_N_EPOCHS):
-        for batch in _batches(examples, epoch):
-            rows = _ranges(*np.concatenate([bounds[index] for index in batch], 1))
-            owners = np.repeat(np.arange(len(batch)), n_rows[batch])
-            errors = _errors(model, rows, owners, wanted[batch], n_classes) * importance[batch][owners]
-            # The penalty is shared out among the examples that use a weight, so that a step touches no others.
-            slopes = errors + _SHRINKAGE * model.weights[rows] / n_uses[rows]
-            touched, places = np.unique(rows, return_inverse=True)
-            gradient = np.bincount(places, slopes)
-            squares[touched] += gradient**2
-            model.weights[touched] -= _RATE * gradient / np.sqrt(squares[touched])
+    prepared = [_prepared(model, *example) for example in zip(examples, classes, counts, strict=True)]
+    # The penalty is shared out among the examples that use a weight, so that a step touches no others.
+    penalties = _SHRINKAGE / n_uses
+    gradient, squares = np.zeros(len(model.weights)), np.full(len(model.weights), _FIRST_SQUARE)
+    for places in _batches(examples):
+        batch = [prepared[place] for place in places]
+        rows = _ranges(*np.concatenate([example.bounds for example in batch], 1))
+        weights = model.weights[rows]
+        np.add.at(gradient, rows, _errors(batch, weights, n_classes) + penalties[rows] * weights)
+        slopes, gradient[rows] = gradient[rows], 0
+        squares[rows] = summed = squares[rows] + slopes**2
+        model.weights[rows] = weights - _RATE * slopes / np.sqrt(summed)
     return model
 
 
-def _batches(examples: Sequence[Hashes], epoch: int) -> list[NDArray[np.intp]]:
-    """Shuffled by each example's own hash, so that one example more leaves the others in their order."""
-    draws = np.array(
-        [blake2b(example.tobytes(), digest_size=1, salt=bytes([epoch])).digest()[0] for example in examples]
-    )
-    return [batch for draw in range(_N_BATCHES) if len(batch := np.flatnonzero(draws % _N_BATCHES == draw))]
+def _prepared(model: Linear, features: Hashes, right: int, count: int) -> _Example:
+    bounds = model.bounds(features)
+    classes, candidates = np.unique(model.classes[_ranges(*bounds)], return_inverse=True)
+    return _Example(bounds.astype(np.int32), candidates.astype(np.uint16), classes == right, 1 + math.log(count))
+
+
+def _batches(examples: Sequence[Hashes]) -> Iterator[NDArray[np.intp]]:
+    """Those of every epoch. An example's own hash draws its batch, so one example more leaves the others in order."""
+    digests = b"".join(blake2b(example.tobytes(), digest_size=_N_EPOCHS).digest() for example in examples)
+    for draws in np.frombuffer(digests, np.uint8).reshape(-1, _N_EPOCHS).T % _N_BATCHES:
+        for draw in np.unique(draws):
+            yield np.flatnonzero(draws == draw)
 
 
 def _blank(examples: Sequence[Hashes], classes: Sequence[int]) -> tuple[Linear, NDArray[np.intp]]:
@@ -90,13 +103,14 @@ def _blank(examples: Sequence[Hashes], classes: Sequence[int]) -> tuple[Linear, 
     return Linear(features[kept], paired[kept], np.zeros(kept.sum(), np.float32)), n_uses[kept]
 
 
-def _errors(
-    model: Linear, rows: NDArray[np.intp], owners: NDArray[np.intp], wanted: NDArray[np.intp], n_classes: int
-) -> NDArray[np.float64]:
-    """For each row in use by an example, its owner: the chance that it gives the row's class, less one if right."""
-    cells, places = np.unique(owners * n_classes + model.classes[rows], return_inverse=True)
-    owner, candidate = np.divmod(cells, n_classes)
-    odds = np.exp(np.bincount(places, model.weights[rows]).clip(max=500))  # 64 bits hold e ** 700
-    totals = np.bincount(owner, odds - 1) + n_classes  # a class that no row names has odds of one
-    errors: NDArray[np.float64] = odds / totals[owner] - (candidate == wanted[owner])
-    return errors[places]
+def _errors(batch: Sequence[_Example], weights: NDArray[np.float32], n_classes: int) -> NDArray[np.float64]:
+    """For each row of each example: the chance that the example gives the row's class, less one if that is right."""
+    n_candidates = np.array([len(example.is_right) for example in batch])
+    offsets = np.repeat(n_candidates.cumsum() - n_candidates, [len(example.candidates) for example in batch])
+    candidates = np.concatenate([example.candidates for example in batch]) + offsets
+    owners = np.repeat(np.arange(len(batch)), n_candidates)
+    odds = np.exp(np.bincount(candidates, weights).clip(max=500))  # 64 bits hold e ** 700
+    totals = np.bincount(owners, odds - 1) + n_classes  # a class that no row names has odds of one
+    errors: NDArray[np.float64] = odds / totals[owners] - np.concatenate([example.is_right for example in batch])
+    errors *= np.array([example.importance for example in batch])[owners]
+    return errors[candidates]

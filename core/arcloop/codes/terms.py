@@ -18,6 +18,7 @@ _SHORT_STEM = 5  # letters; a term of one stem that short is found only as it is
 _ASIDE = re.compile(r"\s[(\[][^()\[\]]*[)\]]")
 _OPENS = re.compile(r"(?:\A|[\n.:])[\s-]*\Z")
 _CLOSES = re.compile(r"\.?[ \r]*(?:\n|\Z)")
+_OTHER_FINDING = re.compile(r"\b(?:con|y|e|sin|sobre|asociad[oa])\b", re.IGNORECASE)
 _STOP = re.compile(r"[.;:!?]\s|\t|\n\s*\n")
 
 
@@ -122,6 +123,18 @@ class TermIndex:
             if any(term.stems[0] == head.stem or head.stem == METASTASIS for term in terms):
                 end = place + 1
         return end
+
+
+def grade_ahead(text: str) -> Token | None:
+    """The first statement of a grade in the sentence that the text begins in, unless it is another finding's."""
+    before = Token("", 0, 0)
+    for token in tokens(text):
+        if _are_parted(text, before, token) or _OTHER_FINDING.search(text, 0, token.start):
+            break
+        if is_grade(token.stem):
+            return token
+        before = token
+    return None
 
 
 def _wordings(name: str) -> list[str]:
