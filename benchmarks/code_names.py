@@ -34,7 +34,7 @@ def _plain(phrase: str) -> str:
 
 
 def mention_names(documents: Sequence[Document]) -> dict[str, str]:
-    """For codes without grade or "/H", the commonest mention among those that more often have this code than another."""
+    """For codes without grade or "/H", the commonest mention of those that have this code more than another."""
     codes: dict[str, Counter[str]] = defaultdict(Counter)
     spellings: dict[str, Counter[str]] = defaultdict(Counter)
     for phrase, code in gold_codes(documents):

@@ -122,9 +122,7 @@ def calibrate(*corpora: str) -> None:
     coder.learn([("carcinoma", "8070/3")])
     n_changed = sum(coder.code(phrase).code != code for phrase, code in before.items())
     n_untaught = sum(phrase_key(phrase) not in known for phrase in before)
-    print(
-        f'Correcting "carcinoma" recodes {n_changed} of {len(before)} other phrases, of which {n_untaught} are untaught.'
-    )
+    print(f'Correcting "carcinoma" recodes {n_changed} of {len(before)} others; {n_untaught} are untaught.')
     inputs, weights = np.array(rows), np.zeros(len(rows[0]))
     for _ in range(30):  # Newton's method
         fit = 1 / (1 + np.exp(-inputs @ weights))

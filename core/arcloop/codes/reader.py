@@ -1,8 +1,10 @@
 """Reading a terminology from a CSV, TSV or XLSX file: the code, its name, then any synonyms."""
 
 import re
+import unicodedata
+from collections import defaultdict
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import lru_cache
 from pathlib import Path
 
@@ -14,17 +16,23 @@ from arcloop.formats.tables.rows import Row, read_rows
 
 MAX_CODE_LENGTH, MAX_TERM_LENGTH = 64, 500
 _N_TITLE_ROWS = 20  # how far down a header is looked for
+_N_SAMPLED_ROWS = 2000  # by which a column is judged
 _CODE_HEADING = re.compile(r"\b(codes?|codigos?|cod|id|cui|sctid|conceptid|icd|icdo|cie|cieo|ecie)\b")
 _LABEL_HEADING = re.compile(r"label|etiqueta")
+_NAME_HEADING = re.compile(r"\b(name|nombre|descrip\w+|term|termino|title|titulo|literal)\b")
+_SYNONYM_HEADING = re.compile(r"s[iy]non[iy]m|alias|abb?revia")
+_NOTE_HEADING = re.compile(r"\b(not[ae]s?|comm?ent\w*|observa\w+|remarks?|date|fecha|status|estado)\b")
 _BETWEEN_SYNONYMS = "|"
 
 
 @dataclass(frozen=True)
 class _Columns:
-    """Where the code stands, and the mention label if there is one. Every other column holds terms."""
+    """Where the code stands, and the mention label if there is one. Other columns hold terms, unless they are notes."""
 
     code: int = 0
     label: int | None = None
+    name: int | None = None  # where a header says so; otherwise the first term is the name
+    notes: frozenset[int] = frozenset()
 
 
 def read_terminology(path: Path) -> Terminology:
@@ -45,6 +53,7 @@ def _read(path: Path, _stamp: tuple[int, ...]) -> Terminology:
     is_icdo = 2 * sum(bool(parse_morphology(_cell(row, columns.code))) for row in rows) > len(rows)
     terms: dict[str, dict[str, None]] = {}
     labels: dict[str, str] = {}
+    columns = replace(columns, notes=columns.notes | _repetitive_columns(rows, columns))
     problems = []
     for row in rows:
         place = f"{path}:{row.number}"
@@ -62,6 +71,10 @@ def _read(path: Path, _stamp: tuple[int, ...]) -> Terminology:
     if not terms or len(problems) > len(rows) / 2:
         first = f" {problems[0]}" if problems else ""
         raise FormatError(f"{path} is not a terminology: each row needs a code, then its name and any synonyms.{first}")
+    problems += [
+        Problem(str(path), f"column {place + 1} holds notes or categories and not synonyms, so it is left out.")
+        for place in sorted(columns.notes)
+    ]
     return Terminology({code: list(own) for code, own in terms.items()}, labels, problems)
 
 
@@ -86,8 +99,29 @@ def _header_columns(row: Row) -> _Columns | None:
         return None
     code = next((place for place, heading in enumerate(headings) if _CODE_HEADING.search(heading)), None)
     label = next((place for place, heading in enumerate(headings) if _LABEL_HEADING.fullmatch(heading)), None)
+    if code is None:
+        return None
+    others = {place: text for place, text in enumerate(headings) if place != code and not _SYNONYM_HEADING.search(text)}
+    name = next((place for place, heading in others.items() if _NAME_HEADING.search(heading)), None)
+    notes = frozenset(place for place, heading in others.items() if place != name and _NOTE_HEADING.search(heading))
     # Beside the code, "label" is what many terminologies call the name.
-    return None if code is None else _Columns(code, label if label and label > 1 else None)
+    return _Columns(code, label if label and label > 1 else None, name, notes)
+
+
+def _repetitive_columns(rows: Sequence[Row], columns: _Columns) -> set[int]:
+    """Those after the name whose average cell stands beside three codes or more, as a chapter's title does."""
+    codes_by_cell: dict[int, dict[str, set[str]]] = defaultdict(lambda: defaultdict(set))
+    for row in rows[:: len(rows) // _N_SAMPLED_ROWS + 1]:
+        for place in _term_columns(row, columns)[1:]:
+            if row.cells[place]:
+                codes_by_cell[place][row.cells[place]].add(_cell(row, columns.code))
+    return {place for place, cells in codes_by_cell.items() if sum(map(len, cells.values())) >= 3 * len(cells)}
+
+
+def _term_columns(row: Row, columns: _Columns) -> list[int]:
+    """The name's comes first."""
+    places = (place for place in range(len(row.cells)) if place not in (columns.code, columns.label, *columns.notes))
+    return sorted(places, key=lambda place: place != columns.name)
 
 
 def _guessed_columns(rows: Sequence[Row]) -> tuple[_Columns, Sequence[Row]]:
@@ -100,12 +134,12 @@ def _guessed_columns(rows: Sequence[Row]) -> tuple[_Columns, Sequence[Row]]:
 
 
 def _terms(row: Row, columns: _Columns) -> list[str]:
-    cells = (cell for place, cell in enumerate(row.cells) if place not in (columns.code, columns.label))
+    cells = (unicodedata.normalize("NFC", row.cells[place]) for place in _term_columns(row, columns))
     return [" ".join(term.split()) for cell in cells for term in cell.split(_BETWEEN_SYNONYMS) if term.strip()]
 
 
 def _fault(code: str, terms: Sequence[str]) -> str | None:
-    if not code:
+    if not any(map(str.isalnum, code)):
         return "the code is missing"
     if len(code) > MAX_CODE_LENGTH or not code.isprintable():
         return f"the code has a line break or more than {MAX_CODE_LENGTH} characters"

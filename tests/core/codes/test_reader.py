@@ -35,6 +35,16 @@ def test_a_workbook_may_give_each_codes_label(tmp_path):
     assert (terminology.terms, terminology.labels) == ({"386661006": ("Fiebre",)}, {"386661006": "DISO"})
 
 
+def test_the_header_says_which_column_is_the_name_and_notes_and_categories_are_no_synonyms(tmp_path):
+    rows = "".join(
+        f"Alias {code},{code},Ri\u006e\u0303o\u0301n {code},visto {code},Renal\n" for code in ("A1", "A2", "A3")
+    )
+    (path := tmp_path / "terms.csv").write_text(f"Sinónimo,Código,Nombre,Notas,Grupo\n{rows}")
+    terminology = read_terminology(path)
+    assert terminology.terms["A1"] == ("Riñón A1", "Alias A1")
+    assert [str(problem).partition(": ")[2][:8] for problem in terminology.problems] == ["column 4", "column 5"]
+
+
 def test_a_row_that_is_left_out_is_named(tmp_path):
     (path := tmp_path / "terms.tsv").write_text(f"{ROWS}\tLipoma\n")
     assert list(map(str, read_terminology(path).problems)) == [
