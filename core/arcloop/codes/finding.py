@@ -9,7 +9,7 @@ from collections import Counter
 from collections.abc import Sequence
 from dataclasses import replace
 from functools import cached_property
-from itertools import accumulate, pairwise
+from itertools import accumulate
 from typing import Protocol
 
 from arcloop.assessment import Assessment
@@ -25,7 +25,7 @@ from arcloop.models.config import Schema, Thresholds
 _SHORT_LINE = 160  # characters: a diagnosis, and not running text
 # The scores of a term that the model did not mark. In running text, one word is often a department's or a drug's name.
 _IN_SHORT_LINE, _SEVERAL_WORDS, _ONE_WORD = 0.9, 0.7, 0.5
-_GRADE_REACH, _LATE_GRADE = 70, 0.8  # characters after a mention, and the chance that a grade in them is its own
+_LATE_GRADE = 0.8  # the chance that a grade later in a mention's sentence is its own
 _N_SAMPLED_NAMES = 200
 
 
@@ -85,14 +85,14 @@ class TermFinder:
     def _with_late_grades(self, document: Document) -> Document:
         """In "carcinoma de esófago, grado 2", the mention runs on to the grade, and its code gets the digit."""
         longer = {}
-        for mention, following in pairwise([*document.mentions, None]):
+        limits = [*(mention.start for mention in document.mentions), len(document.text)][1:]
+        for mention, limit in zip(document.mentions, limits, strict=True):
             parts = parse_morphology(mention.code or "")
             if not parts or parts.grade or not parts.takes_grade or len(mention.fragments) > 1:
                 continue
             if not _is_in_short_line(document.text, mention.fragments[0]):
                 continue
-            limit = min(following.start if following else len(document.text), mention.end + _GRADE_REACH)
-            if grade := grade_ahead(document.text[mention.end : limit]):
+            if grade := grade_ahead(document.text[mention.end : min(limit, mention.end + _SHORT_LINE)]):
                 graded = str(parts._replace(grade=stated_grade([grade.stem])))
                 score = min(mention.attribute_scores[CODE], _LATE_GRADE)
                 if graded in self._terminology:
