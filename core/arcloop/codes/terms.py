@@ -92,6 +92,9 @@ class TermIndex:
         first = 0
         while first < len(found):
             last = self._end_of_term(text, found, first)
+            if last == first and found[first].stem.startswith("no "):  # in "sin fiebre", the term is "fiebre"
+                found[first] = _without_negation(text, found[first])
+                last = self._end_of_term(text, found, first)
             if last > first:
                 yield _balanced(text, Span(found[first].start, found[last - 1].end))
             first = max(last, first + 1)
@@ -135,6 +138,11 @@ def grade_ahead(text: str) -> Token | None:
             return token
         before = token
     return None
+
+
+def _without_negation(text: str, token: Token) -> Token:
+    word = re.split(r"[\s-]", text[token.start : token.end])[-1]
+    return token._replace(stem=token.stem.removeprefix("no "), start=token.end - len(word))
 
 
 def _wordings(name: str) -> list[str]:
