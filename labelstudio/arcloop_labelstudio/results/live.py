@@ -71,9 +71,10 @@ class LiveSuggestions:
             return []
         drawn, id_ = regions[-1], str(regions[-1].get("id"))
         # The request holds only the regions with the new one's label. What was saved has the others, though it lags.
-        suggested = _last_result(task, "predictions")
-        saved = _last_result(task, "drafts") or _last_result(task, "annotations") or suggested
-        if f"{task.get('id')}/{id_}" in self._answered or any(id_ == old.get("id") for old in _regions(saved)):
+        suggested, submitted = _last_result(task, "predictions"), _last_result(task, "annotations")
+        saved = _last_result(task, "drafts") or submitted or suggested
+        # A draft does not show that a region is old: the editor may save one before its request gets here.
+        if f"{task.get('id')}/{id_}" in self._answered or any(id_ == old.get("id") for old in _regions(submitted)):
             return []
         self._answered.append(f"{task.get('id')}/{id_}")
         present = read_result(shown, text, config)[0]

@@ -25,7 +25,8 @@ def answer(shown, live=None, **task):
 def test_a_new_mention_gets_its_code_and_its_repeats_once():
     live = LiveSuggestions()
     assert answer([DRAWN], live) == [(0, "8780/0"), (17, "8780/0"), (52, "8780/0")]
-    assert answer([DRAWN], live) == [] == answer([DRAWN], drafts=[{"result": [DRAWN]}])
+    assert answer([DRAWN], live) == [] == answer([DRAWN], annotations=[{"result": [DRAWN]}])
+    assert len(answer([DRAWN], drafts=[{"result": [DRAWN]}])) == 3
 
 
 def test_marked_words_and_deleted_suggestions_are_left_alone_and_the_annotators_own_code_wins():
