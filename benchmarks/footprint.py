@@ -1,4 +1,4 @@
-"""How time and memory grow with a text's length, and the memory of a backend with both starters. Linux only."""
+"""How time and memory grow with a text's length, and the memory of a backend with all the starters. Linux only."""
 
 import re
 import sys
@@ -29,23 +29,24 @@ def demo_text(name: str) -> str:
     return "\n".join(entry.text for entry in read_corpus(TEXTS / name).entries)
 
 
-def cost(name: str, n_copies: int) -> tuple[float, float]:
+def cost(name: str, n_characters: int) -> tuple[float, float]:
     """CPU seconds, and the rise in peak memory."""
     torch.set_num_threads(1)
     annotator = load(name, device="cpu")
     annotator.annotate(demo_text(name)[:300])
     Path("/proc/self/clear_refs").write_text("5")  # resets the peak
+    text = (demo_text(name) * (1 + n_characters // len(demo_text(name))))[:n_characters]
     before = megabytes("VmRSS")
-    return seconds(lambda: annotator.annotate(demo_text(name) * n_copies)), megabytes("VmHWM") - before
+    return seconds(lambda: annotator.annotate(text)), megabytes("VmHWM") - before
 
 
 def main() -> None:
     for name in starters():
         with ProcessPoolExecutor(1, get_context("spawn"), max_tasks_per_child=1) as pool:
-            short, long = pool.map(cost, [name] * 2, [10, 100])
+            short, long = pool.map(cost, [name] * 2, [100_000, 1_000_000])
         print(
-            f"{name}: {100 * len(demo_text(name))} characters against a tenth: "
-            f"time x{long[0] / short[0]:.1f}, memory x{long[1] / short[1]:.1f}"
+            f"{name}: a million characters take {long[0] / short[0]:.1f} times as long as 100,000, "
+            f"and add {long[1]:.0f} MB against {short[1]:.0f} MB"
         )
     with tempfile.TemporaryDirectory() as scratch, Stack(Path(scratch)) as stack:
         for number, (name, folder) in enumerate(starters().items()):

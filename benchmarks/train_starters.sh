@@ -1,6 +1,7 @@
 #!/usr/bin/env bash
-# Trains the three starters into OUT, in about two and a half hours on one core. It resumes if stopped.
-# Usage: benchmarks/train_starters.sh CORPORA OUT [chemistry|oncology-es|clinical-es]...
+# Trains starters into OUT, on one core. It resumes if stopped.
+# Usage: benchmarks/train_starters.sh CORPORA OUT [NAME]...
+# A NAME is chemistry, oncology-es, clinical-es, or chemistry-student or oncology-es-student for a distilled one.
 # To ship one, replace all but the README.md in core/arcloop/starters/NAME with OUT/NAME.
 set -euo pipefail
 corpora=$(realpath "$1") here=$(realpath "$(dirname "$0")")
@@ -10,27 +11,36 @@ export OMP_NUM_THREADS=1
 recipes=${RECIPES:-$here/recipes}
 patents=$corpora/uspto-procedures.jsonl.gz cases=$corpora/cantemist/unlabelled.jsonl.gz
 tumours=("$corpora/cantemist/train" "$corpora/cantemist/dev1")
+# Each --valid only calibrates the scores: no weight is learnt or chosen on it.
+snippets=("$corpora/chemu-ref/train" --valid "$corpora/chemu-ref/valid" --compact)
+reports=("${tumours[@]}" --valid "$corpora/cantemist/dev2" --compact)
 
 # step NAME ARGUMENTS...: make the folder NAME, unless it is there.
 step() { [ -d "$1" ] || arcloop "${@:2}" --device cpu --out "$1"; }
 
-# Each --valid only calibrates the scores: no weight is learnt or chosen on it.
 chemistry() {
-  local gold=("$corpora/chemu-ref/train" --valid "$corpora/chemu-ref/valid" --compact)
-  step chemistry-encoder pretrain "$patents" "${gold[0]}" --encoder light --rows 16384 --epochs 10
-  step chemistry-teacher train "${gold[@]}" --recipe "$recipes/chemistry-light.toml" --no-early-stopping
-  step chemistry distil chemistry-teacher "${gold[@]}" --unlabelled "$patents" --recipe "$recipes/chemistry.toml"
+  step chemistry-encoder pretrain "$patents" "${snippets[0]}" --encoder light --rows 16384 --epochs 10
+  step chemistry train "${snippets[@]}" --recipe "$recipes/chemistry.toml" --no-early-stopping
 }
 
-# It must not see CT-EBM-SP, whose terms are stricter than its own.
+chemistry-student() {
+  [ -d chemistry ] || chemistry
+  step chemistry-student distil ./chemistry "${snippets[@]}" --unlabelled "$patents" \
+    --recipe "$recipes/chemistry-student.toml"
+}
+
+# Neither oncology model may see CT-EBM-SP, whose terms are stricter than theirs.
 oncology-es() {
-  local gold=("${tumours[@]}" --valid "$corpora/cantemist/dev2" --compact) nubes=$corpora/nubes/train
   step oncology-encoder pretrain "$cases" "${tumours[@]}" --encoder light --width 192 --epochs 2
-  step oncology-teacher train "${gold[@]}" --recipe "$recipes/oncology-es-light.toml" --no-early-stopping
-  python "$here/assertions.py" examples "$nubes" assertions.jsonl "${tumours[@]}"
-  python "$here/tumour_sentences.py" tumour-sentences.jsonl "$cases" "$nubes"
-  step oncology-es distil oncology-teacher "${gold[@]}" --attributes-from assertions.jsonl \
-    --unlabelled tumour-sentences.jsonl --recipe "$recipes/oncology-es.toml"
+  step oncology-es train "${reports[@]}" --recipe "$recipes/oncology-es.toml" --no-early-stopping
+}
+
+oncology-es-student() {
+  [ -d oncology-es ] || oncology-es
+  python "$here/assertions.py" examples "$corpora/nubes/train" assertions.jsonl "${tumours[@]}"
+  python "$here/tumour_sentences.py" tumour-sentences.jsonl "$cases" "$corpora/nubes/train"
+  step oncology-es-student distil ./oncology-es "${reports[@]}" --attributes-from assertions.jsonl \
+    --unlabelled tumour-sentences.jsonl --recipe "$recipes/oncology-es-student.toml"
 }
 
 clinical-es() {

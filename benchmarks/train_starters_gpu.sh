@@ -1,5 +1,5 @@
 #!/usr/bin/env bash
-# Trains the three starters into OUT with XLM-R among their teachers. It resumes if stopped.
+# Trains three one-member starters into OUT with XLM-R among their teachers. It resumes if stopped.
 # It has been rehearsed at toy size on a CPU, and never run in full: its settings are not tuned.
 # Usage: benchmarks/train_starters_gpu.sh CORPORA OUT [chemistry|oncology-es|clinical-es]...
 # It needs a GPU of 80 GB, on which the steps run side by side. Each step's output goes to OUT/STEP.log.
@@ -40,7 +40,7 @@ chemistry() {
   local gold=("$corpora/chemu-ref/train" --valid "$corpora/chemu-ref/valid")
   (
     step chemistry-encoder pretrain "$patents" "${gold[0]}" --encoder light --rows 16384 --epochs 10
-    step chemistry-light train "${gold[@]}" --recipe "$recipes/chemistry-light.toml" --no-early-stopping --compact
+    step chemistry-light train "${gold[@]}" --recipe "$recipes/chemistry.toml" --no-early-stopping --compact
   ) &
   step chemistry-transformer pretrain "$patents" "${gold[0]}" --encoder "$base" --epochs 4 "${masked[@]}"
   for seed in 1 2; do
@@ -56,7 +56,7 @@ oncology-es() {
   local gold=("${tumours[@]}" --valid "$corpora/cantemist/dev2")
   (
     step oncology-encoder pretrain "$cases" "${tumours[@]}" --encoder light --width 192 --epochs 2
-    step oncology-light train "${gold[@]}" --recipe "$recipes/oncology-es-light.toml" --no-early-stopping --compact
+    step oncology-light train "${gold[@]}" --recipe "$recipes/oncology-es.toml" --no-early-stopping --compact
   ) &
   step oncology-es-encoder pretrain "${spanish[@]}" --encoder light --rows 65536 --epochs 2 &
   spanish-transformer &

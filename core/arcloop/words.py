@@ -82,6 +82,8 @@ def _name_middles(words: Words, new_lines: Sequence[int]) -> Iterator[tuple[int,
     stops = {*new_lines, len(forms)}
     for index in range(1, len(forms) + 1):
         before = forms[index - 1]
+        if first < 0 and before != "-":  # most words: no name is open, and none opens here
+            continue
         if index in stops or _ends_name(before, forms[index], words.ends[index - 1] < words.starts[index]):
             if last - first > 2:
                 yield first, last

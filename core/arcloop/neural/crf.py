@@ -19,6 +19,7 @@ from arcloop.neural.batches import Rows
 
 FORBIDDEN = -40.0
 _LEAST = -200.0  # of an emission below the best, so that no product underflows in 64 bits
+_RESCALE_EVERY = 4  # words; each shrinks a message by at most exp(FORBIDDEN), so 64 bits bear that
 _WORTH_A_GPU = 1024  # numbers per word; for fewer, NumPy's loop is the faster one
 
 
@@ -81,7 +82,7 @@ class _Messages(NamedTuple):
 
     marginals: Tensor
     ahead: Tensor
-    behind: Tensor  # the forward message, summing to one
+    behind: Tensor  # the forward message, up to a factor
     steps: Tensor
     log_partition: Tensor  # (chains, rows)
 
@@ -93,13 +94,17 @@ def _stacked(chains: Chains, rows: Rows) -> tuple[Tensor, Tensor]:
 
 
 def _pass_messages(messages: Any, matrices: Any, ones: Any, scales: Any) -> None:
-    """Turn each word's emissions into its message, in place. Takes NumPy's arrays or torch's tensors."""
+    """Turn each word's emissions into its message, in place. Takes NumPy's arrays or torch's tensors.
+
+    Every few words the messages are divided by their sums, which go into `scales`.
+    """
     previous = None
-    for message, flat, scale in zip(messages, messages.reshape(len(messages), -1, len(ones)), scales, strict=True):
+    for place, message in enumerate(messages):
         if previous is not None:
             message *= previous @ matrices
-        scale[:] = flat @ ones
-        flat /= scale
+        if place % _RESCALE_EVERY == 0:
+            scales[place] = sums = message @ ones
+            message /= sums
         previous = message
 
 
@@ -111,14 +116,15 @@ def _forward_backward(scores: Tensor, transitions: Tensor, rows: Rows) -> _Messa
     mirror = rows.mirror()[None, :, :, None].expand(scores.shape)
     # The backward pass is a forward pass over the mirrored row, so both share one loop.
     messages = torch.stack([emitted.permute(2, 0, 1, 3), emitted.gather(2, mirror).permute(2, 0, 1, 3)], 1).contiguous()
-    scales = emitted.new_empty(n_words, 2 * n_chains * n_rows, 1)
+    scales = emitted.new_ones(n_words, 2, n_chains, n_rows, 1)
     operands = messages, torch.stack([steps, steps.mT]), emitted.new_ones(n_tags, 1), scales
     _pass_messages(*(tensor.numpy() if tensor.is_cpu else tensor for tensor in operands))
     behind, ahead = messages[:, 0].permute(1, 2, 0, 3), messages[:, 1].permute(1, 2, 0, 3).gather(2, mirror)
     marginals = (ahead / emitted).mul_(behind)
     marginals *= (inside / marginals.sum(3))[..., None]
-    sums = scales.view(n_words, 2, n_chains, n_rows)[:, 0].permute(1, 2, 0).log() + peaks[..., 0]
-    return _Messages(marginals, ahead, behind, steps, (sums * inside).sum(2))
+    divided_out = scales[:, 0, :, :, 0].permute(1, 2, 0).log() + peaks[..., 0]
+    at_the_end = behind[:, torch.arange(n_rows, device=behind.device), rows.sizes - 1].sum(2)
+    return _Messages(marginals, ahead, behind, steps, (divided_out * inside).sum(2) + at_the_end.log())
 
 
 def posteriors(chains: Chains, rows: Rows) -> list[Posterior]:
