@@ -1,7 +1,7 @@
 #!/usr/bin/env bash
 # Trains starters into OUT, on one core. It resumes if stopped.
 # Usage: benchmarks/train_starters.sh CORPORA OUT [NAME]...
-# A NAME is chemistry, oncology-es, clinical-es, or chemistry-student or oncology-es-student for a distilled one.
+# A NAME is chemistry or oncology-es, which ship; or chemistry-student, oncology-es-student or clinical-es.
 # To ship one, replace all but the README.md in core/arcloop/starters/NAME with OUT/NAME.
 set -euo pipefail
 corpora=$(realpath "$1") here=$(realpath "$(dirname "$0")")
@@ -50,4 +50,4 @@ clinical-es() {
     --recipe "$recipes/clinical-es.toml" --no-early-stopping
 }
 
-for name in ${@:-chemistry oncology-es clinical-es}; do "$name"; done
+for name in ${@:-chemistry oncology-es}; do "$name"; done
