@@ -45,7 +45,10 @@ def _corrections(db: Connection, settings: Settings, project: Project) -> dict[s
     knows_new = current and kept.trained_revision == project.trained_revision
     limits = dict.fromkeys((Concern.HASTY, Concern.UNFIT), _LISTED)
     lists = {c: listing(db, settings, project, totals, c, limit=limits.get(c, 0)) for c in Concern}
-    is_doubted = lists[Concern.SCRAMBLED]["tasks"] or not current
+    if current:
+        scrambled = {item["task"] for item in listing(db, settings, project, totals, Concern.SCRAMBLED)["listed"]}
+    else:
+        scrambled = set(queries.doubted_annotations(db, project.key).values())
     return {
         "tasks": project.n_tasks,
         "corrected": tasks.get("corrected", 0) if current else queries.count_gold_tasks(db, project.key),
@@ -60,7 +63,7 @@ def _corrections(db: Connection, settings: Settings, project: Project) -> dict[s
         "concerns": {concern.value: found["tasks"] for concern, found in lists.items()},
         "hasty_tasks": lists[Concern.HASTY]["listed"],
         "unfit_tasks": lists[Concern.UNFIT]["listed"],
-        "scrambled_tasks": sorted(set(queries.doubted_annotations(db, project.key).values())) if is_doubted else [],
+        "scrambled_tasks": sorted(scrambled),
         "time_saved": time_saved(db, project.key, totals, settings.for_project(project.settings).blind_share),
     }
 
