@@ -70,6 +70,8 @@ def take(page: Page, settings: Settings, studio: LabelStudio) -> None:
     page.set_viewport_size({"width": 1280, "height": 700})
     page.goto(f"{settings.backend_url}/projects/{work_on_a_project(settings, studio)}")
     page.screenshot(path=IMAGES / "dashboard.png", full_page=True)
+    page.locator("#agreement a[href*='dispute?']").first.click()
+    page.screenshot(path=IMAGES / "dispute.png", full_page=True)
 
 
 if __name__ == "__main__":

@@ -23,7 +23,7 @@ from samples import GARDEN, garden, marked
 from servers import wait_for
 
 NOTES = garden(12)
-MARKUP = "<img src=x onerror=alert(1)>"
+MARKUP = "<img src=x onerror=alert(1)>\ud800"
 
 
 @pytest.fixture
@@ -126,6 +126,12 @@ def test_errors_are_pages_with_a_way_back_for_browsers_and_json_for_programs(off
         if rule.endpoint.startswith("dashboard.") and "POST" in rule.methods:
             path = rule.build({"number": 1, "action": "archive"}, append_unknown=False)[1]
             assert office.client.post(path, data={"confirm": 1}).status_code == 403
+
+
+def test_a_command_on_a_page_names_that_pages_project(office):
+    for number in (1, 2):
+        office.submit(NOTES[1], 1, project=number)
+        assert f"set blind_share=0.1 --project {number} " in office.client.get(f"/projects/{number}").text
 
 
 def test_users_text_stays_text_on_every_page(office):

@@ -179,7 +179,8 @@ def test_double_share_reaches_two_annotators_and_an_import_does_not_redraw_it(le
         return len(found) == count and [found]
 
     def next_for_colleague():
-        return colleague.get(f"/api/projects/{lead.number}/next/").json().get("id")
+        answer = colleague.get(f"/api/projects/{lead.number}/next/")
+        return answer.status_code != 404 and answer.json()["id"]
 
     lead = lead(NOTES[:8])
     lead.json("people")

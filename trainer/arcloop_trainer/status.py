@@ -87,9 +87,10 @@ def project_status(db: Connection, settings: Settings, project: Project) -> dict
     """One project's counts, runs, versions and errors, as `status --json` prints them."""
     own_jobs, recent = jobs.find_jobs(db, project=project.key), runs.recent_runs(db, project.key)
     ended = next((run for run in recent if run.ended and run.track == Track.MAIN), None)
+    failed_jobs = [job for job in own_jobs if job.state == JobState.FAILED and not project.gone]
     errors = [f"Run {ended.id} failed: {ended.outcome}"] if ended and ended.state == RunState.FAILED else []
-    errors += [f"{title_of(job)} failed: {job.error}" for job in own_jobs if job.state == JobState.FAILED]
-    errors += filter(None, [reading_trouble(project), (project.doubling or {}).get("error")])
+    errors += [f"{title_of(job)} failed: {job.error}" for job in failed_jobs]
+    errors = [*filter(None, [reading_trouble(project), *errors, (project.doubling or {}).get("error")])]
     try:
         model_version = served(db, settings, project, read_config(project.label_config)).version
     except ArcloopError as error:

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import Any
 
-from flask import abort, redirect, request, url_for
+from flask import abort, redirect, render_template, request, url_for
 from sqlalchemy import Connection
 from werkzeug.wrappers import Response
 
@@ -53,6 +53,11 @@ class Desk:
 def is_browser() -> bool:
     """Browsers ask for HTML by name. Programs accept anything, or JSON."""
     return "text/html" in request.accept_mimetypes.values()
+
+
+def render(template: str, **values: Any) -> str:
+    """A page. A text may hold half of a surrogate pair, which JSON allows and UTF-8 does not."""
+    return render_template(template, **values).encode(errors="replace").decode()
 
 
 def skipped_rows() -> int:

@@ -2,11 +2,11 @@
 
 import re
 
-from flask import Blueprint, abort, render_template, request
+from flask import Blueprint, abort, request
 from werkzeug.wrappers import Response
 
 from arcloop.errors import FormatError
-from arcloop_backend.dashboard.desk import Desk, go_to
+from arcloop_backend.dashboard.desk import Desk, go_to, render
 from arcloop_labelstudio.client import LabelStudioError
 from arcloop_trainer.leading import settling
 from arcloop_trainer.leading.concerns import Concern
@@ -34,7 +34,7 @@ def add_pages(pages: Blueprint, desk: Desk) -> None:
             except NoDispute as absent:
                 abort(404, str(absent))
         chosen = _chosen() if request.form.get("stamp") == found["stamp"] else {}
-        return render_template("dispute.html", project=project, dispute=found, error=error, chosen=chosen)
+        return render("dispute.html", project=project, dispute=found, error=error, chosen=chosen)
 
     @pages.route("/projects/<int:number>/dispute", methods=["GET", "POST"])
     def dispute(number: int) -> Response | str | tuple[str, int]:

@@ -3,13 +3,13 @@
 import os
 from concurrent.futures import wait
 
-from flask import Blueprint, abort, render_template, request
+from flask import Blueprint, abort, request
 from werkzeug.wrappers import Response
 from werkzeug.wsgi import wrap_file
 
 from arcloop.errors import FormatError
 from arcloop.settings import Settings
-from arcloop_backend.dashboard.desk import Desk, go_to, is_browser
+from arcloop_backend.dashboard.desk import Desk, go_to, is_browser, render
 from arcloop_backend.dashboard.errands import Download
 from arcloop_labelstudio.corpora.exporting import ExportOptions, read_shares
 from arcloop_trainer.leading import packing
@@ -58,9 +58,7 @@ def add_pages(pages: Blueprint, desk: Desk) -> None:
         with desk.looking_at(number) as (db, project):
             report = packing.checklist(db, desk.settings, project, limit=_FIRST_FEW)
         reading = desk.readings.is_reading(project)
-        return render_template(
-            "checklist.html", project=project, report=report, reading=reading, formats=packing.FORMATS
-        )
+        return render("checklist.html", project=project, report=report, reading=reading, formats=packing.FORMATS)
 
     @pages.route("/projects/<int:number>/gold.zip", methods=["POST"])
     def gold(number: int) -> Response:
@@ -78,4 +76,4 @@ def add_pages(pages: Blueprint, desk: Desk) -> None:
         if found.file.done() and "fetch" in request.args:
             return _sent(found)
         name = found.file.result().name if found.file.done() else None
-        return render_template("download.html", project=project, id=found.id, name=name)
+        return render("download.html", project=project, id=found.id, name=name)

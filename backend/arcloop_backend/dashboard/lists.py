@@ -1,13 +1,13 @@
 """The lead's work lists: the tasks of one concern, and the audit's findings."""
 
-from flask import Blueprint, abort, render_template, request
+from flask import Blueprint, abort, request
 from werkzeug.wrappers import Response
 
 from arcloop.errors import ArcloopError
 from arcloop.store import jobs, ledger
 from arcloop.store.database import StoreError
 from arcloop.store.records import JobKind
-from arcloop_backend.dashboard.desk import PAGE, Desk, go_to, skipped_rows
+from arcloop_backend.dashboard.desk import PAGE, Desk, go_to, render, skipped_rows
 from arcloop_trainer.leading.concerns import Concern, listing
 from arcloop_trainer.leading.findings import dismiss, work_list
 from arcloop_trainer.status import worker_status
@@ -25,13 +25,13 @@ def add_pages(pages: Blueprint, desk: Desk) -> None:
             totals = ledger.of(db, project.key).totals
             found = listing(db, desk.settings, project, totals, Concern(concern), limit=PAGE, skip=skip)
         settled = request.args.get("settled", type=int)
-        return render_template("tasks.html", project=project, concern=concern, found=found, skip=skip, settled=settled)
+        return render("tasks.html", project=project, concern=concern, found=found, skip=skip, settled=settled)
 
     @pages.route("/projects/<int:number>/findings")
     def findings(number: int) -> str:
         skip = skipped_rows()
         with desk.looking_at(number) as (db, project):
-            return render_template(
+            return render(
                 "findings.html",
                 project=project,
                 audit=work_list(db, desk.settings, project, limit=PAGE, skip=skip),

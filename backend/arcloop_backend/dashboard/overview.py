@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from flask import Blueprint, abort, render_template, request
+from flask import Blueprint, abort, request
 from sqlalchemy import Connection
 from werkzeug.wrappers import Response
 
@@ -11,7 +11,7 @@ from arcloop.errors import ArcloopError
 from arcloop.store import jobs, ledger, projects, runs, versions
 from arcloop.store.records import JobKind, Project
 from arcloop_backend.dashboard.charts import Value, chart
-from arcloop_backend.dashboard.desk import Desk, go_to
+from arcloop_backend.dashboard.desk import Desk, go_to, render
 from arcloop_trainer.leading import effort, retiring
 from arcloop_trainer.leading.concerns import Concern, listing
 from arcloop_trainer.leading.counting import glance
@@ -63,13 +63,13 @@ def add_pages(pages: Blueprint, desk: Desk) -> None:
     def index() -> str:
         glance(desk.database, desk.settings)
         with desk.database.read() as db:
-            return render_template("index.html", **status(db, desk.settings))
+            return render("index.html", **status(db, desk.settings))
 
     @pages.route("/projects/<int:number>")
     def project(number: int) -> str:
         with desk.looking_at(number) as (db, found):
             summary, totals = project_status(db, desk.settings, found), ledger.of(db, found.key).totals
-            return render_template(
+            return render(
                 "project.html",
                 project=found,
                 summary=summary,
@@ -100,9 +100,7 @@ def add_pages(pages: Blueprint, desk: Desk) -> None:
     def erase(number: int) -> str | tuple[str, int]:
         found, is_sent = desk.project(number), request.method == "POST"
         if is_sent and request.form.get("confirm", "").strip() == str(number):
-            return render_template(
-                "erased.html", erased=number, warning=retiring.erase(desk.database, desk.settings, found)
-            )
+            return render("erased.html", erased=number, warning=retiring.erase(desk.database, desk.settings, found))
         with desk.database.read() as db:
             stake = retiring.at_stake(db, found)
-        return render_template("erase.html", project=found, stake=stake, refused=is_sent), 400 if is_sent else 200
+        return render("erase.html", project=found, stake=stake, refused=is_sent), 400 if is_sent else 200

@@ -3,16 +3,17 @@
 import hashlib
 import hmac
 import secrets
-from functools import partial
 from typing import Any
 
-from flask import Blueprint, Response, abort, render_template, request
+from flask import Blueprint, Response, abort, request
+from jinja2 import pass_context
+from markupsafe import Markup
 from werkzeug.http import HTTP_STATUS_CODES
 
 from arcloop.clock import ago, moment
 from arcloop_backend.access import same
 from arcloop_backend.dashboard import disputes, downloads, lists, overview
-from arcloop_backend.dashboard.desk import PAGE, Desk
+from arcloop_backend.dashboard.desk import PAGE, Desk, render
 from arcloop_backend.dashboard.messages import as_html
 from arcloop_backend.service import Service
 from arcloop_trainer.leading.concerns import WORDING
@@ -24,7 +25,7 @@ def error_page(status: int, message: str) -> Response:
     is_ours = (request.referrer or "").startswith(request.host_url)
     back = request.referrer if is_ours and request.referrer != request.url else None
     title = HTTP_STATUS_CODES.get(status, "Error")
-    return Response(render_template("error.html", title=title, message=message, number=number, back=back), status)
+    return Response(render("error.html", title=title, message=message, number=number, back=back), status)
 
 
 def dashboard(service: Service) -> Blueprint:
@@ -34,8 +35,12 @@ def dashboard(service: Service) -> Blueprint:
     )
     pages.add_app_template_filter(moment)
     pages.add_app_template_filter(ago)
-    pages.add_app_template_filter(partial(as_html, service.settings.home), "message")
     own_key = secrets.token_hex()
+
+    @pages.app_template_filter()
+    @pass_context  # else Jinja filters a literal once, and every project's page would name the first one's number
+    def message(_: object, text: str) -> Markup:
+        return as_html(service.settings.home, text)
 
     @pages.app_template_global()
     def form_token() -> str:

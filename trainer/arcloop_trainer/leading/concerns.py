@@ -78,8 +78,10 @@ _BY_WORDS = {  # words of the faults that `results.reader` gives
 def _notes(task: GoldTask) -> Iterator[tuple[Concern, Reading, str]]:
     for reading in task.used:
         for fault in reading.faults:
-            if not is_unfit([fault]):
-                yield next((_BY_WORDS[words] for words in _BY_WORDS if words in fault), Concern.OTHER), reading, fault
+            if concern := next((_BY_WORDS[words] for words in _BY_WORDS if words in fault), None):
+                yield concern, reading, fault
+            elif reading.distrust != Distrust.UNFIT:  # whose other faults mostly follow from that
+                yield Concern.OTHER, reading, fault
     for reading in task.used if task.is_settled else task.readings:
         if reading.distrust == Distrust.UNFIT:
             for fault in [fault for fault in reading.faults if is_unfit([fault])] or reading.faults:

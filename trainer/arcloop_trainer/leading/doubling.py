@@ -1,7 +1,8 @@
 """Giving `double_share` of the tasks to two annotators.
 
 Label Studio's own setting for this draws all tasks again at each import, so each task's `overlap` is set instead.
-A project's `doubling` records the `share`, the `n_tasks` and the `last_task` of the latest draw, and any `error`.
+A project's `doubling` records the `share`, the `n_tasks` and the `last_task` of the latest finished draw. While
+another is unfinished, it also has the highest share that was `begun`, and any `error`.
 """
 
 import hashlib
@@ -26,11 +27,11 @@ def _share(settings: Settings, project: Project) -> float:
 
 
 def is_due(settings: Settings, project: Project) -> bool:
-    """Whether the share or the number of tasks has changed since the last draw, or that failed."""
+    """Whether the share or the number of tasks has changed since the last draw, or that is unfinished."""
     done, share = project.doubling or {}, _share(settings, project)
     if project.archived or project.gone or not project.synced:
         return False
-    return "error" in done or share != done.get("share", 0) or bool(share and project.n_tasks != done["n_tasks"])
+    return "begun" in done or share != done.get("share", 0) or bool(share and project.n_tasks != done["n_tasks"])
 
 
 def _lot(task: Demand) -> bytes:
@@ -67,7 +68,8 @@ def draw(database: Database, studio: LabelStudio, settings: Settings, project: P
     share = _share(settings, project)
     with database.read() as db:
         tasks = queries.demands(db, project.key)
-    wanted = changes(tasks, share, done["share"], done["last_task"])
+    done["begun"] = max(share, done.get("begun", 0))
+    wanted = changes(tasks, share, done["begun"] if share < done["begun"] else done["share"], done["last_task"])
     try:
         if wanted and not is_same_project(studio, project):
             raise LabelStudioError(f"Label Studio's project {project.number} is another one now.")
