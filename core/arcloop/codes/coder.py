@@ -132,7 +132,7 @@ class Coder:
         """Write CODER_FILE into the folder."""
         lessons = self._lessons.values()
         sets = [own for lesson in lessons for own in lesson.features]
-        arrays = {
+        arrays: dict[str, np.ndarray] = {
             "keys": np.array(list(self._lessons), dtype=np.int64),
             "codes": np.frombuffer(json.dumps([lesson.code for lesson in lessons]).encode(), dtype=np.uint8),
             "counts": np.array([(lesson.n_agreeing, lesson.n_uses) for lesson in lessons], dtype=np.int32),

@@ -47,7 +47,8 @@ class Linear(NamedTuple):
 def _ranges(starts: NDArray[np.intp], ends: NDArray[np.intp]) -> NDArray[np.intp]:
     """range(start, end) for each pair, one after another."""
     sizes = ends - starts
-    return np.repeat(ends - sizes.cumsum(), sizes) + np.arange(sizes.sum())
+    places: NDArray[np.intp] = np.repeat(ends - sizes.cumsum(), sizes) + np.arange(sizes.sum())
+    return places
 
 
 class _Example(NamedTuple):

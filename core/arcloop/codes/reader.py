@@ -48,8 +48,7 @@ def read_terminology(path: Path) -> Terminology:
 
 @lru_cache(maxsize=4)
 def _read(path: Path, _stamp: tuple[int, ...]) -> Terminology:
-    rows = read_rows(path)
-    columns, rows = _below_header(rows)
+    columns, rows = _below_header(read_rows(path))
     is_icdo = 2 * sum(bool(parse_morphology(_cell(row, columns.code))) for row in rows) > len(rows)
     terms: dict[str, dict[str, None]] = {}
     labels: dict[str, str] = {}
