@@ -16,7 +16,8 @@ from arcloop.neural.folder import build_member, load_model, save_model
 from arcloop.neural.joint.member import JointMember
 from arcloop.scoring.metrics import code_counts, mention_counts, relation_counts
 from arcloop.settings import ProjectSettings
-from arcloop_trainer.jobs.prepare import choose_recipe
+from arcloop.store.records import Track
+from arcloop_trainer.learning.recipes import choose_recipe
 from arcloop_trainer.suggesting.choice import Served
 from arcloop_trainer.training.members import train, train_members
 from arcloop_trainer.training.plan import make_plan
@@ -29,7 +30,7 @@ from samples import files_of, garden, marked, write_brat
 def test_each_recipe_learns_saves_and_predicts_alike_alone_and_in_a_batch(name, request, tmp_path):
     encoder = "light" if name == "light" else request.getfixturevalue("tiny_encoder")
     check_recipe(hurried(name, encoder, *["light"] * (name == "ensemble")), tmp_path, "cpu")
-    assert choose_recipe(Served("v", tmp_path / "model", ProjectSettings()), cuda=False)[1] == tmp_path / "model"
+    assert choose_recipe(Served("v", tmp_path / "model", ProjectSettings()), Track.MAIN)[1] == tmp_path / "model"
 
 
 def test_discontinuous_mentions_arcs_and_codes_carry_over_to_new_texts(garden_model):
