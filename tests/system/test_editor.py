@@ -124,7 +124,7 @@ def test_a_marked_mention_is_coded_with_its_repeats_and_a_code_is_found_by_name(
     run("connect", project)
     editor.open(project, task)
     editor.mark("lunar", "1")
-    boxes = editor.page.locator(".lsf-outliner").get_by_role("textbox")
+    boxes = editor.page.locator(".lsf-outliner-item").get_by_role("textbox")
     expect(editor.regions).to_have_count(4)
     expect(boxes).to_have_count(4)
     for box in boxes.all()[2:]:

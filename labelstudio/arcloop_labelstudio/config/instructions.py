@@ -1,12 +1,15 @@
 """The instructions that Label Studio shows to the annotators of each starter's labels."""
 
+import re
 from pathlib import Path
 
+from arcloop.attributes import ASSERTION
 from arcloop.formats import chemu
 from arcloop_labelstudio.config.clinical import is_clinical
 from arcloop_labelstudio.config.reader import LabelConfig
 from arcloop_labelstudio.config.vocabulary import TUMOUR_LABEL
 
+_ABOUT_ASSERTIONS = re.compile(r"<!-- assertions -->\n(.*?)<!-- end -->\n", re.DOTALL)
 _CELL = 'style="padding:3px 12px 3px 0;text-align:left;vertical-align:top"'
 _HEADING = 'style="margin:16px 0 6px;font-size:18px;font-weight:600"'
 
@@ -23,6 +26,7 @@ def instructions_for(config: LabelConfig) -> str | None:
     else:
         return None
     html = (Path(__file__).with_name("guides") / f"{starter}.html").read_text(encoding="utf-8")
+    html = _ABOUT_ASSERTIONS.sub(r"\1" if ASSERTION in config.attributes else "", html)
     # Label Studio's pages reset the look of these tags.
     html = html.replace("<td>", f"<td {_CELL}>").replace("<th>", f"<th {_CELL}>").replace("<h3>", f"<h3 {_HEADING}>")
     return html.replace("<ul>", '<ul style="list-style:disc;padding-left:20px">')

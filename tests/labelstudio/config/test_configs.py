@@ -93,6 +93,10 @@ def test_the_instructions_name_every_label_arc_and_value(xml):
     assert upgraded(xml) == xml and not re.search("[>&]", fromstring(xml).find("Style").text)
 
 
+def test_the_instructions_leave_out_assertions_where_the_config_has_none():
+    assert "Negated" not in instructions_for(read_config(FORMER_ONCOLOGY))
+
+
 def test_an_upgraded_config_reads_old_annotations_as_before_and_suggests_under_the_new_names():
     document = marked("[a|ENTITY|1] [b|ENTITY|2] x [c|ENTITY|2]", [("CONTAINED", "1", "2"), ("COREFERENCE", "2", "1")])
     old, new = read_config(FORMER_CHEMISTRY), read_config(xml := upgraded(FORMER_CHEMISTRY))
