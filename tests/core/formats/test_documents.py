@@ -35,6 +35,32 @@ def test_a_word_file_keeps_its_header_tables_and_accepted_changes_and_names_its_
     assert corpus.entries[0].text == "Biopsia 7\nCarcinoma lobulillar\nGrado\t2" and "1 comment(s)" in causes(corpus)
 
 
+def test_a_word_files_symbols_and_powers_keep_their_meaning(tmp_path):
+    document = docx.Document()
+    paragraph = document.add_paragraph("5 ")
+
+    def symbol(font, number):
+        names = docx.oxml.ns.nsdecls("w")
+        paragraph._p.append(parse_xml(f'<w:r {names}><w:sym w:font="{font}" w:char="{number}"/></w:r>'))
+
+    symbol("Symbol", "F06D")
+    for text, how in [
+        ("g, 2 ", ""),
+        ("m", "symbol"),
+        ("L, 10", ""),
+        ("1", "up"),
+        ("2", "up"),
+        (" per cm", ""),
+        ("2", "up"),
+    ]:
+        font = paragraph.add_run(text).font
+        font.name, font.superscript = "Symbol" if how == "symbol" else None, how == "up"
+    symbol("Wingdings", "F0FC")
+    document.save(data := io.BytesIO())
+    corpus = read(tmp_path, "r.docx", data.getvalue())
+    assert corpus.entries[0].text == "5 µg, 2 µL, 10^12 per cm2\ufffd" and "1 sign(s)" in causes(corpus)
+
+
 def test_a_pdf_that_is_no_patent_is_one_document_with_its_broken_words_joined(tmp_path):
     corpus = read(tmp_path, "r.pdf", pdf(["RIÑÓN: un adeno-", "carcinoma con tert-", "butilo."], ["Márgenes libres."]))
     assert [entry.text for entry in corpus.entries] == ["RIÑÓN: un adenocarcinoma con tert-butilo.\nMárgenes libres."]
