@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Literal
+from typing import TYPE_CHECKING, Annotated, Any, Literal
 
 from typer import Argument, Option
 
@@ -30,6 +30,21 @@ def _new_config(path: Path, name: str | None, labels: "LabelsInUse", report: Rep
         )
     labels.require_shown(read_config(xml))
     return xml
+
+
+def _require_same_labels(name: str, project: dict[str, Any]) -> None:
+    """Two files may have one name, so a project of that title need not be the one that is meant."""
+    from arcloop_cli.commands.config import config_named
+    from arcloop_labelstudio.config.reader import read_config
+
+    wanted, present = (
+        set(read_config(xml).mention_labels.values()) for xml in (config_named(name), project["label_config"])
+    )
+    if not wanted <= present:
+        raise ArcloopError(
+            f"Project {project['id']} has this title already, and other labels than --config {name}. "
+            f"Give another --title for a new project, or --project {project['id']} to add to that one."
+        )
 
 
 def _list_copies(copies: Sequence["Copy"], *, in_full: bool) -> None:
@@ -82,7 +97,12 @@ def command(
         warn(report.problems, strict=strict)
         note_columns(report.columns)
         with required_studio(settings) as studio:
-            project = project or min((p["id"] for p in studio.projects() if p["title"] == title), default=None)
+            if project is None:
+                project = min((p["id"] for p in studio.projects() if p["title"] == title), default=None)
+                if project and config:
+                    _require_same_labels(config, studio.project(project))
+            elif config:
+                note(f"Project {project} keeps its own labelling config; --config is for a new project.", "yellow")
             is_new = project is None
             if project is None:
                 project = int(studio.create_project(title, _new_config(path, config, staged.labels, report))["id"])
@@ -99,6 +119,12 @@ def command(
                 except ArcloopError as error:
                     note(f"{error} For suggestions, run `arcloop connect --project {project}`.", "yellow")
     warn(imported.problems)
+    if imported.n_present and reading.drop_columns:
+        note(
+            f"The {imported.n_present} task(s) that were there already keep all of their columns. Give --drop-column "
+            "when you export, or delete those tasks and import them again.",
+            "yellow",
+        )
     _list_copies(imported.earlier_copies + imported.copies if all_copies else imported.copies, in_full=all_copies)
     annotated = f", with their annotations as {as_}" if imported.n_added and staged.n_labelled else ""
     say(

@@ -64,7 +64,7 @@ class Datasheet:
             *_counts("Split", ("Part", "Documents"), self.parts),
             *_counts("Mentions", ("Label", "Mentions"), self.mentions),
             *(
-                ["", f"{self.codes.total():,} have a code; there are {len(self.codes):,} different codes."]
+                ["", f"Mentions with a code: {self.codes.total():,}. Different codes: {len(self.codes):,}."]
                 if self.codes
                 else []
             ),

@@ -1,6 +1,7 @@
 import io
 
 import docx
+import openpyxl
 import pytest
 from docx.oxml import parse_xml
 
@@ -59,6 +60,16 @@ def test_a_word_files_symbols_and_powers_keep_their_meaning(tmp_path):
     document.save(data := io.BytesIO())
     corpus = read(tmp_path, "r.docx", data.getvalue())
     assert corpus.entries[0].text == "5 µg, 2 µL, 10^12 per cm2\ufffd" and "1 sign(s)" in causes(corpus)
+
+
+def test_a_workbooks_comments_and_formulas_without_values_are_named(tmp_path):
+    book = openpyxl.Workbook()
+    for row in (["id", "text", "age"], ["a", "Carcinoma ductal infiltrante de mama izquierda.", "=2026-1960"]):
+        book.active.append(row)
+    book.active["B2"].comment = openpyxl.comments.Comment("revisar", "")
+    book.save(data := io.BytesIO())
+    found = causes(read(tmp_path, "r.xlsx", data.getvalue()))
+    assert "comments are left out" in found and "saved without a value" in found
 
 
 def test_a_pdf_that_is_no_patent_is_one_document_with_its_broken_words_joined(tmp_path):

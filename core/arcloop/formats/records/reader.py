@@ -96,7 +96,7 @@ def _text_key(record: dict[str, Any], earlier: str | None, source: Source) -> st
 
 def _entry(record: dict[str, Any], text_key: str, number: int, source: Source) -> Entry:
     if not isinstance(text := record.get(text_key), str):
-        raise FormatError(f"it has no text under the key {text_key}.")
+        raise FormatError(f"it has no text under the key {text_key}. Name its key with --text-column.")
     is_own = record.get("mentions") is not None or record.get("brat") is not None
     entry = Entry(name="", text=text, place=f"{source.place}:{number}: brat line")
     if is_own:

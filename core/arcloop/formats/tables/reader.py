@@ -12,7 +12,15 @@ from arcloop.formats.entry import Entry
 from arcloop.formats.options import column_key
 from arcloop.formats.sources.source import Source
 from arcloop.formats.tables import columns
-from arcloop.formats.tables.rows import WORKBOOK_STARTS, Row, Sheet, filled_width, read_separated, read_workbook
+from arcloop.formats.tables.rows import (
+    WORKBOOK_STARTS,
+    Row,
+    Sheet,
+    filled_width,
+    read_separated,
+    read_workbook,
+    unread_in_workbook,
+)
 
 _N_SAMPLED_ROWS, _N_TITLE_ROWS = 500, 20
 _MAX_HEADING_WORDS = 8
@@ -49,7 +57,10 @@ class _Table:
 def read_table(source: Source) -> Iterator[Entry]:
     """CSV, TSV or a workbook, whatever the file's name says. A workbook's sheets are read one after another."""
     if source.file.suffix in (".xlsx", ".xlsm") or next(source.chunks(), b"").startswith(WORKBOOK_STARTS):
-        sheets = read_workbook(source.whole(), source.place)
+        data = source.whole()
+        sheets = read_workbook(data, source.place)
+        for cause in unread_in_workbook(data, source.place):
+            source.warn(cause)
     else:
         sheets = [Sheet("", read_separated(source.texts(), source.place, _only_separator(source)))]
     filled = [(sheet, top) for sheet in sheets if (top := list(islice(sheet.rows, _N_SAMPLED_ROWS)))]

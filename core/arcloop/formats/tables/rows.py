@@ -5,9 +5,11 @@ import datetime
 import io
 import re
 import warnings
+import zipfile
 from collections import Counter, deque
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
+from functools import partial
 from itertools import chain, count, islice
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -21,6 +23,7 @@ _SEPARATORS = "\t;|,"  # the earlier wins a tie, since prose holds commas more o
 _DECLARED_SEPARATOR = re.compile(r'"?sep=(.)"?\s*\Z', re.IGNORECASE)  # Excel's hint, on the first line
 _N_SAMPLED_ROWS, _N_SAMPLED_LINES = 200, 2000
 _MAX_LINES_IN_ROW, _MAX_FAULTS = 20_000, 1000  # together they bound the cost of marks that are never closed
+_UNSAVED_FORMULA = re.compile(rb'<c (?![^>]*t="str")[^>]*><f[^<]*</f>(<v ?/>|<v></v>)?</c>')  # "str" may be empty
 _OPEN_QUOTE = "a quotation mark is not closed; it is kept as text."
 _STRAY_QUOTE = "a quotation mark is not closed, or not doubled; it is kept as text."
 
@@ -124,6 +127,19 @@ def read_workbook(data: bytes, place: str) -> list[Sheet]:
     with _reading_workbook(place):
         book = load_workbook(io.BytesIO(data), read_only=True, data_only=True, keep_links=False)
         return [Sheet(sheet.title, _sheet_rows(sheet, place), sheet.max_row or 0) for sheet in book.worksheets]
+
+
+def unread_in_workbook(data: bytes, place: str) -> Iterator[str]:
+    """A sentence for each kind of content that the rows of `read_workbook` lack."""
+    with _reading_workbook(place), zipfile.ZipFile(io.BytesIO(data)) as archive:
+        names = archive.namelist()
+        if any(re.fullmatch(r"xl/(comments/)?comments?\d*\.xml", name) for name in names):
+            yield "its cells' comments are left out."
+        for name in (name for name in names if name.startswith("xl/worksheets/")):
+            with archive.open(name) as sheet:
+                if any(_UNSAVED_FORMULA.search(block) for block in iter(partial(sheet.read, 2**20), b"")):
+                    yield "formulas that were saved without a value are read as empty. Open it in Excel and save it."
+                    return
 
 
 @contextmanager
