@@ -46,7 +46,8 @@ def test_a_correction_made_in_the_browser_is_suggested_in_the_next_task(
         if has_model:
             wait_for(lambda: "OLD NED" in str(predictions(studio, project)[second]))
         editor.open(project)
-        expect(editor.regions.get_by_text("OLD NED", exact=True)).to_have_count(1)
+        regions = [item["value"] for item in editor.result() if item["type"] == "labels"]
+        assert [region["labels"] for region in regions if region["text"] == "OLD NED"] == [["TOOL"]]
         assert stack.status(project)["versions"] == []
 
 

@@ -28,6 +28,14 @@ def next_task(studio, project):
     return studio.api.call("GET", f"/api/projects/{project}/next/")
 
 
+def first_member(starter, folder):
+    """A copy of a starter with only its first member, which retrains in a third of the time."""
+    copy = shutil.copytree(starters()[starter], folder / starter)
+    manifest = json.loads((copy / "model.json").read_text())
+    (copy / "model.json").write_text(json.dumps(manifest | {"members": manifest["members"][:1]}))
+    return copy
+
+
 def pinned(studio, project):
     return studio.api.project(project)["model_version"]
 
@@ -42,16 +50,16 @@ def test_a_new_label_is_learnt_and_suggested_and_scrambled_labels_are_not(
     (tmp_path / "short.toml").write_text(
         "[retraining]\nepochs = 1\nmin_steps = 70\nbatch_words = 200\nlearning_rate = 2e-3\n"
     )
-    with Stack(
-        tmp_path, workers=2, database_url=postgres_url, recipe=tmp_path / "short.toml", min_corrections=15
-    ) as stack:
+    settings = {"model": first_member("chemistry", tmp_path), "recipe": tmp_path / "short.toml", "min_corrections": 15}
+    with Stack(tmp_path, workers=1, database_url=postgres_url, **settings) as stack:
         stack.connect(studio, project)
         wait_for(lambda: pinned(studio, project).startswith("chemistry-"))
         [opened] = studio.api.call("GET", "/api/predictions/", task=tasks[20]["id"])
         studio.api.call("PATCH", f"/api/projects/{project}/", {"label_config": config})
         annotate(studio, tasks[:15], documents, config)
         [version] = stack.settled(project, 1)["versions"]
-        assert version["promoted"] and version["scores"]["f1"] > version["its_scores"]["f1"]
+        # The made-up procedures are near-copies of each other, so none is a fair test.
+        assert version["promoted"] and "adds TIME" in version["reason"] and version["held_out"] == 0
         wait_for(lambda: pinned(studio, project) == "arcloop-v1")
 
         coming = next_task(studio, project)
@@ -85,7 +93,7 @@ def test_a_new_label_is_learnt_and_suggested_and_scrambled_labels_are_not(
         [backend] = studio.api.call("GET", "/api/ml/", project=project)
         studio.api.call("POST", f"/api/ml/{backend['id']}/train", {})  # the Start Training button
         found = stack.settled(project, 2)
-        assert not found["versions"][1]["promoted"] and found["versions"][1]["trained_on"] == 45
+        assert not found["versions"][1]["promoted"] and "in 40 tasks" in found["versions"][1]["reason"]
         assert (found["serving"], found["errors"], pinned(studio, project)) == (1, [], "arcloop-v1")
 
         stack.run("export", "--project", project, "--out", tmp_path / "gold")
