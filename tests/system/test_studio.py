@@ -1,6 +1,7 @@
 """The backend, the worker and the commands against the real Label Studio."""
 
 import json
+import re
 import shutil
 
 import pytest
@@ -183,7 +184,7 @@ def test_connect_and_doctor_name_the_cause(studio, cli, tmp_path):
         stack.connect(studio, project)
         [hook] = studio.api.call("GET", "/api/webhooks/", project=project)
         studio.api.call("PATCH", f"/api/webhooks/{hook['id']}/", {"headers": {}})
-        assert "lacks the backend's password. Run `arcloop connect" in cli("doctor", code=1).out
+        assert re.search(r"lacks the backend's password. Run `\S*arcloop connect", cli("doctor", code=1).out)
     report = cli("doctor", code=1).out
     assert "FAIL  Backend" in report and "FAIL  Worker" in report and "ok    Device" in report
 
