@@ -114,4 +114,5 @@ def _errors(batch: Sequence[_Example], weights: NDArray[np.float32], n_classes: 
     totals = np.bincount(owners, odds - 1) + n_classes  # a class that no row names has odds of one
     errors: NDArray[np.float64] = odds / totals[owners] - np.concatenate([example.is_right for example in batch])
     errors *= np.array([example.importance for example in batch])[owners]
-    return errors[candidates]
+    result: NDArray[np.float64] = errors[candidates]
+    return result
