@@ -94,7 +94,7 @@ class Reading:
             return Distrust.UNFIT
         if self.is_hasty:
             return Distrust.HASTY
-        return Distrust.DOUBTED if self.annotation.doubted and not self.annotation.ground_truth else None
+        return Distrust.DOUBTED if self.annotation.doubted else None
 
 
 def _content(document: Document) -> tuple[set[object], set[object]]:

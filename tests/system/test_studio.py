@@ -233,5 +233,7 @@ def test_annotations_imported_as_suggestions_are_shown_but_are_not_gold(studio, 
     assert "1 task(s) that nobody has reviewed" in cli("export", "--out", tmp_path / "out").out
     assert files_of(tmp_path / "out", "*.ann") == files_of(source, f"{task['data']['name']}.ann")
     assert "other labels than" in cli("import", source, "--title", "suggested", "--config", "oncology-es", code=1).err
-    assert "keep all of their columns" in cli("import", source, "--title", "suggested", "--drop-column", "x").err
+    (table := tmp_path / "notes.csv").write_text("text,site\nThe ivy on the north wall has grown too tall.,wall\n")
+    cli("import", table, "--project", project)
+    assert "keep all of their columns" in cli("import", table, "--project", project, "--drop-column", "site").err
     assert "lacks CUTS, PLANT, TOOL" in cli("import", source, "--project", studio.new_project(CHEMISTRY), code=1).err

@@ -93,7 +93,7 @@ def test_nothing_is_judged_on_what_the_starting_model_learnt_from(team):
 def test_scrambled_gold_is_refused_set_aside_and_can_be_vouched_for(team, cli):
     before = team.ask([NOTES[0].text])
     team.correct(NOTES[:4], by=1)
-    spoilt = team.correct(scrambled(garden(16, seed=8)), by=2)
+    spoilt = team.correct(scrambled(garden(16, seed=8)), by=2, ground_truth=True)
     refused, clean = team.retrain()
     assert not refused["promoted"] and "16 tasks by annotator 2" in refused["reason"]
     assert clean["promoted"] and clean["trained_on"] + clean["held_out"] == 4

@@ -50,7 +50,8 @@ def lesson_of(task: GoldTask, revision: int) -> Lesson | None:
         gold=_without_bad_codes(evidence.document, reading.config),
         shown=shown,
         unaided=reading.unaided or shown,
-        is_vouched_for=reading.annotation.ground_truth or reading.annotation.doubted is False,
+        # Ground truth is no voucher: Label Studio's importer marks all that it imports as that.
+        is_vouched_for=reading.annotation.doubted is False,
     )
 
 
