@@ -3,6 +3,7 @@
 import json
 import re
 import shutil
+import time
 
 import pytest
 
@@ -56,6 +57,7 @@ def test_a_new_label_is_learnt_and_suggested_and_scrambled_labels_are_not(
         stack.connect(studio, project)
         wait_for(lambda: pinned(studio, project).startswith("chemistry-"))
         [opened] = studio.api.call("GET", "/api/predictions/", task=tasks[20]["id"])
+        opened_at = time.time()
         studio.api.call("PATCH", f"/api/projects/{project}/", {"label_config": config})
         annotate(studio, tasks[:15], documents, config)
         [version] = stack.settled(project, 1)["versions"]
@@ -73,7 +75,8 @@ def test_a_new_label_is_learnt_and_suggested_and_scrambled_labels_are_not(
         ]
         assert len(pushed) == 15 and prediction["score"] == min(p["score"] for p in pushed)
         # Someone who opened a task before the promotion can still submit it.
-        studio.submit(tasks[20]["id"], write_result(documents[20], read_config(config)), parent_prediction=opened["id"])
+        late = write_result(documents[20], read_config(config))
+        studio.submit(tasks[20]["id"], late, parent_prediction=opened["id"], lead_time=time.time() - opened_at)
 
         studio.api.import_tasks(project, [{"data": {"text": procedures(1, seed=7)[0].text}}])
         newest = studio.tasks(project)[-1]["id"]
@@ -94,7 +97,7 @@ def test_a_new_label_is_learnt_and_suggested_and_scrambled_labels_are_not(
         [backend] = studio.api.call("GET", "/api/ml/", project=project)
         studio.api.call("POST", f"/api/ml/{backend['id']}/train", {})  # the Start Training button
         found = stack.settled(project, 2)
-        assert not found["versions"][1]["promoted"] and "in 40 tasks" in found["versions"][1]["reason"]
+        assert not found["versions"][1]["promoted"] and "looks scrambled" in found["versions"][1]["reason"]
         assert (found["serving"], found["errors"], pinned(studio, project)) == (1, [], "arcloop-v1")
 
         stack.run("export", "--project", project, "--out", tmp_path / "gold")
