@@ -180,7 +180,8 @@ def mark_doubted(db: Connection, project: int, ids: Collection[int], *, doubted:
 def mark_pushed(db: Connection, project: int, digests: Mapping[int, str], version: str) -> None:
     """Record that these tasks have predictions of this version in Label Studio, with these digests."""
     for id_, row in _stored(db, tasks, project, digests).items():
-        _set(db, tasks, project, [id_], suggested=_ending_with(row.suggested, version), pushed=digests[id_])
+        earlier = [name for name in row.suggested if name != version]
+        _set(db, tasks, project, [id_], suggested=[*earlier, version], pushed=digests[id_])
 
 
 def mark_asked(db: Connection, project: int, ids: Iterable[int], version: str, *, keep_fresh: bool) -> None:
@@ -189,10 +190,6 @@ def mark_asked(db: Connection, project: int, ids: Iterable[int], version: str, *
         pushed = "" if keep_fresh and row.pushed is None else row.pushed
         if row.state == LIVE and (version not in row.suggested or pushed != row.pushed):
             _set(db, tasks, project, [id_], suggested=list(dict.fromkeys([version, *row.suggested])), pushed=pushed)
-
-
-def _ending_with(versions: list[str], version: str) -> list[str]:
-    return [*(name for name in versions if name != version), version]
 
 
 def mark_unsent(db: Connection, project: int, ids: Iterable[int]) -> None:

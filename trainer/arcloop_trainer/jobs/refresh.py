@@ -35,8 +35,8 @@ class Refresh:
         self._ranking: Ranking | None = None
         self._deadline: float | None = None  # counted from the first push, as finding nothing to do is quick
 
-    def run(self, *, verify: bool) -> bool:
-        """Say whether all is done. With `verify`, also look for predictions that were changed or deleted."""
+    def run(self, *, verify: bool) -> None:
+        """Push what is due. With `verify`, also look for predictions that were changed or deleted."""
         front = self._front()
         if verify and self.pusher.is_same_project:
             front |= {id_: replace(front[id_], pushed="") for id_ in self.pusher.outdated(front)}
@@ -54,7 +54,6 @@ class Refresh:
         with self.context.finishing() as db:
             if not is_done:
                 projects.update(db, self.project.key, refresh_wanted=True)
-        return is_done
 
     def _front(self) -> dict[int, queries.Place]:
         """The open tasks whose predictions are kept up to date. Finished ones leave."""
