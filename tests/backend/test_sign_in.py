@@ -53,7 +53,10 @@ def test_a_link_ends_in_minutes_and_its_cookie_in_hours(browser, monkeypatch):
     assert browser.get("/").status_code == 401
 
 
-@pytest.mark.parametrize("link", [dashboard_link(URL, "another home's"), "/?token=", "/?token=a.%C3%A9.%FF"])
+@pytest.mark.parametrize(
+    "link",
+    [pytest.param(dashboard_link(URL, "another home's"), id="another home's"), "/?token=", "/?token=a.%C3%A9.%FF"],
+)
 def test_a_wrong_or_cut_link_is_refused(browser, link):
     assert browser.get(link).status_code == 403
 
