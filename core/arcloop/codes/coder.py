@@ -8,7 +8,7 @@ whenever they change: nothing is forgotten, and one correction is one lesson amo
 import json
 import math
 from collections import Counter, defaultdict
-from collections.abc import Collection, Iterable, Mapping, Sequence
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from functools import lru_cache
 from itertools import pairwise
 from pathlib import Path
@@ -19,6 +19,7 @@ from safetensors.numpy import load, save
 
 from arcloop.codes.acronyms import with_acronyms_coded
 from arcloop.codes.features import Features, features, hashes, phrase_key
+from arcloop.codes.icdo import METASTATIC, UNNAMED, parse_morphology
 from arcloop.codes.linear import Hashes, Linear, fit_linear
 from arcloop.codes.scored import TAUGHT, Coded, with_code
 from arcloop.document import CODE, Document
@@ -27,6 +28,7 @@ from arcloop.models.config import code_parts
 CODER_FILE = "coder.safetensors"
 _PARTS = range(4)  # as `code_parts` gives them; the last is "/H"
 _CELL_TYPE, _BEHAVIOUR, _GRADE = _PARTS[:3]
+_SHORT_NAME = 2  # stems
 
 # A taught phrase's score is the share of its uses that had the code, as if it had one more use of this worth.
 _BENEFIT_OF_DOUBT = 2 * TAUGHT - 1
@@ -125,8 +127,12 @@ class Coder:
         lessons = [lesson for lesson in self._lessons.values() if _has(code_parts(lesson.code), part)]
         parts = [code_parts(lesson.code) for lesson in lessons]
         examples = [_inputs(lesson.features, own[:part]) for lesson, own in zip(lessons, parts, strict=True)]
-        counts = [lesson.n_agreeing for lesson in lessons]
-        return fit_linear(examples, [classes[own[part]] for own in parts], counts, len(classes))
+        counts, wanted = [lesson.n_agreeing for lesson in lessons], [classes[own[part]] for own in parts]
+        for features_of_both, cell_type in _spread_examples(lessons) if part == _CELL_TYPE else ():
+            examples.append(features_of_both)
+            counts.append(1)
+            wanted.append(classes[cell_type])
+        return fit_linear(examples, wanted, counts, len(classes))
 
     def save(self, folder: Path) -> None:
         """Write CODER_FILE into the folder."""
@@ -173,6 +179,18 @@ def _has(parts: Sequence[str], part: int) -> bool:
 
 def _inputs(own: Features, earlier_parts: Sequence[str]) -> Hashes:
     """What the next part is chosen from. The grade and "/H" depend on the tumour, and not on how it is spelt."""
-    if len(earlier_parts) < _GRADE:
-        return np.concatenate([own.wording, own.spelling])
-    return np.concatenate([own.wording, hashes(f"@{place}{value}" for place, value in enumerate(earlier_parts))])
+    chosen = hashes(f"{copy}@{place}{value}" for place, value in enumerate(earlier_parts) for copy in range(2))
+    return np.concatenate([own.wording, chosen, *([own.spelling] if len(earlier_parts) < _GRADE else [])])
+
+
+def _spread_examples(lessons: Sequence[Lesson]) -> Iterator[tuple[Hashes, str]]:
+    """Made-up phrases, each a tumour's short name beside a phrase for an unnamed metastasis, with its cell type.
+
+    "Metástasis" mostly stands alone. Without these it would outvote the rarer word in "metástasis de sarcoma".
+    """
+    unnamed = [lesson for lesson in lessons if lesson.code == f"{UNNAMED}/{METASTATIC}"]
+    for lesson in lessons if unnamed else ():
+        parts = parse_morphology(lesson.code)
+        if parts and parts.cell_type != UNNAMED and len(lesson.features.stems) <= _SHORT_NAME:
+            other = unnamed[int(lesson.features.wording.sum()) % len(unnamed)]
+            yield np.union1d(_inputs(lesson.features, ()), _inputs(other.features, ())), parts.cell_type

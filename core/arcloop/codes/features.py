@@ -16,13 +16,14 @@ from arcloop.codes.spelling import fold, is_grade, stems
 _MAX_STEMS = 40  # of a phrase; what follows them is not read
 _RUN = 5  # letters
 _STEM_COPIES = 3  # a word has many runs of letters, which would otherwise outvote it
+_SPREAD = re.compile(r"m ?1|metasta|implant|\biv\b")  # the ways to say that a tumour has spread share one feature
 
 
 class Features(NamedTuple):
     """Sets of hashes. Each is sorted."""
 
     stems: Hashes
-    wording: Hashes  # its stems, neighbouring pairs of them, and the grade that it states
+    wording: Hashes  # its stems, neighbouring pairs of them, and any grade or spread that it states
     spelling: Hashes  # its runs of letters, which carry over to unknown words, and its first stem
 
 
@@ -47,6 +48,7 @@ def features(phrase: str) -> Features:
         *(f"{copy}#{stated_grade(own)}" for copy in range(_STEM_COPIES)),
         *(f"{first} {second}" for first, second in pairwise(own)),
         *(f"+{part}" for word in words for part in re.findall(r"[a-z]\d", word)),  # the M1 of T2N0M1
+        *(f"{copy}!" for copy in range(_STEM_COPIES) if _SPREAD.search(" ".join(own))),
     ]
     spelling = [
         f"={' '.join(sorted(set(own)))}",

@@ -8,6 +8,7 @@ _EXACT = re.compile(r"([0-9]{4})/([0-9])([0-9]?)(/H|)")
 _AS_TYPED = re.compile(r"(?:M[- ]?)?([0-9]{4}) ?[-/.]? ?([0-9]) ?/? ?([0-9]?) ?(/ ?H|)", re.IGNORECASE)
 _BEHAVIOURS = "012369"
 METASTATIC = "6"
+UNNAMED = "8000"  # the cell type of a neoplasm of which no more is said
 
 
 class Morphology(NamedTuple):

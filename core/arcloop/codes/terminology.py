@@ -4,7 +4,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from functools import cached_property, lru_cache
 
 from arcloop.codes.grades import stated_grade
-from arcloop.codes.icdo import METASTATIC, broader_codes, parse_morphology
+from arcloop.codes.icdo import METASTATIC, UNNAMED, broader_codes, parse_morphology
 from arcloop.codes.scored import TAUGHT, Coded
 from arcloop.codes.spelling import METASTASIS, is_grade, stems
 from arcloop.codes.terms import Match, TermIndex
@@ -75,7 +75,7 @@ class Terminology:
         own = stems(phrase)
         guessed = parse_morphology(guess.code) if guess and not match.is_exact else None
         has_spread = METASTASIS in own or bool(
-            guessed and guessed.behaviour == METASTATIC and guessed.cell_type != "8000"
+            guessed and guessed.behaviour == METASTATIC and guessed.cell_type != UNNAMED
         )
         if has_spread and (spread := self._listed(str(parts._replace(behaviour=METASTATIC)))):
             parts = parse_morphology(spread) or parts
