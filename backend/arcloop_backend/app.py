@@ -11,9 +11,9 @@ from werkzeug.wrappers import Response as Redirect
 
 from arcloop.errors import ArcloopError, FormatError, describe
 from arcloop.invocation import ThisProcess
-from arcloop.json_input import parse_json
 from arcloop_backend import codes
 from arcloop_backend.access import admit
+from arcloop_backend.bodies import Spool, as_json, read_body
 from arcloop_backend.dashboard.desk import is_browser
 from arcloop_backend.dashboard.pages import dashboard, error_page
 from arcloop_backend.monitoring import Monitor
@@ -68,7 +68,7 @@ def create_app(service: Service) -> Flask:
     app.register_blueprint(codes.code_lists(service))
 
     def body() -> Any:
-        return parse_json(request.get_data(cache=False))
+        return read_body(request.stream, request.content_length)
 
     @app.before_request
     def before() -> Redirect | None:
@@ -99,7 +99,10 @@ def create_app(service: Service) -> Flask:
 
     @app.route("/predict", methods=["POST"])
     def predict() -> Response:
-        return jsonify(service.predict(body()))
+        answer = service.predict(body())
+        if isinstance(answer["results"], Spool):
+            return Response(as_json(answer), content_type="application/json")
+        return jsonify(answer)
 
     @app.route("/webhook", methods=["POST"])
     def webhook() -> Response:

@@ -13,11 +13,12 @@ from arcloop.settings import load_settings
 from arcloop.store import corrections, projects, runs, shown
 from arcloop.store.database import Database, StoreError
 from arcloop.store.records import Project, ProjectRecord
+from arcloop_backend.bodies import Spool, apart, pages
 from arcloop_backend.predictor import Lane, Predictor
 from arcloop_backend.protocol import Busy, Predict, Setup, TooLarge
 from arcloop_labelstudio.config.project import with_terminology
 from arcloop_labelstudio.config.reader import LabelConfig, require_servable
-from arcloop_labelstudio.intake import take_event
+from arcloop_labelstudio.intake import take_event, take_in_pages
 from arcloop_labelstudio.payloads import Event, checked
 from arcloop_labelstudio.results.live import LiveSuggestions
 from arcloop_trainer.suggesting.choice import UNTRAINED, Served, replace_damaged, served
@@ -29,8 +30,6 @@ from arcloop_trainer.suggesting.tasks import Task, TaskSuggester, TaskSuggestion
 log = logging.getLogger(__name__)
 MAX_PREDICTING = 40  # fewer than the server's threads, so that webhooks and /health always find one
 _MAX_ANNOUNCED = 256
-
-_PAGE = 200
 _FEW_TASKS = 20  # a request for so few comes from an annotator, and not from "Retrieve Predictions"
 Result = TypeVar("Result")
 
@@ -103,29 +102,29 @@ class Service:
         return {"model_version": serving.version}
 
     def predict(self, body: object) -> dict[str, Any]:
-        """A prediction for each task, in order. The store keeps what each was shown."""
-        request = checked(Predict, body)
-        if len(request.tasks) > self.settings.max_tasks:
-            raise TooLarge(
-                f"The request has {len(request.tasks)} tasks; the limit is {self.settings.max_tasks} (max_tasks)."
-            )
-        if request.tasks and not any(isinstance(task, dict) for task in request.tasks):
+        """A prediction for each task, in order; in a spool if the tasks are. The store keeps what each was shown."""
+        head, spools = apart(body)
+        request = checked(Predict, head)
+        tasks = spools.get("tasks", request.tasks)
+        if len(tasks) > self.settings.max_tasks:
+            raise TooLarge(f"The request has {len(tasks)} tasks; the limit is {self.settings.max_tasks} (max_tasks).")
+        if tasks and not any(isinstance(task, dict) for page in pages(tasks) for task in page):
             raise FormatError("tasks.0: expected an object with `data`.")
         identity = request.identity()
         project, xml = self._find(identity, request.label_config)
         own = self.settings.for_project(project.settings if project else {})
         config = with_terminology(require_servable(xml), own.terminology)
-        tasks = [_id_and_data(task) for task in request.tasks]
 
         def answer(project: Project | None) -> dict[str, Any]:
-            suggester, results = self.suggester(project, config), []
+            suggester = self.suggester(project, config)
             if context := request.context():
-                results = [self._answer_live(task, context["result"], suggester) for task in request.tasks[:1]]
-                return {"results": results, "model_version": suggester.serving.version}
+                live = [self._answer_live(task, context["result"], suggester) for task in next(pages(tasks), [])[:1]]
+                return {"results": live, "model_version": suggester.serving.version}
             ranking = Ranking(own.order)
-            for start in range(0, len(tasks), _PAGE):
-                found = suggester.suggest(tasks[start : start + _PAGE], ranking)
-                results += [item.prediction(config) for item in found]
+            results: list[Any] | Spool = Spool() if isinstance(tasks, Spool) else []
+            for page in pages(tasks):
+                found = suggester.suggest(list(map(_id_and_data, page)), ranking)
+                results.extend(item.prediction(config) for item in found)
                 if identity:
                     self._keep_shown(identity, xml, found, keep_fresh=len(tasks) <= _FEW_TASKS)
             return {"results": results, "model_version": suggester.serving.version}
@@ -170,8 +169,12 @@ class Service:
 
     def take(self, body: object) -> dict[str, str]:
         """Returns once the event is on disk. It does no model or Redis work."""
-        event = checked(Event, body)
-        project = take_event(self.database, event)
+        head, spools = apart(body)
+        event = checked(Event, head)
+        if spools:
+            project = take_in_pages(self.database, event, {key: pages(spool) for key, spool in spools.items()})
+        else:
+            project = take_event(self.database, event)
         if project and (event.action == "TASKS_CREATED" or project.synced is None):
             self.stale.add(project.number)  # annotations that were imported with the tasks send no event
         return {"status": "stored" if project else "ignored"}

@@ -1,10 +1,11 @@
 """JSON from outside: parsing it, and wording what is wrong with it without quoting it."""
 
+import itertools
 import json
 import re
 from collections.abc import Iterator
 from contextlib import contextmanager
-from typing import Any
+from typing import IO, Any
 
 from pydantic import ValidationError
 
@@ -12,6 +13,7 @@ from arcloop.errors import FormatError
 
 MAX_DEPTH = 64
 _NOT_SPACE = re.compile(r"\S")
+_LONGEST_WORD = 16  # of JSON's own, such as -Infinity or a pair of escapes: a fault is reported at such a word's start
 
 
 def parse_json(source: str | bytes) -> Any:
@@ -48,6 +50,67 @@ def parse_items(source: str) -> Iterator[Any]:
             value, end = decoder.raw_decode(source, position)
         yield _shallow(value)
         position = after_space(end)
+
+
+class JsonWindow:
+    """Steps through JSON that is too large to hold. It always sees `reach` characters ahead, and seldom many more."""
+
+    def __init__(self, source: IO[str], reach: int) -> None:
+        self._source, self._reach = source, reach
+        self._decoder = json.JSONDecoder(parse_constant=lambda _: None)
+        self._text, self._place, self._n_passed, self._is_last = "", 0, 0, False
+
+    def _skip_space(self) -> None:
+        while True:
+            found = _NOT_SPACE.search(self._text, self._place)
+            self._place = found.start() if found else len(self._text)
+            if self._is_last or len(self._text) - self._place > self._reach + _LONGEST_WORD:
+                return
+            with _worded():
+                more = self._source.read(self._reach // 4 + 1)
+            self._n_passed += self._place
+            self._text, self._place, self._is_last = self._text[self._place :] + more, 0, not more
+
+    def take(self, mark: str) -> bool:
+        """Step over this punctuation mark, if it comes next."""
+        self._skip_space()
+        is_next = self._text.startswith(mark, self._place)
+        self._place += is_next
+        return is_next
+
+    def until(self, closing: str) -> Iterator[int]:
+        """Counts the members of the list or object just opened. The caller reads each, and this reads the commas."""
+        for number in itertools.count():
+            if self.take(closing):
+                return
+            if number and not self.take(","):
+                raise self.fault(f"Expecting ',' or '{closing}'")
+            yield number
+
+    def value(self) -> tuple[Any, int] | None:
+        """The next value with its length in characters, or None if that is more than `reach`."""
+        self._skip_space()
+        with _worded():
+            try:
+                value, end = self._decoder.raw_decode(self._text, self._place)
+            except json.JSONDecodeError as error:
+                is_cut = error.msg.startswith("Unterminated") and not self._is_last
+                if is_cut or error.pos - self._place > self._reach:
+                    return None
+                self._place = error.pos
+                raise self.fault(error.msg) from None
+        size, self._place = end - self._place, end
+        return (_shallow(value), size) if size <= self._reach else None
+
+    def require_end(self) -> None:
+        """Raises FormatError if anything but space is left."""
+        self._skip_space()
+        if self._place < len(self._text):
+            raise self.fault("Extra data")
+
+    def fault(self, cause: str) -> FormatError:
+        """An error that names the present place."""
+        return FormatError(f"not valid JSON: {cause} at character {self._n_passed + self._place + 1}.")
 
 
 @contextmanager

@@ -1,7 +1,8 @@
 """Getting corrections into the store, with what their annotators had before them: the labels and the suggestion."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
+from typing import Any
 
 from sqlalchemy import Connection
 
@@ -79,4 +80,19 @@ def take_event(database: Database, event: payloads.Event) -> Project | None:
             corrections.put_tasks(db, project.key, [task.record() for task in (*event.task, *event.tasks)])
             completed = with_context(db, project, records, just_made=event.action == "ANNOTATION_CREATED")
             corrections.put_annotations(db, project.key, completed)
+    return project
+
+
+def take_in_pages(
+    database: Database, event: payloads.Event, lists: Mapping[str, Iterable[Sequence[Any]]]
+) -> Project | None:
+    """As `take_event`, with the event's long lists given apart. Each page is a transaction, so others get a turn."""
+    project = None
+    for key, pages in lists.items():
+        # A page of tasks has none of the annotations that its action calls for.
+        is_early = event.action in _ANNOTATED and key != "annotation" and "annotation" in lists
+        action = "TASKS_CREATED" if is_early else event.action
+        for page in pages:
+            items = getattr(payloads.checked(payloads.Event, {"action": action, key: page}), key)
+            project = take_event(database, event.model_copy(update={"action": action, key: items}))
     return project

@@ -11,6 +11,7 @@ from arcloop.words import count_words
 
 _OPENING_COST = 30  # words: opening any task takes time, so the very shortest must not always win
 _MAX_SHARERS = 50  # texts looked at for each hash, which bounds the cost of a stock phrase
+_MAX_REMEMBERED = 10_000  # texts, which bounds the memory
 _UNRELATED = 0.3  # texts of one genre share about this much
 
 
@@ -43,9 +44,9 @@ class Ranking:
     def _novelty(self, text: str) -> float:
         """Remember the text, and return 1 if it is unlike any before, or near 0 for a copy."""
         hashes = sketch(text)
-        shared = Counter(other for value in hashes for other in self._sharers[value][-_MAX_SHARERS:])
+        shared = Counter(other for value in hashes for other in self._sharers.get(value, [])[-_MAX_SHARERS:])
         self._n_seen += 1
-        for value in hashes:
+        for value in hashes if self._n_seen <= _MAX_REMEMBERED else ():
             self._sharers[value].append(self._n_seen)
         likeness = max(shared.values(), default=0) / len(hashes)
         return max(0.01, min(1.0, (1 - likeness) / (1 - _UNRELATED)))
