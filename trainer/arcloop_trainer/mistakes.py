@@ -10,6 +10,7 @@ from pathlib import Path
 
 from arcloop.document import Document, Mention, Relation
 from arcloop.errors import ModelError
+from arcloop.mention_index import MentionIndex
 from arcloop.models.config import Thresholds
 from arcloop.words import split_words, text_digest
 from arcloop_trainer.training.fit import Step
@@ -19,6 +20,8 @@ from arcloop_trainer.training.recipe import Recipe
 
 _LIGHT_DOUBT = Thresholds(mention=0.3, relation=0.3)
 _SURE = 0.7
+_MAX_TRAINED = 5_000_000  # characters, for each fold's model
+_PAGE = 500  # documents that are predicted at a time
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -145,10 +148,10 @@ def _unmarked(
 def disagreements(index: int, gold: Document, predicted: Document, linked: Document) -> Iterator[Finding]:
     """Where a model that never saw the document is sure of something else. `linked` is on the gold mentions."""
     marked, suggested = set(gold.mentions), set(predicted.mentions)
-    unmatched = marked - suggested
+    unmatched, all_suggested = MentionIndex(marked - suggested), MentionIndex(suggested)
     for mention in predicted.mentions:
         if mention not in marked and (score := mention.score or 0) >= _SURE and mention.label not in gold.unchecked:
-            near = tuple(other for other in gold.mentions if other in unmatched and other.overlaps(mention))
+            near = unmatched.overlapping(mention)
             ours = f"{_quoted(gold, mention)} as {mention.label}"
             message = (
                 f"{_quoted(gold, near[0])} is marked as {near[0].label}; the model has {ours}."
@@ -159,13 +162,13 @@ def disagreements(index: int, gold: Document, predicted: Document, linked: Docum
             kind, score = ("different mention", 0.99 * score) if near else ("missing mention", score)
             yield Finding(document=index, kind=kind, score=score, message=message, mentions=(*near, mention))
     for mention in gold.mentions:
-        if not any(mention.overlaps(other) for other in suggested):
+        if not all_suggested.overlapping(mention):
             message = f"The model sees no mention in {_quoted(gold, mention)}."
             yield Finding(document=index, kind="doubtful mention", score=0.8, message=message, mentions=(mention,))
     yield from _other_attributes(index, gold, predicted)
-    drawn = {(arc.source, arc.target): arc for arc in gold.relations}
+    arcs, drawn = set(gold.relations), {(arc.source, arc.target): arc for arc in gold.relations}
     for arc in linked.relations:
-        if arc not in gold.relations and (arc.score or 0) >= _SURE and arc.label not in gold.unchecked:
+        if arc not in arcs and (arc.score or 0) >= _SURE and arc.label not in gold.unchecked:
             other = drawn.get((arc.source, arc.target)) or drawn.get((arc.target, arc.source))
             message = f"The model has {_arc(gold, arc)}" + (f", where {_arc(gold, other)} is drawn." if other else ".")
             kind, score = ("different arc", arc.score or 0) if other else ("missing arc", 0.995 * (arc.score or 0))
@@ -174,6 +177,11 @@ def disagreements(index: int, gold: Document, predicted: Document, linked: Docum
 
 def _arc(document: Document, arc: Relation) -> str:
     return f"{arc.label} from {_quoted(document, arc.source)} to {_quoted(document, arc.target)}"
+
+
+def _sample(documents: Sequence[Document]) -> Sequence[Document]:
+    """Documents from all over the corpus, and not many more characters than a short training can read."""
+    return documents[:: 1 + sum(len(document.text) for document in documents) // _MAX_TRAINED]
 
 
 def _cross_checked(
@@ -188,17 +196,18 @@ def _cross_checked(
 
     for fold in range(n_folds):
         own = [index for index, digest in enumerate(digests) if fold_of[digest] == fold]
+        others = [d for d, digest in zip(documents, digests, strict=True) if fold_of[digest] != fold]
         try:
-            plan = make_plan(
-                recipe, [d for d, digest in zip(documents, digests, strict=True) if fold_of[digest] != fold]
-            )
+            plan = make_plan(recipe, _sample(others))
         except ModelError:
             continue  # the other folds hold no mention
         with tempfile.TemporaryDirectory(prefix="arcloop-audit-") as work:
             model = train_members(plan, Path(work), device=device, report=partial(report, fold, len(plan.specs)))
-        unseen = [documents[index] for index in own]
-        for found in zip(own, unseen, model.annotate(unseen, _LIGHT_DOUBT), model.relate(unseen), strict=True):
-            yield from disagreements(*found)
+        for start in range(0, len(own), _PAGE):
+            page = own[start : start + _PAGE]
+            unseen = [documents[index] for index in page]
+            for found in zip(page, unseen, model.annotate(unseen, _LIGHT_DOUBT), model.relate(unseen), strict=True):
+                yield from disagreements(*found)
 
 
 def audit(

@@ -32,11 +32,11 @@ def _of_project(home: Path | None, name: str | None) -> tuple[dict[str, Any], di
     from arcloop.store import people
     from arcloop_cli.home import current_project
     from arcloop_labelstudio.client import task_link
-    from arcloop_labelstudio.gold import agreement_of, gold_tasks
+    from arcloop_labelstudio.gold import agreement_of, iter_gold_tasks
 
     settings, database, project = current_project(home, name)
     with database.read() as db:
-        report = agreement_of(gold_tasks(db, project))
+        report = agreement_of(iter_gold_tasks(db, project))
         names = {str(number): person for number, person in people.names(db, project.key).items()}
     for item in report["disputed"]:
         item["link"] = task_link(settings.link_url, project.number, item["task"])

@@ -20,6 +20,7 @@ from arcloop.codes.scored import TAUGHT, Coded, code_of, with_code
 from arcloop.codes.terminology import Terminology
 from arcloop.codes.terms import grade_ahead
 from arcloop.document import CODE, Document, Mention, Span
+from arcloop.mention_index import MentionIndex
 from arcloop.models.config import Schema, Thresholds
 
 _SHORT_LINE = 160  # characters: a diagnosis, and not running text
@@ -153,13 +154,11 @@ def _score(text: str, span: Span) -> float:
 
 def _merged(document: Document, terms: Sequence[Mention]) -> Document:
     """The document with the terms added. A term takes the place, and the arcs, of the parts of it that were marked."""
-    starts = [mention.start for mention in document.mentions]
-    furthest = list(accumulate((mention.end for mention in document.mentions), max))
+    marked = MentionIndex(document.mentions)
     becomes: dict[Mention, Mention | None] = {}
     added = []
     for term in terms:
-        near = document.mentions[bisect_left(furthest, term.start + 1) : bisect_left(starts, term.end)]
-        touched = [mention for mention in near if mention.overlaps(term)]
+        touched = marked.overlapping(term)
         is_in_running_text = not _is_in_short_line(document.text, term.fragments[0])
         if is_in_running_text and term.attribute_scores.get(CODE, 0) >= TAUGHT and not touched:
             continue  # the model knows the phrase, so its silence is a judgement

@@ -7,7 +7,8 @@ from dataclasses import dataclass, replace
 from typing import Any, TypeVar
 
 from arcloop.attributes import single_values
-from arcloop.document import CODE, Document, Mention, Relation, reading_order
+from arcloop.document import CODE, Document, Mention, Relation
+from arcloop.mention_index import MentionIndex
 
 ALL = "overall"
 Item = TypeVar("Item", Mention, Relation)
@@ -57,14 +58,22 @@ def _touch(gold: Item, predicted: Item) -> bool:
     return gold.source.overlaps(predicted.source) and gold.target.overlaps(predicted.target)
 
 
+def _anchor(item: Mention | Relation) -> Mention:
+    return item if isinstance(item, Mention) else item.source
+
+
 def _relaxed(gold: Sequence[Item], predicted: Sequence[Item]) -> Counts:
     """Any overlap matches, one to one: exact matches first, then the rest in reading order."""
     exact = set(gold) & set(predicted)
-    free = [item for item in dict.fromkeys(predicted) if item not in exact]
-    correct = len(exact)
+    free: dict[Mention, list[Item]] = defaultdict(list)
+    for item in dict.fromkeys(predicted):
+        if item not in exact:
+            free[_anchor(item)].append(item)
+    index, correct = MentionIndex(free), len(exact)
     for item in dict.fromkeys(gold):
-        if item not in exact and (match := next((other for other in free if _touch(item, other)), None)):
-            free.remove(match)
+        near = (other for anchor in index.overlapping(_anchor(item)) for other in free[anchor])
+        if item not in exact and (match := next((other for other in near if _touch(item, other)), None)):
+            free[_anchor(match)].remove(match)
             correct += 1
     return Counts(correct, len(set(gold)), len(set(predicted)))
 
@@ -183,12 +192,12 @@ def count_edits(gold: Document, suggested: Document) -> int:
     """
     wanted = {mention: mention for mention in gold.mentions}
     becomes = {mention: wanted[mention] for mention in suggested.mentions if mention in wanted}
-    missing = sorted(set(wanted) - set(becomes), key=reading_order)
-    edits = 0
+    missing = set(wanted) - set(becomes)
+    index, edits = MentionIndex(missing), 0
     for mention in dict.fromkeys(suggested.mentions):
         if mention not in becomes:
             edits += 1
-            if near := next((other for other in missing if other.overlaps(mention)), None):
+            if near := next((other for other in index.overlapping(mention) if other in missing), None):
                 becomes[mention] = near
                 missing.remove(near)
     edits += sum(1 + _attribute_edits({}, mention, gold.unchecked) for mention in missing)

@@ -6,7 +6,7 @@ from typing import Any
 
 from arcloop.store import audits, projects
 from arcloop.store.database import Database
-from arcloop_labelstudio.gold import gold_tasks
+from arcloop_labelstudio.gold import iter_gold_tasks
 from arcloop_trainer.jobs.context import JobContext
 from arcloop_trainer.leading.findings import placed
 from arcloop_trainer.mistakes import audit
@@ -24,10 +24,12 @@ def audit_project(
     """
     with database.read() as db:
         project, dismissed = projects.by_key(db, key), audits.dismissed(db, key)
-        tasks = gold_tasks(db, project)
-    documents = [task.document for task in tasks]
+        by_task = {task.id: task.document for task in iter_gold_tasks(db, project)}
+    ids, documents = list(by_task), list(by_task.values())
     found = audit(documents, recipe, device=device, progress=progress)
-    described = (f.as_json(documents) | placed(tasks[f.document], f.kind, f.mentions) for f in found)
+    described = (
+        f.as_json(documents) | placed(ids[f.document], documents[f.document], f.kind, f.mentions) for f in found
+    )
     findings = list(islice((finding for finding in described if finding["id"] not in dismissed), _KEPT))
     with database.write() as db:
         audits.replace(db, key, findings, project.revision)

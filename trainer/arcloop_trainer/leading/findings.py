@@ -33,28 +33,28 @@ def _annotated_at(document: Document, spans: Sequence[Span]) -> list[object]:
     return [sorted({m.fragments for m in ends}), *((arc.label, arc.source.fragments) for arc in between)]
 
 
-def _id_of(task: GoldTask, spans: Sequence[Sequence[int]]) -> str:
+def _id_of(task: int, document: Document, spans: Sequence[Sequence[int]]) -> str:
     places = sorted(Span(*span) for span in spans)
-    words = [task.document.text[start:end] for start, end in places]
-    content = json.dumps([task.id, places, words, _annotated_at(task.document, places)])
+    words = [document.text[start:end] for start, end in places]
+    content = json.dumps([task, places, words, _annotated_at(document, places)])
     return hashlib.sha256(content.encode()).hexdigest()[:10]
 
 
-def placed(task: GoldTask, kind: str, mentions: Sequence[Mention]) -> Finding:
+def placed(task: int, document: Document, kind: str, mentions: Sequence[Mention]) -> Finding:
     """The keys that tie a finding to its task: `spans` has its mention, or an arc's source and target."""
     spans = [[mention.start, mention.end] for mention in mentions[: 2 if kind.endswith("arc") else 1]]
-    return {"id": _id_of(task, spans), "task": task.id, "spans": spans}
+    return {"id": _id_of(task, document, spans), "task": task, "spans": spans}
 
 
 def _unless_fixed(finding: Finding, task: GoldTask | None, audited: float) -> Finding | None:
     if task is None:
         return None
     if "id" in finding:
-        return finding if finding["id"] == _id_of(task, finding["spans"]) else None
+        return finding if finding["id"] == _id_of(task.id, task.document, finding["spans"]) else None
     # Release 0.1.0 gave no ids, so any later change to the task counts as a fix.
     spans = [[finding["start"], finding["end"]]]
     is_untouched = all(reading.annotation.updated <= audited for reading in task.used)
-    return {**finding, "id": _id_of(task, spans), "spans": spans} if is_untouched else None
+    return {**finding, "id": _id_of(task.id, task.document, spans), "spans": spans} if is_untouched else None
 
 
 def close_fixed(database: Database, key: int) -> None:

@@ -5,11 +5,13 @@ from dataclasses import dataclass
 from functools import cached_property
 
 from arcloop.document import Document, Mention, Span
+from arcloop.mention_index import MentionIndex
 from arcloop_labelstudio.config.reader import LabelConfig
 from arcloop_labelstudio.gold import GoldTask
-from arcloop_trainer.suggesting.phrases import MentionIndex, Phrase, PhrasedText
+from arcloop_trainer.suggesting.phrases import Phrase, PhrasedText
 
 MAX_RECONSTRUCTED = 50  # tasks at a time whose unrecorded suggestion is made again
+_MAX_SIGHTINGS = 50  # of one phrase in one task, which all share that task's vote
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -100,7 +102,7 @@ class Correction:
 
     @cached_property
     def _indexes(self) -> tuple[MentionIndex, MentionIndex, MentionIndex]:
-        return MentionIndex(self.gold), MentionIndex(self.shown), MentionIndex(self.unaided)
+        return MentionIndex(self.gold.mentions), MentionIndex(self.shown.mentions), MentionIndex(self.unaided.mentions)
 
     @cached_property
     def corrected_phrases(self) -> frozenset[Phrase]:
@@ -110,9 +112,10 @@ class Correction:
         return frozenset(phrase for phrase in phrases if phrase and len("".join(phrase)) > 1)
 
     def sightings(self, phrase: Phrase) -> Iterator[Sighting]:
-        """Each place where the phrase stands in this task."""
+        """Each place where the phrase stands in this task, or an even sample of them if they are very many."""
         gold, shown, unaided = self._indexes
-        for span in self.text.spans_of(phrase):
+        spans = list(self.text.spans_of(phrase))
+        for span in spans[:: 1 + len(spans) // _MAX_SIGHTINGS]:
             yield Sighting(
                 gold=gold.at(span),
                 shown=shown.at(span),

@@ -8,8 +8,9 @@ from functools import cached_property
 from itertools import islice
 
 from arcloop.document import CODE, Document, Mention, Span
+from arcloop.mention_index import MentionIndex
 from arcloop_trainer.suggesting.evidence import Correction, Place, Sighting, place_of
-from arcloop_trainer.suggesting.phrases import MentionIndex, Phrase, PhrasedText
+from arcloop_trainer.suggesting.phrases import Phrase, PhrasedText
 from arcloop_trainer.suggesting.votes import Voters, Winner, change_at, code_of, label_of, recoding, relabelling
 
 MAX_VOTERS = 20  # tasks; earlier ones would have faded to nothing
@@ -90,8 +91,8 @@ class Memory:
             return document
         if task is None or self._texts.get(task) != document.text:
             task = None  # an id alone does not make it that task: Label Studio reuses ids
-        text, suggested = PhrasedText(document.text), MentionIndex(document)
-        settled = MentionIndex(Document(text=document.text))  # what longer phrases have put in
+        text, suggested = PhrasedText(document.text), MentionIndex(document.mentions)
+        settled = MentionIndex()  # what longer phrases have put in
         becomes: dict[Mention, Mention | None] = {}
         added: list[Mention] = []
         for phrase, span in self._places(text):
@@ -113,7 +114,7 @@ class Memory:
         """The keys of the phrases about which a model agrees with the votes in most places of these texts."""
         margin: Counter[Phrase] = Counter()
         for document in predictions:
-            text, suggested = PhrasedText(document.text), MentionIndex(document)
+            text, suggested = PhrasedText(document.text), MentionIndex(document.mentions)
             for phrase, span in self._places(text):
                 place, voters = place_of(span, suggested, text), self._voters(phrase)
                 mended = place.unaided and _mended(place.unaided, voters)

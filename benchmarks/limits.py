@@ -1,0 +1,160 @@
+"""The backend at its limits: limits.py [TRIAL...]. The texts are made up. Linux only."""
+
+import json
+import sys
+import tempfile
+import time
+from collections.abc import Callable, Iterator
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import replace
+from pathlib import Path
+
+import torch
+
+from arcloop.document import Document, Mention, Relation, Span
+from arcloop.settings import Settings
+from arcloop_backend.app import create_app
+from arcloop_labelstudio.config.writer import write_config
+from arcloop_labelstudio.corpora.exporting import ExportOptions, export_project
+from arcloop_labelstudio.gold import agreement_of, iter_gold_tasks
+from arcloop_trainer.jobs.audit import audit_project
+from arcloop_trainer.mistakes import disagreements
+from footprint import demo_text, megabytes
+from timing import seconds
+
+sys.path.append(str(Path(__file__).parents[1] / "tests/support"))
+from events import event, predict_body
+from samples import CHEMISTRY, marked
+from servers import Stack
+from team import Team
+
+LIMITS = Settings(home=Path())
+
+
+def _full_body(head: dict, path: Path) -> Path:
+    """A body just under both `max_body_bytes` and `max_tasks`. One text in a hundred is for the model to read."""
+    room = LIMITS.max_body_bytes // LIMITS.max_tasks - 60
+    with path.open("w", encoding="utf-8") as file:
+        file.write(json.dumps({key: value for key, value in head.items() if key != "tasks"})[:-1] + ', "tasks": [')
+        for number in range(LIMITS.max_tasks):
+            text = "The mixture was stirred." if number % 100 == 0 else ""
+            data = {"text": text, "note": "🧪".ljust(room - len(text), "x")}  # the emoji makes Python's strings widest
+            file.write("," * bool(number) + json.dumps({"id": number + 1, "data": data}, ensure_ascii=False))
+        file.write("]}")
+    return path
+
+
+def bodies(scratch: Path) -> None:
+    """The largest /predict and the largest event, while small events keep coming."""
+    heads = {"/predict": predict_body([], CHEMISTRY), "/webhook": event("TASKS_CREATED", config=CHEMISTRY)}
+    with Stack(scratch) as stack, ThreadPoolExecutor() as pool:
+        for route, head in heads.items():
+            path, waits = _full_body(head, scratch / "body.json"), []
+            with path.open("rb") as file:
+                large = pool.submit(stack.http.post, route, content=file, timeout=3600)
+                while not large.done():
+                    waits.append(_elapsed(stack.post, "/webhook", event("PROJECT_UPDATED", config=CHEMISTRY)))
+                    time.sleep(0.5)
+            print(
+                f"{route} with {path.stat().st_size / 2**20:.0f} MiB: status {large.result().status_code}, "
+                f"peak {megabytes('VmHWM', stack.parts['backend'].process.pid):.0f} MB; "
+                f"{sum(wait > 1 for wait in waits)} of {len(waits)} other events took over a second"
+            )
+
+
+def _elapsed(work: Callable, *arguments: object) -> float:
+    return seconds(lambda: work(*arguments), time.perf_counter)
+
+
+def long_text(scratch: Path) -> None:
+    """Short requests beside one for a text of `max_text_length`."""
+    demo = demo_text("chemistry")
+    text = (demo * (1 + LIMITS.max_text_length // len(demo)))[: LIMITS.max_text_length]
+    short = predict_body([demo[:1000]], CHEMISTRY)
+    with Stack(scratch) as stack, ThreadPoolExecutor() as pool:
+        stack.post("/predict", short)
+        long, waits = pool.submit(_elapsed, stack.post, "/predict", predict_body([text], CHEMISTRY, project=2)), []
+        while not long.done():
+            waits.append(_elapsed(stack.post, "/predict", short))
+            time.sleep(0.2)
+        print(
+            f"The slowest of {len(waits)} short requests took {max(waits) / long.result():.3f} of the long one's "
+            f"{long.result():.0f} s; peak {megabytes('VmHWM', stack.parts['backend'].process.pid):.0f} MB"
+        )
+
+
+def _crowded(n_mentions: int) -> Document:
+    """One text with so many mentions, and an arc for every two."""
+    text, mentions, arcs = "", [], []
+    for number in range(n_mentions // 2):
+        for before, phrase in (("Then ", f"amine {number % 700}"), (" was added to ", "the mixture")):
+            span = Span(len(text + before), len(text := text + before + phrase))
+            mentions.append(Mention(label="ENTITY", fragments=(span,)))
+        arcs.append(Relation(label="REACTION_ASSOCIATED", source=mentions[-1], target=mentions[-2]))
+        text += ". "
+    return Document(text=text).annotated(mentions, arcs)
+
+
+def _steps(home: Path, gold: Document) -> Iterator[tuple[str, Callable[[], object]]]:
+    """All that happens to a task which two people annotate differently."""
+    team = Team(home, CHEMISTRY)
+    client, (task, copy) = create_app(team.service).test_client(), team.add([gold.text, gold.text + " "])
+    shorter = {m: replace(m, fragments=(Span(m.start, m.end - 1),)) for m in gold.mentions[::5]}
+    other = gold.with_mentions(shorter)
+
+    def agreement() -> None:
+        with team.database.read() as db:
+            assert agreement_of(iter_gold_tasks(db, team.project))["disputed"]
+
+    def page(path: str) -> None:
+        assert client.get(path).status_code == 200
+
+    team.ask(["The model is loaded."])
+    yield "suggest", lambda: team.open(task)
+    yield "store", lambda: (team.submit(task, gold, seconds=1e5), team.submit(task, other, seconds=1e5, id=9, by=2))
+    yield "memory", lambda: team.open(copy)
+    yield "project page", lambda: page("/projects/1")
+    yield "dispute page", lambda: page(f"/projects/1/dispute?task={task}")
+    yield "agreement", agreement
+    yield "audit", lambda: audit_project(team.database, team.project.key, None, "cpu", lambda _: None)
+    yield "audit against a model", lambda: list(disagreements(0, gold, other, other))
+    yield "export", lambda: export_project(team.database, team.project, home / "gold", ExportOptions())
+
+
+def mentions(scratch: Path) -> None:
+    """Processor time for one document of 1,000 mentions and one of 10,000."""
+    small, large = (_steps(scratch / str(count), _crowded(count)) for count in (1000, 10_000))
+    for (name, few), (_, many) in zip(small, large, strict=True):
+        short, long = seconds(few), seconds(many)
+        print(f"{name}: {short:.2f} s and {long:.2f} s, ratio {long / short:.1f}", flush=True)
+
+
+def _use_labels(home: Path, n_labels: int) -> dict[str, float]:
+    labels = [f"L{number}" for number in range(n_labels)]
+    team = Team(home, write_config(labels, ["NEAR"]), model="none", recipe=home.with_name("short.toml"))
+    notes = [
+        marked(f"Note {n} has [term{n % n_labels}|{labels[n % n_labels]}] and nothing else in it.") for n in range(600)
+    ]
+    times = {"store": seconds(lambda: team.correct(notes[:100]))}
+    team.correct(notes[100:])
+    times["run"] = seconds(team.retrain)
+    text = " ".join(note.text for note in notes)
+    return times | {"suggest": seconds(lambda: team.ask([text]))}
+
+
+def labels(scratch: Path) -> None:
+    """Processor time for a config of 50 labels and one of 500, all of them in use."""
+    (scratch / "short.toml").write_text('encoders = ["light"]\n[training]\nepochs = 3\nlearning_rate = 1e-2\n')
+    small, large = (_use_labels(scratch / str(count), count) for count in (50, 500))
+    for name in small:
+        print(f"{name}: {small[name]:.1f} s and {large[name]:.1f} s, ratio {large[name] / small[name]:.1f}")
+    print(f"peak {megabytes('VmHWM'):.0f} MB")
+
+
+TRIALS = {trial.__name__: trial for trial in (labels, mentions, long_text, bodies)}
+
+if __name__ == "__main__":
+    torch.set_num_threads(1)
+    for chosen in sys.argv[1:] or TRIALS:
+        with tempfile.TemporaryDirectory() as folder:
+            TRIALS[chosen](Path(folder))
