@@ -2,11 +2,8 @@
 
 import hmac
 from base64 import b64encode
-from pathlib import Path
 from typing import Any
 from urllib.parse import urlsplit
-
-from filelock import FileLock
 
 from arcloop_labelstudio.client import LabelStudio, LabelStudioError
 from arcloop_labelstudio.config.instructions import instructions_for
@@ -19,14 +16,6 @@ CODES_PATH = "/codes"
 def codes_key(secret: str, number: int) -> str:
     """Opens one project's list of codes and nothing else, so it may stand in a config that all annotators can read."""
     return hmac.new(secret.encode(), f"codes/{number}".encode(), "sha256").hexdigest()[:32]
-
-
-def writing_turn(home: Path) -> FileLock:
-    """Held by `up` while it connects projects. The backend pushes nothing meanwhile.
-
-    On SQLite, Label Studio answers 500 to one of two requests that write at the same moment.
-    """
-    return FileLock(home / "connecting.lock", mode=0o600)
 
 
 def basic_auth(secret: str) -> str:

@@ -6,7 +6,6 @@ from arcloop_backend.predictor import Lane
 from arcloop_backend.service import Service
 from arcloop_labelstudio.client import studio_of
 from arcloop_labelstudio.config.project import config_of
-from arcloop_labelstudio.connection import writing_turn
 from arcloop_trainer.jobs.context import JobContext
 from arcloop_trainer.jobs.refresh import Refresh
 
@@ -23,9 +22,6 @@ class Refresher:
         service = self.service
         with service.database.read() as db:
             waiting = jobs.find_jobs(db, kind=JobKind.REFRESH, state=JobState.WAITING)
-        if waiting and (service.settings.home / "up.lock").exists():
-            with writing_turn(service.settings.home):
-                pass  # `up` has finished connecting
         for found in waiting:
             with service.database.write() as db:
                 job = jobs.claim(db, found.id, service.settings.lease_seconds)

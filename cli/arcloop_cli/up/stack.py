@@ -21,7 +21,7 @@ from arcloop_cli.terminal import note, say
 from arcloop_cli.up import studio_environment
 from arcloop_cli.up.demos import make_demos
 from arcloop_cli.up.supervisor import Part, answers, arcloop, supervise, tethered
-from arcloop_labelstudio.connection import connect, writing_turn
+from arcloop_labelstudio.connection import connect
 from arcloop_labelstudio.corpora.task_list import labelling_link, tidy_task_list
 from arcloop_labelstudio.sync import sync
 
@@ -70,7 +70,7 @@ def _connect_projects(settings: Settings, *, demo: bool) -> list[_Link]:
     database, links = Database(settings.database), []
     with database.read() as db:
         known = {project.number for project in projects.all_projects(db)}
-    with required_studio(settings) as studio, writing_turn(settings.home):
+    with required_studio(settings) as studio:
         demos = make_demos(studio, settings.home) if demo else []
         for number in sorted({*demos, *(project["id"] for project in studio.projects() if project["id"] in known)}):
             try:

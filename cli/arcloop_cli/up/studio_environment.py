@@ -26,6 +26,8 @@ _SWITCHES = {
     "ML_BLOCK_LOCAL_IP": "false",
     "SSRF_PROTECTION_ENABLED": "false",
     "DISABLE_SIGNUP_WITHOUT_LINK": "true",
+    "DJANGO_SETTINGS_MODULE": "arcloop_studio_settings",
+    "PYTHONPATH": str(Path(__file__).with_name("for_studio")),
 }
 # Label Studio reads many plain names (HOST, PORT, DEBUG, DJANGO_DB), so it is not given our whole environment.
 _INHERITED = ("PATH", "HOME", "LANG", "LC_", "TZ", "TMPDIR", "XDG_", "SSL_", "LABEL_STUDIO_")
