@@ -1,11 +1,9 @@
 import os
-import secrets
 import shutil
 import sys
 from typing import NamedTuple
 
 import hypothesis
-import psycopg
 import pytest
 import torch
 
@@ -109,16 +107,13 @@ def tiny_encoder():
 def postgres():
     if not servers.POSTGRES:
         lacking("PostgreSQL's initdb is not installed")
-    with servers.postgres_server() as url:
-        yield url
+    with servers.Postgres() as server:
+        yield server
 
 
 @pytest.fixture
 def postgres_url(postgres):
-    name = f"test_{secrets.token_hex(4)}"
-    with psycopg.connect(f"{postgres}/postgres", autocommit=True) as connection:
-        connection.execute(f"CREATE DATABASE {name}")
-    return f"{postgres}/{name}"
+    return postgres.new_database()
 
 
 @pytest.fixture(params=["sqlite", "postgres"])

@@ -97,6 +97,13 @@ class LabelStudio:
 
     def call(self, method: str, path: str, body: object = None, **params: Any) -> Any:
         """Send a request with the token, and return the JSON of the answer. Any failure is a LabelStudioError."""
+        authorization = self._authorization()
+        try:
+            return self._send(method, path, body, params, {"Authorization": authorization})
+        except LabelStudioError as error:
+            if error.status != 401 or not self._access:
+                raise
+        # The bought token ran out early, as when this computer has slept. A refused request did nothing.
         return self._send(method, path, body, params, {"Authorization": self._authorization()})
 
     def find(self, path: str, **params: Any) -> Any:

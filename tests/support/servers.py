@@ -14,6 +14,7 @@ from pathlib import Path
 
 import httpx
 import psutil
+import psycopg
 import pytest
 import redis
 from filelock import FileLock
@@ -97,14 +98,34 @@ def empty_studio_database(program):
 
 
 class Studio:
-    def __init__(self, folder):
+    def __init__(self, folder, postgres_url=None):
         self.password, self.token, port = secrets.token_hex(8), secrets.token_hex(20), free_port()
         self.url = f"http://127.0.0.1:{port}"
         command, environment = studio_environment.launch(studio_program(), folder, port, self.password, self.token)
-        shutil.copy(empty_studio_database(studio_program()), folder / "label_studio.sqlite3")
-        self.part = Part("Label Studio", tethered(command), environment, folder / "log")
+        if postgres_url:
+            address = httpx.URL(postgres_url)
+            where = {"HOST": address.host, "PORT": address.port, "USER": address.username, "NAME": address.path[1:]}
+            environment |= {"DJANGO_DB": "default"} | {f"POSTGRE_{name}": str(value) for name, value in where.items()}
+        else:
+            shutil.copy(empty_studio_database(studio_program()), folder / "label_studio.sqlite3")
+        self.folder, self.part = folder, Part("Label Studio", tethered(command), environment, folder / "log")
         self.part.wait_until(lambda: answers(self.url))
         self.api = LabelStudio(self.url, self.token)
+
+    def start_again(self):
+        self.part.start()
+        self.part.wait_until(lambda: answers(self.url))
+
+    @contextmanager
+    def colleague(self):
+        """The session of another person, signed up by the invitation's link. It has their `number`."""
+        with httpx.Client(base_url=self.url, timeout=100, trust_env=False) as http:
+            link = f"/user/signup/?token={self.api.call('GET', '/api/invite')['token']}"
+            http.get(link)
+            login = {"email": f"{secrets.token_hex(4)}@example.com", "password": secrets.token_hex(8)}
+            http.post(link, data=login | {"csrfmiddlewaretoken": http.cookies["csrftoken"]})
+            http.number = http.get("/api/current-user/whoami").json()["id"]
+            yield http
 
     def new_project(self, config, texts=()):
         number = self.api.create_project(f"test {secrets.token_hex(4)}", config)["id"]
@@ -194,24 +215,45 @@ class Stack:
         return "".join(path.read_text() for path in self.home.parent.glob("*.log"))
 
 
-@contextmanager
-def postgres_server():
-    """Yields the URL of a new server, less the database's name."""
-    user = {"user": "nobody"} if os.geteuid() == 0 else {}  # PostgreSQL refuses to run as root
-    with tempfile.TemporaryDirectory(dir="/tmp") as scratch:
-        if user:
-            shutil.chown(scratch, "nobody")
-        data, port, control = f"{scratch}/data", free_port(), Path(POSTGRES).with_name("pg_ctl")
+class Postgres:
+    """A new server. Its `url` lacks a database's name."""
 
-        def run(*command):
-            subprocess.run(command, cwd=scratch, check=True, stdout=subprocess.DEVNULL, **user)
+    def __init__(self):
+        self._user = {"user": "nobody"} if os.geteuid() == 0 else {}  # PostgreSQL refuses to run as root
+        self._scratch, self._port = tempfile.mkdtemp(dir="/tmp"), free_port()
+        self.url = f"postgresql://arcloop@127.0.0.1:{self._port}"
 
-        run(POSTGRES, "-D", data, "-U", "arcloop", "-A", "trust", "-E", "UTF8", "--no-locale", "--no-sync")
-        run(control, "start", "-w", "-D", data, "-l", f"{scratch}/log", "-o", f"-p {port} -k {scratch} -h 127.0.0.1")
-        try:
-            yield f"postgresql://arcloop@127.0.0.1:{port}"
-        finally:
-            run(control, "stop", "-D", data, "-m", "immediate")
+    def __enter__(self):
+        if self._user:
+            shutil.chown(self._scratch, "nobody")
+        self._run("initdb", "-U", "arcloop", "-A", "trust", "-E", "UTF8", "--no-locale", "--no-sync")
+        self.start()
+        return self
+
+    def __exit__(self, *_):
+        self.crash()
+        shutil.rmtree(self._scratch)
+
+    def _run(self, program, *arguments):
+        command = [Path(POSTGRES).with_name(program), "-D", "data", *arguments]
+        subprocess.run(command, cwd=self._scratch, check=True, stdout=subprocess.DEVNULL, **self._user)
+
+    def start(self):
+        self._run("pg_ctl", "start", "-w", "-l", "log", "-o", f"-p {self._port} -k {self._scratch} -h 127.0.0.1")
+
+    def crash(self):
+        self._run("pg_ctl", "stop", "-m", "immediate")
+
+    def execute(self, statement, database="postgres"):
+        """The first value of the result, if there is one."""
+        with psycopg.connect(f"{self.url}/{database}", autocommit=True) as connection:
+            cursor = connection.execute(statement)
+            return cursor.fetchone()[0] if cursor.description else None
+
+    def new_database(self, name=None):
+        name = name or f"test_{secrets.token_hex(4)}"
+        self.execute(f"CREATE DATABASE {name}")
+        return f"{self.url}/{name}"
 
 
 def lacking(what):

@@ -1,12 +1,10 @@
 """The lead's work, in a browser and on the command line, against the real Label Studio."""
 
 import json
-import secrets
 import socket
 import zipfile
 from dataclasses import replace
 
-import httpx
 import pytest
 
 from arcloop.formats.brat.reader import read_standoff
@@ -37,13 +35,8 @@ def stack(studio, tmp_path_factory):
 
 @pytest.fixture(scope="module")
 def colleague(studio):
-    """A second person, signed up by the invitation's link. The lead annotates too."""
-    with httpx.Client(base_url=studio.url, timeout=100, trust_env=False) as http:
-        link = f"/user/signup/?token={studio.api.call('GET', '/api/invite')['token']}"
-        http.get(link)
-        login = {"email": f"{secrets.token_hex(4)}@example.com", "password": secrets.token_hex(8)}
-        http.post(link, data=login | {"csrfmiddlewaretoken": http.cookies["csrftoken"]})
-        http.number = http.get("/api/current-user/whoami").json()["id"]
+    """A second person. The lead annotates too."""
+    with studio.colleague() as http:
         http.patch(f"/api/users/{http.number}/", json={"first_name": "Second", "last_name": "Reader"})
         yield http
 
