@@ -20,6 +20,8 @@ from arcloop.scoring.metrics import Counts, attribute_counts, bootstrap_f1, by_v
 from arcloop_cli.corpora import labelled_documents
 
 LABEL = "MORFOLOGIA_NEOPLASIA"
+REPORT_LINES, N_REPORTS = Path(__file__).with_name("report_lines.txt"), 30
+SLOTS = {"": {}, "N": {ASSERTION: NEGATED}, "S": {ASSERTION: SPECULATED}}
 AFTER_A_SHORT_WORD = re.compile(r"(?<!\S)(?:de|por|con|sin|una?|la|el|[yo,:]|ni) (\w{4,}(?: \w{4,})?)")
 ANY_WORD = re.compile(r"(?<!\S)([^\W\d]{5,})")
 
@@ -72,19 +74,36 @@ def sentences(document: Document, phrases: Sequence[str], rng: random.Random) ->
         yield text + document.text[done : line.end()] + "\n", mentions
 
 
+def report_lines(phrases: Sequence[str], rng: random.Random) -> Iterator[tuple[str, list[Mention]]]:
+    """Each of report_lines.txt once, in a random order, with tumours in its slots. Half are in capitals."""
+    frames = [line for line in REPORT_LINES.read_text("utf-8").splitlines() if not line.startswith("#")]
+    for frame in rng.sample(frames, len(frames)):
+        text, mentions = "", []
+        for place, part in enumerate(re.split(r"\{(\w?)\}", frame)):
+            if place % 2:
+                span = Span(len(text), len(text := text + rng.choice(phrases)))
+                mentions.append(Mention(label=LABEL, fragments=(span,), attributes=SLOTS[part]))
+            else:
+                text += part
+        yield (text.upper() if rng.random() < 0.5 else text[0].upper() + text[1:]) + ".\n", mentions
+
+
+def _record(name: str, lines: Iterator[tuple[str, list[Mention]]]) -> str:
+    text, mentions = "", []
+    for line, own in lines:
+        mentions += [replace(m, fragments=(Span(m.start + len(text), m.end + len(text)),)) for m in own]
+        text += line
+    return json.dumps(to_record(Document(name=name, text=text).annotated(mentions))) + "\n" if mentions else ""
+
+
 def examples(nubes: str, out: str, *tumours: str) -> None:
-    """A document of examples for each of NUBes's files."""
+    """A document of examples for each of NUBes's files, and then some of report lines."""
     counts = Counter(d.text_of(m).lower() for d in labelled_documents(map(Path, tumours)) for m in d.mentions)
     phrases = [p for p, count in sorted(counts.items()) if count > 1 and len(p) > 4 for _ in range(round(count**0.5))]
-    rng, lines = random.Random(0), []
-    for document in labelled_documents([Path(nubes)]):
-        text, mentions = "", []
-        for sentence, own in sentences(document, phrases, rng):
-            mentions += [replace(m, fragments=(Span(m.start + len(text), m.end + len(text)),)) for m in own]
-            text += sentence
-        if mentions:
-            lines.append(json.dumps(to_record(Document(name=document.name, text=text).annotated(mentions))) + "\n")
-    Path(out).write_text("".join(lines))
+    rng = random.Random(0)
+    records = [_record(d.name, sentences(d, phrases, rng)) for d in labelled_documents([Path(nubes)])]
+    records += [_record(f"lines-{number}", report_lines(phrases, rng)) for number in range(N_REPORTS)]
+    Path(out).write_text("".join(records))
 
 
 def score(model: str, nubes: str) -> None:

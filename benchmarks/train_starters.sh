@@ -1,7 +1,7 @@
 #!/usr/bin/env bash
 # Trains starters into OUT, on one core. It resumes if stopped.
 # Usage: benchmarks/train_starters.sh CORPORA OUT [NAME]...
-# A NAME is chemistry or oncology-es, which ship; or chemistry-student, oncology-es-student or clinical-es.
+# A NAME is chemistry, oncology-es or clinical-es, which ship; or chemistry-student.
 # To ship one, replace all but the README.md in core/arcloop/starters/NAME with OUT/NAME.
 set -euo pipefail
 corpora=$(realpath "$1") here=$(realpath "$(dirname "$0")")
@@ -29,18 +29,15 @@ chemistry-student() {
     --recipe "$recipes/chemistry-student.toml"
 }
 
-# Neither oncology model may see CT-EBM-SP, whose terms are stricter than theirs.
+# No oncology model may see CT-EBM-SP, whose terms are stricter than theirs.
 oncology-es() {
   step oncology-encoder pretrain "$cases" "${tumours[@]}" --encoder light --width 192 --epochs 2
-  step oncology-es train "${reports[@]}" --recipe "$recipes/oncology-es.toml" --no-early-stopping
-}
-
-oncology-es-student() {
-  [ -d oncology-es ] || oncology-es
+  step oncology-teacher train "${reports[@]}" --recipe "$recipes/oncology-es-teacher.toml" --no-early-stopping
   python "$here/assertions.py" examples "$corpora/nubes/train" assertions.jsonl "${tumours[@]}"
   python "$here/tumour_sentences.py" tumour-sentences.jsonl "$cases" "$corpora/nubes/train"
-  step oncology-es-student distil ./oncology-es "${reports[@]}" --attributes-from assertions.jsonl \
-    --unlabelled tumour-sentences.jsonl --recipe "$recipes/oncology-es-student.toml"
+  local lessons=("${reports[@]}" --attributes-from assertions.jsonl --unlabelled tumour-sentences.jsonl)
+  step oncology-student distil ./oncology-teacher "${lessons[@]}" --recipe "$recipes/oncology-es-first-student.toml"
+  step oncology-es distil ./oncology-student --also ./oncology-teacher "${lessons[@]}" --recipe "$recipes/oncology-es.toml"
 }
 
 clinical-es() {
@@ -50,4 +47,4 @@ clinical-es() {
     --recipe "$recipes/clinical-es.toml" --no-early-stopping
 }
 
-for name in ${@:-chemistry oncology-es}; do "$name"; done
+for name in ${@:-chemistry oncology-es clinical-es}; do "$name"; done

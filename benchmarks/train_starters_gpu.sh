@@ -56,7 +56,7 @@ oncology-es() {
   local gold=("${tumours[@]}" --valid "$corpora/cantemist/dev2")
   (
     step oncology-encoder pretrain "$cases" "${tumours[@]}" --encoder light --width 192 --epochs 2
-    step oncology-light train "${gold[@]}" --recipe "$recipes/oncology-es.toml" --no-early-stopping --compact
+    step oncology-light train "${gold[@]}" --recipe "$recipes/oncology-es-teacher.toml" --no-early-stopping --compact
   ) &
   step oncology-es-encoder pretrain "${spanish[@]}" --encoder light --rows 65536 --epochs 2 &
   spanish-transformer &

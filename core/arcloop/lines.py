@@ -4,6 +4,7 @@ import re
 from itertools import accumulate
 
 _FULL = 0.75  # of the page's width: in proportional type, wrapped lines differ this much in characters
+_NARROW = 50  # characters: shorter lines are a list, unless one of them goes on in lower case
 _RUNS_ON = tuple("-‐‑–,([{/\xad")  # no heading ends in one of these
 _LOCANT = re.compile(r"(?:[a-z]|tert|sec|iso|cis|trans|rac)-")  # as in n-Butyllithium, which may open a sentence
 _EXAMPLE = re.compile(
@@ -28,7 +29,8 @@ def line_starts(text: str) -> list[int]:
         before, line = bare[number - 1], bare[number]
         if not line or (line[0].islower() and not _LOCANT.match(line)) or before.endswith(_RUNS_ON):
             continue
-        width = max(widths[max(0, number - 3) : number + 3])
+        near = slice(max(0, number - 3), number + 3)
+        width = max(widths[near]) if any(other[:1].islower() for other in bare[near]) else max(_NARROW, *widths[near])
         if not before or len(before) + 1 + len(line.split(maxsplit=1)[0]) < _FULL * width:
             starts.append(offset)
     return starts

@@ -57,3 +57,8 @@ def test_a_headings_name_and_the_next_lines_are_never_one_word():
 def test_starts_are_in_order_and_follow_a_line_break(text):
     for starts in (line_starts(text), example_starts(text)):
         assert starts == sorted(set(starts)) and all(text[start - 1] in "\n\u2028" for start in starts)
+
+
+def test_a_block_of_short_lines_is_a_list_however_alike_their_lengths():
+    text = "SIN ATIPIA CELULAR\nCARCINOMA DUCTAL\nMargen libre"
+    assert openings(text, line_starts(text)) == ["CARCINOMA", "Margen"]

@@ -2,10 +2,10 @@ import pytest
 
 from arcloop.api import load
 from arcloop.models.catalogue import STARTERS, starters
-from arcloop.scoring.metrics import mention_counts, relation_counts, total
+from arcloop.scoring.metrics import attribute_counts, code_counts, mention_counts, relation_counts, total
 from arcloop_cli.corpora import labelled_documents
 from arcloop_labelstudio.config.reader import read_config
-from samples import CORPORA, needs_corpora
+from samples import CORPORA, marked, needs_corpora
 
 
 def test_the_starters_have_cards_and_stay_under_30_megabytes():
@@ -17,7 +17,7 @@ def test_the_starters_have_cards_and_stay_under_30_megabytes():
 def test_the_printed_config_shows_all_that_the_starter_predicts(cli, name):
     config, schema = read_config(cli("config", name).out), load(name).model.schema
     assert (config.names, bool(config.code_tag), config.shows_fragments) == (
-        schema.names,
+        schema.names | schema.attribute_names,
         schema.has_codes,
         schema.discontinuous,
     )
@@ -28,7 +28,8 @@ def test_the_printed_config_shows_all_that_the_starter_predicts(cli, name):
     ("name", "split", "floors"),
     [
         ("chemistry", "chemu-ref/valid", {mention_counts: 0.915, relation_counts: 0.80}),
-        ("oncology-es", "cantemist/dev2", {mention_counts: 0.83}),
+        ("oncology-es", "cantemist/dev2", {mention_counts: 0.83, code_counts: 0.78}),
+        ("clinical-es", "ct-ebm-sp/dev", {mention_counts: 0.81, relation_counts: 0.55, attribute_counts: 0.75}),
     ],
 )
 def test_accuracy_stays_above_its_floor(name, split, floors):
@@ -37,3 +38,44 @@ def test_accuracy_stays_above_its_floor(name, split, floors):
     gold = labelled_documents([CORPORA / split])
     pairs = list(zip(gold, load(name).model.annotate(gold), strict=True))
     assert all(total(count, pairs).f1 >= floor for count, floor in floors.items())
+
+
+needs_oncology = pytest.mark.skipif("oncology-es" not in starters(), reason="the starter's folder has been deleted")
+
+
+@pytest.fixture(scope="module")
+def oncology():
+    return load("oncology-es")
+
+
+@needs_oncology
+@pytest.mark.parametrize(
+    ("text", "assertions"),
+    [
+        ("SIN EVIDENCIA DE MALIGNIDAD.", ["Negated"]),
+        ("MENINGIOMA GRADO I DE LA OMS.", [None]),
+        ("La ecografía no descarta un hepatocarcinoma.", ["Speculated"]),
+        ("La ecografía descarta un hepatocarcinoma.", ["Negated"]),
+        ("NO PODEMOS EXCLUIR LA PRESENCIA DE UN LINFOMA.", ["Speculated"]),
+        ("No se descarta infección, pero no hay metástasis.", ["Negated"]),
+        ("Adenocarcinoma de colon, sin metástasis.", [None, "Negated"]),
+        ("No se observa atipia ni\nmelanoma", ["Negated"]),
+        ("No se observa:\nMelanoma", ["Negated"]),
+        ("AUSENCIA DE ATIPIA\nMELANOMA", [None]),
+        ("Márgenes libres de lesión\nCarcinoma ductal infiltrante", [None]),
+    ],
+)
+def test_oncology_flags_what_is_ruled_out_or_suspected_in_its_own_line(oncology, text, assertions):
+    found = oncology.annotate(text)
+    bare = found.annotated(mention.with_attributes({}) for mention in found.mentions)
+    for document in (found, *oncology.model.qualify([bare])):
+        assert [mention.attributes.get("Assertion") for mention in document.mentions] == assertions
+
+
+@needs_oncology
+@pytest.mark.parametrize(
+    ("text", "code"), [("metástasis pulmonares de sarcoma", "8800/6"), ("metástasis pulmonares", "8000/6")]
+)
+def test_a_metastasis_keeps_its_tumours_cell_type(oncology, text, code):
+    [found] = oncology.model.qualify([marked(f"[{text}|MORFOLOGIA_NEOPLASIA]")])
+    assert found.mentions[0].code == code

@@ -7,9 +7,11 @@ from typing import TypeVar
 import torch
 
 from arcloop.assessment import Assessment
+from arcloop.attributes import SPECULATED
 from arcloop.document import Document
 from arcloop.models.config import Schema, Thresholds
 from arcloop.models.manifest import Decoding
+from arcloop.neural.assertions import kept_to_their_lines, with_double_negatives
 from arcloop.neural.devices import device_errors, is_out_of_memory, mixed_precision
 from arcloop.neural.excerpts import SIZE, excerpt_windows, excerpts, joined
 from arcloop.neural.member import Member
@@ -50,7 +52,7 @@ class Model:
             overlap = sum(window.end - window.start for window in cut) / len(document.text) if document.text else 1
             assessments.append(
                 Assessment(
-                    document=decoding.calibration.applied(self._code(whole), thresholds),
+                    document=decoding.calibration.applied(self._completed(whole), thresholds),
                     uncertainty=sum(item.uncertainty for item in found) / overlap,
                     disagreement=sum(item.disagreement for item in found) / overlap,
                 )
@@ -73,8 +75,16 @@ class Model:
         qualified = []
         for document, cut, found in self._by_excerpt(documents, self._qualify):
             mentions = joined(document, cut, found, ()).mentions
-            qualified.append(self._code(document.with_mentions({mention: mention for mention in mentions})))
+            qualified.append(self._completed(document.with_mentions({mention: mention for mention in mentions})))
         return qualified
+
+    def _completed(self, document: Document) -> Document:
+        """What is done on a whole text, once its excerpts are joined."""
+        with device_errors("predicting"):
+            document = kept_to_their_lines(document, lambda lines: self._in_batches(lines, self._qualify))
+        if any(SPECULATED in attribute.values for attribute in self.schema.attributes):
+            document = with_double_negatives(document)
+        return self._code(document)
 
     def _assess(self, documents: Sequence[Document], decoding: Decoding) -> list[Assessment]:
         raise NotImplementedError

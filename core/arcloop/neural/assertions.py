@@ -1,0 +1,63 @@
+"""Two checks on suggested assertions, each against flagging a finding as ruled out when it is not.
+
+No encoder sees line breaks, so "SIN ATIPIA" would negate the "CARCINOMA" that is listed below it. And corpora hold too
+few double negatives for a network to learn that "no descarta" is a doubt.
+"""
+
+import re
+from bisect import bisect_right
+from collections.abc import Callable, Sequence
+
+from arcloop.attributes import ASSERTION, NEGATED, SPECULATED
+from arcloop.document import Document, Mention, Span
+from arcloop.lines import line_starts
+
+_CONTEXT = 200  # characters, beyond which no cue reaches
+_STOPS = tuple(".;:?!")  # the network sees these itself, and a colon leads on to the next line
+_NOT_RULED_OUT = re.compile(
+    r"\b(?:no|sin|tampoco)\s+(?:(?:se|es|ha|han|pued\w+|pod\w+|pudo|posible|permit\w+)\s+){0,3}(?:descart|exclu[iy])\w*"
+    r"(?:\s+(?!no\b|sin\b|pero\b)\w+){0,6}\s+\Z",
+    re.IGNORECASE,
+)
+Qualify = Callable[[Sequence[Document]], list[Document]]
+
+
+def _alone(text: str, mention: Mention, cuts: Sequence[int]) -> Document | None:
+    """The mention, without attributes, in its own line. None if no open line ends near it."""
+    place = bisect_right(cuts, mention.start)
+    widest = Span(max(0, mention.start - _CONTEXT), min(len(text), mention.end + _CONTEXT))
+    start, end = max([widest.start, *cuts[max(0, place - 1) : place]]), min([widest.end, *cuts[place : place + 1]])
+    if (start, end) == widest or end < mention.end:
+        return None
+    fragments = tuple(Span(first - start, last - start) for first, last in mention.fragments)
+    return Document(text=text[start:end], mentions=(Mention(label=mention.label, fragments=fragments),))
+
+
+def kept_to_their_lines(document: Document, qualify: Qualify) -> Document:
+    """The document in which each suggested assertion near an open line is what its own line gives, if anything."""
+    text, flagged = document.text, [mention for mention in document.mentions if ASSERTION in mention.attribute_scores]
+    if not flagged:
+        return document
+    cuts = [cut for cut in line_starts(text) if not text[max(0, cut - _CONTEXT) : cut].rstrip().endswith(_STOPS)]
+    lines = {mention: line for mention in flagged if (line := _alone(text, mention, cuts))}
+    confirmed = {}
+    for mention, line in zip(lines, qualify(list(lines.values())), strict=True):
+        (again,) = line.mentions
+        values = {name: value for name, value in mention.all_attributes.items() if name != ASSERTION}
+        scores = {}
+        if value := again.attributes.get(ASSERTION):
+            values[ASSERTION], scores[ASSERTION] = value, again.attribute_scores[ASSERTION]
+        confirmed[mention] = mention.with_attributes(values, scores)
+    return document.with_mentions(confirmed) if confirmed else document
+
+
+def with_double_negatives(document: Document) -> Document:
+    """The document in which a mention that was suggested as negated is speculated, if it is "not ruled out"."""
+    doubted = {
+        mention: mention.with_attributes(mention.all_attributes | {ASSERTION: SPECULATED}, {ASSERTION: score})
+        for mention in document.mentions
+        if (score := mention.attribute_scores.get(ASSERTION))
+        and mention.attributes[ASSERTION] == NEGATED
+        and _NOT_RULED_OUT.search(document.text, max(0, mention.start - _CONTEXT), mention.start)
+    }
+    return document.with_mentions(doubted) if doubted else document
