@@ -10,8 +10,8 @@ _OPENING = "Doubtful: "
 
 # `benchmarks/doubt.py` measures what these mark on each starter's validation split.
 _SURE = 0.9  # a mention that is at least this likely to be wholly right is never marked
-_UNSURE = 0.7  # one that is less likely than this always is
-_SHARE = 0.15  # between the two, the least likely are marked, up to this share of a document's mentions
+_UNSURE = 0.65  # one that is less likely than this always is
+_SHARE = 0.27  # between the two, the least likely are marked, up to this share of a document's mentions
 _WEAK_ARC = 0.5
 
 

@@ -1,7 +1,7 @@
-"""The answer when an annotator marks a mention: its code, and its repeats. Never an arc, which crashes the editor."""
+"""The answer when an annotator marks or resizes a mention: its code, and its repeats. An arc would crash the editor."""
 
 import re
-from collections import deque
+from collections import defaultdict, deque
 from collections.abc import Callable
 from dataclasses import replace
 from itertools import islice
@@ -59,13 +59,41 @@ def _with_code(drawn: Item, shown: object, code: str, config: LabelConfig) -> Re
 
 
 class LiveSuggestions:
-    """Answers each new region once. The editor asks again whenever any region with its label changes."""
+    """Answers each new or resized region once. The editor asks again whenever any region with its label changes."""
 
     def __init__(self) -> None:
         self._answered: deque[str] = deque(maxlen=_N_REMEMBERED)
+        self._coded: deque[tuple[str, Span, str | None]] = deque(maxlen=_N_REMEMBERED)  # regions, as we coded them
 
     def answer(self, task: dict[str, Any], shown: object, config: LabelConfig, qualify: Qualify) -> Result:
         """`shown` is the request's `params.context.result`, which has the newest region last."""
+        return self._for_new(task, shown, config, qualify) + self._for_resized(task, shown, config, qualify)
+
+    def _for_resized(self, task: dict[str, Any], shown: object, config: LabelConfig, qualify: Qualify) -> Result:
+        """A code that we gave follows its mention's new words. One that a person typed or has submitted stays."""
+        if not config.code_tag or not (text := config.text_of(task.get("data"))):
+            return []
+        regions = {region.get("id"): region for region in _regions(shown) if isinstance(region.get("id"), str)}
+        submitted = [region.get("id") for region in _regions(_last_result(task, "annotations"))]
+        ours: dict[str, list[tuple[Span, str | None]]] = defaultdict(list)
+        for mention in read_result(_last_result(task, "predictions"), text, config)[0].mentions:
+            ours[f"{task.get('id')}/{mention.id}"].append((mention.fragments[0], mention.code))
+        for key, span, code in list(self._coded):
+            ours[key].append((span, code))
+        present, result = read_result(shown, text, config)[0], []
+        for mention in present.mentions:
+            key, span = f"{task.get('id')}/{mention.id}", mention.fragments[0]
+            is_resized = all(span != earlier for earlier, _ in ours[key])
+            is_ours = mention.code and any(mention.code == code for _, code in ours[key])
+            if is_resized and is_ours and mention.id in regions and mention.id not in submitted:
+                guessed = qualify(present.annotated([mention.with_attributes(mention.attributes)])).mentions
+                code = next((found.code for found in guessed if found == mention), None)
+                self._coded.append((key, span, code))
+                if code and code != mention.code:
+                    result += _with_code(regions[mention.id], shown, code, config)
+        return result
+
+    def _for_new(self, task: dict[str, Any], shown: object, config: LabelConfig, qualify: Qualify) -> Result:
         text, regions = config.text_of(task.get("data")), _regions(shown)
         if not text or not regions or regions[-1].get("origin", "manual") != "manual":
             return []
@@ -94,6 +122,8 @@ class LiveSuggestions:
         own_codes = (m.code for m in (marked, *present.mentions) if m.code and present.text_of(m).casefold() == words)
         code = next(own_codes, None) or guessed.get(marked, marked).code
         result = _with_code(drawn, shown, code, config) if code and wants_code else []
+        if result:
+            self._coded.append((f"{task.get('id')}/{id_}", marked.fragments[0], code))
         for number, repeat in enumerate(repeats, 1):
             coded = replace(guessed.get(repeat, repeat), code=code)
             items = region_items(f"{id_}-{number}", repeat.fragments[0], text, labels[0], config, coded)

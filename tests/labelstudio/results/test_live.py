@@ -48,3 +48,18 @@ def test_marked_words_and_deleted_suggestions_are_left_alone_and_the_annotators_
 )
 def test_anything_but_a_new_mention_gets_nothing(shown):
     assert answer(shown, drafts=7) == []
+
+
+def test_a_code_that_we_gave_follows_a_resized_mention_and_any_other_stays():
+    def coded(end, code):
+        return [
+            region("m1", 52, end, TUMOUR) | {"origin": "prediction-changed"},
+            item("m1", "textarea", "code", text=[code]),
+        ]
+
+    live, suggested = LiveSuggestions(), [{"result": coded(57, "8720/0")}]
+    assert answer(coded(57, "8720/0"), live, predictions=suggested) == []
+    assert answer(coded(62, "8720/0"), live, predictions=suggested) == [(52, "8780/0")]
+    assert answer(coded(62, "8720/0"), live, predictions=suggested) == []  # the annotator has typed it back
+    assert answer(coded(70, "8727/0"), live, predictions=suggested) == []
+    assert answer(coded(70, "8720/0"), predictions=suggested, annotations=[{"result": coded(70, "8720/0")}]) == []
