@@ -1,5 +1,6 @@
 """Reading a text in excerpts: memory then depends on the window and not the text, and no arc joins two examples."""
 
+import math
 from bisect import bisect_left
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
@@ -10,16 +11,22 @@ from arcloop.lines import example_starts
 from arcloop.words import Window, windows
 
 SIZE = 24_000  # characters
-_MARGIN = 3_000  # characters of context on each side, which is further than arcs reach
+_MARGIN_SHARE = 8  # one part in so many is context on each side, which is further than arcs reach
+_ROOMY = 150  # labels times members, up to which a whole SIZE takes little memory
 
 
-def excerpt_windows(text: str, *, by_example: bool) -> list[Window]:
+def excerpt_size(n_labels: int, n_members: int) -> int:
+    """The characters that are read at a time. A CRF keeps several numbers for each word and label."""
+    return SIZE // math.ceil(max(1, n_labels * n_members) / _ROOMY)
+
+
+def excerpt_windows(text: str, *, by_example: bool, size: int = SIZE) -> list[Window]:
     """Windows whose kept parts tile the text. Most texts are one window."""
     cuts = [0, *(example_starts(text) if by_example else ()), len(text)]
     found = [
         Window(*(start + place for place in window))
         for start, end in pairwise(cuts)
-        for window in windows(end - start, SIZE, _MARGIN)
+        for window in windows(end - start, size, size // _MARGIN_SHARE)
     ]
     return found or [Window(0, 0, 0, 0)]
 

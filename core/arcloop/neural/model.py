@@ -13,7 +13,7 @@ from arcloop.models.config import Schema, Thresholds
 from arcloop.models.manifest import Decoding
 from arcloop.neural.assertions import kept_to_their_lines, with_double_negatives
 from arcloop.neural.devices import device_errors, is_out_of_memory, mixed_precision
-from arcloop.neural.excerpts import SIZE, excerpt_windows, excerpts, joined
+from arcloop.neural.excerpts import excerpt_size, excerpt_windows, excerpts, joined
 from arcloop.neural.member import Member
 from arcloop.words import Window, batches_by_length
 
@@ -27,7 +27,8 @@ class Model:
     def __init__(self, members: Sequence[Member], decoding: Decoding | None = None) -> None:
         self.members = list(members)
         self.decoding = decoding or Decoding()
-        self.batch_characters = SIZE if self.device.type == "cpu" else 200_000
+        self._excerpt_size = excerpt_size(len(self.schema.mention_labels), len(self.members))
+        self.batch_characters = self._excerpt_size * (1 if self.device.type == "cpu" else 8)
 
     @property
     def schema(self) -> Schema:
@@ -114,7 +115,8 @@ class Model:
         self, documents: Sequence[Document], work: Work[Result]
     ) -> Iterator[tuple[Document, list[Window], list[Result]]]:
         """Each document with its windows, and the result for each window."""
-        cuts = [excerpt_windows(document.text, by_example=not self.schema.joins_examples) for document in documents]
+        by_example = not self.schema.joins_examples
+        cuts = [excerpt_windows(d.text, by_example=by_example, size=self._excerpt_size) for d in documents]
         parts = [part for document, cut in zip(documents, cuts, strict=True) for part in excerpts(document, cut)]
         with device_errors("predicting"):
             results = iter(self._in_batches(parts, work))
