@@ -12,6 +12,7 @@ from pathlib import Path
 import torch
 
 from arcloop.document import Document, Mention, Relation, Span
+from arcloop.errors import ModelError
 from arcloop.settings import Settings
 from arcloop_backend.app import create_app
 from arcloop_labelstudio.config.writer import write_config
@@ -19,6 +20,7 @@ from arcloop_labelstudio.corpora.exporting import ExportOptions, export_project
 from arcloop_labelstudio.gold import agreement_of, iter_gold_tasks
 from arcloop_trainer.jobs.audit import audit_project
 from arcloop_trainer.mistakes import disagreements
+from arcloop_trainer.training.plan import MAX_MENTION_LABELS
 from footprint import demo_text, megabytes
 from timing import seconds
 
@@ -129,26 +131,29 @@ def mentions(scratch: Path) -> None:
         print(f"{name}: {short:.2f} s and {long:.2f} s, ratio {long / short:.1f}", flush=True)
 
 
-def _use_labels(home: Path, n_labels: int) -> dict[str, float]:
-    labels = [f"L{number}" for number in range(n_labels)]
+def _use_labels(home: Path, n_offered: int, n_used: int) -> None:
+    labels = [f"L{number}" for number in range(n_offered)]
     team = Team(home, write_config(labels, ["NEAR"]), model="none", recipe=home.with_name("short.toml"))
-    notes = [
-        marked(f"Note {n} has [term{n % n_labels}|{labels[n % n_labels]}] and nothing else in it.") for n in range(600)
-    ]
-    times = {"store": seconds(lambda: team.correct(notes[:100]))}
-    team.correct(notes[100:])
-    times["run"] = seconds(team.retrain)
-    text = " ".join(note.text for note in notes)
-    return times | {"suggest": seconds(lambda: team.ask([text]))}
+    notes = [marked(f"Note {n} has [term{n % n_used}|{labels[n % n_used]}] and nothing else.") for n in range(600)]
+    stored = seconds(lambda: team.correct(notes))
+    start = time.process_time()
+    try:
+        team.retrain()
+    except ModelError:
+        print(f"{n_used} of {n_offered} in use: the run is refused after {time.process_time() - start:.1f} s")
+        return
+    trained, suggested = time.process_time() - start, seconds(lambda: team.ask([note.text for note in notes]))
+    print(
+        f"{n_used} of {n_offered} in use: storing {stored:.1f} s, a run {trained:.1f} s, suggesting {suggested:.1f} s; "
+        f"peak {megabytes('VmHWM'):.0f} MB"
+    )
 
 
 def labels(scratch: Path) -> None:
-    """Processor time for a config of 50 labels and one of 500, all of them in use."""
+    """Processor time for 600 short tasks, by the number of labels in the config and in use."""
     (scratch / "short.toml").write_text('encoders = ["light"]\n[training]\nepochs = 3\nlearning_rate = 1e-2\n')
-    small, large = (_use_labels(scratch / str(count), count) for count in (50, 500))
-    for name in small:
-        print(f"{name}: {small[name]:.1f} s and {large[name]:.1f} s, ratio {large[name] / small[name]:.1f}")
-    print(f"peak {megabytes('VmHWM'):.0f} MB")
+    for n_offered, n_used in ((20, 20), (500, 20), (500, MAX_MENTION_LABELS), (500, 500)):
+        _use_labels(scratch / f"{n_offered}-{n_used}", n_offered, n_used)
 
 
 TRIALS = {trial.__name__: trial for trial in (labels, mentions, long_text, bodies)}

@@ -6,11 +6,12 @@ starter has not seen, and no score is taken on a document that was corrected or 
 
 import argparse
 import random
+import re
 import sys
 import tempfile
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cache
 from pathlib import Path
 from statistics import fmean
@@ -18,7 +19,7 @@ from statistics import fmean
 import torch
 
 from annotators import Annotator, anchored, careful, hasty, scrambler, with_times
-from arcloop.document import Document
+from arcloop.document import Document, Span
 from arcloop.models.catalogue import find_model
 from arcloop.neural.folder import load_model
 from arcloop.scoring import metrics
@@ -241,6 +242,32 @@ def worse(setup: Setup) -> None:
         print(f"Candidates worse by {title}: {sum(served)} of {len(served)} served")
 
 
+def without_volumes(document: Document) -> Document:
+    """A team's own habit, unlike the starter's: a mention ends before a volume in brackets."""
+    volumes = {m: re.search(r" \([^()]*m[lL]\)$", document.text_of(m)) for m in document.mentions}
+    return document.with_mentions(
+        {
+            m: replace(m, fragments=(Span(m.start, m.start + volume.start()),))
+            for m, volume in volumes.items()
+            if volume and len(m.fragments) == 1
+        }
+    )
+
+
+def better(setup: Setup) -> None:
+    """The gate's other side: 12 or 30 careful corrections by a team whose habit the starter lacks."""
+    changes, n_served = [], 0
+    for seed in setup.seeds:
+        documents, count = list(map(without_volumes, setup.documents("chemu-ref/valid", seed))), (12, 30)[seed % 2]
+        with project(documents, setup.chemistry, setup.procedures(seed)) as team:
+            annotate(team, documents[:count], careful, random.Random(seed))
+            n_served, rest = n_served + team.retrain()[0]["promoted"], documents[count:]
+            before, after = (frozen(model, team, rest) for model in (setup.chemistry, str(folder_of(team, 1))))
+        changes.append(f1(rest, after) - f1(rest, before))
+    print(f"A team's own habit: served in {n_served} of {len(setup.seeds)} seeds")
+    show("F1 gained", changes)
+
+
 def from_nothing(setup: Setup) -> None:
     """20 corrected CT-EBM-SP documents and 700 open ones, with no model that has seen that corpus."""
     test = setup.documents("ct-ebm-sp/dev")
@@ -305,7 +332,7 @@ def edits(setup: Setup) -> None:
             print(f"  {name}: {', '.join(f'{fmean(values):.1f}' for values in zip(*by_seed, strict=True))}", flush=True)
 
 
-TRIALS = {trial.__name__: trial for trial in (memory, new_label, term_list, worse, unread, from_nothing, edits)}
+TRIALS = {trial.__name__: trial for trial in (memory, new_label, term_list, worse, better, unread, from_nothing, edits)}
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)

@@ -2,9 +2,12 @@
 
 import shutil
 
+import pytest
+
 from arcloop.api import load
+from arcloop.errors import ModelError
 from arcloop_trainer.training import plan
-from arcloop_trainer.training.plan import make_plan
+from arcloop_trainer.training.plan import MAX_MENTION_LABELS, make_plan
 from arcloop_trainer.training.recipe import read_recipe
 from samples import content, garden, marked, write_brat
 
@@ -49,3 +52,10 @@ def test_forgetting_is_warned_of_and_unlabelled_texts_prevent_it(cli, garden_mod
     note = garden(2, seed=9)[1]
     assert load(tmp_path / "rehearsed").annotate(note.text).relations == note.relations
     assert "--from" in cli("train", unlabelled, "--unlabelled", unlabelled, "--out", tmp_path / "x", code=1).err
+
+
+def test_more_mention_labels_than_a_model_can_learn_are_refused_with_the_way_out():
+    notes = [marked(f"[term|L{number}]") for number in range(MAX_MENTION_LABELS + 1)]
+    assert len(make_plan(read_recipe("quick"), notes[1:]).labels.mention_labels) == MAX_MENTION_LABELS
+    with pytest.raises(ModelError, match=r"uses 201 mention labels.*as codes"):
+        make_plan(read_recipe("quick"), notes)

@@ -18,6 +18,7 @@ from arcloop_trainer.training.recipe import Recipe, Schedule
 
 LIGHT_ENCODER_FILE = "light-encoder.json"
 MIN_BODY_SHARE = 0.15
+MAX_MENTION_LABELS = 200  # a CRF's time grows with the square of their number
 _FEW_WORDS, _MOSTLY_MARKED = 400, 0.6  # either makes a training set a list of terms rather than a corpus
 _WELL_TRAINED = 100  # documents
 
@@ -146,6 +147,11 @@ def make_plan(
         raise ModelError("The training documents hold no mention, so there is nothing to learn.")
     manifest = read_manifest(start) if start else None
     labels = (manifest.labels if manifest else Schema()).extended(train)
+    if len(labels.mention_labels) > max(MAX_MENTION_LABELS, len(manifest.labels.mention_labels) if manifest else 0):
+        raise ModelError(
+            f"The gold uses {len(labels.mention_labels)} mention labels, and a model learns at most "
+            f"{MAX_MENTION_LABELS}. Keep a few broad labels, and give the fine kinds as codes, which have no limit."
+        )
     specs = list(manifest.members) if manifest else recipe.member_specs(train, labels)
     if specs[-1].kind == "bio" and labels.relation_labels:  # its first arcs: it needs pair members
         return make_plan(recipe, train, valid, stop_early=stop_early)
