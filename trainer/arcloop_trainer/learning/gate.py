@@ -100,7 +100,7 @@ def judge(evidence: Evidence, *, must_win: bool = False) -> Verdict:
     if evidence.n_held_out:
         reason = _differences(overall, evidence.n_held_out)
     else:
-        reason = "no document is held out that neither model has learnt from"
+        reason = "no held-out document is new to both models"
     if must_win and not (overall.n_documents >= MIN_DOCUMENTS and overall.z > CLEAR_Z):
         return Verdict(False, f"it is not clearly better: {reason}", "It is tried again when there is more gold.")
     if evidence.new_labels:
