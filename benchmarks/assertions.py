@@ -20,7 +20,12 @@ from arcloop.scoring.metrics import Counts, attribute_counts, bootstrap_f1, by_v
 from arcloop_cli.corpora import labelled_documents
 
 LABEL = "MORFOLOGIA_NEOPLASIA"
-REPORT_LINES, N_REPORTS = Path(__file__).with_name("report_lines.txt"), 30
+REPORT_LINES, N_REPORTS = Path(__file__).with_name("report_lines.txt"), 120
+SPECIMENS = (
+    "[Ganglio centinela|El ganglio centinela|Ganglios linfáticos|Márgenes|Los márgenes quirúrgicos|Bordes de resección|"
+    "Citología|La biopsia|Biopsia de colon|Médula ósea|La ecografía|El TAC|Líquido pleural|Piel de espalda|La pieza]"
+)
+GENERAL_NAMES = ("tumor", "neoplasia", "metástasis", "micrometástasis", "malignidad", "células tumorales", "carcinoma")
 SLOTS = {"": {}, "N": {ASSERTION: NEGATED}, "S": {ASSERTION: SPECULATED}}
 AFTER_A_SHORT_WORD = re.compile(r"(?<!\S)(?:de|por|con|sin|una?|la|el|[yo,:]|ni) (\w{4,}(?: \w{4,})?)")
 ANY_WORD = re.compile(r"(?<!\S)([^\W\d]{5,})")
@@ -78,10 +83,11 @@ def report_lines(phrases: Sequence[str], rng: random.Random) -> Iterator[tuple[s
     """Each of report_lines.txt once, in a random order, with tumours in its slots. Half are in capitals."""
     frames = [line for line in REPORT_LINES.read_text("utf-8").splitlines() if not line.startswith("#")]
     for frame in rng.sample(frames, len(frames)):
+        drawn = re.sub(r"\[(.*?)\]", lambda match: rng.choice(match[1].split("|")), frame.replace("@", SPECIMENS))
         text, mentions = "", []
-        for place, part in enumerate(re.split(r"\{(\w?)\}", frame)):
+        for place, part in enumerate(re.split(r"\{(\w?)\}", " ".join(drawn.split()))):
             if place % 2:
-                span = Span(len(text), len(text := text + rng.choice(phrases)))
+                span = Span(len(text), len(text := text + rng.choice(rng.choice([phrases, phrases, GENERAL_NAMES]))))
                 mentions.append(Mention(label=LABEL, fragments=(span,), attributes=SLOTS[part]))
             else:
                 text += part

@@ -6,6 +6,12 @@ from itertools import accumulate
 _FULL = 0.75  # of the page's width: in proportional type, wrapped lines differ this much in characters
 _NARROW = 50  # characters: shorter lines are a list, unless one of them goes on in lower case
 _RUNS_ON = tuple("-‐‑–,([{/\xad")  # no heading ends in one of these
+_CAPITALISED = re.compile(r"[A-ZÁÉÍÓÚ][a-záéíóúñ]{4,}\b")
+_LEADING_WORD = re.compile(
+    r"(?:\b(?:[a-z]{1,2}|del|las?|los|una|con|sin|por|para|the|and|with|from|into|using|over|through|"
+    r"(?:observa|identifica|aprecia|evidencia|descarta)[nr]?|probables?|posibles?)|[,:])\Z",
+    re.IGNORECASE,
+)
 _LOCANT = re.compile(r"(?:[a-z]|tert|sec|iso|cis|trans|rac)-")  # as in n-Butyllithium, which may open a sentence
 _EXAMPLE = re.compile(
     r"[ \t\[(]*(?:[A-Z][A-Za-z]+[ \t]+){0,2}(?i:example|intermediate|preparation)[ \t]+(?:(?i:no)\.?[ \t]*)?"
@@ -14,11 +20,17 @@ _EXAMPLE = re.compile(
 )
 
 
+def leads_on(line: str) -> bool:
+    """Whether a line ends in a word, such as "de", "sin" or "with", or in a mark that calls for more."""
+    return bool(_LEADING_WORD.search(line.rstrip()[-20:]))
+
+
 def line_starts(text: str) -> list[int]:
     """The offset of each line that its author began on purpose, the first aside.
 
     Wrapping moves a word down only when it does not fit. So a break was meant if an empty line follows it, or if
-    the next word would have fitted. A line that goes on in lower case is never taken as new.
+    the next word would have fitted. A line that goes on in lower case is never taken as new. Where no line near by
+    does, the text is a list, and a word with a capital begins an item.
     """
     lines = text.splitlines(keepends=True)
     bare = [line.strip() for line in lines]
@@ -30,8 +42,10 @@ def line_starts(text: str) -> list[int]:
         if not line or (line[0].islower() and not _LOCANT.match(line)) or before.endswith(_RUNS_ON):
             continue
         near = slice(max(0, number - 3), number + 3)
-        width = max(widths[near]) if any(other[:1].islower() for other in bare[near]) else max(_NARROW, *widths[near])
-        if not before or len(before) + 1 + len(line.split(maxsplit=1)[0]) < _FULL * width:
+        is_prose = any(other[:1].islower() for other in bare[near])
+        width = max(widths[near]) if is_prose else max(_NARROW, *widths[near])
+        had_room = len(before) + 1 + len(line.split(maxsplit=1)[0]) < _FULL * width
+        if not before or had_room or (not is_prose and _CAPITALISED.match(line) and not leads_on(before)):
             starts.append(offset)
     return starts
 

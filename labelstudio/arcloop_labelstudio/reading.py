@@ -4,6 +4,7 @@ from dataclasses import dataclass, replace
 from enum import StrEnum
 from functools import cached_property
 
+from arcloop.attributes import ASSERTION, NEGATED, SPECULATED, split_value
 from arcloop.document import Document, Relation
 from arcloop.store.records import AnnotationRecord
 from arcloop.words import count_words
@@ -116,6 +117,12 @@ def read_annotation(annotation: AnnotationRecord, text: str, name: str, config: 
     if by_model := {ends: label for ends, label in names.items() if label != config.part_arc}:
         own = read_result(without_names(with_names(annotation.result, names), by_model), text, config)[0]
         guessed = frozenset(document.relations) - frozenset(own.relations)
+    if annotation.seconds is not None and set(config.attributes.get(ASSERTION, ())) == {NEGATED, SPECULATED}:
+        faults += [
+            f"the mention at {mention.start}-{mention.end} is both {NEGATED} and {SPECULATED}; both are kept."
+            for mention in document.mentions
+            if len(split_value(mention.attributes.get(ASSERTION, ""))) > 1
+        ]
     if annotation.offered is not None:
         document = replace(document, unchecked=config.names - set(annotation.offered) - labels_in(document))
     return Reading(annotation=annotation, document=document, faults=faults, config=config, guessed=guessed)

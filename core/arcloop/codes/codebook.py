@@ -29,10 +29,15 @@ class Codebook:
         """The code's name. One that has none of its own borrows that of the same code without "/H" or grade."""
         return next((self._terms[wider][0] for wider in broader_codes(code) if self._terms.get(wider)), None)
 
-    def shown(self, code: str) -> str:
+    def shown(self, code: str, *, is_guess: bool = False) -> str:
         """The code, a dash and its name. `bare` undoes it."""
         name = self.name(code)
+        name = f"a guess: {name or 'check it'}" if is_guess else name
         return f"{code}{_BEFORE_NAME}{name}" if name else code
+
+    def was_typed(self, text: str) -> bool:
+        """Whether a person wrote what is in a code box. `shown` would have added the code's name."""
+        return _BEFORE_NAME not in text and bool(self.name(self.bare(text)))
 
     def entries(self) -> list[tuple[str, str]]:
         """(code, name) of every code that has a name of its own."""

@@ -10,7 +10,7 @@ from collections.abc import Callable, Sequence
 
 from arcloop.attributes import ASSERTION, NEGATED, SPECULATED
 from arcloop.document import Document, Mention, Span
-from arcloop.lines import line_starts
+from arcloop.lines import leads_on, line_starts
 
 _CONTEXT = 200  # characters, beyond which no cue reaches
 _STOPS = tuple(".;:?!")  # the network sees these itself, and a colon leads on to the next line
@@ -20,6 +20,16 @@ _NOT_RULED_OUT = re.compile(
     re.IGNORECASE,
 )
 Qualify = Callable[[Sequence[Document]], list[Document]]
+
+
+def _open_line_ends(text: str) -> list[int]:
+    """Where a line follows one without a stop. A break that may be mere wrapping counts, as that is the safer slip."""
+    meant, ends = set(line_starts(text)), []
+    for start in re.finditer(r"\n(?=[ \t]*(\S))", text):
+        before = text[max(0, start.end() - _CONTEXT) : start.end()].rstrip()
+        if not before.endswith(_STOPS) and not leads_on(before) and (start.end() in meant or not start[1].islower()):
+            ends.append(start.end())
+    return ends
 
 
 def _alone(text: str, mention: Mention, cuts: Sequence[int]) -> Document | None:
@@ -38,7 +48,7 @@ def kept_to_their_lines(document: Document, qualify: Qualify) -> Document:
     text, flagged = document.text, [mention for mention in document.mentions if ASSERTION in mention.attribute_scores]
     if not flagged:
         return document
-    cuts = [cut for cut in line_starts(text) if not text[max(0, cut - _CONTEXT) : cut].rstrip().endswith(_STOPS)]
+    cuts = _open_line_ends(text)
     lines = {mention: line for mention in flagged if (line := _alone(text, mention, cuts))}
     confirmed = {}
     for mention, line in zip(lines, qualify(list(lines.values())), strict=True):

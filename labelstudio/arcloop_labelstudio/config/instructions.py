@@ -10,8 +10,15 @@ from arcloop_labelstudio.config.reader import LabelConfig
 from arcloop_labelstudio.config.vocabulary import TUMOUR_LABEL
 
 _ABOUT_ASSERTIONS = re.compile(r"<!-- assertions -->\n(.*?)<!-- end -->\n", re.DOTALL)
-_CELL = 'style="padding:3px 12px 3px 0;text-align:left;vertical-align:top"'
-_HEADING = 'style="margin:16px 0 6px;font-size:18px;font-weight:600"'
+# Label Studio's pages reset the look of these tags, and it strips any `style` attribute.
+_LOOKS = {
+    "<td>": '<td valign="top">',
+    "<th>": '<th align="left">',
+    "</td>": "&emsp;</td>",
+    "</th>": "&emsp;</th>",
+    "<h3>": "<br><h3><b>",
+    "</h3>": "</b></h3>",
+}
 
 
 def instructions_for(config: LabelConfig) -> str | None:
@@ -27,6 +34,4 @@ def instructions_for(config: LabelConfig) -> str | None:
         return None
     html = (Path(__file__).with_name("guides") / f"{starter}.html").read_text(encoding="utf-8")
     html = _ABOUT_ASSERTIONS.sub(r"\1" if ASSERTION in config.attributes else "", html)
-    # Label Studio's pages reset the look of these tags.
-    html = html.replace("<td>", f"<td {_CELL}>").replace("<th>", f"<th {_CELL}>").replace("<h3>", f"<h3 {_HEADING}>")
-    return html.replace("<ul>", '<ul style="list-style:disc;padding-left:20px">')
+    return re.sub("|".join(_LOOKS), lambda tag: _LOOKS[tag[0]], html).removeprefix("<br>")

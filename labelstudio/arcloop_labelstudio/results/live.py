@@ -7,7 +7,7 @@ from dataclasses import replace
 from itertools import islice
 from typing import Any
 
-from arcloop.document import Document, Mention, Span
+from arcloop.document import CODE, Document, Mention, Span
 from arcloop_labelstudio.config.reader import LabelConfig
 from arcloop_labelstudio.results.reader import read_result
 from arcloop_labelstudio.results.regions import Item, strings
@@ -16,6 +16,7 @@ from arcloop_labelstudio.results.writer import Result, code_item, region_items
 MAX_REPEATS = 50
 _MIN_LETTERS = 3  # "no" or "5" may well mean something else the next time
 _N_REMEMBERED = 2048
+_GUESS = 0.5  # a code with a lower score says so in its box
 Qualify = Callable[[Document], Document]  # gives the document's own mentions their codes and attributes
 
 
@@ -46,7 +47,7 @@ def _repeats(text: str, marked: Mention, taken: list[Mention]) -> list[Mention]:
     return list(islice(free, MAX_REPEATS))
 
 
-def _with_code(drawn: Item, shown: object, code: str, config: LabelConfig) -> Result:
+def _with_code(drawn: Item, shown: object, coded: Mention, config: LabelConfig) -> Result:
     """The editor replaces a region with what it gets, so all of its items go back.
 
     Without `globalOffsets` it half applies them, and can then mark no more.
@@ -55,7 +56,8 @@ def _with_code(drawn: Item, shown: object, code: str, config: LabelConfig) -> Re
     region = {**drawn, "value": {**drawn["value"], "globalOffsets": {**span._asdict(), "calculated": True}}}
     others = (item for item in _objects(shown) if item.get("id") == drawn["id"] and item is not drawn)
     kept = [item for item in others if item.get("from_name") != config.code_tag]
-    return [region, *kept, code_item(drawn["id"], span, code, config)]
+    is_guess = coded.attribute_scores.get(CODE, 1) < _GUESS  # a region that is there already cannot be outlined
+    return [region, *kept, code_item(drawn["id"], span, coded.code or "", config, is_guess=is_guess)]
 
 
 class LiveSuggestions:
@@ -87,10 +89,10 @@ class LiveSuggestions:
             is_ours = mention.code and any(mention.code == code for _, code in ours[key])
             if is_resized and is_ours and mention.id in regions and mention.id not in submitted:
                 guessed = qualify(present.annotated([mention.with_attributes(mention.attributes)])).mentions
-                code = next((found.code for found in guessed if found == mention), None)
-                self._coded.append((key, span, code))
-                if code and code != mention.code:
-                    result += _with_code(regions[mention.id], shown, code, config)
+                recoded = next((found for found in guessed if found == mention), mention)
+                self._coded.append((key, span, recoded.code))
+                if recoded.code and recoded.code != mention.code:
+                    result += _with_code(regions[mention.id], shown, recoded, config)
         return result
 
     def _for_new(self, task: dict[str, Any], shown: object, config: LabelConfig, qualify: Qualify) -> Result:
@@ -119,9 +121,10 @@ class LiveSuggestions:
 
         guessed = {mention: mention for mention in qualify(present.annotated([marked, *repeats])).mentions}
         words = present.text_of(marked).casefold()
-        own_codes = (m.code for m in (marked, *present.mentions) if m.code and present.text_of(m).casefold() == words)
-        code = next(own_codes, None) or guessed.get(marked, marked).code
-        result = _with_code(drawn, shown, code, config) if code and wants_code else []
+        alike = (m for m in (marked, *present.mentions) if m.code and present.text_of(m).casefold() == words)
+        source = next(alike, guessed.get(marked, marked))
+        code = source.code
+        result = _with_code(drawn, shown, source, config) if code and wants_code else []
         if result:
             self._coded.append((f"{task.get('id')}/{id_}", marked.fragments[0], code))
         for number, repeat in enumerate(repeats, 1):

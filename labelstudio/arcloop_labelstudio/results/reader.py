@@ -101,6 +101,10 @@ class _Reader:
         codes = list(dict.fromkeys(map(codebook.bare, picked or typed)))
         if len(codes) > 1:
             self.faults.append(f"the mention at {head.where} has {len(codes)} codes; only one is kept.")
+        if picked and any(codebook.was_typed(text) and codebook.bare(text) != codes[0] for text in typed):
+            self.faults.append(
+                f"the mention at {head.where} has one code typed and another picked; the picked one is kept."
+            )
         if codes and self.config.codebook and (fault := codebook.fault(codes[0])):
             self.faults.append(f"the code of the mention at {head.where} {fault}.")
         return codes[0] if codes else None

@@ -22,9 +22,9 @@ def _item(id_: str, tag: str, type_: str, config: LabelConfig, value: dict[str, 
     return {"id": id_, "to_name": config.text_tag, "from_name": tag, "type": type_, "value": value}
 
 
-def code_item(id_: str, span: Span, code: str, config: LabelConfig) -> dict[str, Any]:
+def code_item(id_: str, span: Span, code: str, config: LabelConfig, *, is_guess: bool = False) -> dict[str, Any]:
     """What fills a region's code box. The config must have one."""
-    shown = config.codebook.shown(code) if config.names_codes and config.codebook else code
+    shown = config.codebook.shown(code, is_guess=is_guess) if config.names_codes and config.codebook else code
     return _item(id_, config.code_tag or "", "textarea", config, {**span._asdict(), "text": [shown]})
 
 

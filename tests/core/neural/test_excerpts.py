@@ -64,14 +64,18 @@ def test_a_long_text_is_read_in_bounded_excerpts_with_the_same_result(tiny_recip
     )
     long = _joined(garden(40, seed=9))
     [whole], sizes, read = model.annotate([long]), [], model._assess
-    monkeypatch.setattr(excerpts, "SIZE", 1200)
-    monkeypatch.setattr(excerpts, "_MARGIN", 300)
+    monkeypatch.setattr(model, "_excerpt_size", 1200)
+    monkeypatch.setattr(excerpts, "_MARGIN_SHARE", 4)
     monkeypatch.setattr(
         model, "_assess", lambda batch, how: sizes.extend(len(d.text) for d in batch) or read(batch, how)
     )
     assert content(model.annotate([long])[0]) == content(whole) and len(whole.relations) > 30
     assert len(sizes) > 5 and max(sizes) <= 1200
     assert content(model.relate([whole])[0]) == content(whole)
+
+
+def test_a_model_with_many_labels_reads_less_at_a_time():
+    assert [excerpts.excerpt_size(n_labels, 3) for n_labels in (0, 23, 200)] == [24_000, 24_000, 6000]
 
 
 @pytest.mark.parametrize("length", [0, 1, excerpts.SIZE, excerpts.SIZE + 1, 1_000_000])

@@ -63,3 +63,12 @@ def test_a_code_that_we_gave_follows_a_resized_mention_and_any_other_stays():
     assert answer(coded(62, "8720/0"), live, predictions=suggested) == []  # the annotator has typed it back
     assert answer(coded(70, "8727/0"), live, predictions=suggested) == []
     assert answer(coded(70, "8720/0"), predictions=suggested, annotations=[{"result": coded(70, "8720/0")}]) == []
+
+
+def test_an_unsure_code_says_so_in_its_box_and_is_read_bare():
+    def unsure(document):
+        return document.annotated(m.with_attributes({"code": "8000/6"}, {"code": 0.2}) for m in document.mentions)
+
+    result = LiveSuggestions().answer({"id": 1, "data": {"text": TEXT}}, [DRAWN], CONFIG, unsure)
+    assert result[1]["value"]["text"][0].startswith("8000/6 – a guess: ")
+    assert read_result(result, TEXT, CONFIG)[0].mentions[0].code == "8000/6"

@@ -6,7 +6,8 @@ from typing import Any
 
 from sqlalchemy import Connection
 
-from arcloop.document import Document, Mention, Span
+from arcloop.codes.codebook import Codebook
+from arcloop.document import CODE, Document, Mention, Span
 from arcloop.errors import ArcloopError
 from arcloop.settings import Settings
 from arcloop.store import people
@@ -75,23 +76,32 @@ class Dispute:
         around = [fragment for mention in difference.about for fragment in mention.fragments]
         choices = {}
         for name, chosen in difference.choices.items():
-            says, marked = _described(document, difference, chosen)
+            says, marked = _described(document, difference, chosen, self.config.codebook)
             choices[name] = {"says": says, "text": excerpt(document.text, around, marked)}
         where = {"start": min(span.start for span in around), "end": max(span.end for span in around)}
         return {"number": number, "kind": difference.attribute or difference.kind, **where, "choices": choices}
 
 
-def _mention_in_words(document: Document, mention: Mention) -> str:
-    values = "".join(f", {name} {value}" for name, value in sorted(mention.all_attributes.items()))
+def _value_in_words(name: str, value: str, codebook: Codebook | None) -> str:
+    return f"{name} {codebook.shown(value) if codebook and name == CODE else value}"
+
+
+def _mention_in_words(document: Document, mention: Mention, codebook: Codebook | None) -> str:
+    values = "".join(
+        f", {_value_in_words(name, value, codebook)}" for name, value in sorted(mention.all_attributes.items())
+    )
     return f"{quoted(document, mention)} as {mention.label}{values}"
 
 
-def _described(document: Document, difference: Difference, chosen: Any) -> tuple[str, list[tuple[Span, Mark]]]:
+def _described(
+    document: Document, difference: Difference, chosen: Any, codebook: Codebook | None
+) -> tuple[str, list[tuple[Span, Mark]]]:
     """One choice in words, and what to pick out in its excerpt."""
     if difference.kind == Kind.MENTION:
-        return "; ".join(_mention_in_words(document, m) for m in chosen) or "no mention", marks(chosen, Mark.CHOSEN)
+        says = "; ".join(_mention_in_words(document, mention, codebook) for mention in chosen)
+        return says or "no mention", marks(chosen, Mark.CHOSEN)
     if difference.kind == Kind.ATTRIBUTE:
-        says = f"{difference.attribute} {chosen}" if chosen else f"no {difference.attribute}"
+        says = _value_in_words(difference.attribute, chosen, codebook) if chosen else f"no {difference.attribute}"
         return says, marks(difference.about, Mark.CHOSEN)
     if not chosen:
         return "no arc", marks(difference.about, Mark.AGREED)
