@@ -84,8 +84,13 @@ def test_oncology_flags_what_is_ruled_out_or_suspected_in_its_own_line(oncology,
 
 @needs_oncology
 @pytest.mark.parametrize(
-    ("text", "code"), [("metástasis pulmonares de sarcoma", "8800/6"), ("metástasis pulmonares", "8000/6")]
+    ("text", "code"),
+    [
+        ("metástasis pulmonares de sarcoma", "8800/6"),
+        ("metástasis pulmonares", "8000/6"),
+        ("ADENOCARCINOMA DE PROSTATA GLEASON 7 (3+4)", "8140/32"),
+    ],
 )
-def test_a_metastasis_keeps_its_tumours_cell_type(oncology, text, code):
+def test_a_metastasis_keeps_its_tumours_cell_type_and_a_primary_is_no_metastasis(oncology, text, code):
     [found] = oncology.model.qualify([marked(f"[{text}|MORFOLOGIA_NEOPLASIA]")])
     assert found.mentions[0].code == code

@@ -22,6 +22,8 @@ from arcloop.codes.features import Features, features, hashes, phrase_key
 from arcloop.codes.icdo import METASTATIC, UNNAMED, parse_morphology
 from arcloop.codes.linear import Hashes, Linear, fit_linear
 from arcloop.codes.scored import TAUGHT, Coded, with_code
+from arcloop.codes.spanish import SIGNS_OF_SPREAD
+from arcloop.codes.spelling import fold
 from arcloop.document import CODE, Document
 from arcloop.models.config import code_parts
 
@@ -92,6 +94,9 @@ class Coder:
         parts: list[str] = []
         for part, (values, regression) in enumerate(zip(self._values, self._regressions, strict=True)):
             chances = regression.chances(_inputs(own, parts), len(values))
+            if part == _BEHAVIOUR and parts[_CELL_TYPE] != UNNAMED and not SIGNS_OF_SPREAD.search(fold(phrase)):
+                # Case reports are of advanced disease, so a site alone would often make a primary tumour metastatic.
+                chances[[value == f"/{METASTATIC}" for value in values]] *= 0.01
             parts.append(values[chances.argmax()])
             chance *= float(chances.max())
             if part == _CELL_TYPE and parts[part] in self._whole_codes:

@@ -1,10 +1,16 @@
 """What coding knows of clinical Spanish. A language model wrote these lists. All is lower case, without accents."""
 
+import re
+
 # They never tell one term from another. SAI and NOS mean "not otherwise specified".
 _SPANISH_FILLERS = "de del el la los las al en con y e o u por un una que su tipo subtipo variante variedad patron sai"
 _ENGLISH_FILLERS = "nos of the and with type"
 FILLERS = frozenset(_SPANISH_FILLERS.split() + _ENGLISH_FILLERS.split())
 NEGATIONS = frozenset(["no", "sin", "non"])
+SIGNS_OF_SPREAD = re.compile(
+    r"m ?1|\biv|\bm(?:ets?|ts|tx)\b|metast|metat|implant|infiltra[cd]|afecta|recidiv|recaid|progres|disemin|matosis|"
+    r"adenopat|gangli|exten[ds]|sec[ou]ndar|linfangit|siembra"
+)
 
 ABBREVIATIONS = {
     "adc": "adenocarcinoma",
