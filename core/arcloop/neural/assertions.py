@@ -1,12 +1,12 @@
-"""Two checks on suggested assertions, each against flagging a finding as ruled out when it is not.
+"""Checks on suggested assertions, where a slip would turn a report's meaning round.
 
 No encoder sees line breaks, so "SIN ATIPIA" would negate the "CARCINOMA" that is listed below it. And corpora hold too
-few double negatives for a network to learn that "no descarta" is a doubt.
+few double negatives for a network to learn that "no descarta" is a doubt, and too few "márgenes libres de tumor".
 """
 
 import re
 from bisect import bisect_right
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Collection, Sequence
 
 from arcloop.attributes import ASSERTION, NEGATED, SPECULATED
 from arcloop.document import Document, Mention, Span
@@ -19,6 +19,10 @@ _NOT_RULED_OUT = re.compile(
     r"(?:\s+(?!no\b|sin\b|pero\b)\w+){0,6}\s+\Z",
     re.IGNORECASE,
 )
+_CLEAR_OF = re.compile(
+    r"\b(?:m[aá]rgen|borde|gangli|l[ií]mite)\w*(?:\s+(?!no\b)\w+){0,3}\s+libres?\s+de\s+\Z", re.IGNORECASE
+)
+_SET_PHRASE = 0.9  # the score of an assertion that such wording gives
 Qualify = Callable[[Sequence[Document]], list[Document]]
 
 
@@ -71,3 +75,15 @@ def with_double_negatives(document: Document) -> Document:
         and _NOT_RULED_OUT.search(document.text, max(0, mention.start - _CONTEXT), mention.start)
     }
     return document.with_mentions(doubted) if doubted else document
+
+
+def with_clear_margins(document: Document, labels: Collection[str]) -> Document:
+    """The document in which a mention with one of these labels is negated, if margins or nodes are "free of" it."""
+    cleared = {
+        mention: mention.with_attributes(mention.all_attributes | {ASSERTION: NEGATED}, {ASSERTION: _SET_PHRASE})
+        for mention in document.mentions
+        if mention.label in labels
+        and ASSERTION not in mention.attributes
+        and _CLEAR_OF.search(document.text, max(0, mention.start - _CONTEXT // 2), mention.start)
+    }
+    return document.with_mentions(cleared) if cleared else document

@@ -7,11 +7,11 @@ from typing import TypeVar
 import torch
 
 from arcloop.assessment import Assessment
-from arcloop.attributes import SPECULATED
+from arcloop.attributes import ASSERTION, NEGATED, SPECULATED
 from arcloop.document import Document
 from arcloop.models.config import Schema, Thresholds
 from arcloop.models.manifest import Decoding
-from arcloop.neural.assertions import kept_to_their_lines, with_double_negatives
+from arcloop.neural.assertions import kept_to_their_lines, with_clear_margins, with_double_negatives
 from arcloop.neural.devices import device_errors, is_out_of_memory, mixed_precision
 from arcloop.neural.excerpts import excerpt_size, excerpt_windows, excerpts, joined
 from arcloop.neural.member import Member
@@ -83,8 +83,9 @@ class Model:
         """What is done on a whole text, once its excerpts are joined."""
         with device_errors("predicting"):
             document = kept_to_their_lines(document, lambda lines: self._in_batches(lines, self._qualify))
-        if any(SPECULATED in attribute.values for attribute in self.schema.attributes):
-            document = with_double_negatives(document)
+        for attribute in self.schema.attributes:
+            if attribute.name == ASSERTION and {NEGATED, SPECULATED} <= set(attribute.values):
+                document = with_clear_margins(with_double_negatives(document), attribute.labels)
         return self._code(document)
 
     def _assess(self, documents: Sequence[Document], decoding: Decoding) -> list[Assessment]:
