@@ -123,6 +123,7 @@ def test_a_marked_mention_is_coded_with_its_repeats_and_a_code_is_found_by_name(
     project, task = annotated_project(studio, ONCOLOGY, marked(source))
     run("connect", project)
     editor.open(project, task)
+    editor.row("m1")  # the side panel stays on whichever tab the last test left it
     editor.mark("lunar", "1")
     boxes = editor.page.locator(".lsf-outliner-item").get_by_role("textbox")
     expect(editor.regions).to_have_count(4)
