@@ -13,6 +13,7 @@ from arcloop.errors import ModelError
 from arcloop.mention_index import MentionIndex
 from arcloop.models.config import Thresholds
 from arcloop.words import split_words, text_digest
+from arcloop_trainer.leading.excerpts import quoted
 from arcloop_trainer.training.fit import Step
 from arcloop_trainer.training.members import train_members
 from arcloop_trainer.training.plan import make_plan
@@ -40,11 +41,6 @@ class Finding:
         return {**where, "kind": self.kind, "score": round(self.score, 4), "message": self.message}
 
 
-def _quoted(document: Document, mention: Mention) -> str:
-    text = " ".join(document.text_of(mention).split())
-    return f"“{text if len(text) <= 70 else f'{text[:40]}…{text[-25:]}'}”"
-
-
 def _phrase(text: str) -> tuple[str, ...]:
     return tuple(form.casefold() for form in split_words(text).forms)
 
@@ -62,8 +58,7 @@ def inconsistencies(documents: Sequence[Document]) -> Iterator[Finding]:
                 (usual, n_usual), value = counts.most_common(1)[0], getattr(mention, kind)
                 if value and value != usual and counts[value] <= max(1, n_usual // 4):
                     message = (
-                        f"{_quoted(documents[index], mention)} is {value} here, "
-                        f"but {usual} {n_usual} time(s) elsewhere."
+                        f"{quoted(documents[index], mention)} is {value} here, but {usual} {n_usual} time(s) elsewhere."
                     )
                     # Codes differ for good reasons more often than labels do.
                     score = n_usual / (counts.total() + 1) * (1 if kind == "label" else 0.9)
@@ -93,7 +88,7 @@ def _odd_attributes(documents: Sequence[Document], uses: list[tuple[int, Mention
             (usual, n_usual), value = counts.most_common(1)[0], mention.attributes.get(name)
             if counts[value] <= n_usual // 3:
                 message = (
-                    f"{_quoted(documents[index], mention)} has {_setting(name, value)} here, "
+                    f"{quoted(documents[index], mention)} has {_setting(name, value)} here, "
                     f"but {_setting(name, usual)} after the same words {n_usual} times elsewhere."
                 )
                 score = 0.9 * n_usual / (counts.total() + 1)
@@ -111,7 +106,7 @@ def _other_attributes(index: int, gold: Document, predicted: Document) -> Iterat
             ours, other = mention.attributes.get(name), theirs.attributes.get(name)
             score = theirs.attribute_scores.get(name, _SURE)
             if ours != other and score >= _SURE:
-                message = f"{_quoted(gold, mention)} has {_setting(name, ours)}; the model has {_setting(name, other)}."
+                message = f"{quoted(gold, mention)} has {_setting(name, ours)}; the model has {_setting(name, other)}."
                 yield Finding(
                     document=index, kind="different attribute", score=score, message=message, mentions=(mention,)
                 )
@@ -140,7 +135,7 @@ def _unmarked(
     for phrase, places in bare.items():
         n_marked = len(uses[phrase])
         for index, mention in places if len(places) <= n_marked // 4 else ():
-            message = f"{_quoted(documents[index], mention)} is not marked here, but is {n_marked} times elsewhere."
+            message = f"{quoted(documents[index], mention)} is not marked here, but is {n_marked} times elsewhere."
             score = 0.95 * n_marked / (n_marked + len(places) + 1)
             yield Finding(document=index, kind="unmarked phrase", score=score, message=message, mentions=(mention,))
 
@@ -152,9 +147,9 @@ def disagreements(index: int, gold: Document, predicted: Document, linked: Docum
     for mention in predicted.mentions:
         if mention not in marked and (score := mention.score or 0) >= _SURE and mention.label not in gold.unchecked:
             near = unmatched.overlapping(mention)
-            ours = f"{_quoted(gold, mention)} as {mention.label}"
+            ours = f"{quoted(gold, mention)} as {mention.label}"
             message = (
-                f"{_quoted(gold, near[0])} is marked as {near[0].label}; the model has {ours}."
+                f"{quoted(gold, near[0])} is marked as {near[0].label}; the model has {ours}."
                 if near
                 else f"The model marks {ours}."
             )
@@ -163,7 +158,7 @@ def disagreements(index: int, gold: Document, predicted: Document, linked: Docum
             yield Finding(document=index, kind=kind, score=score, message=message, mentions=(*near, mention))
     for mention in gold.mentions:
         if not all_suggested.overlapping(mention):
-            message = f"The model sees no mention in {_quoted(gold, mention)}."
+            message = f"The model sees no mention in {quoted(gold, mention)}."
             yield Finding(document=index, kind="doubtful mention", score=0.8, message=message, mentions=(mention,))
     yield from _other_attributes(index, gold, predicted)
     arcs, drawn = set(gold.relations), {(arc.source, arc.target): arc for arc in gold.relations}
@@ -176,7 +171,7 @@ def disagreements(index: int, gold: Document, predicted: Document, linked: Docum
 
 
 def _arc(document: Document, arc: Relation) -> str:
-    return f"{arc.label} from {_quoted(document, arc.source)} to {_quoted(document, arc.target)}"
+    return f"{arc.label} from {quoted(document, arc.source)} to {quoted(document, arc.target)}"
 
 
 def _sample(documents: Sequence[Document]) -> Sequence[Document]:
