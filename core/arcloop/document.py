@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field, replace
+from operator import itemgetter
 from typing import Any, NamedTuple
 
 CODE = "code"  # the name under which a mention's code stands among its attributes
@@ -39,6 +40,9 @@ class Mention:
     attribute_scores: Mapping[str, float] = field(default_factory=dict, compare=False)
 
     def __post_init__(self) -> None:
+        match self.fragments:
+            case (Span(start, end),) if isinstance(self.fragments, tuple) and 0 <= start < end:
+                return  # as most are, and a prediction makes thousands
         fragments = tuple(sorted({Span(*fragment) for fragment in self.fragments}))
         if not fragments or any(not 0 <= start < end for start, end in fragments):
             raise ValueError(f"a mention needs fragments with 0 <= start < end, not {fragments}")
@@ -52,7 +56,7 @@ class Mention:
     @property
     def end(self) -> int:
         """Where the last fragment ends."""
-        return max(fragment.end for fragment in self.fragments)
+        return self.fragments[0].end if len(self.fragments) == 1 else max(fragment.end for fragment in self.fragments)
 
     @property
     def all_attributes(self) -> dict[str, str]:
@@ -111,12 +115,10 @@ class Document:
     def annotated(self, mentions: Iterable[Mention], relations: Iterable[Relation] = ()) -> "Document":
         """The same text with these annotations, in reading order, less arcs that lack an end."""
         ordered = tuple(sorted(mentions, key=reading_order))
-        present = set(ordered)
-        arcs = sorted(
-            (arc for arc in relations if arc.source in present and arc.target in present),
-            key=lambda arc: (reading_order(arc.source), reading_order(arc.target), arc.label),
-        )
-        return replace(self, mentions=ordered, relations=tuple(arcs))
+        places = {mention: place for place, mention in enumerate(ordered)}
+        placed = [((places.get(arc.source), places.get(arc.target), arc.label), arc) for arc in relations]
+        arcs = sorted((pair for pair in placed if None not in pair[0]), key=itemgetter(0))
+        return replace(self, mentions=ordered, relations=tuple(arc for _, arc in arcs))
 
 
 def reading_order(mention: Mention) -> tuple[int, int, tuple[Span, ...], str]:
