@@ -7,7 +7,9 @@ from which each span's probability comes. So joint members use the passes below,
 """
 
 import copy
+import operator
 from collections.abc import Sequence
+from itertools import chain
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -20,6 +22,7 @@ from arcloop.neural.batches import Rows
 FORBIDDEN = -40.0
 _LEAST = -200.0  # of an emission below the best, so that no product underflows in 64 bits
 _RESCALE_EVERY = 4  # words; each shrinks a message by at most exp(FORBIDDEN), so 64 bits bear that
+_WORTH_JOINING = 128  # numbers per word; up to this, one product with many zeros beats several small ones
 _WORTH_A_GPU = 1024  # numbers per word; for fewer, NumPy's loop is the faster one
 
 
@@ -98,12 +101,12 @@ def _pass_messages(messages: Any, matrices: Any, ones: Any, scales: Any) -> None
 
     Every few words the messages are divided by their sums, which go into `scales`.
     """
-    previous = None
+    previous, product = None, np.dot if messages.ndim == 2 else operator.matmul  # dot costs half as much to call
     for place, message in enumerate(messages):
         if previous is not None:
-            message *= previous @ matrices
+            message *= product(previous, matrices)
         if place % _RESCALE_EVERY == 0:
-            scales[place] = sums = message @ ones
+            scales[place] = sums = product(message, ones)
             message /= sums
         previous = message
 
@@ -116,8 +119,14 @@ def _forward_backward(scores: Tensor, transitions: Tensor, rows: Rows) -> _Messa
     mirror = rows.mirror()[None, :, :, None].expand(scores.shape)
     # The backward pass is a forward pass over the mirrored row, so both share one loop.
     messages = torch.stack([emitted.permute(2, 0, 1, 3), emitted.gather(2, mirror).permute(2, 0, 1, 3)], 1).contiguous()
-    scales = emitted.new_ones(n_words, 2, n_chains, n_rows, 1)
-    operands = messages, torch.stack([steps, steps.mT]), emitted.new_ones(n_tags, 1), scales
+    both_ways = torch.stack([steps, steps.mT])
+    if scores.is_cpu and n_rows == 1 and messages[0].numel() <= _WORTH_JOINING:
+        scales = torch.ones_like(messages)
+        joined, ones = (torch.block_diag(*each.flatten(0, 1)) for each in (both_ways, torch.ones_like(both_ways)))
+        operands = messages.view(n_words, -1), joined, ones, scales.view(n_words, -1)
+    else:
+        scales = emitted.new_ones(n_words, 2, n_chains, n_rows, 1)
+        operands = messages, both_ways, emitted.new_ones(n_tags, 1), scales
     _pass_messages(*(tensor.numpy() if tensor.is_cpu else tensor for tensor in operands))
     behind, ahead = messages[:, 0].permute(1, 2, 0, 3), messages[:, 1].permute(1, 2, 0, 3).gather(2, mirror)
     marginals = (ahead / emitted).mul_(behind)
@@ -189,13 +198,30 @@ def _rescaled(matrices: Tensor) -> tuple[Tensor, Tensor]:
     return matrices / largest, largest.log().sum()
 
 
+def _log_partition(scores: Tensor, transitions: Tensor, rows: Rows) -> Tensor:
+    method = _LogPartitionOnHost.apply if scores.is_cpu else log_partition_by_halves
+    with torch.autocast(scores.device.type, enabled=False):
+        total: Tensor = method(scores, transitions, rows)
+    return total
+
+
 def chain_loss(chains: Chains, tags: Tensor, rows: Rows) -> Tensor:
     """The summed negative log-likelihood of (chains, rows, words) tags. Nothing leaves the emissions' device."""
     scores, transitions = _stacked(chains, rows)
     inside, pairs = rows.inside(), tags[..., :-1] * scores.shape[3] + tags[..., 1:]
     gold = (scores.gather(3, tags[..., None])[..., 0] * inside).sum()
     gold = gold + (transitions.flatten(1).gather(1, pairs.flatten(1)).view(pairs.shape) * inside[:, 1:]).sum()
-    log_partition = _LogPartitionOnHost.apply if scores.is_cpu else log_partition_by_halves
-    with torch.autocast(scores.device.type, enabled=False):
-        loss: Tensor = log_partition(scores, transitions, rows) - gold
-    return loss
+    return _log_partition(scores, transitions, rows) - gold
+
+
+def soft_chain_loss(chains: Chains, teachers: Sequence[Chains], rows: Rows, temperature: float) -> Tensor:
+    """The cross-entropy over all tag sequences, from the teachers' mean distribution to that of `chains`.
+
+    All scores are first divided by the temperature. The sum over sequences needs only each teacher's expected counts.
+    """
+    taught = [(part.detach() / temperature).requires_grad_() for part in _stacked([*chain(*teachers)], rows)]
+    counts = torch.autograd.grad(_log_partition(taught[0], taught[1], rows), taught)
+    tag_counts, pair_counts = (each.unflatten(0, (len(teachers), -1)).mean(0) for each in counts)
+    scores, transitions = (part / temperature for part in _stacked(chains, rows))
+    expected: Tensor = (tag_counts * scores).sum() + (pair_counts * transitions).sum()
+    return _log_partition(scores, transitions, rows) - expected

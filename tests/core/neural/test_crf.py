@@ -4,7 +4,7 @@ import pytest
 import torch
 
 from arcloop.neural.batches import Rows
-from arcloop.neural.crf import Crf, SentenceCrf, chain_loss, log_partition_by_halves, posteriors
+from arcloop.neural.crf import Crf, SentenceCrf, chain_loss, log_partition_by_halves, posteriors, soft_chain_loss
 from arcloop.neural.joint.pieces import FLOOR, Piece, allowed_transitions, likely_pieces
 
 
@@ -33,6 +33,29 @@ def test_the_pass_for_gpus_gives_the_same_loss_and_gradients(spread, monkeypatch
     torch.testing.assert_close(by_halves, on_host, rtol=1e-4, atol=0)
     gradients = (torch.autograd.grad(loss, [emissions, *crf.parameters()]) for loss in (by_halves, on_host))
     torch.testing.assert_close(*gradients, atol=1e-2, rtol=1e-3)
+
+
+def test_the_soft_loss_equals_a_cross_entropy_over_all_paths():
+    torch.manual_seed(0)
+    rows, paths = Rows.of([4]), torch.tensor(list(product(range(5), repeat=4)))
+    student, *teachers = [(Crf(allowed_transitions(1)), 2 * torch.randn(1, 4, 5)) for _ in range(3)]
+
+    def log_chances(crf, emissions):
+        scores, transitions = crf.potentials(emissions, rows)
+        totals = scores[0, torch.arange(4), paths].sum(1) + transitions[paths[:, :-1], paths[:, 1:]].sum(1)
+        return (totals / 2).log_softmax(0)
+
+    wanted = torch.stack([log_chances(*teacher).exp() for teacher in teachers]).mean(0)
+    loss = soft_chain_loss([student], [[teacher] for teacher in teachers], rows, temperature=2)
+    torch.testing.assert_close(loss, -(wanted * log_chances(*student)).sum())
+
+
+def test_one_row_gets_the_same_marginals_alone_as_in_a_batch():
+    torch.manual_seed(0)
+    chains = [(Crf(allowed_transitions(2)), 3 * torch.randn(2, 30, 9)) for _ in range(2)]
+    alone = posteriors([(crf, emissions[:1]) for crf, emissions in chains], Rows.of([30]))
+    for own, batched in zip(alone, posteriors(chains, Rows.of([30, 30])), strict=True):
+        assert own.marginals[0] == pytest.approx(batched.marginals[0])
 
 
 def test_viterbi_takes_no_forbidden_step():

@@ -13,7 +13,7 @@ from arcloop_trainer.training.recipe import read_recipe
 from arcloop_trainer.training.teaching import Teacher, texts_to_label
 from qualified import sightings, without_attributes
 from recipe_check import f1
-from samples import files_of, garden, write_brat
+from samples import files_of, garden, marked, write_brat
 
 
 @pytest.fixture(scope="module")
@@ -45,6 +45,16 @@ def test_a_student_learns_mentions_arcs_attributes_and_codes_from_its_teacher(cl
     )
     assert read_manifest(tmp_path / "m").about["documents"] == 40
     assert set(read_lineage(tmp_path / "m").sketches) >= set(read_lineage(teacher).sketches) != set()
+
+
+def test_a_student_can_learn_from_its_teachers_probabilities(cli, arguments, teacher, tmp_path):
+    recipe = arguments[-1]
+    recipe.write_text(recipe.read_text() + "temperature = 2\nswap_share = 0.2\n")
+    cli(*arguments, "--out", tmp_path / "m")
+    student, unseen = load_model(tmp_path / "m"), sightings(20, seed=5)
+    assert min(f1(count, student, unseen) for count in (mention_counts, relation_counts, attribute_counts)) > 0.9
+    more = write_brat([marked("A [saw|TOOL] and a [bird|ANIMAL].", name="bird")], tmp_path / "more")
+    assert "Take `temperature` out" in cli(*arguments, more, "--out", tmp_path / "other", code=1).err
 
 
 def test_a_stopped_run_resumes_without_asking_the_teacher_again(cli, arguments, tmp_path, monkeypatch):

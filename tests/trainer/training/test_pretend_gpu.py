@@ -70,6 +70,14 @@ def test_a_trained_model_predicts_there_as_on_the_cpu(garden_model):
     assert list(map(content, found)) == list(map(content, load_model(garden_model, int8=False).annotate(texts)))
 
 
+def test_a_student_imitates_its_teacher_there(cli, garden_model, tmp_path):
+    (tmp_path / "soft.toml").write_text("[distilling]\ntemperature = 2\ngold_copies = 1\n[training]\nepochs = 1\n")
+    given = (write_brat(garden(4), tmp_path / "gold"), "--recipe", tmp_path / "soft.toml", "--out", tmp_path / "m")
+    with pretend_gpu() as transfers:
+        cli("distil", garden_model, *given, "--device", "cuda")
+    assert transfers.total() and len(load_model(tmp_path / "m").members) == 1
+
+
 def test_a_light_encoder_and_a_student_are_trained_there(cli, garden_model, tmp_path):
     gold, texts = write_brat(garden(4), tmp_path / "gold"), write_brat(garden(6, seed=1), tmp_path / "texts")
     there = ("--epochs", 1, "--device", "cuda")

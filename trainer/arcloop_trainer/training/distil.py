@@ -18,13 +18,15 @@ from arcloop.neural.devices import choose_device
 from arcloop.neural.encoders.light import LightEncoder
 from arcloop.neural.folder import WEIGHTS, assemble, member_folder, save_model
 from arcloop.neural.joint.coder import saved_coder
-from arcloop.neural.joint.examples import Examples, JointExample
+from arcloop.neural.joint.examples import Examples
 from arcloop.neural.joint.member import JointMember
+from arcloop.neural.member import Epochs, Example
 from arcloop.neural.weights import inherit, read_tensors
 from arcloop.scoring.calibration import Calibration
 from arcloop_trainer.training.fit import Step, fit
+from arcloop_trainer.training.imitation import Imitated, Imitation
 from arcloop_trainer.training.plan import pretrained_light
-from arcloop_trainer.training.recipe import Recipe
+from arcloop_trainer.training.recipe import Distilling, Recipe
 from arcloop_trainer.training.teaching import Teacher
 
 _SHAPE = {"n_rows", "feature_width", "hidden_width", "n_layers", "pair_width"}
@@ -61,6 +63,20 @@ def _new_student(teacher: Teacher, recipe: Recipe, schema: Schema) -> JointMembe
     return student
 
 
+def _epochs(student: JointMember, choices: Distilling, gold: Sequence[Document], taught: Sequence[Document]) -> Epochs:
+    """A student that imitates hears the teacher on the gold's texts too."""
+    network = student.spec.network.model_copy(update={"swap_share": choices.swap_share})
+    heard = [*taught, *gold] if choices.temperature else taught
+    from_teacher = Examples(heard, student.spec.model_copy(update={"network": network}), student.schema)
+    from_gold = student.prepare(gold)
+
+    def draw(rng: random.Random) -> list[Example]:
+        examples: list[Example] = [*map(Imitated, from_teacher(rng))] if choices.temperature else [*from_teacher(rng)]
+        return examples + [example for _ in range(choices.gold_repeats) for example in from_gold(rng)]
+
+    return draw
+
+
 def train_student(
     teacher: Teacher,
     recipe: Recipe,
@@ -83,14 +99,12 @@ def train_student(
     taught = [replace(document, unchecked=beyond_teacher) for document in taught]
     torch.manual_seed(recipe.seed)
     student = _new_student(teacher, recipe, schema).to(choose_device(teacher.device, light=True))
-    from_gold, from_teacher = student.prepare(gold), Examples(taught, student.spec, schema, swap=False)
-
-    def draw(rng: random.Random) -> list[JointExample]:
-        return [*from_teacher(rng), *(e for _ in range(recipe.distilling.gold_repeats) for e in from_gold(rng))]
-
+    temperature = recipe.distilling.temperature
+    learner = Imitation(student, teacher.model.members, temperature) if temperature else student
     choices = [teacher.fingerprint, recipe.model_dump_json(), list(map(to_record, gold)), [d.text for d in taught]]
     checkpoint = work / f"student-{hashlib.sha256(json.dumps(choices).encode()).hexdigest()[:16]}.safetensors"
-    fit(student, student, draw, recipe.training, seed=recipe.seed, checkpoint=checkpoint, report=report)
+    draw = _epochs(student, recipe.distilling, gold, taught)
+    fit(student, learner, draw, recipe.training, seed=recipe.seed, checkpoint=checkpoint, report=report)
     student.finish(gold)
     chosen = recipe.decoding if "decoding" in recipe.model_fields_set else teacher.manifests[0].decoding
     model = assemble([student], chosen.model_copy(update={"calibration": Calibration()}))

@@ -31,6 +31,7 @@ class Schedule(Config):
     learning_rate: float = Field(default=3e-3, gt=0)
     encoder_learning_rate: float = Field(default=5e-5, gt=0)  # for a transformer's own weights
     body_share: float = Field(default=1.0, gt=0, le=1)  # of those rates, for all but the output layers
+    new_label_factor: float = Field(default=1.0, ge=1)  # times the rate, for a label that a continued model lacks
     weight_decay: float = Field(default=0.05, ge=0)
     decay: bool = True  # warm up, then fall to zero
     averaging: float = Field(default=0.0, ge=0, lt=1)  # share of the steps that the kept weights average over
@@ -42,6 +43,8 @@ class Distilling(Config):
     from_teacher: bool = True  # a `light` student starts as the teacher's first light member, if there is one
     gold_repeats: int = Field(default=2, gt=0)  # times in each epoch that the gold is shown
     gold_copies: int = Field(default=0, ge=0)  # of the gold's texts with mentions swapped, for the teacher to label
+    temperature: float | None = Field(default=None, ge=1, le=4)  # learn the teacher's probabilities, softened by this
+    swap_share: float = Field(default=0.0, ge=0, le=1)  # of the mentions in what the teacher labelled, in each epoch
 
 
 class Recipe(Config):

@@ -94,9 +94,9 @@ class _Source:
 class Examples:
     """Called with a random generator, it draws one epoch's examples from the documents."""
 
-    def __init__(self, documents: Sequence[Document], spec: MemberSpec, schema: Schema, *, swap: bool = True) -> None:
+    def __init__(self, documents: Sequence[Document], spec: MemberSpec, schema: Schema) -> None:
         self.spec, self.schema = spec, schema
-        self.swapper = Swapper(documents, spec.network.swap_share if swap else 0.0)
+        self.swapper = Swapper(documents, spec.network.swap_share)
         self.sources = [_Source(document, schema) for document in documents]
         self.rates = _opening_rates([source.layout for source in self.sources]) if spec.network.near_miss_share else {}
 
