@@ -50,7 +50,10 @@ def labelled_documents(
         labelled = corpus.labelled()
         warn(corpus.problems, strict=strict)
         if not labelled:
-            raise FormatError(f"{path} holds no annotations. Each .txt needs an .ann file beside it.")
+            hint = "Each .txt needs an .ann file beside it."
+            if path.is_file() and path.suffix.lower() != ".txt":
+                hint = "Give BRAT, a Label Studio export or JSON Lines with mentions. A list of codes is a terminology."
+            raise FormatError(f"{path} holds no annotations. {hint}")
         if n_unlabelled := len(corpus.entries) - len(labelled):
             note(f"{path}: {n_unlabelled} text(s) without annotations are left out.", "yellow")
         documents += labelled

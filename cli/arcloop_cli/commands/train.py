@@ -85,6 +85,8 @@ def command(
         note(f"{n_shared} validation text(s) are in the training data too, so the scores will flatter.", "yellow")
     documents = with_attribute_examples(documents, labelled_documents(attributes_from or [], reading, strict=strict))
     plan = make_plan(chosen, documents, held_out, start=find_model(start) if start else None, stop_early=early_stopping)
+    if unused := plan.unused_labels():
+        plan = plan.sparing(unused)
     if unlabelled:
         plan = _with_rehearsal(plan, plain_texts(unlabelled, reading, strict=strict), device)
     if (out / MANIFEST).is_file() and read_manifest(out).about.get("plan") == plan.fingerprint():
@@ -100,6 +102,12 @@ def command(
         note(
             f"Warning: {start} learnt from {plan.n_documents()} documents, and may forget much of that on these "
             f"{len(plan.train)}. Give --unlabelled with some hundreds of texts of the same kind to prevent it.",
+            "yellow",
+        )
+    elif unused and not plan.rehearsal:
+        note(
+            f"Warning: the corpus never uses {', '.join(sorted(unused))}, which {start} may forget. "
+            "Give --unlabelled with some hundreds of texts of the same kind to prevent it.",
             "yellow",
         )
 

@@ -60,6 +60,9 @@ class Schema(Config):
     code_parts: tuple[tuple[str, ...], ...] = ((), (), (), ())
     attributes: tuple[Attribute, ...] = ()  # all but the code
     discontinuous: bool = False
+    # Mention labels that were added to a model with arcs, and have had none. The pair scorer does not see their
+    # mentions, which would otherwise stand between the pieces that it has learnt to link.
+    unpaired_labels: tuple[str, ...] = ()
     reach_back: int = 8  # how many pieces away an arc's target may be
     reach_forward: int = 2
     reach_sentences: int | None = None  # how many sentences away, if the arcs were seen to stay that close
@@ -102,6 +105,7 @@ class Schema(Config):
             ),
             attributes=_extended_attributes(self.attributes, mentions),
             discontinuous=self.discontinuous or any(len(mention.fragments) > 1 for mention in mentions),
+            unpaired_labels=self._extended_unpaired_labels(documents),
             reach_back=max(self.reach_back, min(64, 4 - reaches[rare])),
             reach_forward=max(self.reach_forward, min(64, 2 + reaches[-1 - rare])),
             reach_sentences=self._extended_reach_sentences(documents),
@@ -109,6 +113,15 @@ class Schema(Config):
             joins_examples=self.joins_examples or _often_cross(documents, example_starts, _arc_ends),
             collapse_names=self.collapse_names if self.mention_labels else names_can_collapse(documents),
         )
+
+    def _extended_unpaired_labels(self, documents: Sequence[Document]) -> tuple[str, ...]:
+        if not self.has_pairs:
+            return ()
+        mentions = [mention for document in documents for mention in document.mentions]
+        paired = {end.label for d in documents for arc in d.relations for end in (arc.source, arc.target)}
+        paired |= {mention.label for mention in mentions if len(mention.fragments) > 1}
+        new = {mention.label for mention in mentions}.difference(self.mention_labels)
+        return tuple(label for label in _appended(self.unpaired_labels, new) if label not in paired)
 
     def _extended_reach_sentences(self, documents: Sequence[Document]) -> int | None:
         """0 or 1 if all but one in two hundred links stay that close. It saves scoring most pairs."""

@@ -4,6 +4,7 @@ from collections.abc import Mapping
 from pathlib import Path
 
 import torch
+from safetensors import safe_open
 from safetensors.torch import load, save
 from torch import Tensor, nn
 
@@ -31,6 +32,12 @@ def read_tensors(path: Path) -> dict[str, Tensor]:
         for name, tensor in stored.items()
         if not name.endswith(_SCALE)
     }
+
+
+def read_shapes(path: Path) -> dict[str, list[int]]:
+    """The shape of each stored tensor, from the file's header alone."""
+    with safe_open(path, "pt") as stored:
+        return {name: stored.get_slice(name).get_shape() for name in stored.keys()}  # noqa: SIM118 (it is no dict)
 
 
 def inherit(module: nn.Module, tensors: Mapping[str, Tensor]) -> None:

@@ -6,6 +6,7 @@ from dataclasses import replace
 from arcloop.document import Document
 from arcloop.neural.model import Model
 from arcloop_trainer.learning.comparison import counts_by_label
+from arcloop_trainer.learning.habits import Habits
 from arcloop_trainer.learning.incumbent import shown_labels
 from arcloop_trainer.learning.material import restricted
 from arcloop_trainer.suggesting.evidence import Correction
@@ -26,8 +27,8 @@ def labelled(
 ) -> list[Document]:
     """The texts as the teacher would label them. They say nothing about a label that is `wanted` but not `known` to it.
 
-    Nor about one that annotators use differently, by the `record` of (gold, suggested) pairs. Codes are left out: the
-    coder does not forget.
+    Nor about one that annotators use differently, by the `record` of (gold, suggested) pairs. Sentences that would go
+    against their habits are cut out. Codes are left out too: the coder does not forget.
     """
     disputed = {
         label
@@ -35,8 +36,11 @@ def labelled(
         if max(counts.gold, counts.predicted) >= MIN_EVIDENCE and counts.f1 < LEAST_F1
     }
     trusted = known - disputed
+    habits, taught = Habits.of(record, trusted), teacher.annotate([Document(text=text) for text in texts])
+    if habits != Habits():
+        taught = teacher.annotate([Document(text=text) for text in map(habits.undisputed_text, taught) if text.strip()])
     documents = []
-    for document in teacher.annotate([Document(text=text) for text in texts]):
+    for document in taught:
         document = restricted(document, trusted)
         uncoded = document.with_mentions({m: m.with_attributes(m.attributes) for m in document.mentions})
         documents.append(replace(uncoded, unchecked=(wanted | known) - trusted))
@@ -46,7 +50,10 @@ def labelled(
 def rehearsal_for(model: Model, plan: Plan, texts: Sequence[str]) -> list[Document]:
     """The same outside a project. The plan's gold counts as corrections of the model, so the two do not contradict."""
     gold = plan.train[:MAX_TASKS]
-    record = list(zip(gold, model.annotate(gold), strict=True))
+    record = [
+        (document, predicted.with_mentions({m: None for m in predicted.mentions if m.label in document.unchecked}))
+        for document, predicted in zip(gold, model.annotate(gold), strict=True)
+    ]
     corrections = [
         Correction(task=number, revision=1, gold=document, shown=predicted, unaided=predicted)
         for number, (document, predicted) in enumerate(record)

@@ -2,7 +2,7 @@
 
 import math
 import random
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, Protocol
@@ -21,6 +21,7 @@ from arcloop_trainer.training.recipe import Schedule
 
 _OUTPUT_LAYERS = ("emit.", "crfs.", "pairs.output.", "pairs.kinds.", "qualifier.", "classify.")
 _CHECK_EVERY = 16  # steps between looks at the gradient, each of which makes a GPU wait
+Shapes = Mapping[str, Sequence[int]]
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -52,10 +53,20 @@ def _batches(examples: Sequence[Example], schedule: Schedule, rng: random.Random
     return [[examples[index] for index in group] for group in groups]
 
 
+def _rate_factors(parameters: Mapping[str, Tensor], inherited: Shapes, factor: float) -> dict[str, Tensor]:
+    """For each tensor that has grown to hold new labels: 1 for the weights that it had, and `factor` for the others."""
+    factors = {}
+    for name, value in parameters.items():
+        if tuple(shape := inherited.get(name, value.shape)) != value.shape:
+            factors[name] = torch.full_like(value, factor)
+            factors[name][tuple(map(slice, shape))] = 1
+    return factors
+
+
 class _Training:
     """Everything that a checkpoint holds."""
 
-    def __init__(self, module: nn.Module, schedule: Schedule) -> None:
+    def __init__(self, module: nn.Module, schedule: Schedule, inherited: Shapes) -> None:
         self.module, self.schedule = module, schedule
         self.parameters = {name: value for name, value in module.named_parameters() if value.requires_grad}
         self.device = next(module.parameters()).device
@@ -71,6 +82,7 @@ class _Training:
             betas=(0.9, 0.99),
             fused=self.device.type != "mps",
         )
+        self.factors = _rate_factors(self.parameters, inherited, schedule.new_label_factor)
         self.average = self.weights() if schedule.averaging else {}
         self.best: dict[str, Tensor] = {}
         self.epoch = self.n_steps = self.n_stale = 0
@@ -103,7 +115,10 @@ class _Training:
         factor = min(fraction / 0.04 + 0.02, 1.02 - fraction) if self.schedule.decay else 1.0
         for group in self.optimizer.param_groups:
             group["lr"] = group["peak"] * factor
+        before = {name: self.parameters[name].detach().clone() for name in self.factors}
         self.optimizer.step()
+        for name, factors in self.factors.items():  # an optimizer has one rate for a whole tensor
+            self.parameters[name].data.copy_(before[name].lerp_(self.parameters[name].data, factors))
         self.n_steps += 1
         if self.average and self.n_steps % 4 == 0:
             weight = min(1.0, 4 / (self.schedule.averaging * min(self.n_steps, total_steps)))
@@ -165,13 +180,15 @@ def fit(
     seed: int,
     score: Callable[[], float] | None = None,
     checkpoint: Path | None = None,
+    inherited: Shapes | None = None,
     report: Callable[[Step], None] = lambda step: None,
 ) -> None:
     """Leave the module with its best-scoring weights, or its last if there is no `score`.
 
-    Each epoch is seeded afresh, so a resumed run equals one that never stopped.
+    Each epoch is seeded afresh, so a resumed run equals one that never stopped. `inherited` gives the shapes of
+    the weights in the model that is continued.
     """
-    training = _Training(module, schedule)
+    training = _Training(module, schedule, inherited or {})
     if checkpoint and checkpoint.exists():
         training.restore(checkpoint)
     per_epoch = max(1, len(_batches(draw(random.Random(seed)), schedule, random.Random(seed))))

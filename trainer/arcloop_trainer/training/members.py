@@ -13,7 +13,7 @@ from arcloop.neural.devices import choose_device
 from arcloop.neural.folder import WEIGHTS, assemble, build_member, load_model, member_folder, save_model
 from arcloop.neural.member import Epochs, Example, Member
 from arcloop.neural.model import Model
-from arcloop.neural.weights import inherit, read_tensors
+from arcloop.neural.weights import inherit, read_shapes, read_tensors
 from arcloop.scoring.calibration import Calibration
 from arcloop.scoring.metrics import pooled_counts, relation_counts, total
 from arcloop_trainer.training.fit import Step, fit
@@ -22,7 +22,7 @@ from arcloop_trainer.training.plan import Plan, pretrained_light
 
 Report = Callable[[int, Step], None]
 REHEARSAL_RATIO = 1.5  # rehearsed words for each word of gold, while the gold is small beside what the model knows
-_LEAST_REHEARSED = 1500  # words in an epoch
+_LEAST_REHEARSED = 6000  # words in an epoch
 _REHEARSAL_GROUP = 4  # documents that are drawn together
 
 
@@ -91,6 +91,7 @@ def train_member(plan: Plan, index: int, work: Path, *, device: str = "auto", re
             seed=seed,
             score=score if plan.valid and plan.stop_early else None,
             checkpoint=checkpoint,
+            inherited=read_shapes(member_folder(plan.start, index) / WEIGHTS) if plan.start else None,
             report=lambda step: report(index, step) if report else None,
         )
     member.finish(plan.train)

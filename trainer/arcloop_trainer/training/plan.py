@@ -17,7 +17,7 @@ from arcloop.words import count_words
 from arcloop_trainer.training.recipe import Recipe, Schedule
 
 LIGHT_ENCODER_FILE = "light-encoder.json"
-MIN_BODY_SHARE = 0.15
+MIN_BODY_SHARE = 0.3
 MAX_MENTION_LABELS = 200  # a CRF's time grows with the square of their number
 _FEW_WORDS, _MOSTLY_MARKED = 400, 0.6  # either makes a training set a list of terms rather than a corpus
 _WELL_TRAINED = 100  # documents
@@ -47,6 +47,18 @@ class Plan:
         """Whether a member has the light encoder, which needs no GPU."""
         encoder = self.specs[index].encoder
         return encoder == LIGHT or bool(pretrained_light(encoder))
+
+    def unused_labels(self) -> frozenset[str]:
+        """The labels and attributes that the training set says nothing of, as it marks others and never these."""
+        used = Schema().extended(self.train)
+        if not used.names or any(spec.kind != "joint" for spec in self.specs):  # no other kind can pass a label over
+            return frozenset()
+        return (self.labels.names | self.labels.attribute_names) - used.names - used.attribute_names
+
+    def sparing(self, labels: frozenset[str]) -> "Plan":
+        """This plan with gold that is no evidence against these labels."""
+        train, valid = ([replace(d, unchecked=d.unchecked | labels) for d in own] for own in (self.train, self.valid))
+        return replace(self, train=train, valid=valid)
 
     def may_forget(self) -> bool:
         """Whether a well-trained model goes on with far less than it learnt from, and nothing to rehearse."""

@@ -44,6 +44,12 @@ class Band(NamedTuple):
     earlier: Tensor  # (pieces, reach): the cells whose target is 1, 2, ... pieces back
 
 
+def paired_places(pieces: Sequence[Piece], schema: Schema) -> list[int]:
+    """The places of the pieces that the pair scorer sees."""
+    unpaired = {schema.mention_labels.index(label) + 1 for label in schema.unpaired_labels}
+    return [place for place, piece in enumerate(pieces) if piece.label not in unpaired]
+
+
 def band_of(passages: Sequence[Passage], schema: Schema) -> Band | None:
     """None if no two pieces are within reach of each other."""
     counts = [len(passage.pieces) for passage in passages]

@@ -16,7 +16,7 @@ from arcloop.lines import line_starts
 from arcloop.models.manifest import Decoding
 from arcloop.neural.batches import Rows, upload
 from arcloop.neural.crf import posteriors
-from arcloop.neural.joint.band import Passage, band_of
+from arcloop.neural.joint.band import Passage, band_of, paired_places
 from arcloop.neural.joint.member import JointMember
 from arcloop.neural.joint.pieces import (
     FLOOR,
@@ -56,9 +56,10 @@ class _Reading:
     uncertainty: float = 0.0
     disagreement: float = 0.0
 
-    def passage(self) -> Passage:
-        spellings = [self.document.text[slice(*self.words.span(piece.first, piece.last))] for piece in self.pieces]
-        return Passage(forms=self.words.forms, pieces=self.pieces, spellings=spellings)
+    def passage(self, places: Sequence[int]) -> Passage:
+        pieces = [self.pieces[place] for place in places]
+        spellings = [self.document.text[slice(*self.words.span(piece.first, piece.last))] for piece in pieces]
+        return Passage(forms=self.words.forms, pieces=pieces, spellings=spellings)
 
     def weigh(self, votes: np.ndarray) -> None:
         """Take in (members, decisions) probabilities."""
@@ -152,25 +153,28 @@ class JointEnsemble(Model):
 
     def _score_pairs(self, readings: Sequence[_Reading], states: Sequence[Tensor], floor: float) -> None:
         """Note each PART piece's likeliest forerunner, and each pair whose chance of an arc is above `floor`."""
-        if not self.schema.has_pairs or not (band := band_of([r.passage() for r in readings], self.schema)):
+        if not self.schema.has_pairs:
+            return
+        paired = [paired_places(reading.pieces, self.schema) for reading in readings]
+        if not (band := band_of(list(map(_Reading.passage, readings, paired)), self.schema)):
             return
         on_device = upload(band, self.device)
         logits = [m.pairs(own, on_device) for m, own in zip(self.members, states, strict=True) if m.pairs]
         continues = torch.stack([own.softmax(1) for own, _ in logits]).mean(0).cpu().numpy()
         votes = torch.stack([own.softmax(1)[:, 1:] for _, own in logits]).cpu().numpy()
         sources, targets = band.sources.numpy(), band.targets.numpy()
-        for reading, offset in zip(readings, accumulate(band.rows.sizes.tolist(), initial=0), strict=False):
-            for index, piece in enumerate(reading.pieces):
-                if piece.label == PART and index:
+        for reading, places, offset in zip(readings, paired, accumulate(map(len, paired), initial=0), strict=False):
+            for index, place in enumerate(places):
+                if reading.pieces[place].label == PART and index:
                     step = int(continues[offset + index].argmax())
                     if band.earlier[offset + index, step] < len(sources):
-                        reading.previous[index] = (index - 1 - step, float(continues[offset + index, step]))
-            low, high = np.searchsorted(sources, [offset, offset + len(reading.pieces)])
+                        reading.previous[place] = (places[index - 1 - step], float(continues[offset + index, step]))
+            low, high = np.searchsorted(sources, [offset, offset + len(places)])
             mean = votes[:, low:high].mean(0)
             reading.weigh(votes[:, low:high][:, mean >= FLOOR])
             of_any = mean.sum(1)
             if len(cells := np.flatnonzero(of_any > floor)):
-                ends = (np.stack([sources[low + cells], targets[low + cells]], 1) - offset).tolist()
+                ends = np.array(places)[np.stack([sources[low + cells], targets[low + cells]], 1) - offset].tolist()
                 columns = mean[cells].argmax(1), mean[cells].max(1), of_any[cells]
                 guesses = map(_Guess, *(column.tolist() for column in columns))
                 reading.arcs = dict(zip(map(tuple, ends), guesses, strict=True))
