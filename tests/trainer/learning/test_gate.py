@@ -7,6 +7,7 @@ from arcloop.scoring.metrics import Counts
 from arcloop_trainer.learning.comparison import Tally, counts_by_label, score, tallies
 from arcloop_trainer.learning.drift import drift_of
 from arcloop_trainer.learning.gate import Evidence, judge, judge_first
+from arcloop_trainer.learning.habits import Habits
 from arcloop_trainer.suggesting.evidence import Lesson
 from samples import garden, marked
 
@@ -38,7 +39,7 @@ def verdict(gold, serving, candidate, open_after=OPEN, kept=OPEN, **options):
         n_held_out=len(gold),
         by_label=tallies(lessons(gold), serving, candidate),
         new_labels=(),
-        drift=drift_of(sure(OPEN), open_after, record, LABELS),
+        drift=drift_of(sure(OPEN), open_after, record, LABELS, Habits()),
         record=sum(record.values(), Counts()),
     )
     return judge(evidence, **options)
@@ -73,6 +74,13 @@ def test_sure_suggestions_may_be_overturned_only_with_support_from_held_out_docu
     before = garden(12)
     after = without(before, "PLANT", 0.3)
     assert verdict(after, before, after, open_after=changed).promoted
+
+
+def test_a_careless_team_does_not_vouch_for_the_candidate_that_it_taught():
+    careless = without(OPEN, "PLANT", 0.65)
+    refused = verdict([], [], [], open_after=without(OPEN, "PLANT", 0.2), kept=careless)
+    assert not refused.promoted and "more than the corrections account for" in refused.reason
+    assert verdict([], [], [], open_after=without(OPEN, "PLANT", 0.02), kept=careless).promoted
 
 
 def test_a_trial_must_win():

@@ -11,6 +11,7 @@ from arcloop.scoring.metrics import Counts
 from arcloop_trainer.learning.comparison import counts_by_label, score, tallies
 from arcloop_trainer.learning.drift import drift_of
 from arcloop_trainer.learning.gate import Evidence, Verdict, judge, judge_first
+from arcloop_trainer.learning.habits import Habits
 from arcloop_trainer.learning.incumbent import Incumbent, shown_labels
 from arcloop_trainer.learning.material import Material
 from arcloop_trainer.learning.scrambling import scrambled
@@ -93,7 +94,7 @@ def examine(model: Model, incumbent: Incumbent, material: Material, *, must_win:
             n_held_out=len(gold),
             by_label=tallies(material.held_out, before[: len(gold)], after[: len(gold)]),
             new_labels=(shown_labels(model) & config.names) - old,
-            drift=drift_of(before, after, record, old),
+            drift=drift_of(before, after, record, old, Habits.of(incumbent.record, old)),
             record=sum((counts for label, counts in record.items() if label in old), Counts()),
         )
         verdict = judge(evidence, must_win=must_win)

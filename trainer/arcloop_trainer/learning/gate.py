@@ -10,7 +10,10 @@ from arcloop_trainer.learning.drift import Drift
 MIN_DOCUMENTS = 4  # on which the two differ; fewer prove nothing by themselves
 CLEAR_Z, LABEL_Z = 1.28, 2.3  # one chance in ten overall; in a hundred for a label, since there are many
 LEAST_LOSS, LEAST_LABEL_LOSS = 0.002, 0.05  # of F1; a smaller loss does not matter, however sure it is
-TOLERATED_LOSS = 0.008  # of F1, when it is only expected
+TOLERATED_LOSS = 0.015  # of F1, when it is only expected
+# Careful corrections leave `Drift.unrest` below this. A candidate that changes more must be expected to gain by it.
+RESTLESS, LEAST_RESTLESS_GAIN = 0.8, 0.02
+SUPPORT_Z = 1.5  # held-out documents then outweigh what is only expected; two documents cannot reach it
 RELIABLE_F1 = 0.7  # below this, departing from the serving model is no bad sign
 _MIN_WATCHED = 60  # items
 
@@ -57,6 +60,14 @@ def expected_change(drift: Drift, tally: Tally) -> float:
     return (drift.expected_change * noise + tally.change * doubt) / (noise + doubt)
 
 
+def _is_unaccounted(evidence: Evidence, old: Tally) -> bool:
+    """Whether the candidate departs from a good serving model by more than the evidence supports."""
+    drift, record = evidence.drift, evidence.record
+    if (record.gold and record.f1 < RELIABLE_F1) or drift.n_items < _MIN_WATCHED or old.z > SUPPORT_Z:
+        return False
+    return expected_change(drift, old) < (LEAST_RESTLESS_GAIN if drift.unrest > RESTLESS else -TOLERATED_LOSS)
+
+
 def _objection(evidence: Evidence, old: Tally) -> Verdict | None:
     """The first reason not to serve the candidate. `old` tallies the labels that the serving model suggests."""
     again = "The next run tries again, with more corrections."
@@ -80,8 +91,7 @@ def _objection(evidence: Evidence, old: Tally) -> Verdict | None:
             f"it is worse: {_differences(old, evidence.n_held_out)}",
             f"{again} `arcloop audit` finds those that contradict each other.",
         )
-    is_reliable = evidence.record.f1 >= RELIABLE_F1 or not evidence.record.gold
-    if is_reliable and drift.n_items >= _MIN_WATCHED and expected_change(drift, old) < -TOLERATED_LOSS:
+    if _is_unaccounted(evidence, old):
         return Verdict(
             False,
             f"in the open tasks it drops {drift.n_dropped} of the serving model's {drift.n_items} suggestions and adds "
