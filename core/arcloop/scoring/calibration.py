@@ -7,11 +7,12 @@ from dataclasses import replace
 import numpy as np
 from pydantic import Field
 
-from arcloop.document import Document
+from arcloop.document import Document, Relation
 from arcloop.models.config import Config, Thresholds
 
 Outcomes = Sequence[tuple[float, bool]]
 WITHHELD = 2.0  # a floor that no score reaches
+_PRIOR_STRENGTH = np.array([20.0, 2.0])  # of the slope, which a few documents give poorly, and of the shift
 
 
 def logit(probability: float) -> float:
@@ -53,7 +54,7 @@ class Curve(Config):
             return self
         inputs = np.array([(logit(score), 1.0) for score, _ in outcomes])
         right = np.array([is_right for _, is_right in outcomes], dtype=float)
-        weights = logistic_fit(inputs, right, prior=np.array([self.slope, self.shift]), strength=np.full(2, 2.0))
+        weights = logistic_fit(inputs, right, prior=np.array([self.slope, self.shift]), strength=_PRIOR_STRENGTH)
         return Curve(slope=max(0.05, float(weights[0])), shift=float(weights[1]))
 
 
@@ -108,8 +109,11 @@ class Calibration(Config):
         least = thresholds or Thresholds()
         mentions = {m: replace(m, score=self.mention.calibrated(m.score)) for m in document.mentions}
         relations = [
-            replace(
-                arc, source=mentions[arc.source], target=mentions[arc.target], score=self.relation.calibrated(arc.score)
+            Relation(
+                label=arc.label,
+                source=mentions[arc.source],
+                target=mentions[arc.target],
+                score=self.relation.calibrated(arc.score),
             )
             for arc in document.relations
         ]
@@ -120,4 +124,4 @@ class Calibration(Config):
 
 
 # For a model that starts from nothing on a few documents: it is far surer than it is right, above all of arcs.
-UNPROVEN = Calibration(origin=(Curve(slope=0.5, shift=-0.2), Curve(slope=0.5, shift=-0.8)))
+UNPROVEN = Calibration(origin=(Curve(slope=0.6, shift=-0.2), Curve(slope=0.8, shift=-0.8)))

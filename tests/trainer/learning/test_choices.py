@@ -2,10 +2,11 @@
 
 import random
 from dataclasses import replace
+from itertools import pairwise
 
 import pytest
 
-from arcloop.document import Document, Mention, Span
+from arcloop.document import Document, Mention, Relation, Span
 from arcloop.models.config import Schema, Thresholds
 from arcloop.models.lineage import Lineage
 from arcloop.scoring.calibration import WITHHELD, Calibration
@@ -93,6 +94,16 @@ def test_a_label_is_shown_above_the_score_where_it_is_mostly_right_and_the_users
     shown = [mention.label for mention in calibration.applied(predicted).mentions]
     assert (shown.count("GOOD"), shown.count("BAD"), shown.count("MIXED"), calibration.withheld) == (40, 0, 10, ["BAD"])
     assert len(calibration.applied(predicted, Thresholds(mention=0.5)).mentions) == 90
+
+
+@pytest.mark.parametrize(("n_right", "is_withheld"), [(45, True), (55, False)])
+def test_an_arc_label_is_shown_once_half_of_it_is_right(n_right, is_withheld):
+    mentions = [Mention(label="X", fragments=(Span(n, n + 1),)) for n in range(101)]
+    arcs = [Relation(label="NEXT", source=a, target=b, score=0.5) for a, b in pairwise(mentions)]
+    predicted = Document(text="x" * 101).annotated(mentions, arcs)
+    pairs = [(predicted.annotated(mentions, arcs[:n_right]), predicted)]
+    floors = floors_for(pairs, [], Schema(mention_labels=("X",), relation_labels=("NEXT",)))
+    assert floors == ({"NEXT": WITHHELD} if is_withheld else {})
 
 
 def test_calibrating_twice_on_the_same_documents_counts_them_once():
