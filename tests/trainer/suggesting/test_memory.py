@@ -93,6 +93,22 @@ def test_where_single_corrections_keep_proving_one_offs_a_second_is_awaited(bare
     assert found(bare.ask(["Some thyme fell."])[0])
 
 
+def test_a_phrase_that_two_tasks_mark_inside_longer_mentions_is_marked_inside_any():
+    def pair(number):
+        shown = marked(f"Stir [{number} g of salt under argon|ENTITY].")
+        return shown, shown.annotated([*shown.mentions, Mention(label="GAS", fragments=(Span(23, 28),))])
+
+    def memory(*golds):
+        return Memory(
+            Correction(task=n, revision=n, gold=pair(n)[is_marked], shown=pair(n)[0], unaided=pair(n)[0])
+            for n, is_marked in enumerate(golds, 1)
+        )
+
+    suggested, wanted = pair(9)
+    assert found(memory(True, True).applied(suggested)) == found(wanted)
+    assert memory(True).applied(suggested) == memory(True, True, False, False).applied(suggested) == suggested
+
+
 def test_a_team_can_change_its_mind(aided):
     last = NOTE.mentions[-1]
     aided.correct([*[NOTE] * 8, *[NOTE.with_mentions({last: None})] * 3])

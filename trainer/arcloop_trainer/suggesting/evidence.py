@@ -75,6 +75,11 @@ class Sighting:
     shown: Mention | None
     neighbours: frozenset[Phrase | None]  # the other gold mentions that it touches
 
+    @property
+    def is_nested(self) -> bool:
+        """Whether it lies in a longer suggested mention that the annotator kept."""
+        return self.place.within is not None and (self.place.within or None) in self.neighbours
+
 
 def place_of(span: Span, suggested: MentionIndex, text: PhrasedText) -> Place:
     """A span of a text, among the mentions that were suggested there."""

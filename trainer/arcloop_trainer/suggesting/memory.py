@@ -106,7 +106,7 @@ class Memory:
                 added.append(new)
                 settled.add(new)
                 for rival in suggested.touching(span):
-                    if _gives_way(rival, new, text.phrase_of(rival) in winner.sighting.neighbours):
+                    if _gives_way(rival, new, winner.sighting, text):
                         becomes[rival] = new  # and so hands over its arcs
         return replace(document, mentions=(*document.mentions, *added)).with_mentions(becomes)
 
@@ -144,7 +144,9 @@ def _recoded(mention: Mention, voters: Voters) -> Mention:
     return mention.with_attributes({**mention.attributes, CODE: code}, {CODE: winner.chance})
 
 
-def _gives_way(rival: Mention, new: Mention, was_kept_beside: bool) -> bool:
+def _gives_way(rival: Mention, new: Mention, precedent: Sighting, text: PhrasedText) -> bool:
     """Whether a suggested mention that touches a remembered one is replaced by it."""
+    holds_it = rival.start <= new.start and new.end <= rival.end
+    was_kept_beside = text.phrase_of(rival) in precedent.neighbours or (holds_it and precedent.is_nested)
     is_inside = new.start <= rival.start and rival.end <= new.end
     return not was_kept_beside and (rival.label == new.label or not is_inside)

@@ -27,6 +27,11 @@ class Winner:
     n_against: int
     streak: int  # how many of the latest tasks agree
 
+    @property
+    def is_usual(self) -> bool:
+        """Whether it is the team's rule, rather than one annotator's choice in one task."""
+        return self.n_for >= max(2, 2 * self.n_against) or self.streak >= 3
+
 
 @dataclass(frozen=True)
 class Change:
@@ -110,9 +115,16 @@ def _addition(place: Place, voters: Voters) -> Change | None:
         is_alike = not sighting.place.unaided and sighting.place.within == place.within
         return is_alike and bool(sighting.gold or place.within or not sighting.neighbours)
 
-    winner = _elect(voters, has_say, label_of) if place.within != () else None
+    if place.within == () or (place.within and not any(has_say(s) for sightings in voters for s in sightings)):
+        return _nested_addition(voters)
+    winner = _elect(voters, has_say, label_of)
     if not winner or not winner.sighting.gold:
         return None
     shares_a_word = any(ours == theirs for ours, theirs in zip(place.around, winner.sighting.place.around, strict=True))
-    is_usual = winner.n_for >= max(2, 2 * winner.n_against) or winner.streak >= 3
-    return Change(winner, is_firm=is_usual or (not winner.n_against and (shares_a_word or bool(place.within))))
+    return Change(winner, is_firm=winner.is_usual or (not winner.n_against and (shares_a_word or bool(place.within))))
+
+
+def _nested_addition(voters: Voters) -> Change | None:
+    """Inside a mention that no task has had, the phrase is marked if that is usual inside others."""
+    winner = _elect(voters, lambda sighting: sighting.is_nested and not sighting.place.unaided, label_of)
+    return Change(winner, is_firm=True) if winner and winner.sighting.gold and winner.is_usual else None
