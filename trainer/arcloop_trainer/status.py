@@ -102,6 +102,7 @@ def project_status(db: Connection, settings: Settings, project: Project) -> dict
     ]
     errors += [
         f"Version {v['number']} is damaged, so an earlier one serves. {v['damaged']}"
+        + (f" Then serve it again with `arcloop rollback {v['number']}`." if v["kept"] else "")
         for v in known
         if v.get("damaged")
         and not any(later["promoted"] for later in known[v["number"] :])

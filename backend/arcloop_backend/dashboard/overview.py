@@ -8,7 +8,7 @@ from werkzeug.wrappers import Response
 
 from arcloop.clock import moment
 from arcloop.errors import ArcloopError
-from arcloop.store import jobs, ledger, projects, runs, versions
+from arcloop.store import jobs, ledger, projects, runs
 from arcloop.store.records import JobKind, Project
 from arcloop_backend.dashboard.charts import Value, chart
 from arcloop_backend.dashboard.desk import Desk, go_to, render
@@ -19,6 +19,7 @@ from arcloop_trainer.leading.findings import work_list
 from arcloop_trainer.leading.team import team_of
 from arcloop_trainer.learning.scrambling import vouch
 from arcloop_trainer.status import project_status, status, worker_status
+from arcloop_trainer.suggesting.choice import roll_back
 
 _FIRST_FEW = 5
 _READING_SECONDS = 10.0  # then the page is shown, and says that the reading goes on
@@ -46,13 +47,8 @@ def _act(db: Connection, project: Project, action: str) -> None:
         runs.cancel_runs(db, project)
     elif action == "trust":
         vouch(db, project)
-    elif action in ("archive", "unarchive"):
-        retiring.archive(db, project, undo=action == "unarchive")
     else:
-        try:
-            versions.roll_back(db, project, request.form.get("version", -1, type=int))
-        except ArcloopError as error:
-            abort(409, str(error))
+        retiring.archive(db, project, undo=action == "unarchive")
 
 
 def add_pages(pages: Blueprint, desk: Desk) -> None:
@@ -82,7 +78,7 @@ def add_pages(pages: Blueprint, desk: Desk) -> None:
                 **_charts(db, found, summary),
             )
 
-    actions = "retrain, cancel, trust, rollback, audit, archive, unarchive"
+    actions = "retrain, cancel, trust, audit, archive, unarchive"
 
     @pages.route(f"/projects/<int:number>/<any({actions}):action>", methods=["POST"])
     def act(number: int, action: str) -> Response:
@@ -90,6 +86,14 @@ def add_pages(pages: Blueprint, desk: Desk) -> None:
         with desk.database.write() as db:
             _act(db, projects.by_key(db, key), action)
         return go_to("findings" if request.form.get("then") == "findings" else "project", number=number)
+
+    @pages.route("/projects/<int:number>/rollback", methods=["POST"])
+    def rollback(number: int) -> Response:
+        try:
+            roll_back(desk.database, desk.settings, desk.project(number), request.form.get("version", -1, type=int))
+        except ArcloopError as error:
+            abort(409, str(error))
+        return go_to("project", number=number)
 
     @pages.route("/projects/<int:number>/read", methods=["POST"])
     def read(number: int) -> Response:

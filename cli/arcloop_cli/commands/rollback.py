@@ -15,11 +15,14 @@ def command(
     home: Home = None,
 ) -> None:
     """Serve another kept version, at once and without a restart."""
-    from arcloop.store import projects, versions
+    from arcloop.store import projects
     from arcloop_cli.home import existing_store, settings_of
     from arcloop_cli.terminal import say
+    from arcloop_trainer.suggesting.choice import roll_back
 
-    with existing_store(settings_of(home)).write() as db:
+    settings = settings_of(home)
+    database = existing_store(settings)
+    with database.read() as db:
         found = projects.named(db, project)
-        number = versions.roll_back(db, found, version)
+    number = roll_back(database, settings, found, version)
     say(f"Project {found.number} now serves {f'version {number}' if number else 'the model that it started with'}.")

@@ -43,12 +43,10 @@ def _show(project: dict[str, Any]) -> None:
     ThisProcess.project = project["id"]  # for the commands that its messages name
     say(f"\nProject {project['id']}: {project['title']}" + (" (archived)" if project["archived"] else ""), "bold")
     _show_corrections(project)
-    for run in project["runs"][:3]:
+    for run in reversed(project["runs"][:3]):
         say(f"  Run {run['id']} ({run['reason']}): {run['state']}. {run['outcome'] or ''}".rstrip())
     for job in project["jobs"]:
-        say(
-            f"    {job['name']}: " + (f"{job['progress']:.0%}" if job["state"] == "running" else "waiting for a worker")
-        )
+        say(f"  {job['name']}: " + (f"{job['progress']:.0%}" if job["state"] == "running" else "waiting for a worker"))
     if project["withheld"]:
         say(f"  Withheld until they are right more often than wrong: {', '.join(project['withheld'])}.", "yellow")
     if tasks := project["scrambled_tasks"]:
@@ -60,9 +58,9 @@ def _show(project: dict[str, Any]) -> None:
     rows = [
         (
             version["number"],
-            "serving" if version["number"] == project["serving"] else "kept" if version["kept"] else "pruned",
+            "serving" if version["number"] == project["serving"] else "kept" if version["kept"] else "removed",
             *(score(version["scores"][kind]) for kind in ("f1", "mentions", "relations", "codes")),
-            f"{'promoted' if version['promoted'] else 'rejected'}: {version['reason']}. "
+            f"{'promoted' if version['promoted'] else 'refused'}: {version['reason']}. "
             + ThisProcess.runnable(version.get("remedy", "")),
         )
         for version in project["versions"]

@@ -39,8 +39,9 @@ def active_runs(db: Connection, project: int) -> list[Run]:
 
 
 def run_in(db: Connection, project: int, state: RunState, track: Track = Track.MAIN) -> Run | None:
-    """The track's queued or running run. There is at most one of each."""
-    return next(iter(_select(db, runs.c.project == project, runs.c.state == state, runs.c.track == track)), None)
+    """The track's newest run in that state. At most one is queued, and one running."""
+    found = _select(db, runs.c.project == project, runs.c.state == state, runs.c.track == track, limit=1)
+    return next(iter(found), None)
 
 
 def update_run(db: Connection, run: int, **values: Any) -> None:

@@ -26,6 +26,11 @@ def serving_version(db: Connection, project: Project) -> Version | None:
     return Version(**row) if row else None
 
 
+def next_version(db: Connection, project: int) -> int:
+    """The number that `add_version` will give."""
+    return next_number(db, versions.c.number, versions.c.project == project)
+
+
 def add_version(
     db: Connection,
     project: int,
@@ -37,7 +42,7 @@ def add_version(
     learnt: list[str] | None = None,
 ) -> int:
     """Record a model whose folder is complete, serve it if promoted, and prune."""
-    number = next_number(db, versions.c.number, versions.c.project == project)
+    number = next_version(db, project)
     values = {"created": now(db), "promoted": promoted, "report": report, "folder": folder}
     db.execute(sa.insert(versions).values(project=project, number=number, revision=revision, learnt=learnt, **values))
     kept = {projects.by_key(db, project).serving}
@@ -62,8 +67,8 @@ def withdraw(db: Connection, version: Version, cause: str) -> None:
         projects.update(db, version.project, serving=serving, refresh_wanted=True)
 
 
-def roll_back(db: Connection, project: Project, number: int | None) -> int:
-    """Serve any kept version; by default the last promoted one before the serving one. 0 is the first model."""
+def kept_version(db: Connection, project: Project, number: int | None) -> Version | None:
+    """By default the last promoted one before the serving one. Number 0 is the first model, which gives None."""
     kept = [version for version in all_versions(db, project.key) if version.folder]
     choices = [0, *(version.number for version in kept)]
     if number is None:
@@ -71,10 +76,21 @@ def roll_back(db: Connection, project: Project, number: int | None) -> int:
             raise ArcloopError(
                 f"Project {project.number} serves the model that it started with; there is none before it."
             )
-        number = max((v.number for v in kept if v.promoted and v.number < project.serving), default=0)
+        good = (version.number for version in kept if version.promoted and "damaged" not in version.report)
+        number = max((number for number in good if number < project.serving), default=0)
     if number not in choices:
         raise ArcloopError(
             f"Project {project.number} keeps no version {number}. It has: {', '.join(map(str, choices))}."
         )
+    return next((version for version in kept if version.number == number), None)
+
+
+def roll_back(db: Connection, project: Project, number: int | None) -> int:
+    """Serve the `kept_version`, whose files the caller has found whole, and return its number."""
+    version = kept_version(db, project, number)
+    if version:
+        own = sa.update(versions).filter_by(project=version.project, number=version.number)
+        db.execute(own.values(report={key: value for key, value in version.report.items() if key != "damaged"}))
+    number = version.number if version else 0
     projects.update(db, project.key, serving=number, rolled_back=now(db), refresh_wanted=True)
     return number

@@ -105,12 +105,14 @@ def test_scrambled_gold_is_refused_set_aside_and_can_be_vouched_for(team, cli):
 def test_a_run_that_began_before_a_rollback_does_not_undo_it(team, cli):
     team.correct(NOTES)
     assert team.retrain()[0]["promoted"]
+    team.correct(garden(1, seed=4))
     team.request_run()
     team.work(until=JobKind.MEMBER)
     cli("rollback")
     team.work()
     found = team.status()
     assert found["serving"] == 0 and "rolled back" in found["versions"][1]["reason"]
+    assert "`arcloop rollback 2`" in found["versions"][1]["remedy"]
 
 
 def test_asking_twice_makes_one_run_unless_something_has_changed(team, cli):
@@ -120,6 +122,14 @@ def test_asking_twice_makes_one_run_unless_something_has_changed(team, cli):
     assert team.request_run() == first and "already" in cli("retrain").out
     team.correct(NOTES[3:4])
     assert team.request_run() == team.request_run() == first + 1
+
+
+def test_a_version_is_not_made_again_from_the_same_corrections_and_settings(team, cli):
+    team.correct(NOTES[:4])
+    assert [len(team.retrain()) for _ in range(3)] == [1, 0, 0]
+    assert "Version 1 has learnt these corrections already" in team.status()["runs"][0]["outcome"]
+    cli("set", "max_training_documents=100")
+    assert len(team.retrain()) == 1
 
 
 def test_a_cancelled_run_publishes_nothing_and_does_not_start_again_by_itself(tmp_path, garden_model, cli):
@@ -155,15 +165,24 @@ def test_a_trial_waits_for_a_gpu_without_holding_up_the_main_run(tmp_path, garde
     assert len(list(team.service.settings.models.glob("*/work-*/plan.json"))) == 2
 
 
-def test_a_damaged_serving_version_gives_way_to_the_last_good_one_and_the_lead_is_told(team):
-    team.correct(NOTES[:4])
-    assert [version["promoted"] for _ in range(2) for version in team.retrain()] == [True, True]
+def test_a_damaged_serving_version_gives_way_to_the_last_good_one_and_the_lead_is_told(team, cli):
+    for notes in (NOTES[:4], NOTES[4:5]):
+        team.correct(notes)
+        assert team.retrain()[0]["promoted"]
     with team.database.read() as db:
         folder = team.service.settings.models / versions.serving_version(db, team.project).folder
-    (folder / next(iter(read_manifest(folder).checksums))).write_bytes(b"spoilt")
+    weights = folder / next(iter(read_manifest(folder).checksums))
+    whole = weights.read_bytes()
+    weights.write_bytes(b"spoilt")
     assert team.ask([NOTES[5].text])[0].mentions
     found = team.status()
     assert found["serving"] == 1 and "Version 2 is damaged" in found["errors"][0]
+    assert "`arcloop rollback 2`" in found["errors"][0]
+    assert weights.name in cli("rollback", 2, code=1).err and team.status()["serving"] == 1
+    weights.write_bytes(whole)
+    cli("rollback", 2)
+    found = team.status()
+    assert (found["serving"], found["errors"]) == (2, []) and "damaged" not in found["versions"][1]
 
 
 def test_a_new_label_is_learnt_from_a_few_tasks_and_the_old_ones_are_kept(tmp_path, garden_model):

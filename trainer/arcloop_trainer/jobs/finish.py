@@ -43,9 +43,8 @@ def _overruled(db: Connection, run: Run, compared_with: int, verdict: Verdict) -
     """A person's choice of version outranks any run that was asked for before it."""
     project = projects.by_key(db, run.project)
     if project.rolled_back >= run.created:
-        return Verdict(
-            False, "the project was rolled back while it was made", "Retrain, or serve it with `arcloop rollback`."
-        )
+        remedy = f"Retrain, or serve it with `arcloop rollback {versions.next_version(db, project.key)}`."
+        return Verdict(False, "the project was rolled back while it was made", remedy)
     if verdict.promoted and project.serving != compared_with:
         return Verdict(False, "another version was promoted during the comparison", "The next run continues from that.")
     return verdict

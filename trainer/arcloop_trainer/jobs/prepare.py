@@ -119,6 +119,15 @@ def _plan(material: Material, serving: Served, run: Run) -> Plan | None:
     return make_plan(recipe.adjusted(seed=run.id), train, valid, start=start, stop_early=False)
 
 
+def _is_repeat(db: Connection, run: Run, project: Project, serving: Served) -> bool:
+    """Whether the serving version was made from these very corrections and settings. A base corpus may have changed."""
+    if run.track != Track.MAIN or serving.settings.base_corpus or not serving.is_trained:
+        return False
+    last = runs.run_in(db, project.key, RunState.DONE)
+    is_current = serving.learnt.revision == project.revision
+    return is_current and last is not None and (last.revision, last.basis) == (project.revision, runs.basis_of(project))
+
+
 def _ask_for_trial(context: JobContext, project: Project, serving: Served) -> None:
     with context.database.write() as db:
         last = runs.last_run(db, project.key, Track.TRIAL)
@@ -160,13 +169,20 @@ def work(context: JobContext) -> None:
             projects.update(db, key, trained_revision=material.revision)
             runs.end_run(db, run.id, RunState.DONE, "There is no correction with a mention to learn from yet.")
         return
+    if run.track == Track.MAIN:
+        _ask_for_trial(context, project, serving)
+    with context.database.read() as db:
+        is_repeat = plan.start and _is_repeat(db, run, project, serving)
+    if is_repeat:
+        with context.finishing() as db:
+            outcome = f"Version {project.serving} has learnt these corrections already, so no new version was made."
+            runs.end_run(db, run.id, RunState.DONE, outcome)
+        return
     settings.models.mkdir(mode=0o700, parents=True, exist_ok=True)
     shutil.rmtree(context.work, ignore_errors=True)
     for name, content in ((MATERIAL, material.to_json()), (PLAN, plan.to_json(relative_to=settings.models))):
         with new_file(context.work / name) as staging:
             staging.write_text(content)
-    if run.track == Track.MAIN:
-        _ask_for_trial(context, project, serving)
     with context.finishing() as db:
         runs.update_run(db, run.id, revision=material.revision, basis=runs.basis_of(project))
         if pretraining_pays(plan, material.texts()):

@@ -77,6 +77,16 @@ def served(db: Connection, settings: Settings, project: Project | None, config: 
     return Served(f"{TRAINED}{version.number}{_suffix(own)}", settings.models / version.folder, own, learnt)
 
 
+def roll_back(database: Database, settings: Settings, project: Project, number: int | None) -> int:
+    """Serve a kept version, and return its number. Raises ModelError, and changes nothing, if it is damaged."""
+    with database.read() as db:
+        version = versions.kept_version(db, project, number)
+    if version and version.folder:
+        check_model(settings.models / version.folder)  # this reads every weight, so the store is not held meanwhile
+    with database.write() as db:
+        return versions.roll_back(db, project, version.number if version else 0)
+
+
 def replace_damaged(database: Database, settings: Settings, key: int) -> bool:
     """If the serving version's files are damaged, serve the last good one. Says whether anything changed."""
     changed = False
