@@ -66,9 +66,9 @@ class Trial:
         self.number = 0
 
     @contextmanager
-    def timed(self, name: str) -> Iterator[None]:
-        """Note the elapsed time."""
-        start = time.monotonic()
+    def timed(self, name: str, ago: float = 0) -> Iterator[None]:
+        """Note the elapsed time, of something that may have begun some seconds `ago`."""
+        start = time.monotonic() - ago
         yield
         self.seconds[name] = time.monotonic() - start
         print(f"  {name}: {self.seconds[name]:.2f} s", flush=True)
@@ -113,7 +113,10 @@ class Trial:
         config = read_config(self.studio.api.project(self.number)["label_config"])
         gold = {document.text: document for document in self.documents}
         while not ended.wait(rng.uniform(0, 2)):
-            task = http.get(f"/api/projects/{self.number}/next/").raise_for_status().json()
+            if not (offered := http.get(f"/api/projects/{self.number}/next/")).is_success:
+                turns.append(False)
+                continue
+            task = offered.json()
             time.sleep(pause := rng.uniform(*PAUSE))
             body = {"result": write_result(gold[task["data"]["text"]], config), "lead_time": pause}
             body["parent_prediction"] = next((prediction["id"] for prediction in task["predictions"]), None)
@@ -144,14 +147,17 @@ class Trial:
         print("  " + calls(self.stack.http.get("/metrics").text), flush=True)
 
     def promote(self) -> None:
-        """Serve the run's model under a new number, whatever the gate said of it."""
+        """Time the refresh after the run's promotion. If the gate refused it, it is served all the same."""
         with self.stack.database.write() as db:
             key = projects.find(db, self.number).key
             made = versions.all_versions(db, key)[0]
-            name = f"arcloop-v{versions.add_version(db, key, made.folder, made.report, promoted=True)}"
-        with self.timed("from a promotion until the whole front is fresh"):
-            with self.timed("from a promotion until the next tasks are fresh"):
-                self.wait(lambda: self.studio.api.project(self.number)["model_version"] == name)
+            if not made.promoted:
+                versions.add_version(db, key, made.folder, made.report, promoted=True)
+                made = versions.all_versions(db, key)[-1]
+        name, ago = f"arcloop-v{made.number}", time.time() - made.created
+        with self.timed("from a promotion until the whole front is fresh", ago):
+            with self.timed("from a promotion until the next tasks are fresh", ago):
+                self.wait(lambda: self.studio.api.project(self.number, "model_version")["model_version"] == name)
             self.wait(lambda: all(place.versions[-1] == name for place in self.front().values()))
 
     def deliver(self) -> None:

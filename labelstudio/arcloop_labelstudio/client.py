@@ -115,9 +115,10 @@ class LabelStudio:
                 raise
             return None
 
-    def project(self, number: int) -> dict[str, Any]:
-        """The project's settings and counts."""
-        found: dict[str, Any] | None = self.find(f"/api/projects/{number}/")
+    def project(self, number: int, fields: str = "") -> dict[str, Any]:
+        """The project's settings and counts. Naming `fields` spares Label Studio the other counts, which are slow."""
+        params = {"include": fields} if fields else {}
+        found: dict[str, Any] | None = self.find(f"/api/projects/{number}/", **params)
         if found is None:
             raise LabelStudioError(
                 f"Label Studio at {self.url} has no project {number}. Its number is in the project's address.", 404

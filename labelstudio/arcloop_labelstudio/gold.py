@@ -100,11 +100,6 @@ def iter_gold_tasks(
                 yield replace(found, created=task.created)
 
 
-def gold_tasks(db: Connection, project: Project) -> list[GoldTask]:
-    """All of the project's reviewed tasks, by id."""
-    return list(iter_gold_tasks(db, project))
-
-
 def agreement_of(tasks: Iterable[GoldTask]) -> dict[str, Any]:
     """How far annotators agree on the tasks that several have done. A settled task counts, but is not `disputed`."""
     settled = set()

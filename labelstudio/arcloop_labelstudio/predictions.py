@@ -24,6 +24,9 @@ from arcloop_labelstudio.tasks import IMPORTED_VERSION
 
 Prediction = dict[str, Any]  # its `result`, `score` and `model_version`
 _RANKED, _IN_ORDER = "Uncertainty sampling", "Sequential sampling"
+# Importing predictions in bulk makes Label Studio count every task of the project again, which takes it minutes at
+# 50,000. So they are sent one by one, unless there is one for every so many tasks.
+_TASKS_PER_IMPORTED = 50
 
 
 def digest_of(prediction: Prediction) -> str:
@@ -42,9 +45,13 @@ class Pusher:
         self.dropped: set[int] = set()  # tasks for which Label Studio stored nothing
 
     @cached_property
+    def _theirs(self) -> dict[str, Any]:
+        return self.studio.project(self.project.number, "id,created_at,task_number")
+
+    @cached_property
     def is_same_project(self) -> bool:
         """False if Label Studio was reinstalled, and the number is now another project's."""
-        created = payloads.checked(payloads.Project, self.studio.project(self.project.number)).record().created
+        created = payloads.checked(payloads.Project, self._theirs).record().created
         return abs(created - self.project.created) <= 1
 
     def outdated(self, front: Mapping[int, queries.Place]) -> list[int]:
@@ -68,9 +75,7 @@ class Pusher:
             corrections.mark_tasks_missing(db, self.project.key, wanted.keys() - existing.keys())
             shown.add(db, self.project.key, [record for record, _ in suggestions if record.task in existing])
         lacking = [task for task, own in existing.items() if not self._change(task, own, wanted[task])]
-        new = [{"task": task, **wanted[task]} for task in lacking]
-        if new and self.studio.import_predictions(self.project.number, new) < len(new):
-            self.dropped |= {task for task, own in self._existing({t: wanted[t] for t in lacking}).items() if not own}
+        self._create({task: wanted[task] for task in lacking})
         with self.database.write() as db:
             stored = {task: digest_of(wanted[task]) for task in existing if task not in self.dropped}
             corrections.mark_pushed(db, self.project.key, stored, suggestions[0][0].version)
@@ -107,6 +112,21 @@ class Pusher:
             with self.database.write() as db:
                 shown.add(db, self.project.key, records)
 
+    def _create(self, wanted: dict[int, Prediction]) -> None:
+        """Give these tasks their first prediction."""
+        new = [{"task": task, **prediction} for task, prediction in wanted.items()]
+        if new and (self._theirs.get("task_number") or 0) <= _TASKS_PER_IMPORTED * len(new):
+            if self.studio.import_predictions(self.project.number, new) < len(new):
+                self.dropped |= {task for task, own in self._existing(wanted).items() if not own}
+            return
+        for prediction in new:
+            try:
+                self.studio.call("POST", "/api/predictions/", prediction)
+            except LabelStudioError as error:
+                if error.status != 400:
+                    raise
+                self.dropped.add(prediction["task"])
+
     def _change(self, task: int, own: Sequence[dict[str, Any]], wanted: Prediction) -> bool:
         """Change all of the task's predictions, which the editor offers as tabs. False if it has none."""
         n_current = 0
@@ -139,7 +159,7 @@ def show_version(
         studio.call(
             "PATCH", f"/api/ml/{backend['id']}", {"project": number, "url": backend["url"], "title": title} | login
         )
-    project = studio.project(number)
+    project = studio.project(number, "model_version,show_collab_predictions,sampling")
     wanted: dict[str, Any] = {}
     if version:
         wanted = {"model_version": version, "show_collab_predictions": True}
@@ -148,4 +168,4 @@ def show_version(
     elif backend and project.get("model_version") != IMPORTED_VERSION:
         wanted = {"model_version": TITLE}
     if any(project.get(name) != value for name, value in wanted.items()):
-        studio.call("PATCH", f"/api/projects/{number}/", wanted)
+        studio.call("PATCH", f"/api/projects/{number}/", wanted, include="id")

@@ -13,8 +13,10 @@ import pytest
 
 from arcloop.store import projects, queries
 from arcloop.store.database import Database
+from arcloop.store.records import Shown
 from arcloop_labelstudio.client import LabelStudio
 from arcloop_labelstudio.config.reader import read_config
+from arcloop_labelstudio.predictions import Pusher
 from arcloop_labelstudio.results.writer import write_result
 from arcloop_labelstudio.sync import sync, try_sync
 from samples import GARDEN, files_of, garden, write_brat
@@ -139,6 +141,33 @@ def test_an_import_that_is_finished_in_the_background_is_waited_for(studio, prox
     source = write_brat(NOTES, tmp_path / "in")
     cli("import", source, "--project", number, "--url", proxy.url, "--token", studio.token)
     assert len(studio.tasks(number)) == len(NOTES) and not waiting
+
+
+@pytest.mark.parametrize(("n_tasks", "route"), [(3, "/import/predictions"), (160, "/api/predictions/")])
+def test_few_predictions_for_many_tasks_go_one_by_one_and_a_refused_one_is_named(
+    studio, proxy, database, n_tasks, route
+):
+    notes, config = garden(n_tasks), read_config(GARDEN)
+    project = sync(database, studio.api, studio.new_project(GARDEN, [note.text for note in notes]))
+    ids, paths = [task["id"] for task in studio.tasks(project.number)][:3], []
+    results = [write_result(note, config) for note in notes[:3]]
+    results[0][0]["value"]["labels"] = ["UNKNOWN"]  # which the bulk import drops in silence
+
+    def refuse_the_first(path, forward):
+        paths.append(path)
+        return (400, b"{}") if paths.count("/api/predictions/") == 1 and path == "/api/predictions/" else forward()
+
+    proxy.rule = refuse_the_first
+    records = [Shown(task=id_, version="v", digest="", document={}, unaided={}, score=0.5) for id_ in ids]
+    predictions = [{"result": result, "score": 0.5, "model_version": "v"} for result in results]
+    with LabelStudio(proxy.url, studio.token) as client:
+        pusher = Pusher(database, client, project, config, ours=("v",))
+        pusher.push(list(zip(records, predictions, strict=True)))
+    assert {path.endswith(route) for path in paths if "predictions" in path.partition("?")[0]} == {True}
+    assert pusher.dropped == {ids[0]}
+    assert [len(own) for _, own in sorted(studio.api.predictions_of(project.number, ids).items())] == [0, 1, 1]
+    with database.read() as db:
+        assert set(queries.places(db, project.key)) == set(ids[1:])
 
 
 def test_submits_and_pushes_at_the_same_moment_all_succeed_on_sqlite(studio):

@@ -9,7 +9,7 @@ from arcloop.formats.corpus import read_corpus
 from arcloop.store import projects
 from arcloop_labelstudio.config.reader import read_config
 from arcloop_labelstudio.corpora.export_file import all_formats
-from arcloop_labelstudio.gold import gold_tasks
+from arcloop_labelstudio.gold import iter_gold_tasks
 from arcloop_labelstudio.results.writer import write_result
 from events import annotated, predict_body
 from samples import GARDEN, content, garden
@@ -94,7 +94,7 @@ def test_after_random_work_and_kills_the_export_equals_label_studios_own(
 
         def in_the_store():
             with stack.database.read() as db:
-                return by_text(task.document for task in gold_tasks(db, projects.find(db, team.project)))
+                return by_text(task.document for task in iter_gold_tasks(db, projects.find(db, team.project)))
 
         wait_for(lambda: in_the_store() == theirs)  # by the backend's own readings, before the export makes one
         cli("export", "--out", tmp_path / "gold")

@@ -12,7 +12,7 @@ from arcloop.store import projects
 from arcloop_labelstudio.config.reader import read_config
 from arcloop_labelstudio.config.writer import write_config
 from arcloop_labelstudio.connection import connect
-from arcloop_labelstudio.gold import gold_tasks
+from arcloop_labelstudio.gold import iter_gold_tasks
 from arcloop_labelstudio.results.reader import read_result
 from arcloop_labelstudio.results.writer import write_result
 from arcloop_trainer.suggesting.evidence import lesson_of
@@ -158,7 +158,7 @@ def test_a_dispute_is_settled_in_label_studio_and_export_and_training_use_the_ve
     folder = zipfile.Path(download.value.path(), f"project-{lead.number}-gold/")
     exported = [read_standoff(n.text, (folder / f"{n.name}.ann").read_text("utf-8")).document for n in NOTES[:3]]
     with stack.database.read() as db:
-        learnt = [lesson_of(task, 0).gold for task in gold_tasks(db, projects.find(db, lead.number))]
+        learnt = [lesson_of(task, 0).gold for task in iter_gold_tasks(db, projects.find(db, lead.number))]
     assert [*map(content, exported)] == [*map(content, learnt)] == verdicts
 
     editor = Editor(page, studio.url, studio.password)

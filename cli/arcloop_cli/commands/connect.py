@@ -31,5 +31,5 @@ def command(
         connect(studio, project, backend_url or settings.backend_url, ensured_secret(settings))
         save_secrets(settings.home, backend_url=backend_url or settings.backend_url)
         with progress("Reading the project") as update:
-            found = sync(Database(settings.database), studio, project, update)
+            found = sync(Database(settings.database), studio, project, update, whole=False)
     say(f"Project {project} ({found.title}) is connected. `arcloop status` shows its progress.")

@@ -12,7 +12,7 @@ from arcloop.settings import Settings
 from arcloop.store import jobs, projects, runs, tables, versions
 from arcloop.store.database import Database, StoreError
 from arcloop_labelstudio.corpora.exporting import ExportOptions, export_project
-from arcloop_labelstudio.gold import gold_tasks
+from arcloop_labelstudio.gold import iter_gold_tasks
 from arcloop_labelstudio.intake import take_event
 from arcloop_labelstudio.payloads import Event, checked
 from arcloop_trainer.dispatch import scheduler
@@ -30,7 +30,7 @@ def take(database, *bodies):
 
 def gold(database, number=1):
     with database.read() as db:
-        return {task.id: content(task.document) for task in gold_tasks(db, projects.named(db, str(number)))}
+        return {task.id: content(task.document) for task in iter_gold_tasks(db, projects.named(db, str(number)))}
 
 
 def test_the_migrations_make_the_tables_that_the_code_uses_even_when_run_at_once(database_url):

@@ -6,6 +6,7 @@ version or the memory changes them, and tasks join as annotators advance. Any ot
 
 import random
 import time
+from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
@@ -25,6 +26,16 @@ _SLICE_SECONDS = 4.0  # then the job ends and asks for another, which starts fro
 _N_SEEN = 300  # finished texts that lower the priority of texts like them
 
 
+def commonest_version_first(tasks: Sequence[TaskRecord], front: dict[int, queries.Place]) -> list[TaskRecord]:
+    """Label Studio hands out only tasks of the version that it shows, and says that none is left if those are taken.
+
+    When two versions follow closely, few tasks have the shown one. They must keep it until the next is shown.
+    """
+    versions = {task.id: tuple(front[task.id].versions[-1:]) for task in tasks}
+    counts = Counter(versions.values())
+    return sorted(tasks, key=lambda task: -counts[versions[task.id]])
+
+
 class Refresh:
     """One slice of work on one project's front."""
 
@@ -40,17 +51,21 @@ class Refresh:
         front = self._front()
         if verify and self.pusher.is_same_project:
             front |= {id_: replace(front[id_], pushed="") for id_ in self.pusher.outdated(front)}
-        is_done = True
+        is_done, is_new_version = True, not self._has_version(front)
         for batch in self._batches(front):
             self._deadline = self._deadline or time.monotonic() + _SLICE_SECONDS
             if not self.pusher.is_same_project:
                 break
             self.pusher.push([(item.record(), item.prediction(self.suggester.config)) for item in batch])
+            if is_new_version:  # the first batch holds the next tasks, so annotators need not wait for the rest
+                self._show()
+                is_new_version = False
             if time.monotonic() > self._deadline:
                 is_done = False
                 break
         if self._deadline or verify:
             self._show()
+            self._report_dropped()
         with self.context.finishing() as db:
             if not is_done:
                 projects.update(db, self.project.key, refresh_wanted=True)
@@ -88,6 +103,7 @@ class Refresh:
                 changed = []
         if changed:
             yield changed
+        outdated = commonest_version_first(outdated, front)
         for start in range(0, len(outdated), _BATCH):
             self.context.progress = start / len(outdated)
             yield self._suggest(outdated[start : start + _BATCH])
@@ -121,12 +137,13 @@ class Refresh:
                 size += len(self.suggester.config.text_of(task.data) or "")
         return kept
 
+    def _has_version(self, places: dict[int, queries.Place]) -> bool:
+        return any(place.versions[-1:] == [self.serving.version] for place in places.values())
+
     def _show(self) -> None:
-        """Have Label Studio show this version, and report the tasks that it would take no suggestion for."""
+        """Have Label Studio show this version."""
         with self.database.read() as db:
-            is_pushed = any(
-                p.versions[-1:] == [self.serving.version] for p in queries.places(db, self.project.key).values()
-            )
+            is_pushed = self._has_version(queries.places(db, self.project.key))
             has_more = queries.count_tasks(db, self.project.key) > FRONT
         if self.pusher.is_same_project and (is_pushed or (not self.serving.folder and self.project.rolled_back)):
             version = self.serving.version if self.serving.folder else None
@@ -134,6 +151,9 @@ class Refresh:
             show_version(
                 self.studio, self.context.settings, self.project.number, version, ranked=is_ranked, on_demand=has_more
             )
+
+    def _report_dropped(self) -> None:
+        """Name the tasks that Label Studio would take no suggestion for."""
         if dropped := sorted(self.pusher.dropped):
             listed = ", ".join(map(str, dropped[:20])) + (f" and {len(dropped) - 20} more" if len(dropped) > 20 else "")
             raise LabelStudioError(
