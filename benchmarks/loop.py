@@ -5,6 +5,8 @@ starter has not seen, and no score is taken on a document that was corrected or 
 """
 
 import argparse
+import gzip
+import json
 import random
 import re
 import sys
@@ -38,8 +40,6 @@ sys.path.append(str(Path(__file__).parents[1] / "tests/support"))
 from samples import marked
 from team import Team
 
-N_OPEN = 150
-
 
 @dataclass(frozen=True)
 class Setup:
@@ -56,18 +56,15 @@ class Setup:
         return found if seed is None else random.Random(seed).sample(found, len(found))
 
     def procedures(self, seed: int) -> list[str]:
-        """Unlabelled chemistry, for a project's open tasks."""
-        return random.Random(seed).sample(_texts(self.corpora / "uspto-procedures.jsonl.gz"), N_OPEN)
+        """Unlabelled chemistry that the starter has not been taught on, for a project's open tasks."""
+        with gzip.open(self.corpora / "patents/paragraphs.jsonl.gz") as lines:
+            texts = [record["text"] for record in map(json.loads, lines) if record["procedure"]]
+        return random.Random(seed).sample(texts, len(texts))
 
 
 @cache
 def _labelled(path: Path) -> list[Document]:
     return read_any(path).labelled()
-
-
-@cache
-def _texts(path: Path) -> list[str]:
-    return [entry.text for entry in read_any(path).entries]
 
 
 @contextmanager

@@ -1,7 +1,7 @@
 #!/usr/bin/env bash
 # Trains starters into OUT, on one core. It resumes if stopped.
 # Usage: benchmarks/train_starters.sh CORPORA OUT [NAME]...
-# A NAME is chemistry, oncology-es or clinical-es, which ship; or chemistry-student.
+# A NAME is chemistry, oncology-es or clinical-es, which ship; or clinical-es-student.
 # To ship one, replace all but the README.md in core/arcloop/starters/NAME with OUT/NAME.
 set -euo pipefail
 corpora=$(realpath "$1") here=$(realpath "$(dirname "$0")")
@@ -20,13 +20,8 @@ step() { [ -d "$1" ] || arcloop "${@:2}" --device cpu --out "$1"; }
 
 chemistry() {
   step chemistry-encoder pretrain "$patents" "${snippets[0]}" --encoder light --rows 16384 --epochs 10
-  step chemistry train "${snippets[@]}" --recipe "$recipes/chemistry.toml" --no-early-stopping
-}
-
-chemistry-student() {
-  [ -d chemistry ] || chemistry
-  step chemistry-student distil ./chemistry "${snippets[@]}" --unlabelled "$patents" \
-    --recipe "$recipes/chemistry-student.toml"
+  step chemistry-teacher train "${snippets[@]}" --recipe "$recipes/chemistry-teacher.toml" --no-early-stopping
+  step chemistry distil ./chemistry-teacher "${snippets[@]}" --unlabelled "$patents" --recipe "$recipes/chemistry.toml"
 }
 
 # No oncology model may see CT-EBM-SP, whose terms are stricter than theirs.
@@ -45,6 +40,12 @@ clinical-es() {
   step clinical-encoder pretrain "$cases" "${tumours[@]}" "$trials" "$trials" --encoder light --epochs 1
   step clinical-es train "$trials" --valid "$corpora/ct-ebm-sp/dev" --compact \
     --recipe "$recipes/clinical-es.toml" --no-early-stopping
+}
+
+clinical-es-student() {
+  [ -d clinical-es ] || clinical-es
+  step clinical-es-student distil ./clinical-es "$corpora/ct-ebm-sp/train" --valid "$corpora/ct-ebm-sp/dev" --compact \
+    --unlabelled "$corpora/cantemist/dev1" --recipe "$recipes/clinical-es-student.toml"
 }
 
 for name in ${@:-chemistry oncology-es clinical-es}; do "$name"; done

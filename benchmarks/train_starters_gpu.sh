@@ -40,7 +40,7 @@ chemistry() {
   local gold=("$corpora/chemu-ref/train" --valid "$corpora/chemu-ref/valid")
   (
     step chemistry-encoder pretrain "$patents" "${gold[0]}" --encoder light --rows 16384 --epochs 10
-    step chemistry-light train "${gold[@]}" --recipe "$recipes/chemistry.toml" --no-early-stopping --compact
+    step chemistry-light train "${gold[@]}" --recipe "$recipes/chemistry-teacher.toml" --no-early-stopping --compact
   ) &
   step chemistry-transformer pretrain "$patents" "${gold[0]}" --encoder "$base" --epochs 4 "${masked[@]}"
   for seed in 1 2; do

@@ -30,14 +30,6 @@ def next_task(studio, project):
     return studio.api.call("GET", f"/api/projects/{project}/next/")
 
 
-def first_member(starter, folder):
-    """A copy of a starter with only its first member, which retrains in a third of the time."""
-    copy = shutil.copytree(starters()[starter], folder / starter)
-    manifest = json.loads((copy / "model.json").read_text())
-    (copy / "model.json").write_text(json.dumps(manifest | {"members": manifest["members"][:1]}))
-    return copy
-
-
 def pinned(studio, project):
     return studio.api.project(project)["model_version"]
 
@@ -52,7 +44,7 @@ def test_a_new_label_is_learnt_and_suggested_and_scrambled_labels_are_not(
     (tmp_path / "short.toml").write_text(
         "[retraining]\nepochs = 1\nmin_steps = 70\nbatch_words = 200\nlearning_rate = 2e-3\n"
     )
-    settings = {"model": first_member("chemistry", tmp_path), "recipe": tmp_path / "short.toml", "min_corrections": 15}
+    settings = {"model": "chemistry", "recipe": tmp_path / "short.toml", "min_corrections": 15}
     with Stack(tmp_path, workers=1, database_url=postgres_url, **settings) as stack:
         stack.connect(studio, project)
         wait_for(lambda: pinned(studio, project).startswith("chemistry-"))
