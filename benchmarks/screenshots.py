@@ -3,6 +3,7 @@
 import json
 import random
 import shutil
+import socket
 import subprocess
 import sys
 import tempfile
@@ -10,6 +11,7 @@ from pathlib import Path
 
 from playwright.sync_api import Page, sync_playwright
 
+from arcloop.invocation import program
 from arcloop.settings import Settings
 from arcloop_cli.up.supervisor import arcloop
 from arcloop_labelstudio.client import LabelStudio, studio_of
@@ -61,6 +63,13 @@ def work_on_a_project(settings: Settings, studio: LabelStudio) -> int:
     return project
 
 
+def hide_this_machine(page: Page, home: Path) -> None:
+    """Take the temporary home and the host's name out of the page, as they mean nothing to a reader."""
+    shown = page.inner_html("body").replace(f" --home {home}", "").replace(program(), "arcloop")
+    shown = shown.replace(f"<b>{socket.gethostname()}-", "<b>host-")
+    page.evaluate("shown => { document.body.innerHTML = shown }", shown)
+
+
 def take(page: Page, settings: Settings, studio: LabelStudio) -> None:
     editor = Editor(page, settings.label_studio_url, settings.label_studio_password)
     for starter, project in json.loads((settings.home / "demo-projects.json").read_text()).items():
@@ -69,6 +78,7 @@ def take(page: Page, settings: Settings, studio: LabelStudio) -> None:
         page.screenshot(path=IMAGES / f"{starter}.png")
     page.set_viewport_size({"width": 1280, "height": 700})
     page.goto(f"{settings.backend_url}/projects/{work_on_a_project(settings, studio)}")
+    hide_this_machine(page, settings.home)
     page.screenshot(path=IMAGES / "dashboard.png", full_page=True)
     page.locator("#agreement a[href*='dispute?']").first.click()
     page.screenshot(path=IMAGES / "dispute.png", full_page=True)
