@@ -75,7 +75,18 @@ class Editor:
 
     def open(self, project, task=None, *, is_bare=False):
         """A task by its id, or else the next one in the labelling stream."""
-        self.page.goto(f"{self.url}/projects/{project}/data?" + (f"task={task}" if task else "labeling=1"))
+        address = f"{self.url}/projects/{project}/data?"
+        if task:
+            # The editor is drawn from the list's row, and drawn anew once the task and the labels have come.
+            with (
+                self.page.expect_request_finished(lambda request: f"/api/tasks/{task}?" in request.url),
+                self.page.expect_request_finished(lambda request: "/api/label_links?" in request.url),
+            ):
+                self.page.goto(f"{address}task={task}")
+            self.page.wait_for_load_state("networkidle")
+        else:
+            self.page.goto(f"{address}labeling=1")
+        self.page.wait_for_function("window.Htx && !Htx.isLoading")
         expect(self.page.locator(".lsf-htx-richtext") if is_bare else self.regions.first).to_be_visible()
 
     def result(self):

@@ -39,7 +39,7 @@ def test_a_correction_made_in_the_browser_is_suggested_in_the_next_task(
         if has_model:
             wait_for(lambda: len(predictions(studio, project)) == 2)
         editor = Editor(page, studio.url, studio.password)
-        page.goto(f"{studio.url}/projects/{project}/data?task={first}")
+        editor.open(project, first, is_bare=True)
         expect(page.locator(".lsf-htx-richtext")).to_contain_text("Then came")
         editor.mark("Óld Ned", "2")
         editor.submit()
