@@ -1,7 +1,6 @@
 """Child processes that end with their parent, even if it is killed outright.
 
-The parent holds the writing end of the child's standard input and never writes; the kernel
-closes it when the parent goes.
+The parent holds the writing end of the child's standard input, and the kernel closes it when the parent goes.
 """
 
 import errno
@@ -32,15 +31,19 @@ def share_cores() -> tuple[int, int]:
 
 
 def start_child(
-    command: Sequence[str], environment: Mapping[str, str], log: IO[bytes] | None = None
+    command: Sequence[str], environment: Mapping[str, str], log: IO[bytes] | None = None, *, replies: bool = False
 ) -> subprocess.Popen[bytes]:
-    """In a session of its own, so that Ctrl-C reaches only the parent, which then stops things in order."""
+    """In a session of its own, so that Ctrl-C reaches only the parent, which then stops things in order.
+
+    With `replies`, its standard output is a pipe to the parent.
+    """
+    output = subprocess.PIPE if replies else log
     with _lock:
         _children[:] = [child for child in _children if child.poll() is None]
         environment = {**environment, _WATCH: "1"}
         _children.append(
             subprocess.Popen(
-                command, env=environment, stdin=subprocess.PIPE, stdout=log, stderr=log, start_new_session=True
+                command, env=environment, stdin=subprocess.PIPE, stdout=output, stderr=log, start_new_session=True
             )
         )
         return _children[-1]
@@ -65,12 +68,12 @@ def end_children() -> None:
                 child.wait()
 
 
-def when_parent_ends(action: Callable[[], object]) -> None:
-    """Does nothing in a process that `start_child` did not start."""
+def when_parent_ends(action: Callable[[], object], hear: Callable[[bytes], object] = lambda _: None) -> None:
+    """Until then, `hear` gets what the parent writes. Does nothing in a process that `start_child` did not start."""
 
     def wait() -> None:
-        while os.read(0, 1024):
-            pass
+        while message := os.read(0, 1024):
+            hear(message)
         action()
 
     if os.environ.pop(_WATCH, None):

@@ -7,6 +7,7 @@ import subprocess
 import threading
 from concurrent.futures import ThreadPoolExecutor
 
+import psutil
 import pytest
 
 from arcloop.neural.folder import load_model
@@ -123,8 +124,6 @@ def test_nothing_acknowledged_is_lost_when_everything_is_killed(tmp_path, tiny_r
 
 
 def test_a_worker_killed_alone_leaves_no_job_running(tmp_path, tiny_recipe, redis_installed):
-    import psutil
-
     with Stack(tmp_path, workers=1, recipe=tiny_recipe, lease_seconds=500) as stack:
         correct(stack, NOTES)
         wait_for(lambda: training(stack))
@@ -134,6 +133,15 @@ def test_a_worker_killed_alone_leaves_no_job_running(tmp_path, tiny_recipe, redi
         wait_for(lambda: not any(child.is_running() and child.status() != psutil.STATUS_ZOMBIE for child in children))
         with stack.database.read() as db:
             assert children and not jobs.find_jobs(db, state="running")
+
+
+def test_a_runs_jobs_share_a_process_that_ends_with_the_run(tmp_path, tiny_recipe, redis_installed):
+    with Stack(tmp_path, workers=1, recipe=tiny_recipe, min_corrections=20) as stack:
+        worker, processes = psutil.Process(stack.parts["worker-0"].process.pid), set()
+        correct(stack, NOTES)
+        wait_for(lambda: processes.update(worker.children()) or stack.status(1)["versions"])
+        wait_for(lambda: not worker.children())
+        assert 0 < len(processes) < stack.logs().count(" took ") == 4
 
 
 @pytest.fixture

@@ -30,19 +30,46 @@ log = logging.getLogger(__name__)
 _HEARTBEAT, _POLL = 4.0, 0.5
 
 
+class _Lane(threading.local):
+    """The process that did this thread's last job."""
+
+    child: subprocess.Popen[bytes] | None = None
+
+
+_lane = _Lane()
+
+
 def perform(job_id: str, home: str | None = None) -> None:
-    """The function that RQ calls. The child leaves one core free, and yields to the backend on the others."""
+    """The function that RQ calls. The last job's process takes this one too, if it is still there."""
+    if not (_lane.child and _hand_over(job_id, _lane.child)):
+        _lane.child = _start_job_process(home)
+        _hand_over(job_id, _lane.child)
+
+
+def _start_job_process(home: str | None) -> subprocess.Popen[bytes]:
+    """It leaves one core free, and yields to the backend on the others."""
     environment = {
         "OMP_NUM_THREADS": str(share_cores()[0]),
         **os.environ,
         **({"ARCLOOP_HOME": home} if home else {}),
     }
-    child = start_child([sys.executable, "-P", "-m", "arcloop_trainer.jobs.process", job_id], environment)
+    child = start_child([sys.executable, "-P", "-m", "arcloop_trainer.jobs.process"], environment, replies=True)
+    threading.Thread(target=child.wait, daemon=True).start()  # it may end while no job is waited for
     with suppress(OSError):
         os.setpriority(os.PRIO_PROCESS, child.pid, min(19, os.nice(0) + 5))
-    child.wait()
-    assert child.stdin
+    return child
+
+
+def _hand_over(job_id: str, child: subprocess.Popen[bytes]) -> bool:
+    """Wait until the process has dealt with the job. False if it ended first."""
+    assert child.stdin and child.stdout
+    with suppress(BrokenPipeError, ValueError):  # the second if the worker is stopping, and has closed the pipe
+        os.write(child.stdin.fileno(), job_id.encode())
+        if child.stdout.read(1):
+            return True
     child.stdin.close()
+    child.stdout.close()
+    return False
 
 
 def has_cuda(device: str) -> bool:
@@ -63,7 +90,7 @@ class _RqWorker(SimpleWorker):
 
 
 class Worker:
-    """Takes jobs and starts a process for each. `queues` are RQ's; by default those that its device suits."""
+    """Takes jobs and hands them to a child process. `queues` are RQ's; by default those that its device suits."""
 
     def __init__(self, settings: Settings, database: Database, queues: Sequence[str] = ()) -> None:
         self.settings, self.database, self._chosen = settings, database, list(queues)

@@ -1,11 +1,13 @@
-"""Running one job in this process: `python -m arcloop_trainer.jobs.process ID`.
+"""The process that does a worker's jobs, so that the worker never holds torch or CUDA.
 
-Every job gets a fresh process, so the worker never holds torch or CUDA, and memory is given back.
+The worker writes a job's id to its standard input, and reads one byte when the job is over. The process waits a moment
+for the run's next job, as importing torch again would take seconds. Otherwise it ends, and so gives its memory back.
 """
 
+import gc
 import logging
 import os
-import sys
+import queue
 import time
 from contextlib import suppress
 
@@ -13,18 +15,13 @@ from arcloop.processes import log_to_stderr, when_parent_ends
 from arcloop.settings import load_settings
 from arcloop.store import jobs
 from arcloop.store.database import Database, StoreError
-from arcloop.store.records import JobState
+from arcloop.store.records import JobKind, JobState
 from arcloop_trainer.jobs.context import JobContext
 from arcloop_trainer.jobs.steps import work_of
 
 log = logging.getLogger("arcloop_trainer.jobs.process")
-
-
-def _hand_back(context: JobContext) -> None:
-    """The worker is gone: let another take the job at once. It resumes from its checkpoint."""
-    with suppress(StoreError), context.database.write() as db:
-        jobs.update_held(db, context.job, state=JobState.WAITING)
-    os._exit(1)
+_IDLE_SECONDS = 5.0
+_HAVE_SUCCESSORS = (JobKind.PREPARE, JobKind.PRETRAIN, JobKind.MEMBER)
 
 
 def _stop(context: JobContext) -> None:
@@ -32,25 +29,56 @@ def _stop(context: JobContext) -> None:
     os._exit(1)
 
 
-def run_job(job_id: str) -> None:
-    """Claim the job and do it. Nothing happens if another process has it."""
-    settings = load_settings(None, os.environ)
-    database = Database(settings.database)
-    with database.write() as db:
-        job = jobs.claim(db, job_id, settings.lease_seconds)
-    if job is None:
-        return
-    context, started = JobContext(settings, database, job), time.monotonic()
-    when_parent_ends(lambda: _hand_back(context))
-    # The import is part of the work, so that the lease is renewed meanwhile.
-    if context.perform(lambda _: work_of(job.kind)(context), when_lost=lambda: _stop(context)):
-        log.info("The %s job %s took %.1f s.", job.kind, job.id, time.monotonic() - started)
+class _Jobs:
+    """The jobs that this process is given, one after another."""
+
+    def __init__(self) -> None:
+        self.ids: queue.SimpleQueue[bytes] = queue.SimpleQueue()
+        self.current: JobContext | None = None
+
+    def hand_back(self) -> None:
+        """The worker is gone: let another take the job at once. It resumes from its checkpoint."""
+        if context := self.current:
+            with suppress(StoreError), context.database.write() as db:
+                jobs.update_held(db, context.job, state=JobState.WAITING)
+        os._exit(1)
+
+    def do(self, job_id: str) -> bool:
+        """Claim the job and do it, unless another process has it. Say whether to stay for the next."""
+        settings = load_settings(None, os.environ)
+        database = Database(settings.database)
+        with database.write() as db:
+            if (job := jobs.claim(db, job_id, settings.lease_seconds)) is None:
+                return False
+            context = self.current = JobContext(settings, database, job)
+        started = time.monotonic()
+        # The import is part of the work, so that the lease is renewed meanwhile.
+        if succeeded := context.perform(lambda _: work_of(job.kind)(context), when_lost=lambda: _stop(context)):
+            log.info("The %s job %s took %.1f s.", job.kind, job.id, time.monotonic() - started)
+        self.current = None
+        database.close()
+        return succeeded and job.kind in _HAVE_SUCCESSORS and not job.gpu  # a GPU's memory is given back at once
+
+
+def main() -> None:
+    """Do the jobs that the worker sends."""
+    replies = os.dup(1)
+    os.dup2(2, 1)  # what a library prints must not pass for a reply
+    gc.set_threshold(50_000)  # at Python's own, a quarter of the time of importing torch goes to collections
+    log_to_stderr()
+    given, stays = _Jobs(), True
+    when_parent_ends(given.hand_back, given.ids.put)
+    try:
+        while stays:
+            stays = given.do(given.ids.get(timeout=_IDLE_SECONDS).decode())
+            os.write(replies, b".")
+            gc.collect()
+    except StoreError as failure:
+        log.error("%s", failure)
+    except (queue.Empty, BrokenPipeError):
+        pass
+    os._exit(0)  # torch takes a second to tear down, and nothing is left to save
 
 
 if __name__ == "__main__":
-    log_to_stderr()
-    try:
-        run_job(sys.argv[1])
-    except StoreError as failure:
-        log.error("%s", failure)
-    os._exit(0)  # torch takes a second to tear down, and nothing is left to save
+    main()

@@ -1,4 +1,4 @@
-"""A run's steps, in order. Each is a job in a process of its own, and they hand on through the run's work folder.
+"""A run's steps, in order. Each is a job that any worker may take, and they hand on through the run's work folder.
 
 1. prepare.py reads the corrections, sets some aside to judge on, and writes the material and the plan.
 2. pretrain.py reads the project's own texts. Only a run that starts from nothing has this step.
