@@ -37,11 +37,12 @@ def free_port():
 
 
 def wait_for(condition, seconds=120):
-    """The deadline only keeps a broken test from hanging."""
-    deadline = time.monotonic() + seconds
+    """The deadline only keeps a broken test from hanging. A costly question is asked less often."""
+    deadline = (asked := time.monotonic()) + seconds
     while not (found := condition()):
         assert time.monotonic() < deadline, f"still waiting after {seconds} s"
-        time.sleep(0.1)
+        time.sleep(min(1.0, 0.1 + 8 * (time.monotonic() - asked)))
+        asked = time.monotonic()
     return found
 
 
