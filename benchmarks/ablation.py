@@ -1,4 +1,7 @@
-"""What each member, the vote or the averaging, and the sieves add: ablation.py MODEL CORPUS."""
+"""What each member, the vote or the averaging, and the sieves add: ablation.py MODEL CORPUS [OTHER]...
+
+Each OTHER is a joint model. It is scored alone, and with MODEL's first member added to its own.
+"""
 
 import sys
 from collections.abc import Callable, Sequence
@@ -47,12 +50,23 @@ def of_pipeline(model: Pipeline, gold: Sequence[Document]) -> None:
         show("vote on gold mentions", scores(gold, model.relate(gold)))
 
 
-def of_ensemble(model: Model, gold: Sequence[Document]) -> None:
+def of_ensemble(model: Model, gold: Sequence[Document], others: Sequence[str]) -> None:
+    encoder = model.members[0].encoder  # a transformer is slow, so it reads the corpus only once
+    encode = remembered(encoder.encode)
+    encoder.encode = lambda texts: encode(list(map(tuple, texts)))
     for member in model.members:
         show(member.spec.encoder, scores(gold, assemble([member], model.decoding).annotate(gold)))
     show("all members, averaged", scores(gold, model.annotate(gold)))
+    for name in others:
+        other = load_model(find_model(name))
+        show(name, scores(gold, other.annotate(gold)))
+        joined = assemble([*other.members, model.members[0]], other.decoding)
+        show("  with the first member", scores(gold, joined.annotate(gold)))
 
 
 if __name__ == "__main__":
     loaded, corpus = load_model(find_model(sys.argv[1])), labelled_documents([Path(sys.argv[2])])
-    (of_pipeline if isinstance(loaded, Pipeline) else of_ensemble)(loaded, corpus)
+    if isinstance(loaded, Pipeline):
+        of_pipeline(loaded, corpus)
+    else:
+        of_ensemble(loaded, corpus, sys.argv[3:])
