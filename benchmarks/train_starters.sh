@@ -1,7 +1,7 @@
 #!/usr/bin/env bash
 # Trains starters into OUT, on one core. It resumes if stopped.
 # Usage: benchmarks/train_starters.sh CORPORA OUT [NAME]...
-# A NAME is chemistry, oncology-es or clinical-es, which ship; or clinical-es-student.
+# A NAME is chemistry, oncology-es or clinical-es.
 # To ship one, replace all but the README.md in core/arcloop/starters/NAME with OUT/NAME.
 set -euo pipefail
 corpora=$(realpath "$1") here=$(realpath "$(dirname "$0")")
@@ -38,14 +38,9 @@ oncology-es() {
 clinical-es() {
   local trials=$corpora/ct-ebm-sp/train  # given twice below, to weigh more beside the cases
   step clinical-encoder pretrain "$cases" "${tumours[@]}" "$trials" "$trials" --encoder light --epochs 1
-  step clinical-es train "$trials" --valid "$corpora/ct-ebm-sp/dev" --compact \
-    --recipe "$recipes/clinical-es.toml" --no-early-stopping
-}
-
-clinical-es-student() {
-  [ -d clinical-es ] || clinical-es
-  step clinical-es-student distil ./clinical-es "$corpora/ct-ebm-sp/train" --valid "$corpora/ct-ebm-sp/dev" --compact \
-    --unlabelled "$corpora/cantemist/dev1" --recipe "$recipes/clinical-es-student.toml"
+  local gold=("$trials" --valid "$corpora/ct-ebm-sp/dev" --compact)
+  step clinical-teacher train "${gold[@]}" --recipe "$recipes/clinical-es-teacher.toml" --no-early-stopping
+  step clinical-es distil ./clinical-teacher "${gold[@]}" --unlabelled "${tumours[1]}" --recipe "$recipes/clinical-es.toml"
 }
 
 for name in ${@:-chemistry oncology-es clinical-es}; do "$name"; done
