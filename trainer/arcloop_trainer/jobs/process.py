@@ -64,7 +64,7 @@ def main() -> None:
     """Do the jobs that the worker sends."""
     replies = os.dup(1)
     os.dup2(2, 1)  # what a library prints must not pass for a reply
-    gc.set_threshold(50_000)  # at Python's own, a quarter of the time of importing torch goes to collections
+    gc.set_threshold(50_000)  # at Python's own, frequent collections slow the import of torch
     log_to_stderr()
     given, stays = _Jobs(), True
     when_parent_ends(given.hand_back, given.ids.put)
@@ -72,7 +72,8 @@ def main() -> None:
         while stays:
             stays = given.do(given.ids.get(timeout=_IDLE_SECONDS).decode())
             os.write(replies, b".")
-            gc.collect()
+            if stays:
+                gc.collect()  # the last job's model, before the next one loads its own
     except StoreError as failure:
         log.error("%s", failure)
     except (queue.Empty, BrokenPipeError):
