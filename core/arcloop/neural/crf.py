@@ -87,7 +87,13 @@ class _Messages(NamedTuple):
     ahead: Tensor
     behind: Tensor  # the forward message, up to a factor
     steps: Tensor
-    log_partition: Tensor  # (chains, rows)
+    scales: Tensor  # (chains, rows, words): what the forward message was divided by there
+    peaks: Tensor  # (chains, rows, words): what was taken from the scores there
+
+    def log_partition(self, rows: Rows) -> Tensor:
+        """Summed over the chains and rows."""
+        at_the_end = self.behind[:, torch.arange(len(rows.sizes)), rows.sizes - 1].sum(2)
+        return ((self.scales.log() + self.peaks) * rows.inside()).sum() + at_the_end.log().sum()
 
 
 def _stacked(chains: Chains, rows: Rows) -> tuple[Tensor, Tensor]:
@@ -131,9 +137,7 @@ def _forward_backward(scores: Tensor, transitions: Tensor, rows: Rows) -> _Messa
     behind, ahead = messages[:, 0].permute(1, 2, 0, 3), messages[:, 1].permute(1, 2, 0, 3).gather(2, mirror)
     marginals = (ahead / emitted).mul_(behind)
     marginals *= (inside / marginals.sum(3))[..., None]
-    divided_out = scales[:, 0, :, :, 0].permute(1, 2, 0).log() + peaks[..., 0]
-    at_the_end = behind[:, torch.arange(n_rows, device=behind.device), rows.sizes - 1].sum(2)
-    return _Messages(marginals, ahead, behind, steps, (divided_out * inside).sum(2) + at_the_end.log())
+    return _Messages(marginals, ahead, behind, steps, scales[:, 0, :, :, 0].permute(1, 2, 0), peaks[..., 0])
 
 
 def posteriors(chains: Chains, rows: Rows) -> list[Posterior]:
@@ -159,7 +163,7 @@ class _LogPartitionOnHost(torch.autograd.Function):
         before, after = found.behind[:, :, :-1][:, follows], found.ahead[:, :, 1:][:, follows]
         before /= ((before @ found.steps) * after).sum(2, keepdim=True)
         context.save_for_backward(found.marginals.float(), ((before.mT @ after) * found.steps).float())
-        return found.log_partition.sum().float()
+        return found.log_partition(rows).float()
 
     @staticmethod
     def backward(context: Any, gradient: Tensor) -> tuple[Tensor, Tensor, None]:

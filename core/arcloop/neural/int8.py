@@ -42,8 +42,8 @@ def _graph(directions: tuple[nn.LSTM, nn.LSTM]) -> bytes:
     graph = helper.make_graph(
         [node],
         "bilstm",
-        [helper.make_tensor_value_info("inputs", TensorProto.FLOAT, [None, 1, directions[0].input_size])],
-        [helper.make_tensor_value_info("states", TensorProto.FLOAT, [None, 2, 1, directions[0].hidden_size])],
+        [helper.make_tensor_value_info("inputs", TensorProto.FLOAT, [None, None, directions[0].input_size])],
+        [helper.make_tensor_value_info("states", TensorProto.FLOAT, [None, 2, None, directions[0].hidden_size])],
         [numpy_helper.from_array(value, name) for name, value in constants.items()],
     )
     versions = [helper.make_opsetid("", 14), helper.make_opsetid("com.microsoft", 1)]
@@ -60,12 +60,15 @@ class Int8Lstm:
         self.width = 2 * rightward.hidden_size
         self.session = onnxruntime.InferenceSession(_graph((rightward, leftward)), options, ["CPUExecutionProvider"])
 
-    def __call__(self, inputs: Tensor, lengths: Tensor) -> Tensor:
-        """As BiLstm. Inputs are rounded to their own range, so rows go one by one: no text affects another."""
-        rows = inputs.detach().float().numpy()
-        states = np.zeros((*rows.shape[:2], self.width), dtype=np.float32)
+    def together(self, inputs: Tensor) -> Tensor:
+        """As BiLstm, for rows without padding. They are rounded to one range, so they must be of one text."""
+        (found,) = self.session.run(None, {"inputs": inputs.detach().float().numpy().swapaxes(0, 1)})
+        return torch.from_numpy(found.transpose(2, 0, 1, 3).reshape(len(inputs), -1, self.width))
+
+    def one_by_one(self, inputs: Tensor, lengths: Tensor) -> Tensor:
+        """As BiLstm. Each row is rounded to its own range, so that no text affects another."""
+        states = torch.zeros(*inputs.shape[:2], self.width)
         for row, length in enumerate(lengths.tolist()):
             if length:
-                (found,) = self.session.run(None, {"inputs": rows[row, :length, None]})
-                states[row, :length] = found.reshape(length, -1)
-        return torch.from_numpy(states)
+                states[row, :length] = self.together(inputs[row : row + 1, :length])[0]
+        return states

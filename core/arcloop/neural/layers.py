@@ -1,11 +1,14 @@
 """Small layers that several networks use."""
 
-from collections.abc import Callable
+from typing import TYPE_CHECKING
 
 import torch
 from torch import Tensor, nn
 
 from arcloop.neural.batches import Rows
+
+if TYPE_CHECKING:
+    from arcloop.neural.int8 import Int8Lstm
 
 
 class Dropout(nn.Module):
@@ -34,7 +37,7 @@ class BiLstm(nn.Module):
         self.recurrent_dropout = recurrent_dropout
         self.rightward = nn.LSTM(input_width, hidden_width, batch_first=True)
         self.leftward = nn.LSTM(input_width, hidden_width, batch_first=True)
-        self._int8: Callable[[Tensor, Tensor], Tensor] | None = None
+        self._int8: Int8Lstm | None = None
 
     def quantise(self) -> None:
         """Answer from an 8-bit copy of the present weights, on the CPU and until the next training."""
@@ -42,12 +45,20 @@ class BiLstm(nn.Module):
 
         self._int8 = Int8Lstm(self.rightward, self.leftward)
 
-    def forward(self, inputs: Tensor, rows: Rows) -> Tensor:
-        """(rows, positions, input_width) to (rows, positions, 2 * hidden_width)."""
+    @property
+    def is_quantised(self) -> bool:
+        """Whether it would answer from that copy now."""
+        return self._int8 is not None and not self.training and self.rightward.weight_ih_l0.is_cpu
+
+    def forward(self, inputs: Tensor, rows: Rows, *, one_text: bool = False) -> Tensor:
+        """(rows, positions, input_width) to (rows, positions, 2 * hidden_width).
+
+        `one_text` says that the rows are equally long windows of one text, which the 8-bit copy reads faster.
+        """
         if self.training:
             self._int8 = None
         elif self._int8 and inputs.is_cpu:
-            return self._int8(inputs, rows.sizes)
+            return self._int8.together(inputs) if one_text else self._int8.one_by_one(inputs, rows.sizes)
         n_rows, n_places, _ = inputs.shape
         order = (rows.mirror() + n_places * torch.arange(n_rows, device=inputs.device)[:, None]).flatten()
 

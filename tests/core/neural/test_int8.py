@@ -1,10 +1,13 @@
 import os
+import random
 import subprocess
 import sys
 
 import torch
 
+from arcloop.models.config import NetworkConfig
 from arcloop.neural.batches import Rows
+from arcloop.neural.encoders.light import LightEncoder
 from arcloop.neural.folder import load_model
 from arcloop.neural.layers import BiLstm
 from samples import content, garden
@@ -21,6 +24,18 @@ def test_eight_bit_states_are_close_and_do_not_depend_on_the_batch():
         torch.testing.assert_close(rounded[row, :length], exact[row, :length], atol=0.05, rtol=0)
     assert not torch.equal(rounded[0], exact[0])
     assert torch.equal(layer(inputs[1:2, :7], Rows.of([7]))[0], rounded[1, :7])
+
+
+def test_a_long_texts_windows_are_read_together_and_no_other_text_sways_them():
+    torch.manual_seed(0)
+    encoder, rng = LightEncoder(NetworkConfig(n_rows=512, hidden_width=16)).eval(), random.Random(0)
+    texts = [rng.choices(["seed", "Rake", "7", ".", "hoe"], k=length) for length in (900, 5, 900, 5000)]
+    exact = encoder.encode(texts)
+    for layer in encoder.layers:
+        layer.quantise()
+    rounded = encoder.encode(texts)
+    torch.testing.assert_close(rounded, exact, atol=0.15, rtol=0)
+    assert not torch.equal(rounded, exact) and torch.equal(rounded[905:1805], encoder.encode(texts[2:3]))
 
 
 def test_training_drops_the_eight_bit_copy():

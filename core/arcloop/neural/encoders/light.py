@@ -58,6 +58,11 @@ class LightEncoder(Encoder):
         self.layers = nn.ModuleList(BiLstm(width, config.hidden_width, config.recurrent_dropout) for width in widths)
         self.dropout = Dropout(config.dropout, shared=config.shared_dropout)
 
+    @property
+    def device(self) -> torch.device:
+        """Where its weights are."""
+        return self.table.weight.device
+
     def embed(self, features: Tensor) -> Tensor:
         """(windows, words, N_FEATURES) to (windows, words, N_FEATURES * feature_width)."""
         vectors = self.table(features)
@@ -68,23 +73,26 @@ class LightEncoder(Encoder):
         normal: Tensor = self.norm(vectors.flatten(2))
         return normal
 
-    def forward(self, features: Tensor, rows: Rows) -> Tensor:
-        """(windows, words, N_FEATURES) to (windows, words, width)."""
+    def forward(self, features: Tensor, rows: Rows, *, one_text: bool = False) -> Tensor:
+        """(windows, words, N_FEATURES) to (windows, words, width). `one_text` is as for BiLstm."""
         states = self.embed(features)
         for depth, layer in enumerate(self.layers):
-            outputs = layer(self.dropout(states), rows)
+            outputs = layer(self.dropout(states), rows, one_text=one_text)
             states = states + outputs if depth else outputs
         dropped: Tensor = self.dropout(states)
         return dropped
 
     def encode(self, texts: Sequence[Sequence[str]]) -> Tensor:
         """The states of all the texts' words, one text after another: (words, width)."""
-        features = feature_rows(texts, self.config.n_rows)
+        if len(texts) > 1 and self.layers[0].is_quantised:  # texts that were rounded together would sway each other
+            return torch.cat([self.encode([words]) for words in texts if words])
+        features, device = feature_rows(texts, self.config.n_rows), self.device
 
         def read(ranges: list[tuple[int, int]]) -> Tensor:
             padded = nn.utils.rnn.pad_sequence([features[start:end] for start, end in ranges], batch_first=True)
-            states: Tensor = self(*upload((padded, Rows.of([end - start for start, end in ranges])), self.device))
+            rows = Rows.of([end - start for start, end in ranges])
+            states: Tensor = self(*upload((padded, rows), device), one_text=len(texts) == 1)
             return states
 
         states, order = read_in_windows(list(map(len, texts)), _WINDOW, _MARGIN, read, self.batch_positions)
-        return states.index_select(0, upload(order, self.device))
+        return states.index_select(0, upload(order, device))
