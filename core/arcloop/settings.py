@@ -34,7 +34,7 @@ class ProjectSettings(Config):
     max_training_documents: int = Field(default=2000, gt=0)  # in one run: the newest, and a sample of the rest
     order: Order = "uncertainty"
     min_corrections: int = Field(default=10, gt=0)
-    quiet_seconds: float = Field(default=20, ge=0)
+    quiet_seconds: float = Field(default=5, ge=0)
     max_wait_seconds: float = Field(default=600, ge=0)
     mention_threshold: float | None = Field(default=None, gt=0, lt=1)
     relation_threshold: float | None = Field(default=None, gt=0, lt=1)
