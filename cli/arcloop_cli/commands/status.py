@@ -39,12 +39,13 @@ def _show_corrections(project: dict[str, Any]) -> None:
         say(f"  Open disputes: {count}. See `arcloop disputes`.", "yellow")
 
 
-def _show(project: dict[str, Any]) -> None:
+def _show(project: dict[str, Any], *, has_worker: bool) -> None:
     ThisProcess.project = project["id"]  # for the commands that its messages name
     say(f"\nProject {project['id']}: {project['title']}" + (" (archived)" if project["archived"] else ""), "bold")
     _show_corrections(project)
     for run in reversed(project["runs"][:3]):
-        say(f"  Run {run['id']} ({run['reason']}): {run['state']}. {run['outcome'] or ''}".rstrip())
+        state = "waiting for a worker" if run["state"] == "running" and not has_worker else run["state"]
+        say(f"  Run {run['id']} ({run['reason']}): {state}. {run['outcome'] or ''}".rstrip())
     for job in project["jobs"]:
         say(f"  {job['name']}: " + (f"{job['progress']:.0%}" if job["state"] == "running" else "waiting for a worker"))
     if project["withheld"]:
@@ -58,7 +59,7 @@ def _show(project: dict[str, Any]) -> None:
     rows = [
         (
             version["number"],
-            "serving" if version["number"] == project["serving"] else "kept" if version["kept"] else "removed",
+            "serving" if version["number"] == project["serving"] else "on disk" if version["kept"] else "removed",
             *(score(version["scores"][kind]) for kind in ("f1", "mentions", "relations", "codes")),
             f"{'promoted' if version['promoted'] else 'refused'}: {version['reason']}. "
             + ThisProcess.runnable(version.get("remedy", "")),
@@ -66,7 +67,7 @@ def _show(project: dict[str, Any]) -> None:
         for version in project["versions"]
     ]
     if rows:
-        table("", ("Version", "", "F1", "Mentions", "Arcs", "Codes", "Verdict"), rows)
+        table("", ("Version", "Model", "F1", "Mentions", "Arcs", "Codes", "Verdict"), rows)
 
 
 def command(project: ProjectName = None, as_json: AsJson = False, home: Home = None) -> None:
@@ -87,10 +88,11 @@ def command(project: ProjectName = None, as_json: AsJson = False, home: Home = N
         print_json(found)
         return
     for worker in found["workers"]:
-        say(f"Worker {worker['name']} is on {', '.join(worker['queues'])}{', with CUDA' if worker['cuda'] else ''}.")
+        with_cuda = ", with CUDA" if worker["cuda"] else ""
+        say(f"Worker {worker['name']} is alive{with_cuda}. Its queues: {', '.join(worker['queues'])}.")
     if not found["workers"]:
         say("No worker is alive, so nothing is trained. `arcloop doctor` says what to start.", "red")
     if not found["projects"]:
         say("No project yet. See `arcloop connect`.")
     for each in found["projects"]:
-        _show(each)
+        _show(each, has_worker=bool(found["workers"]))

@@ -51,7 +51,7 @@ def command(
 
     # In a thread, because RQ takes a KeyboardInterrupt for the failure of a job and carries on.
     with until_stopped():
-        note(f"Worker {worker.name} is on {', '.join(worker.queues)}.")
+        note(f"Worker {worker.name} is waiting for jobs. Its queues: {', '.join(worker.queues)}.")
         Thread(target=work, daemon=True).start()
         ended.result()
     worker.leave()

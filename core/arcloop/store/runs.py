@@ -99,5 +99,5 @@ def cancel_runs(db: Connection, project: Project) -> list[int]:
     active = active_runs(db, project.key)
     for run in active:
         update_run(db, run.id, revision=project.revision)
-        end_run(db, run.id, RunState.CANCELLED, "It was cancelled, and changed nothing.")
+        end_run(db, run.id, RunState.CANCELLED, "Nothing was changed.")
     return sorted(run.id for run in active)

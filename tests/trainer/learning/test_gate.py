@@ -49,7 +49,8 @@ def test_a_tie_and_a_loss_on_two_documents_are_no_evidence_but_a_loss_on_twenty_
     gold = garden(20)
     spoilt = without(gold, "PLANT", 0.3)
     assert verdict([], [], []).promoted and verdict(gold, gold, gold).promoted
-    assert verdict(gold[:2], gold[:2], without(gold[:2], "PLANT", 0.8)).promoted
+    doubtful = verdict(gold[:2], gold[:2], without(gold[:2], "PLANT", 0.8))
+    assert doubtful.promoted and "too little to go by" in doubtful.reason and "nothing shows" not in doubtful.reason
     refused = verdict(gold, gold, spoilt)
     assert not refused.promoted and "worse" in refused.reason and "20 held-out documents" in refused.reason
     assert "arcloop audit" in refused.remedy and verdict(gold, spoilt, gold).promoted
@@ -71,6 +72,7 @@ def test_sure_suggestions_may_be_overturned_only_with_support_from_held_out_docu
     changed = without(OPEN, "PLANT", 0.15)
     refused = verdict([], [], [], open_after=changed)
     assert not refused.promoted and "more than the corrections account for" in refused.reason
+    assert "most often PLANT" in refused.reason
     before = garden(12)
     after = without(before, "PLANT", 0.3)
     assert verdict(after, before, after, open_after=changed).promoted

@@ -145,6 +145,14 @@ def test_a_cancelled_run_publishes_nothing_and_does_not_start_again_by_itself(tm
     assert [run["state"] for run in team.status()["runs"]] == ["cancelled"]
 
 
+def test_status_does_not_call_a_run_running_when_no_worker_is_alive(team, cli):
+    team.correct(NOTES[:3])
+    team.request_run()
+    team.work(until=JobKind.MEMBER)
+    shown = cli("status").out
+    assert "No worker is alive" in shown and "): waiting for a worker." in shown and "running" not in shown
+
+
 def test_a_trial_waits_for_a_gpu_without_holding_up_the_main_run(tmp_path, garden_model, monkeypatch):
     monkeypatch.setattr(recipes, "MIN_TRIAL_DOCUMENTS", 10)
     team = Team(tmp_path, model=garden_model)

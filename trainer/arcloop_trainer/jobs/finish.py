@@ -43,11 +43,17 @@ def _overruled(db: Connection, run: Run, compared_with: int, verdict: Verdict) -
     """A person's choice of version outranks any run that was asked for before it."""
     project = projects.by_key(db, run.project)
     if project.rolled_back >= run.created:
-        remedy = f"Retrain, or serve it with `arcloop rollback {versions.next_version(db, project.key)}`."
-        return Verdict(False, "the project was rolled back while it was made", remedy)
+        return Verdict(False, "the project was rolled back while it was made", "Retrain for a version that is served.")
     if verdict.promoted and project.serving != compared_with:
         return Verdict(False, "another version was promoted during the comparison", "The next run continues from that.")
     return verdict
+
+
+def _with_way_round(verdict: Verdict, number: int) -> Verdict:
+    """The gate can be wrong, so a refusal says how to overrule it."""
+    if verdict.promoted:
+        return verdict
+    return replace(verdict, remedy=f"{verdict.remedy} To serve it all the same, run `arcloop rollback {number}`.")
 
 
 def _ask_again(db: Connection, run: Run, material: Material, found: Examination) -> None:
@@ -81,6 +87,8 @@ def work(context: JobContext) -> None:
     )
     with context.finishing() as db:
         verdict = _overruled(db, run, project.serving, found.verdict)
+        if not found.scrambled:
+            verdict = _with_way_round(verdict, versions.next_version(db, key))
         report = found.report | {
             "reason": verdict.reason,
             "remedy": verdict.remedy,

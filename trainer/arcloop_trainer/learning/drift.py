@@ -29,6 +29,7 @@ class Drift:
     n_items: int  # the serving model's
     n_dropped: int
     n_added: int
+    most_changed: str | None  # the label with the most of those
     expected_change: float  # to F1
     unrest: float  # changes for each mistake that the serving model's own scores expect
     collapsed: dict[str, tuple[int, int]]  # from a label that annotators keep to its count before and after
@@ -82,10 +83,12 @@ def drift_of(
         if len(own) >= _MIN_TO_COLLAPSE and n_after < _COLLAPSED * precision * len(own) and precision > 0.6:
             collapsed[label] = (len(own), n_after)
     n_items = sum(map(len, scores.values()))
+    changes = added + Counter({label: len(chances) for label, chances in dropped.items()})
     return Drift(
         n_items=n_items,
         n_dropped=sum(map(len, dropped.values())),
         n_added=added.total(),
+        most_changed=max(sorted(changes), key=changes.__getitem__, default=None),
         expected_change=net / (2 * max(1, n_items)),
         unrest=n_changes / max(1.0, n_doubted),
         collapsed=collapsed,

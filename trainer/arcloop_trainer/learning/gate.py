@@ -92,10 +92,11 @@ def _objection(evidence: Evidence, old: Tally) -> Verdict | None:
             f"{again} `arcloop audit` finds those that contradict each other.",
         )
     if _is_unaccounted(evidence, old):
+        changed = f" (most often {drift.most_changed})" if drift.most_changed else ""
         return Verdict(
             False,
             f"in the open tasks it drops {drift.n_dropped} of the serving model's {drift.n_items} suggestions and adds "
-            f"{drift.n_added}, which is more than the corrections account for",
+            f"{drift.n_added}{changed}, which is more than the corrections account for",
             "If the team does want such changes, more corrected tasks will show it, and a later run will be served.",
         )
     return None
@@ -117,6 +118,8 @@ def judge(evidence: Evidence, *, must_win: bool = False) -> Verdict:
         return Verdict(True, f"it adds {', '.join(sorted(evidence.new_labels))}, and {reason}")
     if overall.n_wins > overall.n_losses:
         return Verdict(True, reason)
+    if overall.n_wins < overall.n_losses:
+        return Verdict(True, f"it has learnt the latest corrections, and though {reason}, that is too little to go by")
     return Verdict(True, f"it has learnt the latest corrections, and nothing shows it to be worse: {reason}")
 
 
