@@ -48,7 +48,7 @@ class BiLstm(nn.Module):
     @property
     def is_quantised(self) -> bool:
         """Whether it would answer from that copy now."""
-        return self._int8 is not None and not self.training and self.rightward.weight_ih_l0.is_cpu
+        return self._int8 is not None and not self.training and next(self.parameters()).is_cpu
 
     def forward(self, inputs: Tensor, rows: Rows, *, one_text: bool = False) -> Tensor:
         """(rows, positions, input_width) to (rows, positions, 2 * hidden_width).
