@@ -61,15 +61,17 @@ def _start_job_process(home: str | None) -> subprocess.Popen[bytes]:
 
 
 def _hand_over(job_id: str, child: subprocess.Popen[bytes]) -> bool:
-    """Wait until the process has dealt with the job. False if it ended first."""
+    """Wait until the process has done the job, or has ended. False if it ended without having taken the job."""
     assert child.stdin and child.stdout
+    taken = False
     with suppress(BrokenPipeError, ValueError):  # the second if the worker is stopping, and has closed the pipe
         os.write(child.stdin.fileno(), job_id.encode())
+        taken = bool(child.stdout.read(1))
         if child.stdout.read(1):
             return True
     child.stdin.close()
     child.stdout.close()
-    return False
+    return taken
 
 
 def has_cuda(device: str) -> bool:

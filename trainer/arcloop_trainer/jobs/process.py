@@ -1,7 +1,8 @@
 """The process that does a worker's jobs, so that the worker never holds torch or CUDA.
 
-The worker writes a job's id to its standard input, and reads one byte when the job is over. The process waits a moment
-for the run's next job, as importing torch again would take seconds. Otherwise it ends, and so gives its memory back.
+The worker writes a job's id to its standard input. It reads one byte when the job is taken, and one when it is over.
+The process waits a moment for the run's next job, as importing torch again would take seconds. Otherwise it ends, and
+so gives its memory back.
 """
 
 import gc
@@ -70,7 +71,9 @@ def main() -> None:
     when_parent_ends(given.hand_back, given.ids.put)
     try:
         while stays:
-            stays = given.do(given.ids.get(timeout=_IDLE_SECONDS).decode())
+            job_id = given.ids.get(timeout=_IDLE_SECONDS).decode()
+            os.write(replies, b"+")
+            stays = given.do(job_id)
             os.write(replies, b".")
             if stays:
                 gc.collect()  # the last job's model, before the next one loads its own
