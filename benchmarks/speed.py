@@ -57,7 +57,7 @@ def compare(name: str, model: str, corpora: Path, work: Path) -> None:
         "in batches": (lambda: annotator.annotate_all(texts), lambda: list(nlp.pipe(texts, batch_size=32))),
     }
     for way, systems in ways.items():
-        _, *turns = ([seconds(system) / len(texts) for system in systems] for _ in range(4))  # the first warms up
+        _, *turns = ([seconds(system) / len(texts) for system in systems] for _ in range(10))  # the first warms up
         ours, theirs = map(median, zip(*turns, strict=True))
         print(
             f"{name}, {way}: {1000 * ours:.1f} ms a document, spaCy {1000 * theirs:.1f} ms, ratio {ours / theirs:.2f}"

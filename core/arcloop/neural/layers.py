@@ -11,6 +11,15 @@ if TYPE_CHECKING:
     from arcloop.neural.int8 import Int8Lstm
 
 
+def gelu(inputs: Tensor) -> Tensor:
+    """For (rows, width), where the number of rows differs from text to text.
+
+    On a CPU, torch hands a contiguous tensor to oneDNN, which compiles a kernel for each new shape. That takes several
+    times as long as the arithmetic. A transposed view goes to torch's own kernel.
+    """
+    return nn.functional.gelu(inputs.mT).mT
+
+
 class Dropout(nn.Module):
     """For (rows, positions, width). torch's own draws its mask several times more slowly on a CPU."""
 

@@ -9,7 +9,7 @@ from torch.nn import functional
 from arcloop.models.config import NetworkConfig, Schema
 from arcloop.neural.joint.band import N_CLUES, N_RANGES, Band
 from arcloop.neural.joint.pieces import N_LAYERS
-from arcloop.neural.layers import BiLstm, Dropout
+from arcloop.neural.layers import BiLstm, Dropout, gelu
 
 _MAX_DISTANCE = 20
 _WIDTH = 192
@@ -45,16 +45,16 @@ class PairScorer(nn.Module):
         """
         block = _CPU_BLOCK if states.is_cpu and not self.training else len(band.sources)
         pooled = band.ranges.means(states).view(band.rows.total, -1)
-        pieces = self.dropout(band.rows.pad(functional.gelu(self.describe(pooled) + self.kinds(band.kinds))))
+        pieces = self.dropout(band.rows.pad(gelu(self.describe(pooled) + self.kinds(band.kinds))))
         pieces = torch.cat([pieces, self.dropout(self.context(pieces, band.rows))], 2)
         ends = [half.contiguous() for half in self.ends(band.rows.unpad(pieces)).chunk(2, 1)]
         blocks = zip(*(tensor.split(block) for tensor in (band.sources, band.targets, band.clues)), strict=True)
         cells = torch.cat([self._cells(ends, *each) for each in blocks])
         for layer in self.neighbours:
-            seen = functional.pad(functional.gelu(cells), (0, 0, 0, 1))  # a row of zeros answers for "no cell"
+            seen = functional.pad(gelu(cells), (0, 0, 0, 1))  # a row of zeros answers for "no cell"
             gathered = (seen.index_select(0, near.flatten()).view(len(near), -1) for near in band.around.split(block))
             cells = cells + torch.cat(list(map(layer, gathered)))
-        logits = self.output(functional.gelu(cells)).float()
+        logits = self.output(gelu(cells)).float()
         continues = functional.pad(logits[:, 0], (0, 1), value=-1e4)
         return continues.index_select(0, band.earlier.flatten()).view(band.earlier.shape), logits[:, 1:]
 
@@ -63,5 +63,5 @@ class PairScorer(nn.Module):
         width = self.narrow.in_features
         distances = self.distances((targets - sources).clamp(-_MAX_DISTANCE, _MAX_DISTANCE) + _MAX_DISTANCE)
         clues = self.clues(torch.cat([clues, source[:, width:] * target[:, width:]], 1))
-        cells: Tensor = self.narrow(functional.gelu(source[:, :width] + target[:, :width] + distances + clues))
+        cells: Tensor = self.narrow(gelu(source[:, :width] + target[:, :width] + distances + clues))
         return cells

@@ -7,11 +7,11 @@ from typing import NamedTuple
 import numpy as np
 import torch
 from torch import Tensor, nn
-from torch.nn import functional
 
 from arcloop.document import Mention
 from arcloop.models.config import NetworkConfig, Schema
 from arcloop.neural.batches import Ranges
+from arcloop.neural.layers import gelu
 
 _WIDTH = 128
 UNKNOWN = -100  # as a wanted class: cross-entropy passes over it
@@ -57,7 +57,7 @@ class Qualifier(nn.Module):
     def forward(self, states: Tensor, subjects: Subjects) -> list[Tensor]:
         """From (words, width) states, each attribute's logits: (subjects, 1 + values)."""
         pooled = subjects.ranges.means(states).view(len(subjects.labels), -1)
-        hidden = self.dropout(functional.gelu(self.describe(pooled) + self.labels(subjects.labels)))
+        hidden = self.dropout(gelu(self.describe(pooled) + self.labels(subjects.labels)))
         return [output(hidden).float() for output in self.outputs]
 
 
