@@ -19,9 +19,13 @@ reports=("${tumours[@]}" --valid "$corpora/cantemist/dev2" --compact)
 step() { [ -d "$1" ] || arcloop "${@:2}" --device cpu --out "$1"; }
 
 chemistry() {
-  step chemistry-encoder pretrain "$patents" "${snippets[0]}" --encoder light --rows 16384 --epochs 10
+  local pretraining=(pretrain "$patents" "${snippets[0]}" --encoder light --rows 16384 --epochs 10)
+  step chemistry-narrow-encoder "${pretraining[@]}" --width 160
+  step chemistry-narrow train "${snippets[@]}" --recipe "$recipes/chemistry-narrow.toml" --no-early-stopping
+  step chemistry-encoder "${pretraining[@]}"
   step chemistry-teacher train "${snippets[@]}" --recipe "$recipes/chemistry-teacher.toml" --no-early-stopping
-  step chemistry distil ./chemistry-teacher "${snippets[@]}" --unlabelled "$patents" --recipe "$recipes/chemistry.toml"
+  step chemistry distil ./chemistry-narrow --also ./chemistry-teacher "${snippets[@]}" --unlabelled "$patents" \
+    --recipe "$recipes/chemistry.toml"
 }
 
 # No oncology model may see CT-EBM-SP, whose terms are stricter than theirs.
