@@ -56,6 +56,7 @@ def command(
     from arcloop_trainer.training.attribute_examples import with_attribute_examples
     from arcloop_trainer.training.distil import require_light, train_student
     from arcloop_trainer.training.fit import Step
+    from arcloop_trainer.training.imitation import imitable
     from arcloop_trainer.training.recipe import read_recipe
     from arcloop_trainer.training.teaching import Teacher, completed_gold, teacher_labels, texts_to_label
 
@@ -74,6 +75,8 @@ def command(
             f"The gold has none of the teacher's labels ({', '.join(teacher.schema.mention_labels)}). "
             "Give the corpus that the teacher learnt from."
         )
+    if chosen.distilling.temperature:  # told now, as labelling may take long
+        imitable(teacher.model.members, teacher.schema.extended(with_attribute_examples(gold, examples)))
     if n_shared := len({text_digest(d.text) for d in held_out} & {text_digest(d.text) for d in gold}):
         note(f"{n_shared} validation text(s) are in the training data too, so the scores will flatter.", "yellow")
     texts = plain_texts(unlabelled or (), reading, strict=strict)

@@ -55,6 +55,7 @@ def test_a_student_can_learn_from_its_teachers_probabilities(cli, arguments, tea
     assert min(f1(count, student, unseen) for count in (mention_counts, relation_counts, attribute_counts)) > 0.9
     more = write_brat([marked("A [saw|TOOL] and a [bird|ANIMAL].", name="bird")], tmp_path / "more")
     assert "Take `temperature` out" in cli(*arguments, more, "--out", tmp_path / "other", code=1).err
+    assert not (tmp_path / "other.distilling").exists()  # it was refused before any labelling
 
 
 def test_a_stopped_run_resumes_without_asking_the_teacher_again(cli, arguments, tmp_path, monkeypatch):

@@ -12,6 +12,7 @@ from torch import Tensor
 from torch.nn import functional
 
 from arcloop.errors import ModelError
+from arcloop.models.config import Schema
 from arcloop.neural.batches import upload
 from arcloop.neural.crf import Chains, soft_chain_loss
 from arcloop.neural.joint.examples import JointExample
@@ -47,21 +48,25 @@ def _answers(member: JointMember, batch: Sequence[JointExample], lessons: Lesson
     return _Answers(chains, choices)
 
 
+def imitable(teachers: Sequence[Member], student: Schema) -> list[JointMember]:
+    """Raises ModelError unless every teacher answers the same questions as the student."""
+    asked = {"mention_labels", "relation_labels", "attributes", "discontinuous"}
+    wanted = student.model_dump(include=asked)
+    joint = [t for t in teachers if isinstance(t, JointMember) and t.schema.model_dump(include=asked) == wanted]
+    if len(joint) < len(teachers):
+        raise ModelError(
+            "To learn a teacher's probabilities, it must be a joint model with the same labels and attributes as "
+            "the gold. Take `temperature` out of the recipe, and the student learns the teacher's labels."
+        )
+    return joint
+
+
 class Imitation:
     """Trains the student on gold examples as usual, and on `Imitated` ones to answer as the teachers do."""
 
     def __init__(self, student: JointMember, teachers: Sequence[Member], temperature: float) -> None:
-        """Raises ModelError unless every teacher answers the same questions as the student."""
-        asked = {"mention_labels", "relation_labels", "attributes", "discontinuous"}
-        wanted = student.schema.model_dump(include=asked)
-        joint = [t for t in teachers if isinstance(t, JointMember) and t.schema.model_dump(include=asked) == wanted]
-        if len(joint) < len(teachers):
-            raise ModelError(
-                "To learn a teacher's probabilities, it must be a joint model with the same labels and attributes as "
-                "the gold. Take `temperature` out of the recipe, and the student learns the teacher's labels."
-            )
         self.student, self.temperature = student, temperature
-        self.teachers = [teacher.to(student.encoder.device) for teacher in joint]
+        self.teachers = [teacher.to(student.encoder.device) for teacher in imitable(teachers, student.schema)]
 
     def loss(self, batch: Sequence[JointExample | Imitated]) -> Tensor:
         """Summed over the batch's examples."""
