@@ -84,7 +84,7 @@ def command(
         raise ModelError("The teacher has nothing to label. Give --unlabelled texts that are not in the gold.")
     work = out.resolve().with_name(f"{out.resolve().name}.distilling")
     if work.exists():
-        note("Resuming from the last checkpoint.")
+        note("Resuming. What was labelled and trained before is used again.")
     if held_out:
         found = teacher_labels(teacher, [document.text for document in held_out], work)
         note(f"The teacher's strict F1 on --valid: {_brief_scores(held_out, found)}.")
@@ -100,5 +100,6 @@ def command(
         train_student(teacher, chosen, gold, taught, out, work=work, valid=held_out, compact=compact, report=report)
     shutil.rmtree(work)
     if held_out:
+        note("The student's scores on --valid:")
         show_scores(list(zip(held_out, load_model(out, device).annotate(held_out), strict=True)))
     say(f"Saved the model to {out}.")

@@ -23,6 +23,17 @@ def _first_line(error: BaseException) -> str:
     return str(error).strip().partition("\n")[0]
 
 
+def _cuda_remedy() -> str:
+    if not shutil.which("nvidia-smi"):
+        return "This machine shows no NVIDIA GPU and driver: it has no nvidia-smi."
+    if torch.version.cuda is None:
+        return (
+            "It is built for the CPU alone. Replace it: "
+            f"pip install --force-reinstall torch --index-url https://download.pytorch.org/whl/cu130\n{_BUILDS}"
+        )
+    return _BUILDS
+
+
 @cache
 def device_fault(name: str) -> str | None:
     """Why a device cannot compute, and how to mend that; None if it can.
@@ -36,7 +47,7 @@ def device_fault(name: str) -> str | None:
         if device.type == "cuda" and (
             not torch.cuda.is_available() or (device.index or 0) >= torch.cuda.device_count()
         ):
-            return f"{ours} sees no device {name} here. {_BUILDS}"
+            return f"{ours} sees no device {name} here. {_cuda_remedy()}"
         try:
             ones = torch.ones(8, 8, device=device)
             (ones @ ones).sum().item()

@@ -86,3 +86,19 @@ def test_frozen_embeddings_get_no_gradient_while_the_rest_learns_in_bf16(bare_be
     embeddings = member.encoder.transformer.embeddings
     assert embeddings.word_embeddings.weight.grad is None
     assert embeddings.position_embeddings.weight.grad.abs().sum().item() > 0
+
+
+@pytest.mark.parametrize(
+    ("driver", "build", "remedy", "needless"),
+    [
+        (None, None, "no NVIDIA GPU", "pip install"),
+        ("nvidia-smi", None, "whl/cu130", "no NVIDIA GPU"),
+        ("nvidia-smi", "13.0", "whl/cu126", "CPU alone"),
+    ],
+)
+def test_the_remedy_for_an_unseen_gpu_fits_the_machine(monkeypatch, driver, build, remedy, needless):
+    monkeypatch.setattr("shutil.which", lambda _: driver)
+    monkeypatch.setattr(torch.version, "cuda", build)
+    monkeypatch.setattr(torch.cuda, "is_available", lambda: False)
+    fault = devices.device_fault.__wrapped__("cuda")
+    assert remedy in fault and needless not in fault

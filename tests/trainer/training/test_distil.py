@@ -54,7 +54,7 @@ def test_a_student_can_learn_from_its_teachers_probabilities(cli, arguments, tea
     student, unseen = load_model(tmp_path / "m"), sightings(20, seed=5)
     assert min(f1(count, student, unseen) for count in (mention_counts, relation_counts, attribute_counts)) > 0.9
     more = write_brat([marked("A [saw|TOOL] and a [bird|ANIMAL].", name="bird")], tmp_path / "more")
-    assert "Take `temperature` out" in cli(*arguments, more, "--out", tmp_path / "other", code=1).err
+    assert "It lacks ANIMAL. Take `temperature` out" in cli(*arguments, more, "--out", tmp_path / "other", code=1).err
     assert not (tmp_path / "other.distilling").exists()  # it was refused before any labelling
 
 

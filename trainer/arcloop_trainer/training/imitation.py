@@ -48,15 +48,21 @@ def _answers(member: JointMember, batch: Sequence[JointExample], lessons: Lesson
     return _Answers(chains, choices)
 
 
+def _names(schema: Schema) -> frozenset[str]:
+    return schema.names | schema.attribute_names
+
+
 def imitable(teachers: Sequence[Member], student: Schema) -> list[JointMember]:
     """Raises ModelError unless every teacher answers the same questions as the student."""
     asked = {"mention_labels", "relation_labels", "attributes", "discontinuous"}
     wanted = student.model_dump(include=asked)
     joint = [t for t in teachers if isinstance(t, JointMember) and t.schema.model_dump(include=asked) == wanted]
     if len(joint) < len(teachers):
+        lacking = {name for teacher in teachers for name in _names(student) - _names(teacher.schema)}
+        cause = f" It lacks {', '.join(sorted(lacking))}." if lacking else ""
         raise ModelError(
-            "To learn a teacher's probabilities, it must be a joint model with the same labels and attributes as "
-            "the gold. Take `temperature` out of the recipe, and the student learns the teacher's labels."
+            "To learn a teacher's probabilities, it must be a joint model with all of the gold's labels and "
+            f"attributes.{cause} Take `temperature` out of the recipe, and the student learns the teacher's labels."
         )
     return joint
 
