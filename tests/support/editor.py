@@ -93,6 +93,12 @@ class Editor:
         """What Submit would send now."""
         return self.page.evaluate("JSON.parse(JSON.stringify(Htx.annotationStore.selected.serializeAnnotation()))")
 
+    def highlighted(self):
+        """Each region's words as they are drawn. One with another nested in it may be drawn in several parts."""
+        return self.page.evaluate(
+            "Htx.annotationStore.selected.regions.map(region => region._spans.map(span => span.textContent).join(''))"
+        )
+
     def text(self):
         return self.page.evaluate("Htx.annotationStore.selected.objects.find(tag => tag.type === 'text')._value")
 

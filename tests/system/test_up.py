@@ -24,7 +24,8 @@ def correct_in_browser(editor, studio, project, starter, name, delete, add):
     task = next(task for page, _ in studio.task_pages(project) for task in page if task["data"]["name"] == name)
     suggested = load(starter).annotate(task["data"]["text"])
     editor.open(project, task["id"])
-    expect(editor.regions).to_have_count(sum(len(mention.fragments) for mention in suggested.mentions))
+    fragments = [suggested.text[start:end] for mention in suggested.mentions for start, end in mention.fragments]
+    assert sorted(editor.highlighted()) == sorted(fragments)
     n_links = sum(len(mention.fragments) - 1 for mention in suggested.mentions)
     expect(editor.arc_labels).to_have_count(len(suggested.relations) + n_links)
     editor.delete(delete)
