@@ -41,3 +41,4 @@ def serve(service: Service, host: str, port: int) -> None:
     finally:
         if worker:
             worker.leave()
+        service.database.close()

@@ -33,3 +33,5 @@ def command(
         from arcloop_backend.service import Service
 
         serve(Service(home, os.environ), host, port)
+    # A thread may still be importing torch or loading a model, which Python's own teardown would trip over.
+    os._exit(0)
