@@ -22,6 +22,7 @@ from servers import Stack
 
 ARCHIVES = sorted(Path(__file__).parent.glob("*.tar.xz"))
 KEPT_TABLES = ("projects", "tasks", "annotations", "splits", "runs", "versions", "audits")
+KEPT_SINCE_FORMAT_2 = ("erased", "people", "past_configs", "shown", "dismissals")
 
 
 @pytest.fixture(params=ARCHIVES, ids=lambda archive: archive.name.removesuffix(".tar.xz"))
@@ -54,6 +55,8 @@ def assert_holds(found, expected, place="top"):
 def stored_rows(path, names):
     """Read without Arcloop, so before any migration."""
     with closing(sqlite3.connect(path)) as store:
+        if store.execute("SELECT 1 FROM sqlite_master WHERE name = 'people'").fetchone():
+            names = (*names, *KEPT_SINCE_FORMAT_2)
         store.row_factory = sqlite3.Row
         return {name: [dict(row) for row in store.execute(f"SELECT * FROM {name}")] for name in names}
 
@@ -115,7 +118,8 @@ def test_the_stored_version_serves_and_the_interrupted_run_ends_in_a_new_one(rel
     with closing(sqlite3.connect(release / "home/arcloop.db")) as store, store:  # spare the other jobs' time
         store.execute("DELETE FROM jobs WHERE run IS NULL")
         store.execute("DELETE FROM runs WHERE project != 1")
+        [serving] = store.execute("SELECT serving FROM projects WHERE key = 1").fetchone()
     with Stack(release, recipe=release / "recipe.toml", min_corrections=1000) as stack:
         [suggested] = stack.post("/predict", predict_body([garden(2, seed=9)[1].text]))["results"]
-        assert suggested["model_version"].startswith("arcloop-v1") and "hazel" in json.dumps(suggested)
+        assert suggested["model_version"].startswith(f"arcloop-v{serving}") and "hazel" in json.dumps(suggested)
         assert stack.settled(1, 3)["runs"][0]["state"] == "done"
