@@ -90,6 +90,17 @@ def progress(title: str) -> Iterator[Callable[..., None]]:
         yield update
 
 
+@contextmanager
+def resumable_progress(title: str) -> Iterator[Callable[..., None]]:
+    """`progress` for work that is saved as it goes. Ctrl-C is answered with how to go on."""
+    try:
+        with progress(title) as update:
+            yield update
+    except KeyboardInterrupt:
+        note("Stopped. The same command goes on from what was last saved.")
+        raise
+
+
 def tracked(title: str) -> Callable[[Sequence[Item]], Iterator[Item]]:
     """A function that goes through a sequence while it shows progress."""
 

@@ -52,7 +52,7 @@ def command(
     from arcloop.words import text_digest
     from arcloop_cli.commands.evaluate import show_scores
     from arcloop_cli.corpora import labelled_documents, plain_texts
-    from arcloop_cli.terminal import note, progress, say
+    from arcloop_cli.terminal import note, resumable_progress, say
     from arcloop_trainer.training.attribute_examples import with_attribute_examples
     from arcloop_trainer.training.distil import require_light, train_student
     from arcloop_trainer.training.fit import Step
@@ -88,11 +88,11 @@ def command(
     if held_out:
         found = teacher_labels(teacher, [document.text for document in held_out], work)
         note(f"The teacher's strict F1 on --valid: {_brief_scores(held_out, found)}.")
-    with progress("Labelling") as update:
+    with resumable_progress("Labelling") as update:
         gold = with_attribute_examples(completed_gold(teacher, gold, work), examples)
         taught = teacher_labels(teacher, texts, work, update)
     note(f"The teacher found {sum(len(d.mentions) for d in taught):,} mentions in {len(taught):,} texts.")
-    with progress("Training") as update:
+    with resumable_progress("Training") as update:
 
         def report(step: Step) -> None:
             update(step.fraction, 1, f"epoch {step.epoch}/{step.n_epochs}")

@@ -38,7 +38,7 @@ def command(
     from arcloop.files import require_vacant
     from arcloop.models.config import LIGHT, NetworkConfig
     from arcloop_cli.corpora import plain_texts
-    from arcloop_cli.terminal import progress, say
+    from arcloop_cli.terminal import resumable_progress, say
     from arcloop_trainer.training.fit import Step
     from arcloop_trainer.training.recipe import Schedule
 
@@ -47,7 +47,7 @@ def command(
     choices = repr((texts, encoder, epochs, layers, width, vocabulary_size, rows, batch_size, learning_rate, seed))
     work = out.resolve().with_name(f"{out.resolve().name}.training")
     checkpoint = work / f"{hashlib.sha256(choices.encode()).hexdigest()[:16]}.safetensors"
-    with progress("Pretraining") as update:
+    with resumable_progress("Pretraining") as update:
 
         def report(step: Step) -> None:
             update(step.fraction, 1, f"epoch {step.epoch}/{step.n_epochs}")

@@ -63,7 +63,7 @@ def command(
     from arcloop.models.manifest import MANIFEST, check_model, read_manifest
     from arcloop.words import text_digest
     from arcloop_cli.corpora import labelled_documents, plain_texts
-    from arcloop_cli.terminal import note, progress, say
+    from arcloop_cli.terminal import note, resumable_progress, say
     from arcloop_trainer.training.attribute_examples import with_attribute_examples
     from arcloop_trainer.training.plan import make_plan
     from arcloop_trainer.training.recipe import read_recipe
@@ -118,7 +118,7 @@ def command(
 
     if work_folder(plan, out).exists():
         note("Resuming from the last checkpoint.")
-    with progress("Training") as update:
+    with resumable_progress("Training") as update:
 
         def report(member: int, step: Step) -> None:
             best = "" if step.score is None else f", best F1 {step.score:.3f}"

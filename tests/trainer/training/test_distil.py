@@ -1,6 +1,5 @@
 import pytest
 
-from arcloop.errors import ModelError
 from arcloop.models.lineage import read_lineage
 from arcloop.models.manifest import read_manifest
 from arcloop.neural.folder import load_model
@@ -64,11 +63,11 @@ def test_a_stopped_run_resumes_without_asking_the_teacher_again(cli, arguments, 
 
     def stop(step):
         if step.epoch == 3:
-            raise ModelError("stopped")
+            raise KeyboardInterrupt
 
     with monkeypatch.context() as patch:
         patch.setattr(distil, "fit", lambda *args, report, **kwargs: fit(*args, report=stop, **kwargs))
-        cli(*command, "--out", tmp_path / "resumed", code=1)
+        assert "The same command goes on" in cli(*command, "--out", tmp_path / "resumed", code=130).err
     monkeypatch.setattr(Teacher, "model", Model)  # it would fail if asked
     assert "Resuming" in cli(*command, "--out", tmp_path / "resumed").err
     assert files_of(tmp_path / "resumed") == files_of(tmp_path / "whole")
