@@ -12,6 +12,7 @@ from safetensors import SafetensorError
 from arcloop.errors import ModelError
 from arcloop.files import checksum, new_folder
 from arcloop.models.config import LIGHT, MemberSpec, Schema
+from arcloop.models.encoders import PIN_FILE, EncoderPin, pin_encoder
 from arcloop.models.lineage import Lineage, write_lineage
 from arcloop.models.manifest import MANIFEST, Decoding, Manifest, check_model
 from arcloop.neural.devices import choose_device, device_errors
@@ -31,6 +32,11 @@ WEIGHTS = "weights.safetensors"
 def _build_encoder(spec: MemberSpec, saved: Path | None) -> Encoder:
     if spec.encoder == LIGHT:
         return LightEncoder(spec.network)
+    if spec.has_adapter:
+        from arcloop.neural.encoders.adapter import AdapterEncoder
+
+        pin = EncoderPin.model_validate_json((saved / PIN_FILE).read_bytes()) if saved else pin_encoder(spec.encoder)
+        return AdapterEncoder(pin, spec.network)
     from arcloop.neural.encoders.transformer import TransformerEncoder  # transformers takes seconds to import
 
     encoder = (

@@ -63,6 +63,10 @@ def _rate_factors(parameters: Mapping[str, Tensor], inherited: Shapes, factor: f
     return factors
 
 
+def _is_in_transformer(name: str) -> bool:
+    return "transformer." in name or "adapter." in name
+
+
 class _Training:
     """Everything that a checkpoint holds."""
 
@@ -70,11 +74,11 @@ class _Training:
         self.module, self.schedule = module, schedule
         self.parameters = {name: value for name, value in module.named_parameters() if value.requires_grad}
         self.device = next(module.parameters()).device
-        self.has_transformer = any("transformer." in name for name in self.parameters)
+        self.has_transformer = any(map(_is_in_transformer, self.parameters))
         self.gradient_norm = torch.zeros(())
         groups: dict[tuple[float, float], list[Tensor]] = {}
         for name, value in self.parameters.items():
-            rate = schedule.encoder_learning_rate if "transformer." in name else schedule.learning_rate
+            rate = schedule.encoder_learning_rate if _is_in_transformer(name) else schedule.learning_rate
             rate *= 1 if name.startswith(_OUTPUT_LAYERS) else schedule.body_share
             groups.setdefault((rate, schedule.weight_decay if value.dim() > 1 else 0.0), []).append(value)
         self.optimizer = torch.optim.AdamW(

@@ -2,7 +2,7 @@
 
 import logging
 import os
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from itertools import accumulate, pairwise
 from pathlib import Path
 from typing import Any
@@ -26,6 +26,7 @@ os.environ.setdefault("DISABLE_SAFETENSORS_CONVERSION", "1")
 ATTENTION = [SDPBackend.FLASH_ATTENTION, SDPBackend.EFFICIENT_ATTENTION, SDPBackend.MATH]
 LONG_TOKEN = "[LONG]"
 _MAX_SUBWORDS = 16  # per word
+_UNSPACED = frozenset(",.;:)]}%?!")
 _FOLDER = "encoder"
 
 
@@ -63,18 +64,50 @@ class Subwords:
     def of(self, forms: Sequence[str]) -> list[list[int]]:
         """Each word's subword ids, of which there is at least one."""
         distinct = list(dict.fromkeys(forms))
-        spelled = [LONG_TOKEN if form == NAME_MIDDLE else self.space + form for form in distinct]
-        safe = [form.encode("utf-8", "replace").decode()[:200] for form in spelled]
-        split = self.tokenizer(safe, add_special_tokens=False)["input_ids"]
+        split = self._split([form.encode("utf-8", "replace").decode()[:200] for form in distinct])
         unknown = [self.tokenizer.unk_token_id or self.blank]
         known = {form: ids[:_MAX_SUBWORDS] or unknown for form, ids in zip(distinct, split, strict=True)}
         return [known[form] for form in forms]
+
+    def _split(self, forms: Sequence[str]) -> list[list[int]]:
+        spelled = [LONG_TOKEN if form == NAME_MIDDLE else self.space + form for form in forms]
+        return list(self.tokenizer(spelled, add_special_tokens=False)["input_ids"])
 
     def framed(self, rows: Sequence[Sequence[int]]) -> tuple[Tensor, Tensor]:
         """Ids with the special tokens and padding, and the attention mask: both (rows, subwords)."""
         full = [torch.tensor([*self.before, *row, *self.after]) for row in rows]
         ids = torch.nn.utils.rnn.pad_sequence(full, batch_first=True, padding_value=self.blank)
         return ids, (torch.arange(ids.shape[1]) < torch.tensor([len(row) for row in full])[:, None]).long()
+
+
+class ProseSubwords(Subwords):
+    """For a frozen encoder, which cannot learn a new token, and has never seen a space before a comma."""
+
+    def _split(self, forms: Sequence[str]) -> list[list[int]]:
+        spelled = ["…" if form == NAME_MIDDLE else form if form in _UNSPACED else self.space + form for form in forms]
+        split = self.tokenizer(spelled, add_special_tokens=False)["input_ids"]
+        space = self.tokenizer.convert_tokens_to_ids("▁")  # SentencePiece's, which it puts before any text
+        return [ids[1:] if len(ids) > 1 and ids[0] == space else ids for ids in split]
+
+
+def word_states(
+    texts: Sequence[Sequence[str]],
+    subwords: Subwords,
+    window: int,
+    read: Callable[[list[list[int]]], Tensor],
+    encoder: Encoder,
+) -> Tensor:
+    """(words, width): the mean of each word's subwords. `read` gives the states of rows of ids, once framed."""
+    split = subwords.of([form for words in texts for form in words])
+    ids = [subword for word in split for subword in word]
+    bounds = list(accumulate(map(len, split), initial=0))
+    lengths = [bounds[b] - bounds[a] for a, b in pairwise(accumulate(map(len, texts), initial=0))]
+
+    def read_ranges(ranges: list[tuple[int, int]]) -> Tensor:
+        return read([ids[a:b] for a, b in ranges])[:, len(subwords.before) :]
+
+    states, order = read_in_windows(lengths, window, window // 10, read_ranges, encoder.batch_positions)
+    return upload(Ranges(places=order, offsets=torch.tensor(bounds[:-1])), encoder.device).means(states)
 
 
 def window_size(network: Any, tokenizer: Any) -> int:
@@ -119,16 +152,10 @@ class TransformerEncoder(Encoder):
 
     def encode(self, texts: Sequence[Sequence[str]]) -> Tensor:
         """The states of all the texts' words, one text after another: (words, width)."""
-        split = self.subwords.of([form for words in texts for form in words])
-        ids = [subword for word in split for subword in word]
-        bounds = list(accumulate(map(len, split), initial=0))
-        lengths = [bounds[b] - bounds[a] for a, b in pairwise(accumulate(map(len, texts), initial=0))]
+        return word_states(texts, self.subwords, self.window, self._read, self)
 
-        def read(ranges: list[tuple[int, int]]) -> Tensor:
-            rows, mask = upload(self.subwords.framed([ids[a:b] for a, b in ranges]), self.device)
-            with sdpa_kernel(ATTENTION):
-                states: Tensor = self.transformer(input_ids=rows, attention_mask=mask).last_hidden_state
-            return states[:, len(self.subwords.before) :]
-
-        states, order = read_in_windows(lengths, self.window, self.window // 10, read, self.batch_positions)
-        return upload(Ranges(places=order, offsets=torch.tensor(bounds[:-1])), self.device).means(states)
+    def _read(self, rows: list[list[int]]) -> Tensor:
+        ids, mask = upload(self.subwords.framed(rows), self.device)
+        with sdpa_kernel(ATTENTION):
+            states: Tensor = self.transformer(input_ids=ids, attention_mask=mask).last_hidden_state
+        return states

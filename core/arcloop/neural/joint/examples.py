@@ -5,6 +5,7 @@ from bisect import bisect_left
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from functools import partial
 
 from arcloop.document import Document
 from arcloop.models.config import LIGHT, MemberSpec, Schema
@@ -103,16 +104,19 @@ class Examples:
     def __call__(self, rng: random.Random) -> list[JointExample]:
         """One epoch's examples, drawn afresh."""
         network, examples = self.spec.network, []
-        for original in self.sources:
-            document = self.swapper.varied(original.document, rng)
+        for index, original in enumerate(self.sources):
+            # An adapter is trained quickly only on passages that it has read before.
+            cut = random.Random(f"{index}/{rng.randrange(network.n_variants)}") if self.spec.has_adapter else rng
+            document = self.swapper.varied(original.document, cut)
             source = original if document is original.document else _Source(document, self.schema)
             forms = source.layout.words.forms
-            for first, last in cut_passages(forms, source.uncut, lambda: self._size(rng)):
+            for first, last in cut_passages(forms, source.uncut, partial(self._size, cut)):
+                capitals = cut.random() < network.capitals_share
                 if source.has_mention(first, last) or rng.random() < self._empty_chance(forms[first:last]):
-                    examples.append(source.example(first, last, capitals=rng.random() < network.capitals_share))
-            for first, last in source.lines(network.line_share, rng) if network.line_share else ():
+                    examples.append(source.example(first, last, capitals=capitals))
+            for first, last in source.lines(network.line_share, cut) if network.line_share else ():
                 examples.append(
-                    source.example(first, last, capitals=rng.random() < 0.5, capital_first=rng.random() < 0.8)
+                    source.example(first, last, capitals=cut.random() < 0.5, capital_first=cut.random() < 0.8)
                 )
         return examples
 
