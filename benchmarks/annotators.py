@@ -6,7 +6,7 @@ from collections.abc import Callable
 from dataclasses import replace
 
 from arcloop.document import Document, Mention, Span
-from arcloop.words import count_words
+from arcloop.text.words import count_words
 
 MISSED_SHARE = 0.25  # of the wrong suggestions, which an anchored annotator leaves standing
 UNREAD_SHARE = 0.3  # of the tasks, which a hasty one submits as they are

@@ -7,7 +7,7 @@ from pathlib import Path
 from arcloop.models.catalogue import find_model
 from arcloop.neural.folder import load_model
 from arcloop_cli.corpora import labelled_documents
-from arcloop_trainer.suggesting.naming import SURE
+from arcloop_projects.suggesting.naming import SURE
 
 
 def main(name: str, corpus: str) -> None:

@@ -8,7 +8,7 @@ from pathlib import Path
 
 from arcloop.document import Document, Mention
 from arcloop.models.config import Schema
-from arcloop.words import split_words
+from arcloop.text.words import split_words
 from arcloop_cli.corpora import labelled_documents
 from arcloop_trainer.mistakes import Finding, audit
 from arcloop_trainer.training.recipe import read_recipe

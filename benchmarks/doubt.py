@@ -8,7 +8,7 @@ from arcloop.models.catalogue import find_model
 from arcloop.neural.folder import load_model
 from arcloop_cli.corpora import labelled_documents
 from arcloop_labelstudio.results.doubt import doubtful
-from arcloop_trainer.suggesting.suggester import Suggester
+from arcloop_projects.suggesting.suggester import Suggester
 
 
 def main(model: str, corpus: str) -> None:

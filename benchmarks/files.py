@@ -15,11 +15,11 @@ from pathlib import Path
 
 from arcloop.formats.jsonl import to_record
 from arcloop.formats.sources import limits
-from arcloop.store import corrections, projects
-from arcloop.store.database import Database
-from arcloop.store.records import AnnotationRecord, ProjectRecord, TaskRecord
 from arcloop_labelstudio.config.reader import read_config
+from arcloop_labelstudio.records import AnnotationRecord, ProjectRecord, TaskRecord
 from arcloop_labelstudio.results.writer import write_result
+from arcloop_projects.store import corrections, projects
+from arcloop_projects.store.database import Database
 
 sys.path.append(str(Path(__file__).parents[1] / "tests/support"))
 from samples import GARDEN, garden

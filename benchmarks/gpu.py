@@ -20,7 +20,7 @@ from arcloop.neural.devices import choose_device, mixed_precision
 from arcloop.neural.folder import assemble, build_member, load_model
 from arcloop.neural.joint.pieces import allowed_transitions
 from arcloop.scoring.metrics import pooled_counts, total
-from arcloop.words import split_words
+from arcloop.text.words import split_words
 from timing import dutt_pipeline, seconds
 
 TEXTS = Path(__file__).parents[1] / "cli/arcloop_cli/up/demo"

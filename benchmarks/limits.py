@@ -16,8 +16,9 @@ from arcloop.errors import ModelError
 from arcloop.settings import Settings
 from arcloop_backend.app import create_app
 from arcloop_labelstudio.config.writer import write_config
-from arcloop_labelstudio.corpora.exporting import ExportOptions, export_project
-from arcloop_labelstudio.gold import agreement_of, iter_gold_tasks
+from arcloop_labelstudio.gold import agreement_of
+from arcloop_projects.corpora.exporting import ExportOptions, export_project
+from arcloop_projects.gold import iter_gold_tasks
 from arcloop_trainer.jobs.audit import audit_project
 from arcloop_trainer.mistakes import disagreements
 from arcloop_trainer.training.plan import MAX_MENTION_LABELS

@@ -16,14 +16,14 @@ from statistics import median
 
 import sqlalchemy as sa
 
-from arcloop.store import corrections, projects
-from arcloop.store.records import AnnotationRecord, ProjectRecord, TaskRecord
 from arcloop_backend.app import create_app
 from arcloop_backend.service import Service
 from arcloop_labelstudio.config.reader import read_config
+from arcloop_labelstudio.records import AnnotationRecord, ProjectRecord, TaskRecord
 from arcloop_labelstudio.results.writer import write_result
-from arcloop_trainer.leading.counting import catch_up, glance
-from arcloop_trainer.status import status
+from arcloop_projects.review.counting import catch_up, glance
+from arcloop_projects.status import status
+from arcloop_projects.store import corrections, projects
 
 sys.path.append(str(Path(__file__).parents[1] / "tests/support"))
 from samples import GARDEN, garden

@@ -21,11 +21,11 @@ import psutil
 
 from arcloop.document import Document, Mention, Span
 from arcloop.formats.jsonl import to_record
-from arcloop.store import projects, queries, versions
 from arcloop_cli.corpora import labelled_documents
 from arcloop_labelstudio.config.reader import read_config
 from arcloop_labelstudio.results.writer import write_result
-from arcloop_labelstudio.sync import sync
+from arcloop_projects.intake.sync import sync
+from arcloop_projects.store import projects, queries, versions
 from arcloop_trainer.jobs.refresh import FRONT
 from footprint import megabytes
 

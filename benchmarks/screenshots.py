@@ -11,8 +11,8 @@ from pathlib import Path
 
 from playwright.sync_api import Page, sync_playwright
 
-from arcloop.invocation import program
 from arcloop.settings import Settings
+from arcloop.system.invocation import program
 from arcloop_cli.up.supervisor import arcloop
 from arcloop_labelstudio.client import LabelStudio, studio_of
 from arcloop_labelstudio.config.reader import read_config

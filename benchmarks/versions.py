@@ -5,7 +5,7 @@ import tempfile
 from pathlib import Path
 
 from arcloop.models.catalogue import starters
-from arcloop.store import projects, queries, versions
+from arcloop_projects.store import projects, queries, versions
 
 sys.path.append(str(Path(__file__).parents[1] / "tests/support"))
 from samples import CHEMISTRY, procedures

@@ -8,8 +8,8 @@ import pytest
 import torch
 
 import servers
-from arcloop.store.database import Database
 from arcloop_cli.main import main
+from arcloop_projects.store.database import Database
 from arcloop_trainer.training.members import train
 from arcloop_trainer.training.plan import make_plan
 from arcloop_trainer.training.recipe import read_recipe

@@ -11,7 +11,7 @@ from typing import Any, cast
 
 from flask import Flask, Response, has_request_context, jsonify, request
 
-from arcloop.json_input import parse_json
+from arcloop.system.json_input import parse_json
 from arcloop_backend import codes
 from arcloop_backend.app import guard, refuse
 from arcloop_backend.background.threads import start_background

@@ -10,7 +10,7 @@ from werkzeug.exceptions import HTTPException
 from werkzeug.wrappers import Response as Redirect
 
 from arcloop.errors import ArcloopError, FormatError, describe
-from arcloop.invocation import ThisProcess
+from arcloop.system.invocation import ThisProcess
 from arcloop_backend import codes
 from arcloop_backend.access import admit
 from arcloop_backend.bodies import Spool, as_json, read_body

@@ -8,7 +8,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from typing import IO, Any
 
 from arcloop.errors import FormatError
-from arcloop.json_input import JsonWindow, parse_json
+from arcloop.system.json_input import JsonWindow, parse_json
 from arcloop_backend.protocol import TooLarge
 
 SMALL = 2**20  # bytes, up to which a body is parsed whole

@@ -5,10 +5,10 @@ import hmac
 from flask import Blueprint, Response, jsonify, request
 from werkzeug.exceptions import NotFound
 
-from arcloop.store import projects
 from arcloop_backend.service import Service
-from arcloop_labelstudio.config.project import config_of
 from arcloop_labelstudio.connection import CODES_PATH, codes_key
+from arcloop_projects.config import config_of
+from arcloop_projects.store import projects
 
 BLUEPRINT = "codes"
 

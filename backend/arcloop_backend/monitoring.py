@@ -7,8 +7,8 @@ from prometheus_client.core import GaugeMetricFamily
 from prometheus_client.registry import Collector
 
 from arcloop_backend.service import Service
-from arcloop_trainer.leading.counting import glance
-from arcloop_trainer.status import status
+from arcloop_projects.review.counting import glance
+from arcloop_projects.status import status
 
 
 class Monitor(Collector):

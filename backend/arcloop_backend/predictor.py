@@ -15,14 +15,14 @@ from pathlib import Path
 import torch
 
 import arcloop.neural.int8  # noqa: F401  (now, because importing it later would stall /health for a second)
-from arcloop.assessment import Assessment
 from arcloop.document import Document
 from arcloop.errors import describe
 from arcloop.models.config import Schema, Thresholds
 from arcloop.neural.folder import load_model
 from arcloop.neural.model import Model
-from arcloop.processes import share_cores
-from arcloop_trainer.suggesting.choice import Served
+from arcloop.predicting.assessment import Assessment
+from arcloop.system.processes import share_cores
+from arcloop_projects.suggesting.choice import Served
 
 log = logging.getLogger(__name__)
 MAX_LOADED = 8

@@ -10,22 +10,23 @@ from typing import Any, TypeVar
 
 from arcloop.errors import FormatError, ModelError
 from arcloop.settings import load_settings
-from arcloop.store import corrections, projects, runs, shown
-from arcloop.store.database import Database, StoreError
-from arcloop.store.records import Project, ProjectRecord
 from arcloop_backend.bodies import Spool, apart, pages
 from arcloop_backend.predictor import Lane, Predictor
 from arcloop_backend.protocol import Busy, Predict, Setup, TooLarge
-from arcloop_labelstudio.config.project import with_terminology
 from arcloop_labelstudio.config.reader import LabelConfig, require_servable
-from arcloop_labelstudio.intake import take_event, take_in_pages
 from arcloop_labelstudio.payloads import Event, checked
+from arcloop_labelstudio.records import ProjectRecord
 from arcloop_labelstudio.results.live import LiveSuggestions
-from arcloop_trainer.suggesting.choice import UNTRAINED, Served, replace_damaged, served
-from arcloop_trainer.suggesting.marked import qualified
-from arcloop_trainer.suggesting.memories import Memories
-from arcloop_trainer.suggesting.ranking import Ranking
-from arcloop_trainer.suggesting.tasks import Task, TaskSuggester, TaskSuggestion, is_blind, why_unreadable
+from arcloop_projects.config import with_terminology
+from arcloop_projects.intake.events import take_event, take_in_pages
+from arcloop_projects.memory.memories import Memories
+from arcloop_projects.store import corrections, projects, runs, shown
+from arcloop_projects.store.database import Database, StoreError
+from arcloop_projects.store.records import Project
+from arcloop_projects.suggesting.choice import UNTRAINED, Served, replace_damaged, served
+from arcloop_projects.suggesting.marked import qualified
+from arcloop_projects.suggesting.ranking import Ranking
+from arcloop_projects.suggesting.tasks import Task, TaskSuggester, TaskSuggestion, is_blind, why_unreadable
 
 log = logging.getLogger(__name__)
 MAX_PREDICTING = 40  # fewer than the server's threads, so that webhooks and /health always find one

@@ -9,14 +9,14 @@ import redis
 
 from arcloop.errors import ArcloopError
 from arcloop.settings import Settings
-from arcloop.store import jobs, projects
-from arcloop.store.backup import sqlite_fault
-from arcloop.store.database import Database
 from arcloop_cli.file_checks import Check, check_models
 from arcloop_cli.home import existing_store
 from arcloop_labelstudio.client import LabelStudio, LabelStudioError, studio_of
 from arcloop_labelstudio.config.reader import require_servable
 from arcloop_labelstudio.connection import USER, basic_auth, our_webhooks
+from arcloop_projects.store import jobs, projects
+from arcloop_projects.store.backup import sqlite_fault
+from arcloop_projects.store.database import Database
 from arcloop_trainer.dispatch.queues import CPU_QUEUE, connect_redis
 
 

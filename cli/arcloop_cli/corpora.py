@@ -14,7 +14,7 @@ from arcloop.formats.known import Format
 from arcloop.formats.options import Progress, ReadOptions, Report
 from arcloop.formats.sources.text import decode
 from arcloop_cli.terminal import note, progress, warn
-from arcloop_labelstudio.corpora.export_file import all_formats
+from arcloop_labelstudio.files.export_file import all_formats
 
 
 def read_config_file(path: Path | None) -> str | None:

@@ -10,10 +10,10 @@ from arcloop.errors import ArcloopError, FormatError, ModelError
 from arcloop.models.catalogue import find_model, fitting_starter, starters
 from arcloop.models.manifest import MANIFEST, check_model
 from arcloop.settings import Settings
-from arcloop.store import backup, projects
-from arcloop.store.database import Database
-from arcloop.store.records import Project
 from arcloop_labelstudio.config.reader import read_config
+from arcloop_projects.store import backup, projects
+from arcloop_projects.store.database import Database
+from arcloop_projects.store.records import Project
 
 
 class Check(NamedTuple):

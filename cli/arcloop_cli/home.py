@@ -6,12 +6,12 @@ from pathlib import Path
 
 from arcloop.errors import ArcloopError
 from arcloop.settings import Settings, load_settings, save_secrets
-from arcloop.store import projects
-from arcloop.store.database import Database
-from arcloop.store.records import Project
 from arcloop_cli.terminal import note, progress
 from arcloop_labelstudio.client import LabelStudio, studio_of
-from arcloop_labelstudio.sync import try_sync
+from arcloop_projects.intake.sync import try_sync
+from arcloop_projects.store import projects
+from arcloop_projects.store.database import Database
+from arcloop_projects.store.records import Project
 
 
 def settings_of(home: Path | None, url: str | None = None, token: str | None = None) -> Settings:

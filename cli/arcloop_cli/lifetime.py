@@ -5,7 +5,7 @@ import signal
 from collections.abc import Iterator
 from contextlib import contextmanager
 
-from arcloop.processes import end_children, when_parent_ends
+from arcloop.system.processes import end_children, when_parent_ends
 
 _SIGNALS = (signal.SIGINT, signal.SIGTERM, signal.SIGHUP)
 

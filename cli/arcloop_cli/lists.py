@@ -7,15 +7,15 @@ from arcloop_cli.terminal import progress, say
 
 if TYPE_CHECKING:
     from arcloop.settings import Settings
-    from arcloop.store.database import Database
-    from arcloop.store.records import Project
+    from arcloop_projects.store.database import Database
+    from arcloop_projects.store.records import Project
 
 
 def counted_project(home: Path | None, name: str | None) -> "tuple[Settings, Database, Project]":
     """The project with what has changed in Label Studio, as an export would find it, and all of that counted."""
     from arcloop_cli.home import current_project
-    from arcloop_trainer.leading.counting import catch_up
-    from arcloop_trainer.suggesting.naming import name_outstanding
+    from arcloop_projects.review.counting import catch_up
+    from arcloop_projects.suggesting.naming import name_outstanding
 
     settings, database, project = current_project(home, name, whole=False)
     name_outstanding(database, settings, project)

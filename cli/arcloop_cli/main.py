@@ -13,7 +13,7 @@ from typing import Annotated, Any
 import typer
 
 from arcloop.errors import ArcloopError, describe
-from arcloop.invocation import ThisProcess
+from arcloop.system.invocation import ThisProcess
 from arcloop_cli.options import Home
 from arcloop_cli.terminal import fail
 

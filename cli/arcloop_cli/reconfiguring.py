@@ -12,17 +12,17 @@ from arcloop.formats.brat.reader import read_standoff
 from arcloop.models.catalogue import find_model, fitting_starter
 from arcloop.models.manifest import read_manifest
 from arcloop.settings import Settings
-from arcloop.store import queries
-from arcloop.store.database import Database
-from arcloop.store.records import Project
 from arcloop_backend.access import is_loopback
 from arcloop_labelstudio.client import LabelStudio
 from arcloop_labelstudio.config.reader import LabelConfig, icdo_codebook, require_servable
 from arcloop_labelstudio.config.upgrade import upgraded
 from arcloop_labelstudio.connection import CODES_PATH, TITLE, codes_key, connect, give_instructions
-from arcloop_labelstudio.sync import sync
 from arcloop_labelstudio.tasks import BRAT
-from arcloop_trainer.suggesting.choice import served
+from arcloop_projects.intake.sync import sync
+from arcloop_projects.store import queries
+from arcloop_projects.store.database import Database
+from arcloop_projects.store.records import Project
+from arcloop_projects.suggesting.choice import served
 
 MAX_LISTED_CODES = 2000  # in the config itself; each thousand adds about a second to opening the editor
 

@@ -15,7 +15,7 @@ from rich.table import Table
 from rich.text import Text
 
 from arcloop.errors import FormatError, Problem
-from arcloop.invocation import ThisProcess
+from arcloop.system.invocation import ThisProcess
 
 Item = TypeVar("Item")
 _QUIET_SECONDS = 10.0

@@ -18,11 +18,11 @@ from arcloop.codes.terminology import Terminology
 from arcloop.document import Document, Mention, Relation, Span
 from arcloop.errors import ArcloopError, FormatError
 from arcloop.formats.brat.writer import write_ann
-from arcloop.json_input import first_fault
 from arcloop.models.catalogue import find_model
 from arcloop.models.config import Thresholds
 from arcloop.neural.folder import load_model
 from arcloop.neural.model import Model
+from arcloop.system.json_input import first_fault
 
 __all__ = ["Annotator", "ArcloopError", "Document", "Mention", "Relation", "Span", "load", "to_brat"]
 

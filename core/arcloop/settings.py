@@ -9,10 +9,10 @@ from typing import Any, Literal, TypeVar
 from pydantic import Field, ValidationError
 
 from arcloop.errors import FormatError
-from arcloop.files import new_file
 from arcloop.formats.sources.text import decode
-from arcloop.json_input import first_fault
 from arcloop.models.config import Config, Thresholds
+from arcloop.system.files import new_file
+from arcloop.system.json_input import first_fault
 
 SETTINGS_FILE, SECRETS_FILE = "settings.toml", "secrets.json"
 DEFAULT_HOME = Path("~/.arcloop")

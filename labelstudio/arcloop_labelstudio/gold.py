@@ -1,20 +1,15 @@
 """From a task's annotations to its gold document, by the one rule that export and training share."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 from typing import Any
-
-from sqlalchemy import Connection
 
 from arcloop.document import Document
 from arcloop.scoring.agreement import agreement
 from arcloop.scoring.voting import settle
-from arcloop.store import queries
-from arcloop.store.database import in_chunks
-from arcloop.store.records import AnnotationRecord, Project
-from arcloop_labelstudio.config.project import config_of
 from arcloop_labelstudio.config.reader import LabelConfig
 from arcloop_labelstudio.reading import Reading, read_annotation
+from arcloop_labelstudio.records import AnnotationRecord
 from arcloop_labelstudio.tasks import name_of
 
 
@@ -86,18 +81,6 @@ def gold_of(
     offered = config.names - frozenset.intersection(*(reading.document.unchecked for reading in readings))
     verdict = read_annotation(replace(settling, offered=sorted(offered)), text, name_of(data, task_id), config)
     return GoldTask(id=task_id, data=data, readings=readings, verdict=verdict, **_settled([verdict]))
-
-
-def iter_gold_tasks(
-    db: Connection, project: Project, ids: Iterable[int] | None = None, config: LabelConfig | None = None
-) -> Iterator[GoldTask]:
-    """The reviewed tasks by id, or the reviewed ones among `ids`. Only a few hundred are in memory at a time."""
-    config = config or config_of(project)
-    for chunk in in_chunks(queries.gold_task_ids(db, project.key) if ids is None else sorted(ids)):
-        annotations = queries.annotations_by_task(db, project.key, chunk)
-        for task in queries.live_tasks(db, project.key, annotations):
-            if found := gold_of(task.id, task.data, annotations[task.id], config):
-                yield replace(found, created=task.created)
 
 
 def agreement_of(tasks: Iterable[GoldTask]) -> dict[str, Any]:

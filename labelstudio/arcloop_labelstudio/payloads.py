@@ -6,8 +6,8 @@ from typing import Annotated, Any, TypeVar
 from pydantic import AfterValidator, BaseModel, BeforeValidator, Field, ValidationError
 
 from arcloop.errors import FormatError
-from arcloop.json_input import first_fault
-from arcloop.store.records import AnnotationRecord, ProjectRecord, TaskRecord
+from arcloop.system.json_input import first_fault
+from arcloop_labelstudio.records import AnnotationRecord, ProjectRecord, TaskRecord
 from arcloop_labelstudio.results.guesses import unstamped
 
 

@@ -6,9 +6,9 @@ from functools import cached_property
 
 from arcloop.attributes import ASSERTION, NEGATED, SPECULATED, split_value
 from arcloop.document import Document, Relation
-from arcloop.store.records import AnnotationRecord
-from arcloop.words import count_words
+from arcloop.text.words import count_words
 from arcloop_labelstudio.config.reader import LabelConfig
+from arcloop_labelstudio.records import AnnotationRecord
 from arcloop_labelstudio.results.faults import is_unfit
 from arcloop_labelstudio.results.guesses import names_of, with_names, without_names
 from arcloop_labelstudio.results.reader import read_result

@@ -6,8 +6,8 @@ from typing import Any
 
 from arcloop.document import Document
 from arcloop.formats.jsonl import from_record, to_record
-from arcloop.store.records import AnnotationRecord, Shown
 from arcloop_labelstudio.config.reader import LabelConfig
+from arcloop_labelstudio.records import AnnotationRecord, Shown
 from arcloop_labelstudio.results.writer import write_result
 
 _FROM_PREDICTION = ("prediction", "prediction-changed")  # values of a region's `origin`; the third is "manual"

@@ -11,8 +11,8 @@ from types import SimpleNamespace
 import pytest
 from flask import Flask, jsonify, request
 
-from arcloop.store import projects, queries
 from arcloop_backend.background import threads
+from arcloop_projects.store import projects, queries
 from events import annotated, predict_body
 from samples import garden
 

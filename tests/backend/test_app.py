@@ -6,13 +6,13 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 
 from arcloop.errors import ArcloopError
-from arcloop.store import projects, versions
 from arcloop_backend import predictor
 from arcloop_backend.app import create_app
 from arcloop_backend.listener import serve
 from arcloop_backend.service import Service
 from arcloop_labelstudio.config.reader import read_config
 from arcloop_labelstudio.results.reader import read_result
+from arcloop_projects.store import projects, versions
 from events import CAPTURES, annotated, capture, event, predict_body
 from samples import GARDEN, content, garden
 

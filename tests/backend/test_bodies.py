@@ -8,11 +8,11 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from arcloop.errors import FormatError
-from arcloop.json_input import parse_json
-from arcloop.store import queries
+from arcloop.system.json_input import parse_json
 from arcloop_backend import bodies
 from arcloop_backend.app import create_app
 from arcloop_backend.protocol import TooLarge
+from arcloop_projects.store import queries
 from events import annotated, event, predict_body
 from samples import garden
 from team import Team

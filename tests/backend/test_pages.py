@@ -11,12 +11,12 @@ from html import unescape
 import pytest
 import sqlalchemy as sa
 
-from arcloop.store import audits, people, projects, runs, tables, versions
 from arcloop_backend import turnstile
 from arcloop_backend.dashboard import desk, downloads, errands
 from arcloop_labelstudio.config.writer import write_config
+from arcloop_projects.corpora.packing import FORMATS
+from arcloop_projects.store import audits, people, projects, runs, tables, versions
 from arcloop_trainer.dispatch import scheduler
-from arcloop_trainer.leading.packing import FORMATS
 from events import annotated, event
 from office import BROWSER, LINKS, Office
 from samples import GARDEN, garden, marked

@@ -10,10 +10,10 @@ import numpy as np
 import pytest
 from safetensors.numpy import save_file
 
-from arcloop.store import versions
-from arcloop.store.database import Database
-from arcloop_labelstudio.intake import take_event
 from arcloop_labelstudio.payloads import Event, checked
+from arcloop_projects.intake.events import take_event
+from arcloop_projects.store import versions
+from arcloop_projects.store.database import Database
 from events import annotated
 from samples import files_of, garden
 from servers import free_port

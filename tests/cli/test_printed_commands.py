@@ -10,9 +10,9 @@ from pathlib import Path
 import pytest
 import typer
 
-from arcloop.invocation import TAKE_HOME, TAKE_PROJECT, program, runnable
-from arcloop.store.database import Database
+from arcloop.system.invocation import TAKE_HOME, TAKE_PROJECT, program, runnable
 from arcloop_cli.main import app
+from arcloop_projects.store.database import Database
 from samples import ROOT
 from servers import clean_environment
 

@@ -1,6 +1,6 @@
-from arcloop.store.records import AnnotationRecord
 from arcloop_labelstudio.config.reader import read_config
 from arcloop_labelstudio.reading import read_annotation
+from arcloop_labelstudio.records import AnnotationRecord
 from results import ONCOLOGY, TUMOUR, item, region
 
 

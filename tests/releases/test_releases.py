@@ -14,8 +14,8 @@ import pytest
 import sqlalchemy as sa
 
 from arcloop.api import load, to_brat
-from arcloop.store import tables
-from arcloop.store.database import Database
+from arcloop_projects.store import tables
+from arcloop_projects.store.database import Database
 from events import predict_body
 from samples import files_of, garden
 from servers import Stack

@@ -4,11 +4,11 @@ import json
 import os
 import re
 
-from arcloop.store import corrections, projects
 from arcloop_backend.app import create_app
 from arcloop_backend.service import Service
 from arcloop_labelstudio.config.reader import read_config
 from arcloop_labelstudio.results.writer import write_result
+from arcloop_projects.store import corrections, projects
 from events import annotated
 from samples import GARDEN
 

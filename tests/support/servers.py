@@ -19,13 +19,13 @@ import pytest
 import redis
 from filelock import FileLock
 
-from arcloop.processes import kill_group
 from arcloop.settings import load_settings
-from arcloop.store.database import Database
+from arcloop.system.processes import kill_group
 from arcloop_cli.up import studio_environment
 from arcloop_cli.up.supervisor import Part, answers, arcloop, tethered
 from arcloop_labelstudio.client import LabelStudio
-from arcloop_trainer.status import status
+from arcloop_projects.status import status
+from arcloop_projects.store.database import Database
 
 REDIS = shutil.which("redis-server") or shutil.which("valkey-server")
 POSTGRES = next(iter(sorted(glob("/usr/lib/postgresql/*/bin/initdb"))), shutil.which("initdb"))

@@ -2,14 +2,14 @@
 
 import itertools
 
-from arcloop.store import jobs, projects, runs
 from arcloop_backend.service import Service
 from arcloop_labelstudio.config.reader import read_config
 from arcloop_labelstudio.results.reader import read_result
+from arcloop_projects.status import project_status
+from arcloop_projects.store import jobs, projects, runs
 from arcloop_trainer.dispatch import scheduler
 from arcloop_trainer.jobs.context import JobContext
 from arcloop_trainer.jobs.steps import work_of
-from arcloop_trainer.status import project_status
 from events import annotated, event, moment, predict_body
 from samples import GARDEN
 

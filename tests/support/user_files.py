@@ -7,7 +7,7 @@ import zlib
 import openpyxl
 
 from arcloop.formats.options import ReadOptions
-from arcloop_labelstudio.corpora.export_file import read_any
+from arcloop_labelstudio.files.export_file import read_any
 
 PROCEDURE = (
     "Phenol (2.0 g) and K<sub>2</sub>CO<sub>3</sub> (3.1 g) were stirred in acetone (20 mL) for 3 h. "

@@ -11,14 +11,14 @@ from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 import httpx
 import pytest
 
-from arcloop.store import projects, queries
-from arcloop.store.database import Database
-from arcloop.store.records import Shown
 from arcloop_labelstudio.client import LabelStudio
 from arcloop_labelstudio.config.reader import read_config
-from arcloop_labelstudio.predictions import Pusher
+from arcloop_labelstudio.records import Shown
 from arcloop_labelstudio.results.writer import write_result
-from arcloop_labelstudio.sync import sync, try_sync
+from arcloop_projects.intake.sync import sync, try_sync
+from arcloop_projects.store import projects, queries
+from arcloop_projects.store.database import Database
+from arcloop_projects.suggesting.predictions import Pusher
 from samples import GARDEN, files_of, garden, write_brat
 
 pytestmark = pytest.mark.studio

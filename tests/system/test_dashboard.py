@@ -1,9 +1,9 @@
 import io
 import zipfile
 
-from arcloop.store import corrections
 from arcloop_labelstudio.config.reader import read_config
 from arcloop_labelstudio.results.writer import write_result
+from arcloop_projects.store import corrections
 from editor import expect, local_page
 from events import annotated
 from samples import GARDEN, garden

@@ -7,14 +7,14 @@ from dataclasses import replace
 import pytest
 
 from arcloop.models.catalogue import starters
-from arcloop.store import projects, queries
 from arcloop_labelstudio.config.clinical import CLINICAL_LABELS
 from arcloop_labelstudio.config.reader import read_config
 from arcloop_labelstudio.config.vocabulary import CHEMISTRY_ARCS, CLINICAL_ARCS
 from arcloop_labelstudio.config.writer import write_config
 from arcloop_labelstudio.results.reader import read_result
 from arcloop_labelstudio.results.writer import write_result
-from arcloop_trainer.suggesting.naming import send_names
+from arcloop_projects.store import projects, queries
+from arcloop_projects.suggesting.naming import send_names
 from editor import Editor, expect, local_page
 from results import FORMER_CHEMISTRY, FORMER_ONCOLOGY, ONCOLOGY, TUMOUR, in_full
 from samples import CHEMISTRY, marked, procedures

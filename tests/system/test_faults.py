@@ -6,11 +6,11 @@ import random
 import pytest
 
 from arcloop.formats.corpus import read_corpus
-from arcloop.store import projects
 from arcloop_labelstudio.config.reader import read_config
-from arcloop_labelstudio.corpora.export_file import all_formats
-from arcloop_labelstudio.gold import iter_gold_tasks
+from arcloop_labelstudio.files.export_file import all_formats
 from arcloop_labelstudio.results.writer import write_result
+from arcloop_projects.gold import iter_gold_tasks
+from arcloop_projects.store import projects
 from events import annotated, predict_body
 from samples import GARDEN, content, garden
 from servers import POSTGRES, Postgres, Stack, Studio, crash, lacking, stop, wait_for

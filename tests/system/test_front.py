@@ -4,10 +4,10 @@ import time
 
 import pytest
 
-from arcloop.store import projects, queries, versions
 from arcloop_labelstudio.config.reader import read_config
 from arcloop_labelstudio.results.writer import write_result
-from arcloop_labelstudio.sync import sync
+from arcloop_projects.intake.sync import sync
+from arcloop_projects.store import projects, queries, versions
 from arcloop_trainer.jobs.refresh import FRONT
 from editor import Editor, expect, local_page
 from samples import GARDEN, garden
@@ -104,7 +104,7 @@ def pushed(stack, project):
 
 
 def test_a_routine_sync_reads_what_changed_and_still_notices_a_deletion(studio, database, monkeypatch):
-    monkeypatch.setattr("arcloop_labelstudio.sync._COMMIT_SLACK", -1.0)
+    monkeypatch.setattr("arcloop_projects.intake.sync._COMMIT_SLACK", -1.0)
     notes = garden(5)
     number = studio.new_project(GARDEN, [note.text for note in notes])
     ids, counts = [task["id"] for task in studio.tasks(number)], []

@@ -11,7 +11,7 @@ import psutil
 import pytest
 
 from arcloop.neural.folder import load_model
-from arcloop.store import jobs
+from arcloop_projects.store import jobs
 from arcloop_trainer.training.plan import Plan
 from events import annotated, event, predict_body
 from samples import garden, scrambled, write_brat

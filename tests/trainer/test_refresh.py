@@ -1,7 +1,7 @@
 """The order in which the front is refreshed. tests/system/test_front.py has the rest, on the real Label Studio."""
 
-from arcloop.store.queries import Place
-from arcloop.store.records import TaskRecord
+from arcloop_labelstudio.records import TaskRecord
+from arcloop_projects.store.queries import Place
 from arcloop_trainer.jobs.refresh import commonest_version_first
 
 

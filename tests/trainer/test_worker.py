@@ -5,7 +5,7 @@ import sys
 
 import pytest
 
-from arcloop.processes import start_child
+from arcloop.system.processes import start_child
 from arcloop_trainer.dispatch import worker
 
 ONE_JOB = "import os; os.read(0, 99); os.write(1, b'+.'); "

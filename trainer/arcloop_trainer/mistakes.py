@@ -10,10 +10,10 @@ from pathlib import Path
 
 from arcloop.document import Document, Mention, Relation
 from arcloop.errors import ModelError
-from arcloop.mention_index import MentionIndex
 from arcloop.models.config import Thresholds
-from arcloop.words import split_words, text_digest
-from arcloop_trainer.leading.excerpts import quoted
+from arcloop.text.mention_index import MentionIndex
+from arcloop.text.words import split_words, text_digest
+from arcloop_projects.review.excerpts import quoted
 from arcloop_trainer.training.fit import Step
 from arcloop_trainer.training.members import train_members
 from arcloop_trainer.training.plan import make_plan

@@ -2,13 +2,13 @@
 
 import time
 
-from arcloop.store import projects
 from arcloop_backend.service import Service
 from arcloop_labelstudio.client import studio_of
-from arcloop_trainer.leading import doubling
-from arcloop_trainer.leading.counting import catch_up
-from arcloop_trainer.leading.packing import sweep_downloads
-from arcloop_trainer.leading.retiring import sweep_erased
+from arcloop_projects.corpora.packing import sweep_downloads
+from arcloop_projects.retiring import sweep_erased
+from arcloop_projects.review import doubling
+from arcloop_projects.review.counting import catch_up
+from arcloop_projects.store import projects
 
 _SLICE_SECONDS = 3.0  # then the next project has its turn
 _SWEEP_SECONDS, _RETRY_SECONDS = 10.0, 15.0

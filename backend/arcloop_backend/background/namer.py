@@ -6,13 +6,13 @@ from dataclasses import dataclass, field
 
 from arcloop.document import Document
 from arcloop.errors import ArcloopError
-from arcloop.store import projects, queries
-from arcloop.store.records import Project
 from arcloop_backend.service import Service
 from arcloop_labelstudio.client import LabelStudioError, studio_of
-from arcloop_labelstudio.config.project import config_of
-from arcloop_trainer.suggesting.choice import served
-from arcloop_trainer.suggesting.naming import name_in_store, send_names
+from arcloop_projects.config import config_of
+from arcloop_projects.store import projects, queries
+from arcloop_projects.store.records import Project
+from arcloop_projects.suggesting.choice import served
+from arcloop_projects.suggesting.naming import name_in_store, send_names
 
 _RETRY_SECONDS, _BATCH = 15.0, 20
 

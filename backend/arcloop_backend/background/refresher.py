@@ -1,11 +1,11 @@
 """The backend's thread that does the refresh jobs."""
 
-from arcloop.store import jobs, projects
-from arcloop.store.records import JobKind, JobState, Project
 from arcloop_backend.predictor import Lane
 from arcloop_backend.service import Service
 from arcloop_labelstudio.client import studio_of
-from arcloop_labelstudio.config.project import config_of
+from arcloop_projects.config import config_of
+from arcloop_projects.store import jobs, projects
+from arcloop_projects.store.records import JobKind, JobState, Project
 from arcloop_trainer.jobs.context import JobContext
 from arcloop_trainer.jobs.refresh import Refresh
 

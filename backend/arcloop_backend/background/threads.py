@@ -9,13 +9,13 @@ from collections.abc import Callable
 import redis
 
 from arcloop.errors import describe
-from arcloop.store import jobs, projects
 from arcloop_backend.background.bookkeeper import Bookkeeper, Doubler
 from arcloop_backend.background.namer import Namer
 from arcloop_backend.background.refresher import Refresher
 from arcloop_backend.service import Service
 from arcloop_labelstudio.client import studio_of
-from arcloop_labelstudio.sync import try_sync
+from arcloop_projects.intake.sync import try_sync
+from arcloop_projects.store import jobs, projects
 from arcloop_trainer.dispatch import scheduler
 from arcloop_trainer.dispatch.queues import GPU_QUEUE, connect_redis, enqueue
 from arcloop_trainer.dispatch.worker import Worker

@@ -9,11 +9,11 @@ from sqlalchemy import Connection
 from werkzeug.wrappers import Response
 
 from arcloop.settings import Settings
-from arcloop.store import projects
-from arcloop.store.records import Project
 from arcloop_backend.dashboard.errands import Downloads, Readings
 from arcloop_backend.service import Service
-from arcloop_trainer.leading.counting import glance
+from arcloop_projects.review.counting import glance
+from arcloop_projects.store import projects
+from arcloop_projects.store.records import Project
 
 PAGE = 50  # rows of a list
 

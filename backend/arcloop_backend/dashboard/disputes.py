@@ -8,9 +8,9 @@ from werkzeug.wrappers import Response
 from arcloop.errors import FormatError
 from arcloop_backend.dashboard.desk import Desk, go_to, render
 from arcloop_labelstudio.client import LabelStudioError
-from arcloop_trainer.leading import settling
-from arcloop_trainer.leading.concerns import Concern
-from arcloop_trainer.leading.disputes import Dispute, NoDispute
+from arcloop_projects.review import settling
+from arcloop_projects.review.concerns import Concern
+from arcloop_projects.review.disputes import Dispute, NoDispute
 
 
 def _task() -> int:

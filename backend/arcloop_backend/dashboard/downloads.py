@@ -11,8 +11,8 @@ from arcloop.errors import FormatError
 from arcloop.settings import Settings
 from arcloop_backend.dashboard.desk import Desk, go_to, is_browser, render
 from arcloop_backend.dashboard.errands import Download
-from arcloop_labelstudio.corpora.exporting import ExportOptions, read_shares
-from arcloop_trainer.leading import packing
+from arcloop_projects.corpora import packing
+from arcloop_projects.corpora.exporting import ExportOptions, read_shares
 
 BROWSER_SECONDS = 20.0  # then a browser is sent to a page that waits, before any proxy gives up
 _FIRST_FEW = 3

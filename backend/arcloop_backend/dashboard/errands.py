@@ -10,13 +10,13 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import TypeVar
 
-from arcloop.store.records import Project
 from arcloop_backend.protocol import Busy
 from arcloop_backend.service import Service
 from arcloop_labelstudio.client import studio_of
-from arcloop_labelstudio.corpora.exporting import ExportOptions
-from arcloop_labelstudio.sync import try_sync
-from arcloop_trainer.leading.packing import pack
+from arcloop_projects.corpora.exporting import ExportOptions
+from arcloop_projects.corpora.packing import pack
+from arcloop_projects.intake.sync import try_sync
+from arcloop_projects.store.records import Project
 
 Result = TypeVar("Result")
 _STALE_SECONDS, _GLANCE_SECONDS = 60.0, 0.3

@@ -4,13 +4,13 @@ from flask import Blueprint, abort, request
 from werkzeug.wrappers import Response
 
 from arcloop.errors import ArcloopError
-from arcloop.store import jobs, ledger
-from arcloop.store.database import StoreError
-from arcloop.store.records import JobKind
 from arcloop_backend.dashboard.desk import PAGE, Desk, go_to, render, skipped_rows
-from arcloop_trainer.leading.concerns import Concern, listing
-from arcloop_trainer.leading.findings import dismiss, work_list
-from arcloop_trainer.status import worker_status
+from arcloop_projects.review.concerns import Concern, listing
+from arcloop_projects.review.findings import dismiss, work_list
+from arcloop_projects.status import worker_status
+from arcloop_projects.store import jobs, ledger
+from arcloop_projects.store.database import StoreError
+from arcloop_projects.store.records import JobKind
 
 
 def add_pages(pages: Blueprint, desk: Desk) -> None:

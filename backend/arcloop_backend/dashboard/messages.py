@@ -5,7 +5,7 @@ from pathlib import Path
 from flask import request
 from markupsafe import Markup
 
-from arcloop.invocation import runnable
+from arcloop.system.invocation import runnable
 
 
 def as_html(home: Path, message: str) -> Markup:

@@ -6,20 +6,21 @@ from flask import Blueprint, abort, request
 from sqlalchemy import Connection
 from werkzeug.wrappers import Response
 
-from arcloop.clock import moment
 from arcloop.errors import ArcloopError
-from arcloop.store import jobs, ledger, projects, runs
-from arcloop.store.records import JobKind, Project
+from arcloop.system.clock import moment
 from arcloop_backend.dashboard.charts import Value, chart
 from arcloop_backend.dashboard.desk import Desk, go_to, render
-from arcloop_trainer.leading import effort, retiring
-from arcloop_trainer.leading.concerns import Concern, listing
-from arcloop_trainer.leading.counting import glance
-from arcloop_trainer.leading.findings import work_list
-from arcloop_trainer.leading.team import team_of
-from arcloop_trainer.learning.scrambling import vouch
-from arcloop_trainer.status import project_status, status, worker_status
-from arcloop_trainer.suggesting.choice import roll_back
+from arcloop_projects import retiring
+from arcloop_projects.review import effort
+from arcloop_projects.review.concerns import Concern, listing
+from arcloop_projects.review.counting import glance
+from arcloop_projects.review.findings import work_list
+from arcloop_projects.review.team import team_of
+from arcloop_projects.status import project_status, status, worker_status
+from arcloop_projects.store import jobs, ledger, projects, runs
+from arcloop_projects.store.records import JobKind, Project
+from arcloop_projects.suggesting.choice import roll_back
+from arcloop_trainer.retraining.scrambling import vouch
 
 _FIRST_FEW = 5
 _READING_SECONDS = 10.0  # then the page is shown, and says that the reading goes on

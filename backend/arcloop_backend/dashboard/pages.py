@@ -10,13 +10,13 @@ from jinja2 import pass_context
 from markupsafe import Markup
 from werkzeug.http import HTTP_STATUS_CODES
 
-from arcloop.clock import ago, moment
+from arcloop.system.clock import ago, moment
 from arcloop_backend.access import same
 from arcloop_backend.dashboard import disputes, downloads, lists, overview
 from arcloop_backend.dashboard.desk import PAGE, Desk, render
 from arcloop_backend.dashboard.messages import as_html
 from arcloop_backend.service import Service
-from arcloop_trainer.leading.concerns import WORDING
+from arcloop_projects.review.concerns import WORDING
 
 
 def error_page(status: int, message: str) -> Response:

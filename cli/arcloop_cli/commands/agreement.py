@@ -29,10 +29,11 @@ def _of_folders(folders: list[Path], reading: ReadOptions) -> dict[str, Any]:
 
 def _of_project(home: Path | None, name: str | None) -> tuple[dict[str, Any], dict[str, str]]:
     """The report, which knows annotators by their numbers, and their names."""
-    from arcloop.store import people
     from arcloop_cli.home import current_project
     from arcloop_labelstudio.client import task_link
-    from arcloop_labelstudio.gold import agreement_of, iter_gold_tasks
+    from arcloop_labelstudio.gold import agreement_of
+    from arcloop_projects.gold import iter_gold_tasks
+    from arcloop_projects.store import people
 
     settings, database, project = current_project(home, name)
     with database.read() as db:

@@ -15,9 +15,9 @@ def command(
     home: Home = None,
 ) -> None:
     """Stop reading, refreshing and training a project. Its corrections and models are kept."""
-    from arcloop.store import projects
     from arcloop_cli.home import existing_store, settings_of
-    from arcloop_trainer.leading.retiring import archive
+    from arcloop_projects.retiring import archive
+    from arcloop_projects.store import projects
 
     with existing_store(settings_of(home)).write() as db:
         found = projects.named(db, project)

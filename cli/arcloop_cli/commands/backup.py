@@ -10,9 +10,9 @@ from arcloop_cli.options import Home
 
 def command(out: Annotated[Path, Argument(help="A new folder.")], home: Home = None) -> None:
     """Copy the store and the kept models to a folder. Safe while everything runs."""
-    from arcloop.store.backup import back_up
     from arcloop_cli.home import existing_store, settings_of
     from arcloop_cli.terminal import note, progress, say
+    from arcloop_projects.store.backup import back_up
 
     settings = settings_of(home)
     with progress("Backing up"):

@@ -37,8 +37,8 @@ def command(
     home: Home = None,
 ) -> None:
     """Before an export: open disputes, unnamed arcs, orphan fragments, bad codes, hasty and unfit tasks."""
-    from arcloop.store import projects
-    from arcloop_trainer.leading.packing import checklist
+    from arcloop_projects.corpora.packing import checklist
+    from arcloop_projects.store import projects
 
     settings, database, found = counted_project(home, project)
     with database.read() as db:

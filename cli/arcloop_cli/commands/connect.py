@@ -18,11 +18,11 @@ def command(
 ) -> None:
     """Set up an existing Label Studio project: the backend, its password and the webhook."""
     from arcloop.settings import save_secrets
-    from arcloop.store.database import Database
     from arcloop_cli.home import ensured_secret, remember_studio, required_studio, settings_of
     from arcloop_cli.terminal import progress, say
     from arcloop_labelstudio.connection import connect
-    from arcloop_labelstudio.sync import sync
+    from arcloop_projects.intake.sync import sync
+    from arcloop_projects.store.database import Database
 
     settings = settings_of(home, url, token)
     with required_studio(settings) as studio:

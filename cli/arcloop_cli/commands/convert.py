@@ -31,7 +31,7 @@ def command(
     from arcloop.formats.output import new_output
     from arcloop_cli.corpora import entries_at, note_columns, read_config_file, writing_progress
     from arcloop_cli.terminal import say, warn
-    from arcloop_labelstudio.corpora.export_file import all_formats
+    from arcloop_labelstudio.files.export_file import all_formats
 
     kind = target.suffix.lower()
     if kind in _NEVER_WRITTEN:

@@ -38,9 +38,9 @@ def command(
     home: Home = None,
 ) -> None:
     """List the tasks that annotators disagree on, or show one."""
-    from arcloop.store import ledger
-    from arcloop_trainer.leading.concerns import Concern, listing
-    from arcloop_trainer.leading.disputes import Dispute
+    from arcloop_projects.review.concerns import Concern, listing
+    from arcloop_projects.review.disputes import Dispute
+    from arcloop_projects.store import ledger
 
     settings, database, found = counted_project(home, project)
     with database.read() as db:

@@ -45,11 +45,11 @@ def command(
 ) -> None:
     """Turn any model into one light member that a CPU serves quickly. If it is stopped, the same command resumes it."""
     from arcloop.errors import ModelError
-    from arcloop.files import require_vacant
     from arcloop.models.catalogue import find_model
     from arcloop.neural.devices import choose_device
     from arcloop.neural.folder import load_model
-    from arcloop.words import text_digest
+    from arcloop.system.files import require_vacant
+    from arcloop.text.words import text_digest
     from arcloop_cli.commands.evaluate import show_scores
     from arcloop_cli.corpora import labelled_documents, plain_texts
     from arcloop_cli.terminal import note, resumable_progress, say

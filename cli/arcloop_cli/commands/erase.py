@@ -19,9 +19,9 @@ def command(
 ) -> None:
     """Remove a project's texts, corrections and models from Arcloop for good. Label Studio keeps its own."""
     from arcloop.errors import ArcloopError
-    from arcloop.store import projects
     from arcloop_cli.home import existing_store, settings_of
-    from arcloop_trainer.leading.retiring import at_stake, erase
+    from arcloop_projects.retiring import at_stake, erase
+    from arcloop_projects.store import projects
 
     settings = settings_of(home)
     database = existing_store(settings)

@@ -94,7 +94,7 @@ def command(
         found = _matched(documents, predicted, reading, strict=strict)
     else:
         from arcloop.api import load
-        from arcloop_trainer.suggesting.suggester import Suggester
+        from arcloop_projects.suggesting.suggester import Suggester
 
         network = load(model or "", device=device).model
         found = (network.relate if gold_mentions else Suggester(network, terminology=terms).annotate)(documents)

@@ -27,9 +27,9 @@ def command(
     from arcloop_cli.corpora import note_columns
     from arcloop_cli.home import current_project
     from arcloop_cli.terminal import print_json, progress, say, warn
-    from arcloop_labelstudio.corpora.export_file import all_formats
-    from arcloop_labelstudio.corpora.exporting import ExportOptions, export_project, read_shares
-    from arcloop_trainer.suggesting.naming import name_outstanding
+    from arcloop_labelstudio.files.export_file import all_formats
+    from arcloop_projects.corpora.exporting import ExportOptions, export_project, read_shares
+    from arcloop_projects.suggesting.naming import name_outstanding
 
     try:
         shares = read_shares(split) if split else ()

@@ -20,8 +20,8 @@ def command(
     home: Home = None,
 ) -> None:
     """List the last audit's findings that are neither fixed nor dismissed, each in its context."""
-    from arcloop.clock import ago
-    from arcloop_trainer.leading import findings
+    from arcloop.system.clock import ago
+    from arcloop_projects.review import findings
 
     settings, database, found = counted_project(home, project)
     if dismiss or restore:

@@ -12,8 +12,8 @@ from arcloop_cli.options import Home, Strict, StudioUrl, Token, reads_documents
 from arcloop_cli.terminal import note, progress, say, warn
 
 if TYPE_CHECKING:
-    from arcloop_labelstudio.corpora.copies import Copy
     from arcloop_labelstudio.tasks import LabelsInUse
+    from arcloop_projects.corpora.copies import Copy
 
 _N_SHOWN_COPIES = 30
 
@@ -81,15 +81,15 @@ def command(
     reading: ReadOptions,
 ) -> None:
     """Load texts, with any annotations, into a Label Studio project. Safe to repeat."""
-    from arcloop.store.database import Database
     from arcloop_cli.corpora import entries_at, note_columns
     from arcloop_cli.home import remember_studio, required_studio, settings_of
     from arcloop_labelstudio.client import project_title
     from arcloop_labelstudio.connection import connect
-    from arcloop_labelstudio.corpora.importing import import_staged
-    from arcloop_labelstudio.corpora.staged import Staged
-    from arcloop_labelstudio.corpora.task_list import labelling_link
-    from arcloop_labelstudio.sync import sync
+    from arcloop_labelstudio.files.staged import Staged
+    from arcloop_labelstudio.task_list import labelling_link
+    from arcloop_projects.corpora.importing import import_staged
+    from arcloop_projects.intake.sync import sync
+    from arcloop_projects.store.database import Database
 
     settings, report = settings_of(home, url, token), Report()
     title = project_title(title or path.resolve().name)

@@ -23,8 +23,8 @@ def _row(person: dict[str, Any]) -> tuple[object, ...]:
 
 def command(project: ProjectName = None, as_json: AsJson = False, home: Home = None) -> None:
     """Show each annotator's tasks, pace, hasty share and agreement."""
-    from arcloop.store import ledger
-    from arcloop_trainer.leading.team import team_of
+    from arcloop_projects.review.team import team_of
+    from arcloop_projects.store import ledger
 
     _, database, found = counted_project(home, project)
     with database.read() as db:

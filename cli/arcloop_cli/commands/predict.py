@@ -51,8 +51,8 @@ def command(
     from arcloop.formats.output import new_output, require_free
     from arcloop_cli.corpora import entries_at, note_columns, writing_progress
     from arcloop_cli.terminal import say, warn
-    from arcloop_labelstudio.corpora.export_file import all_formats
-    from arcloop_trainer.suggesting.suggester import Suggester
+    from arcloop_labelstudio.files.export_file import all_formats
+    from arcloop_projects.suggesting.suggester import Suggester
 
     formats, report = all_formats(gold=False), Report()
     require_free(out, formats)

@@ -35,8 +35,8 @@ def command(
     reading: ReadOptions,
 ) -> None:
     """Make a domain encoder from unlabelled text, for use as --encoder. Resumes if stopped."""
-    from arcloop.files import require_vacant
     from arcloop.models.config import LIGHT, NetworkConfig
+    from arcloop.system.files import require_vacant
     from arcloop_cli.corpora import plain_texts
     from arcloop_cli.terminal import resumable_progress, say
     from arcloop_trainer.training.fit import Step

@@ -18,9 +18,9 @@ def command(
     """Fill an empty store, SQLite or PostgreSQL, from a backup. The backup is checked first, and never changed."""
     from contextlib import closing
 
-    from arcloop.store.backup import restore
     from arcloop_cli.home import existing_store, settings_of
     from arcloop_cli.terminal import note, progress, say
+    from arcloop_projects.store.backup import restore
 
     settings = settings_of(home)
     with progress("Restoring"):

@@ -15,10 +15,10 @@ def command(
 ) -> None:
     """Ask for a training run now."""
     from arcloop.errors import ArcloopError
-    from arcloop.store import jobs, projects, runs
-    from arcloop.store.records import JobKind, RunState
     from arcloop_cli.home import existing_store, settings_of
     from arcloop_cli.terminal import note, progress, say
+    from arcloop_projects.store import jobs, projects, runs
+    from arcloop_projects.store.records import JobKind, RunState
 
     database = existing_store(settings_of(home))
     with database.write() as db:

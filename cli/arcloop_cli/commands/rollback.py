@@ -15,10 +15,10 @@ def command(
     home: Home = None,
 ) -> None:
     """Serve another kept version, at once and without a restart."""
-    from arcloop.store import projects
     from arcloop_cli.home import existing_store, settings_of
     from arcloop_cli.terminal import say
-    from arcloop_trainer.suggesting.choice import roll_back
+    from arcloop_projects.store import projects
+    from arcloop_projects.suggesting.choice import roll_back
 
     settings = settings_of(home)
     database = existing_store(settings)

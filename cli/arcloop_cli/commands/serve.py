@@ -20,7 +20,7 @@ def command(
     import os
 
     from arcloop.models.catalogue import find_model
-    from arcloop.processes import log_to_stderr
+    from arcloop.system.processes import log_to_stderr
     from arcloop_cli.lifetime import until_stopped
 
     if model:  # through the environment, so that this backend's own jobs see it too

@@ -42,9 +42,9 @@ def command(
     """Show or change a project's settings: order, thresholds, recipe, triggers."""
     from arcloop.errors import FormatError
     from arcloop.settings import ProjectSettings
-    from arcloop.store import projects
     from arcloop_cli.home import existing_store, settings_of
     from arcloop_cli.terminal import table
+    from arcloop_projects.store import projects
 
     settings = settings_of(home)
     with existing_store(settings).write() as db:

@@ -35,7 +35,7 @@ def command(
 ) -> None:
     """Settle a dispute, and store the result in Label Studio as ground truth."""
     from arcloop_cli.home import current_project
-    from arcloop_trainer.leading.settling import reopen, settle
+    from arcloop_projects.review.settling import reopen, settle
 
     chosen = _chosen(choose or [])
     if undo == bool(take or chosen):

@@ -37,8 +37,8 @@ def command(
 ) -> None:
     """Replay a gold corpus through selection and training; write the curves as JSON, SVG and PNG."""
     from arcloop.errors import ArcloopError
-    from arcloop.files import new_folder, require_vacant
-    from arcloop.words import count_words, text_digest
+    from arcloop.system.files import new_folder, require_vacant
+    from arcloop.text.words import count_words, text_digest
     from arcloop_cli.corpora import labelled_documents
     from arcloop_cli.terminal import note, progress, say, score, table
     from arcloop_trainer.simulation.curves import mean_curves, words_to_reach

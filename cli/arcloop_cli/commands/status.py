@@ -2,8 +2,8 @@
 
 from typing import Any
 
-from arcloop.clock import ago
-from arcloop.invocation import ThisProcess
+from arcloop.system.clock import ago
+from arcloop.system.invocation import ThisProcess
 from arcloop_cli.lists import show_tasks
 from arcloop_cli.options import AsJson, Home, ProjectName
 from arcloop_cli.terminal import print_json, say, score, table
@@ -14,7 +14,7 @@ def _some(ids: list[int]) -> str:
 
 
 def _show_corrections(project: dict[str, Any]) -> None:
-    from arcloop_trainer.leading.concerns import WORDING, Concern
+    from arcloop_projects.review.concerns import WORDING, Concern
 
     say(
         "  {corrected} of {tasks} tasks corrected; {new_corrections} new since the last run. "
@@ -72,10 +72,10 @@ def _show(project: dict[str, Any], *, has_worker: bool) -> None:
 
 def command(project: ProjectName = None, as_json: AsJson = False, home: Home = None) -> None:
     """Show corrections, hasty tasks, the time saved, workers, runs and each version's scores."""
-    from arcloop.store import projects
     from arcloop_cli.home import existing_store, settings_of
-    from arcloop_trainer.leading.counting import glance
-    from arcloop_trainer.status import project_status, status
+    from arcloop_projects.review.counting import glance
+    from arcloop_projects.status import project_status, status
+    from arcloop_projects.store import projects
 
     settings = settings_of(home)
     database = existing_store(settings)

@@ -20,7 +20,7 @@ def _with_rehearsal(plan: "Plan", texts: list[str], device: str) -> "Plan":
 
     from arcloop.errors import ArcloopError
     from arcloop.neural.folder import load_model
-    from arcloop_trainer.learning.rehearsal import rehearsal_for
+    from arcloop_trainer.retraining.rehearsal import rehearsal_for
 
     own = {document.text for document in (*plan.train, *plan.valid)}
     texts = [text for text in texts if text.strip() and text not in own]
@@ -58,10 +58,10 @@ def command(
 ) -> None:
     """Train a model. If it is stopped, the same command resumes it."""
     from arcloop.errors import ArcloopError
-    from arcloop.files import require_vacant
     from arcloop.models.catalogue import find_model
     from arcloop.models.manifest import MANIFEST, check_model, read_manifest
-    from arcloop.words import text_digest
+    from arcloop.system.files import require_vacant
+    from arcloop.text.words import text_digest
     from arcloop_cli.corpora import labelled_documents, plain_texts
     from arcloop_cli.terminal import note, resumable_progress, say
     from arcloop_trainer.training.attribute_examples import with_attribute_examples

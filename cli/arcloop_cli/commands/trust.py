@@ -5,10 +5,10 @@ from arcloop_cli.options import Home, ProjectName
 
 def command(project: ProjectName = None, home: Home = None) -> None:
     """Vouch for the annotations that a run took for scrambled, and retrain with them."""
-    from arcloop.store import projects
     from arcloop_cli.home import existing_store, settings_of
     from arcloop_cli.terminal import say
-    from arcloop_trainer.learning.scrambling import vouch
+    from arcloop_projects.store import projects
+    from arcloop_trainer.retraining.scrambling import vouch
 
     with existing_store(settings_of(home)).write() as db:
         found = projects.named(db, project)

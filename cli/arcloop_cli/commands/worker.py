@@ -22,12 +22,12 @@ def command(
     from threading import Thread
 
     from arcloop.errors import ArcloopError
-    from arcloop.processes import log_to_stderr
-    from arcloop.store import jobs
-    from arcloop.store.database import Database
+    from arcloop.system.processes import log_to_stderr
     from arcloop_cli.home import existing_store, settings_of
     from arcloop_cli.lifetime import until_stopped
     from arcloop_cli.terminal import note
+    from arcloop_projects.store import jobs
+    from arcloop_projects.store.database import Database
     from arcloop_trainer.dispatch.queues import CPU_QUEUE, GPU_QUEUE
     from arcloop_trainer.dispatch.worker import Worker
 

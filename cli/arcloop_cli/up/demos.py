@@ -3,13 +3,13 @@
 import json
 from pathlib import Path
 
-from arcloop.files import new_file
 from arcloop.formats.corpus import read_corpus
 from arcloop.models.catalogue import starters
 from arcloop.models.manifest import read_manifest
+from arcloop.system.files import new_file
 from arcloop_labelstudio.client import LabelStudio
 from arcloop_labelstudio.config.writer import config_of_model
-from arcloop_labelstudio.corpora.importing import import_corpus
+from arcloop_projects.corpora.importing import import_corpus
 
 TEXTS = Path(__file__).with_name("demo")
 TITLES = {

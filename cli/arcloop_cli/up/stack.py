@@ -10,10 +10,8 @@ from typing import NamedTuple
 from filelock import FileLock, Timeout
 
 from arcloop.errors import ArcloopError
-from arcloop.processes import listen
 from arcloop.settings import Settings, save_secrets
-from arcloop.store import projects
-from arcloop.store.database import Database
+from arcloop.system.processes import listen
 from arcloop_backend.sign_in import LINK_MINUTES
 from arcloop_cli.home import dashboard_address, ensured_secret, required_studio, settings_of
 from arcloop_cli.lifetime import until_stopped
@@ -22,8 +20,10 @@ from arcloop_cli.up import studio_environment
 from arcloop_cli.up.demos import make_demos
 from arcloop_cli.up.supervisor import Part, answers, arcloop, supervise, tethered
 from arcloop_labelstudio.connection import connect
-from arcloop_labelstudio.corpora.task_list import labelling_link, tidy_task_list
-from arcloop_labelstudio.sync import sync
+from arcloop_labelstudio.task_list import labelling_link, tidy_task_list
+from arcloop_projects.intake.sync import sync
+from arcloop_projects.store import projects
+from arcloop_projects.store.database import Database
 
 _N_LINKS = 8  # to the newest projects
 

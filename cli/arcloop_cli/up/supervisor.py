@@ -10,7 +10,7 @@ from pathlib import Path
 import httpx
 
 from arcloop.errors import ArcloopError
-from arcloop.processes import kill_group, start_child
+from arcloop.system.processes import kill_group, start_child
 from arcloop_cli.terminal import note, progress
 from arcloop_cli.up.quietly import log_ending
 

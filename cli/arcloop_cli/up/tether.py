@@ -4,7 +4,7 @@ import signal
 import subprocess
 import sys
 
-from arcloop.processes import when_parent_ends
+from arcloop.system.processes import when_parent_ends
 
 if __name__ == "__main__":
     program = subprocess.Popen(sys.argv[1:], stdin=subprocess.DEVNULL)

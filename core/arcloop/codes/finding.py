@@ -12,7 +12,6 @@ from functools import cached_property
 from itertools import accumulate
 from typing import Protocol
 
-from arcloop.assessment import Assessment
 from arcloop.codes.acronyms import with_acronyms_coded
 from arcloop.codes.grades import stated_grade
 from arcloop.codes.icdo import parse_morphology
@@ -20,8 +19,9 @@ from arcloop.codes.scored import TAUGHT, Coded, code_of, with_code
 from arcloop.codes.terminology import Terminology
 from arcloop.codes.terms import grade_ahead
 from arcloop.document import CODE, Document, Mention, Span
-from arcloop.mention_index import MentionIndex
 from arcloop.models.config import Schema, Thresholds
+from arcloop.predicting.assessment import Assessment
+from arcloop.text.mention_index import MentionIndex
 
 _SHORT_LINE = 160  # characters: a diagnosis, and not running text
 # The scores of a term that the model did not mark. In running text, one word is often a department's or a drug's name.

@@ -11,7 +11,7 @@ from arcloop.document import Document, Mention, Relation, Span
 from arcloop.errors import FormatError
 from arcloop.formats.entry import Parsed
 from arcloop.formats.options import WriteOptions
-from arcloop.json_input import first_fault
+from arcloop.system.json_input import first_fault
 
 
 class _Mention(BaseModel):

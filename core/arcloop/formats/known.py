@@ -1,7 +1,7 @@
 """The table of formats. Every command reads and writes through it.
 
 BRAT has no row, because its documents are several files each: corpus.py pairs them, and any target that no row claims
-is a BRAT folder. Label Studio's row is added by arcloop_labelstudio.corpora.export_file.
+is a BRAT folder. Label Studio's row is added by arcloop_labelstudio.files.export_file.
 """
 
 import re

@@ -6,9 +6,9 @@ from contextlib import contextmanager
 from pathlib import Path
 
 from arcloop.errors import ArcloopError
-from arcloop.files import new_file, new_folder, require_vacant
 from arcloop.formats.brat.folder import write_folder
 from arcloop.formats.known import Format, Writer, writer_for
+from arcloop.system.files import new_file, new_folder, require_vacant
 
 
 def _require_absent(path: Path) -> None:

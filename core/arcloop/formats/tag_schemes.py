@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Sequence
 
 from arcloop.document import Mention, Span
-from arcloop.words import Words
+from arcloop.text.words import Words
 
 OUTSIDE = "O"
 Chunk = tuple[int, int, str]  # half-open word range and label

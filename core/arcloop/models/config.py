@@ -8,8 +8,8 @@ from typing import Literal
 from pydantic import BaseModel, ConfigDict, Field
 
 from arcloop.document import Document, Mention, reading_order
-from arcloop.lines import example_starts, line_starts
-from arcloop.words import sentence_starts, split_words
+from arcloop.text.lines import example_starts, line_starts
+from arcloop.text.words import sentence_starts, split_words
 
 LIGHT = "light"
 _ICD_O = re.compile(r"(\d{4})(/\d)(\d?)(/H|)")

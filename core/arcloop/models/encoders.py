@@ -5,8 +5,8 @@ from functools import cache
 from pathlib import Path
 
 from arcloop.errors import EncoderUnavailable
-from arcloop.files import checksum
 from arcloop.models.config import Config
+from arcloop.system.files import checksum
 
 PIN_FILE = "encoder.json"
 WEIGHT_FILES = "model*.safetensors*"

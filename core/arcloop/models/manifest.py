@@ -7,10 +7,10 @@ from typing import Any
 from pydantic import Field, ValidationError
 
 from arcloop.errors import ModelError
-from arcloop.files import checksum
-from arcloop.json_input import first_fault
 from arcloop.models.config import Config, MemberSpec, Schema
 from arcloop.scoring.calibration import Calibration
+from arcloop.system.files import checksum
+from arcloop.system.json_input import first_fault
 
 MANIFEST = "model.json"
 FORMAT_VERSION = 2  # which added attributes

@@ -10,7 +10,7 @@ from collections.abc import Callable, Collection, Sequence
 
 from arcloop.attributes import ASSERTION, NEGATED, SPECULATED
 from arcloop.document import Document, Mention, Span
-from arcloop.lines import leads_on, line_starts
+from arcloop.text.lines import leads_on, line_starts
 
 _CONTEXT = 200  # characters, beyond which no cue reaches
 _STOPS = tuple(".;:?!")  # the network sees these itself, and a colon leads on to the next line

@@ -7,8 +7,8 @@ from dataclasses import replace
 from itertools import pairwise
 
 from arcloop.document import Document, Mention, Relation, Span, reading_order
-from arcloop.lines import example_starts
-from arcloop.words import Window, windows
+from arcloop.text.lines import example_starts
+from arcloop.text.words import Window, windows
 
 SIZE = 24_000  # characters
 _MARGIN_SHARE = 8  # one part in so many is context on each side, which is further than arcs reach

@@ -10,7 +10,6 @@ from pydantic import ValidationError
 from safetensors import SafetensorError
 
 from arcloop.errors import ModelError
-from arcloop.files import checksum, new_folder
 from arcloop.models.config import LIGHT, MemberSpec, Schema
 from arcloop.models.encoders import PIN_FILE, EncoderPin, pin_encoder
 from arcloop.models.lineage import Lineage, write_lineage
@@ -25,6 +24,7 @@ from arcloop.neural.layers import BiLstm
 from arcloop.neural.member import Member
 from arcloop.neural.model import Model
 from arcloop.neural.weights import inherit, read_tensors, write_tensors
+from arcloop.system.files import checksum, new_folder
 
 WEIGHTS = "weights.safetensors"
 

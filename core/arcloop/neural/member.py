@@ -10,7 +10,7 @@ from torch import Tensor, nn
 from arcloop.document import Document
 from arcloop.models.config import MemberSpec, Schema
 from arcloop.neural.encoders.base import Encoder
-from arcloop.words import sentence_starts
+from arcloop.text.words import sentence_starts
 
 
 class Example(Protocol):

@@ -6,7 +6,6 @@ from typing import TypeVar
 
 import torch
 
-from arcloop.assessment import Assessment
 from arcloop.attributes import ASSERTION, NEGATED, SPECULATED
 from arcloop.document import Document
 from arcloop.models.config import Schema, Thresholds
@@ -15,7 +14,8 @@ from arcloop.neural.assertions import kept_to_their_lines, with_clear_margins, w
 from arcloop.neural.devices import device_errors, is_out_of_memory, mixed_precision
 from arcloop.neural.excerpts import excerpt_size, excerpt_windows, excerpts, joined
 from arcloop.neural.member import Member
-from arcloop.words import Window, batches_by_length
+from arcloop.predicting.assessment import Assessment
+from arcloop.text.words import Window, batches_by_length
 
 Result = TypeVar("Result")
 Work = Callable[[Sequence[Document]], list[Result]]

@@ -8,7 +8,7 @@ from typing import Any, TypeVar
 
 from arcloop.attributes import single_values
 from arcloop.document import CODE, Document, Mention, Relation
-from arcloop.mention_index import MentionIndex
+from arcloop.text.mention_index import MentionIndex
 
 ALL = "overall"
 Item = TypeVar("Item", Mention, Relation)

@@ -9,7 +9,7 @@ import json
 from collections.abc import Iterator, Sequence
 from typing import Any, NamedTuple
 
-from arcloop.store.records import Guess
+from arcloop_labelstudio.records import Guess
 
 _STAMP = "arcloop"  # a key of the result's first item. The editor drops it when a person saves.
 Ends = tuple[str, str, str]  # an arc's from_id, to_id and direction

@@ -3,12 +3,12 @@ from dataclasses import replace
 
 import pytest
 
-from arcloop.assessment import Assessment
 from arcloop.codes.finding import TermFinder
 from arcloop.codes.scored import TAUGHT, Coded, with_code
 from arcloop.codes.terminology import Terminology
 from arcloop.document import CODE, Document
 from arcloop.models.config import Schema, Thresholds
+from arcloop.predicting.assessment import Assessment
 from samples import marked
 
 TERMS = Terminology(

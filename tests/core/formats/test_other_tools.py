@@ -5,8 +5,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from arcloop.errors import FormatError
-from arcloop.json_input import parse_items
-from arcloop_labelstudio.corpora.export_file import read_any
+from arcloop.system.json_input import parse_items
+from arcloop_labelstudio.files.export_file import read_any
 from user_files import causes, marks, read, zipped
 
 TEXT = "The kiln at Ashford fires."

@@ -7,7 +7,7 @@ import pytest
 
 from arcloop.errors import FormatError
 from arcloop.formats.patents.wording import is_procedure
-from arcloop_labelstudio.corpora.export_file import read_any
+from arcloop_labelstudio.files.export_file import read_any
 from samples import CORPORA, needs_corpora
 from user_files import BACKGROUND, CLAIM, PROCEDURE, causes, grant, pdf, read, zipped
 

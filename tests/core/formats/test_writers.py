@@ -6,7 +6,7 @@ import pytest
 from lxml import html
 
 from arcloop.formats.brat import reader
-from arcloop_labelstudio.corpora.export_file import read_any
+from arcloop_labelstudio.files.export_file import read_any
 from user_files import REPORTS, sheets_of
 
 TEXT = "=SUM(A1) <b>sin</b> quiste y simple\r\n-CH3"

@@ -7,7 +7,7 @@ from arcloop.document import Document
 from arcloop.models.catalogue import starters
 from arcloop.models.config import Schema
 from arcloop.neural import excerpts
-from arcloop.words import Window
+from arcloop.text.words import Window
 from arcloop_trainer.training.members import train_members
 from arcloop_trainer.training.plan import make_plan
 from arcloop_trainer.training.recipe import read_recipe

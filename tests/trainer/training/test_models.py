@@ -16,9 +16,9 @@ from arcloop.neural.folder import build_member, load_model, save_model
 from arcloop.neural.joint.member import JointMember
 from arcloop.scoring.metrics import code_counts, mention_counts, relation_counts
 from arcloop.settings import ProjectSettings
-from arcloop.store.records import Track
-from arcloop_trainer.learning.recipes import choose_recipe
-from arcloop_trainer.suggesting.choice import Served
+from arcloop_projects.store.records import Track
+from arcloop_projects.suggesting.choice import Served
+from arcloop_trainer.retraining.recipes import choose_recipe
 from arcloop_trainer.training.members import train, train_members
 from arcloop_trainer.training.plan import make_plan
 from arcloop_trainer.training.recipe import read_recipe

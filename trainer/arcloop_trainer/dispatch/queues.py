@@ -10,7 +10,7 @@ from rq.job import Job, JobStatus
 from rq.serializers import JSONSerializer
 
 from arcloop.errors import ArcloopError
-from arcloop.store import records
+from arcloop_projects.store import records
 
 CPU_QUEUE, GPU_QUEUE = "arcloop", "arcloop-gpu"
 _TIMEOUT = 7 * 86_400  # leases notice a dead worker; RQ's default of 180 s would cut off a live one

@@ -3,9 +3,9 @@
 from sqlalchemy import Connection
 
 from arcloop.settings import Settings
-from arcloop.store import jobs, projects, queries, runs
-from arcloop.store.database import now
-from arcloop.store.records import Job, JobKind, JobState, Project, Run, RunState, Track
+from arcloop_projects.store import jobs, projects, queries, runs
+from arcloop_projects.store.database import now
+from arcloop_projects.store.records import Job, JobKind, JobState, Project, Run, RunState, Track
 from arcloop_trainer.jobs.steps import next_step
 
 MAX_ATTEMPTS = 5

@@ -18,11 +18,11 @@ from rq import SimpleWorker
 from rq.serializers import JSONSerializer
 from rq.timeouts import TimerDeathPenalty
 
-from arcloop.processes import share_cores, start_child
 from arcloop.settings import Settings
-from arcloop.store import jobs
-from arcloop.store.database import Database, StoreError
-from arcloop.store.records import JobKind
+from arcloop.system.processes import share_cores, start_child
+from arcloop_projects.store import jobs
+from arcloop_projects.store.database import Database, StoreError
+from arcloop_projects.store.records import JobKind
 from arcloop_trainer.dispatch.queues import CPU_QUEUE, GPU_QUEUE, connect_redis
 from arcloop_trainer.dispatch.scheduler import waiting_for_workers
 

@@ -4,11 +4,11 @@ from collections.abc import Callable
 from itertools import islice
 from typing import Any
 
-from arcloop.store import audits, projects
-from arcloop.store.database import Database
-from arcloop_labelstudio.gold import iter_gold_tasks
+from arcloop_projects.gold import iter_gold_tasks
+from arcloop_projects.review.findings import placed
+from arcloop_projects.store import audits, projects
+from arcloop_projects.store.database import Database
 from arcloop_trainer.jobs.context import JobContext
-from arcloop_trainer.leading.findings import placed
 from arcloop_trainer.mistakes import audit
 from arcloop_trainer.training.recipe import Recipe, read_recipe
 

@@ -1,7 +1,6 @@
 """What a job works with: its lease, and the places that its run uses."""
 
 import logging
-import shutil
 import threading
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
@@ -12,33 +11,16 @@ from sqlalchemy import Connection
 
 from arcloop.errors import ArcloopError, describe
 from arcloop.settings import Settings
-from arcloop.store import jobs, runs, versions
-from arcloop.store.database import Database, StoreError, now
-from arcloop.store.records import Job, JobState
+from arcloop_projects.folders import project_folder
+from arcloop_projects.store import jobs
+from arcloop_projects.store.database import Database, StoreError, now
+from arcloop_projects.store.records import Job, JobState
 
 log = logging.getLogger(__name__)
 
 
 class LeaseLost(ArcloopError):
     """Another worker may have the job by now, or its run was cancelled, so this one must publish nothing."""
-
-
-def project_folder(settings: Settings, project: int) -> Path:
-    """Where a project's versions and work folders lie, by the project's key."""
-    return settings.models / f"project-{project}"
-
-
-def sweep(database: Database, settings: Settings, project: int) -> None:
-    """Remove the project's folders that belong neither to a kept version nor to a run that is under way."""
-    root = project_folder(settings, project)
-    found = list(root.iterdir()) if root.is_dir() else []
-    with database.read() as db:
-        kept = {settings.models / version.folder for version in versions.all_versions(db, project) if version.folder}
-        active = [run.id for run in runs.active_runs(db, project)]
-    for folder in found:
-        in_use = any(folder.name == f"work-{run}" or f"run-{run}-" in folder.name for run in active)
-        if folder not in kept and not in_use:
-            shutil.rmtree(folder, ignore_errors=True)
 
 
 @dataclass

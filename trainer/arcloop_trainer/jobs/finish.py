@@ -8,18 +8,19 @@ from sqlalchemy import Connection
 
 from arcloop.document import Document
 from arcloop.neural.folder import load_model, save_model
-from arcloop.store import corrections, projects, runs, versions
-from arcloop.store.records import Run, RunState, Track
 from arcloop_labelstudio.config.reader import read_config
-from arcloop_trainer.jobs.context import JobContext, sweep
+from arcloop_projects.folders import sweep
+from arcloop_projects.store import corrections, projects, runs, versions
+from arcloop_projects.store.records import Run, RunState, Track
+from arcloop_projects.suggesting.choice import served
+from arcloop_trainer.jobs.context import JobContext
 from arcloop_trainer.jobs.prepare import read_work
-from arcloop_trainer.learning.examination import Examination, examine
-from arcloop_trainer.learning.gate import Verdict
-from arcloop_trainer.learning.held_out import seen_by
-from arcloop_trainer.learning.incumbent import Incumbent
-from arcloop_trainer.learning.material import Material
-from arcloop_trainer.learning.withholding import floors_for
-from arcloop_trainer.suggesting.choice import served
+from arcloop_trainer.retraining.examination import Examination, examine
+from arcloop_trainer.retraining.gate import Verdict
+from arcloop_trainer.retraining.held_out import seen_by
+from arcloop_trainer.retraining.incumbent import Incumbent
+from arcloop_trainer.retraining.material import Material
+from arcloop_trainer.retraining.withholding import floors_for
 from arcloop_trainer.training.members import gather
 from arcloop_trainer.training.plan import Plan
 

@@ -6,15 +6,15 @@ from itertools import accumulate
 
 from arcloop.document import Document
 from arcloop.models.manifest import read_manifest
-from arcloop.store import projects
 from arcloop_labelstudio.config.reader import read_config
+from arcloop_projects.store import projects
+from arcloop_projects.suggesting.choice import served
+from arcloop_projects.suggesting.suggester import Suggester
 from arcloop_trainer.jobs.context import JobContext
 from arcloop_trainer.jobs.prepare import ENCODER, read_work
-from arcloop_trainer.learning.incumbent import Incumbent
-from arcloop_trainer.learning.material import Material
-from arcloop_trainer.learning.rehearsal import labelled
-from arcloop_trainer.suggesting.choice import served
-from arcloop_trainer.suggesting.suggester import Suggester
+from arcloop_trainer.retraining.incumbent import Incumbent
+from arcloop_trainer.retraining.material import Material
+from arcloop_trainer.retraining.rehearsal import labelled
 from arcloop_trainer.training.fit import Step
 from arcloop_trainer.training.members import train_member
 from arcloop_trainer.training.plan import Plan

@@ -11,26 +11,27 @@ from sqlalchemy import Connection
 
 from arcloop.document import Document
 from arcloop.errors import ArcloopError
-from arcloop.files import new_file
 from arcloop.models.lineage import Lineage
 from arcloop.models.manifest import read_manifest
 from arcloop.scoring.calibration import UNPROVEN
-from arcloop.store import jobs, projects, queries, runs, splits
-from arcloop.store.records import JobKind, Project, Run, RunState, Track
-from arcloop.words import text_digest
+from arcloop.system.files import new_file
+from arcloop.text.words import text_digest
 from arcloop_labelstudio.client import studio_of
-from arcloop_labelstudio.config.project import config_of
 from arcloop_labelstudio.config.reader import LabelConfig, read_config
-from arcloop_labelstudio.corpora.export_file import read_any
+from arcloop_labelstudio.files.export_file import read_any
 from arcloop_labelstudio.reading import labels_in
-from arcloop_labelstudio.sync import try_sync
-from arcloop_trainer.jobs.context import JobContext, sweep
-from arcloop_trainer.learning.held_out import assign_sides, seen_by
-from arcloop_trainer.learning.material import Material, read_lessons, read_unlabelled, restricted
-from arcloop_trainer.learning.recipes import choose_recipe, pretraining_pays, trial_is_due
-from arcloop_trainer.suggesting.choice import Served, replace_damaged, served
-from arcloop_trainer.suggesting.evidence import Lesson
-from arcloop_trainer.suggesting.suggester import respelled
+from arcloop_projects.config import config_of
+from arcloop_projects.folders import sweep
+from arcloop_projects.intake.sync import try_sync
+from arcloop_projects.memory.evidence import Lesson
+from arcloop_projects.store import jobs, projects, queries, runs, splits
+from arcloop_projects.store.records import JobKind, Project, Run, RunState, Track
+from arcloop_projects.suggesting.choice import Served, replace_damaged, served
+from arcloop_projects.suggesting.suggester import respelled
+from arcloop_trainer.jobs.context import JobContext
+from arcloop_trainer.retraining.held_out import assign_sides, seen_by
+from arcloop_trainer.retraining.material import Material, read_lessons, read_unlabelled, restricted
+from arcloop_trainer.retraining.recipes import choose_recipe, pretraining_pays, trial_is_due
 from arcloop_trainer.training.plan import Plan, make_plan
 
 log = logging.getLogger(__name__)

@@ -1,6 +1,6 @@
 """A job of a project's first run: read its own texts, annotated or not, to give the members a start."""
 
-from arcloop.words import count_words
+from arcloop.text.words import count_words
 from arcloop_trainer.jobs.context import JobContext
 from arcloop_trainer.jobs.prepare import ENCODER, add_members, read_work
 from arcloop_trainer.training.fit import Step

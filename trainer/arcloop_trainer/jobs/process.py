@@ -12,11 +12,11 @@ import queue
 import time
 from contextlib import suppress
 
-from arcloop.processes import log_to_stderr, when_parent_ends
 from arcloop.settings import load_settings
-from arcloop.store import jobs
-from arcloop.store.database import Database, StoreError
-from arcloop.store.records import JobKind, JobState
+from arcloop.system.processes import log_to_stderr, when_parent_ends
+from arcloop_projects.store import jobs
+from arcloop_projects.store.database import Database, StoreError
+from arcloop_projects.store.records import JobKind, JobState
 from arcloop_trainer.jobs.context import JobContext
 from arcloop_trainer.jobs.steps import work_of
 

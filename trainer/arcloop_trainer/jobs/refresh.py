@@ -10,14 +10,15 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
-from arcloop.store import corrections, projects, queries, shown
-from arcloop.store.records import Project, TaskRecord
 from arcloop_labelstudio.client import LabelStudio, LabelStudioError
-from arcloop_labelstudio.predictions import Pusher, digest_of, show_version
+from arcloop_labelstudio.records import TaskRecord
+from arcloop_projects.store import corrections, projects, queries, shown
+from arcloop_projects.store.records import Project
+from arcloop_projects.suggesting.choice import TRAINED, UNTRAINED
+from arcloop_projects.suggesting.predictions import Pusher, digest_of, show_version
+from arcloop_projects.suggesting.ranking import Ranking
+from arcloop_projects.suggesting.tasks import TaskSuggester, TaskSuggestion
 from arcloop_trainer.jobs.context import JobContext
-from arcloop_trainer.suggesting.choice import TRAINED, UNTRAINED
-from arcloop_trainer.suggesting.ranking import Ranking
-from arcloop_trainer.suggesting.tasks import TaskSuggester, TaskSuggestion
 
 FRONT = 500  # tasks
 TOP_UP, POOL, POOL_CHARACTERS = 100, 500, 1_000_000  # the most useful hundred of a pool join at a time

@@ -11,17 +11,8 @@ If the version is served, the backend then pushes its suggestions to Label Studi
 from collections.abc import Callable, Sequence
 from importlib import import_module
 
-from arcloop.store.records import Job, JobKind, JobState
+from arcloop_projects.store.records import Job, JobKind, JobState
 from arcloop_trainer.jobs.context import JobContext
-
-_TITLES = {
-    JobKind.PREPARE: "Reading the corrections",
-    JobKind.PRETRAIN: "Reading the project's texts",
-    JobKind.MEMBER: "Training member {}",
-    JobKind.FINISH: "Comparing with the serving model",
-    JobKind.REFRESH: "Refreshing suggestions",
-    JobKind.AUDIT: "Auditing",
-}
 
 
 def next_step(jobs: Sequence[Job]) -> JobKind | None:
@@ -35,8 +26,3 @@ def work_of(kind: JobKind) -> Callable[[JobContext], None]:
     """A worker's function for a job. It is imported only now, since most jobs need torch, which takes seconds."""
     work: Callable[[JobContext], None] = import_module(f"arcloop_trainer.jobs.{kind}").work
     return work
-
-
-def title_of(job: Job) -> str:
-    """The job as `status` and the dashboard name it."""
-    return _TITLES[job.kind].format(job.member + 1)

@@ -12,11 +12,11 @@ from safetensors import SafetensorError
 from torch import Tensor, nn
 
 from arcloop.errors import ModelError
-from arcloop.files import new_file
 from arcloop.neural.devices import device_errors, is_out_of_memory, mixed_precision, without_denormals
 from arcloop.neural.member import Epochs, Example
 from arcloop.neural.weights import read_tensors, write_tensors
-from arcloop.words import batches_by_length
+from arcloop.system.files import new_file
+from arcloop.text.words import batches_by_length
 from arcloop_trainer.training.recipe import Schedule
 
 _OUTPUT_LAYERS = ("emit.", "crfs.", "pairs.output.", "pairs.kinds.", "qualifier.", "classify.")

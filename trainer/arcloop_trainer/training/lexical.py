@@ -13,7 +13,7 @@ from arcloop.document import Document
 from arcloop.neural.encoders.light import LightEncoder, feature_rows
 from arcloop.neural.folder import assemble
 from arcloop.neural.member import Member
-from arcloop.words import split_words
+from arcloop.text.words import split_words
 
 _MIN_LETTERS = 4  # shorter words, such as "de", belong to every text
 _MAX_ROUNDS, _STEPS_PER_ROUND, _BATCH = 40, 3, 64

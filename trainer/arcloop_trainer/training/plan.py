@@ -13,7 +13,7 @@ from arcloop.formats.jsonl import from_record, to_record
 from arcloop.models.config import LIGHT, MemberSpec, Schema
 from arcloop.models.lineage import Lineage, read_lineage
 from arcloop.models.manifest import Decoding, read_manifest
-from arcloop.words import count_words
+from arcloop.text.words import count_words
 from arcloop_trainer.training.recipe import Recipe, Schedule
 
 LIGHT_ENCODER_FILE = "light-encoder.json"

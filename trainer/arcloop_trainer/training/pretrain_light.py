@@ -11,14 +11,14 @@ from torch import Tensor, nn
 
 from arcloop.document import Document
 from arcloop.errors import ModelError
-from arcloop.files import new_folder
 from arcloop.models.config import NetworkConfig, names_can_collapse
 from arcloop.neural.batches import Rows, upload
 from arcloop.neural.devices import choose_device
 from arcloop.neural.encoders.light import LightEncoder, feature_rows, fold, stable_hash
 from arcloop.neural.folder import WEIGHTS
 from arcloop.neural.weights import write_tensors
-from arcloop.words import split_words
+from arcloop.system.files import new_folder
+from arcloop.text.words import split_words
 from arcloop_trainer.training.fit import Step, fit
 from arcloop_trainer.training.plan import LIGHT_ENCODER_FILE
 from arcloop_trainer.training.recipe import Schedule

@@ -15,12 +15,12 @@ from torch import Tensor, nn
 from torch.nn.attention import sdpa_kernel
 
 from arcloop.errors import ModelError
-from arcloop.files import new_folder
 from arcloop.models.config import Config
 from arcloop.neural.batches import upload
 from arcloop.neural.devices import choose_device
 from arcloop.neural.encoders.transformer import ATTENTION, Subwords, load_pretrained, window_size
-from arcloop.words import split_words
+from arcloop.system.files import new_folder
+from arcloop.text.words import split_words
 from arcloop_trainer.training.fit import Step, fit
 from arcloop_trainer.training.recipe import Schedule
 

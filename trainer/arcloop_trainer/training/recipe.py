@@ -11,9 +11,9 @@ from pydantic import Field, ValidationError
 from arcloop.document import Document
 from arcloop.errors import FormatError
 from arcloop.formats.sources.text import decode
-from arcloop.json_input import first_fault
 from arcloop.models.config import LIGHT, Config, MemberSpec, NetworkConfig, Schema
 from arcloop.models.manifest import Decoding
+from arcloop.system.json_input import first_fault
 
 BUILT_IN = Path(__file__).with_name("recipes")
 

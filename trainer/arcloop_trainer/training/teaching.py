@@ -11,7 +11,6 @@ from pathlib import Path
 
 from arcloop.document import Document
 from arcloop.errors import FormatError, ModelError
-from arcloop.files import new_file
 from arcloop.formats.jsonl import from_record, to_record
 from arcloop.models.config import Schema
 from arcloop.models.lineage import Lineage, read_lineage
@@ -19,7 +18,8 @@ from arcloop.models.manifest import Manifest, read_manifest
 from arcloop.neural.folder import assemble, load_model
 from arcloop.neural.joint.swapping import Swapper
 from arcloop.neural.model import Model
-from arcloop.words import text_digest
+from arcloop.system.files import new_file
+from arcloop.text.words import text_digest
 
 _SHARD = 600_000  # characters that are labelled and kept at a time
 _SWAP_SHARE = 0.4

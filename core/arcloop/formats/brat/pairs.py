@@ -8,7 +8,7 @@ from arcloop.formats.brat.folder import METADATA_KEY
 from arcloop.formats.entry import Entry
 from arcloop.formats.sources.source import Source
 from arcloop.formats.sources.text import BOM, decode
-from arcloop.json_input import parse_json
+from arcloop.system.json_input import parse_json
 
 
 def _content(source: Source) -> str:

@@ -15,7 +15,7 @@ from arcloop.formats.entry import Entry
 from arcloop.formats.sources import limits
 from arcloop.formats.sources.source import Source
 from arcloop.formats.tag_schemes import OUTSIDE, mentions_of, read_tags
-from arcloop.words import Words
+from arcloop.text.words import Words
 
 SENTENCES_PER_DOCUMENT = 20  # where the file marks no documents
 _MAX_SENTENCES = 200  # under a lone -DOCSTART-, as Label Studio writes one for a whole project

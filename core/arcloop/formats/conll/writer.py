@@ -9,7 +9,7 @@ from arcloop.formats.conll.rows import DOCSTART
 from arcloop.formats.entry import Parsed
 from arcloop.formats.options import WriteOptions
 from arcloop.formats.tag_schemes import chunks_of, mentions_of, read_tags, write_tags
-from arcloop.words import sentence_starts, split_words
+from arcloop.text.words import sentence_starts, split_words
 
 
 def write_conll(items: Iterable[Parsed], path: Path, options: WriteOptions) -> None:

@@ -14,7 +14,7 @@ from arcloop.formats.records.other_tools import holds_annotations, read_annotati
 from arcloop.formats.sources.source import Source
 from arcloop.formats.sources.text import decode
 from arcloop.formats.tables import columns
-from arcloop.json_input import parse_items, parse_json
+from arcloop.system.json_input import parse_items, parse_json
 
 _OWN_KEYS = ("mentions", "relations", "brat")
 _NEVER_TEXT = ("name", "id", "brat", "answer", "_view_id", "_annotator_id", "_session_id")

@@ -65,7 +65,7 @@ class AdapterEncoder(Encoder):
 
     def _apply(self, fn: Callable[[Tensor], Tensor], recurse: bool = True) -> Self:
         self._networks, self._kept = {}, {}
-        return super()._apply(fn, recurse)  # type: ignore[no-any-return]
+        return super()._apply(fn, recurse)  # type: ignore[no-any-return, no-untyped-call]
 
     def save_files(self, folder: Path) -> None:
         """Write which encoder the adapter belongs to."""

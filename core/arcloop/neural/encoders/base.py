@@ -6,7 +6,7 @@ from pathlib import Path
 import torch
 from torch import Tensor, nn
 
-from arcloop.words import batches_by_length, windows
+from arcloop.text.words import batches_by_length, windows
 
 
 class Encoder(nn.Module):

@@ -15,7 +15,7 @@ from torch.nn.attention import SDPBackend, sdpa_kernel
 from arcloop.errors import EncoderUnavailable, ModelError
 from arcloop.neural.batches import Ranges, upload
 from arcloop.neural.encoders.base import Encoder, read_in_windows
-from arcloop.words import NAME_MIDDLE
+from arcloop.text.words import NAME_MIDDLE
 
 # Read when transformers first builds a network. Without the first, training on CUDA fetches kernels from the hub,
 # and fails offline. Without the second, an encoder with only .bin weights contacts a conversion service.

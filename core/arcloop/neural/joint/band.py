@@ -12,7 +12,7 @@ from torch import Tensor
 from arcloop.models.config import Schema
 from arcloop.neural.batches import Ranges, Rows
 from arcloop.neural.joint.pieces import N_LAYERS, PART, Piece
-from arcloop.words import sentence_starts
+from arcloop.text.words import sentence_starts
 
 N_CLUES, N_RANGES = 10, 5
 _MAX_BETWEEN = 24  # words

@@ -18,7 +18,7 @@ from arcloop.codes.scored import Coded, with_code
 from arcloop.document import Document
 from arcloop.models.config import Schema, code_parts
 from arcloop.neural.encoders.light import fold, stable_hash
-from arcloop.words import split_words
+from arcloop.text.words import split_words
 
 # These three are part of the format: stored weights mean nothing under other values.
 _N_ROWS = 16384  # into which features are hashed

@@ -10,9 +10,7 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from arcloop.assessment import Assessment, doubt
 from arcloop.document import Document, Mention, Relation
-from arcloop.lines import line_starts
 from arcloop.models.manifest import Decoding
 from arcloop.neural.batches import Rows, upload
 from arcloop.neural.crf import posteriors
@@ -30,7 +28,9 @@ from arcloop.neural.joint.pieces import (
 )
 from arcloop.neural.joint.qualifier import Subject, Subjects, qualified
 from arcloop.neural.model import Model
-from arcloop.words import Words, split_words
+from arcloop.predicting.assessment import Assessment, doubt
+from arcloop.text.lines import line_starts
+from arcloop.text.words import Words, split_words
 
 
 class _Guess(NamedTuple):

@@ -14,7 +14,7 @@ from arcloop.neural.joint.pieces import Layout, lay_out, whole_ranges
 from arcloop.neural.joint.qualifier import Subject, wanted_classes
 from arcloop.neural.joint.swapping import Swapper
 from arcloop.neural.member import cut_passages
-from arcloop.words import NAME_MIDDLE
+from arcloop.text.words import NAME_MIDDLE
 
 _WHOLE = 1200  # words in a passage, where arcs run between sentences
 _MAX_TAIL = 6  # words after the mention in a line of its own

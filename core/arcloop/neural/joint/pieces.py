@@ -16,7 +16,7 @@ from torch import Tensor
 from arcloop.document import Document, Mention
 from arcloop.models.config import Schema
 from arcloop.neural.crf import Posterior
-from arcloop.words import Words, split_words
+from arcloop.text.words import Words, split_words
 
 N_LAYERS = 2
 PART = 0  # mention labels are numbered from 1

@@ -18,7 +18,7 @@ from arcloop.neural.batches import Ranges, upload
 from arcloop.neural.encoders.base import Encoder
 from arcloop.neural.member import Epochs, Member
 from arcloop.neural.papers.tagger import SentenceTagger
-from arcloop.words import Words, batches_by_length, merge_words, sentence_starts, split_words
+from arcloop.text.words import Words, batches_by_length, merge_words, sentence_starts, split_words
 
 
 def split_with_long_token(text: str, length: int) -> Words:

@@ -5,7 +5,6 @@ from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import replace
 
-from arcloop.assessment import Assessment, doubt
 from arcloop.document import Document
 from arcloop.models.manifest import Decoding
 from arcloop.neural.member import Member
@@ -13,6 +12,7 @@ from arcloop.neural.model import Model
 from arcloop.neural.papers.dutt import BioMember, PairMember
 from arcloop.neural.papers.sieves import SIEVES, sift
 from arcloop.neural.papers.tagger import SentenceTagger
+from arcloop.predicting.assessment import Assessment, doubt
 from arcloop.scoring.metrics import Item
 from arcloop.scoring.voting import majority, shares
 

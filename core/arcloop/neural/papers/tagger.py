@@ -15,7 +15,7 @@ from arcloop.neural.batches import Rows, upload
 from arcloop.neural.crf import SentenceCrf, posteriors
 from arcloop.neural.encoders.base import Encoder
 from arcloop.neural.member import Epochs, Member, cut_passages
-from arcloop.words import Words, batches_by_length, sentence_starts, split_words
+from arcloop.text.words import Words, batches_by_length, sentence_starts, split_words
 
 
 @dataclass(frozen=True)

@@ -1,0 +1,1 @@
+"""Files, JSON, processes and the clock."""

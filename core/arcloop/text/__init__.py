@@ -1,0 +1,1 @@
+"""Words, lines and places in a text."""

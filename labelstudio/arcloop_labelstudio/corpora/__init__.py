@@ -1,1 +1,0 @@
-"""Importing a corpus into a project, and exporting a project's gold."""

@@ -1,0 +1,1 @@
+"""Label Studio's own JSON files, as one more format."""

@@ -1,0 +1,1 @@
+"""What Arcloop keeps of each Label Studio project, and does with it short of training."""

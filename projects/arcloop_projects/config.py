@@ -1,0 +1,30 @@
+"""A stored project's labelling config, with the codes of its terminology."""
+
+from dataclasses import replace
+from functools import lru_cache
+from pathlib import Path
+
+from arcloop.codes.codebook import Codebook, codebook_for
+from arcloop.codes.reader import read_terminology
+from arcloop.codes.terminology import Terminology
+from arcloop.settings import Settings
+from arcloop_labelstudio.config.reader import LabelConfig, read_config
+from arcloop_projects.store.records import Project
+
+
+@lru_cache(maxsize=8)
+def _codebook(terminology: Terminology) -> Codebook:
+    return codebook_for(None, terminology)
+
+
+def with_terminology(config: LabelConfig, path: str | None) -> LabelConfig:
+    """The config, naming and checking codes by this file. A missing file must not stop an export."""
+    if not path or not config.code_tag or not Path(path).is_file():
+        return config
+    return replace(config, codebook=_codebook(read_terminology(Path(path))))
+
+
+def config_of(project: Project, settings: Settings | None = None) -> LabelConfig:
+    """Without `settings`, only a terminology that was set on the project itself is used."""
+    path = settings.for_project(project.settings).terminology if settings else project.settings.get("terminology")
+    return with_terminology(read_config(project.label_config), path)

@@ -1,0 +1,1 @@
+"""Corpora into a project, and its gold out."""

@@ -1,0 +1,108 @@
+"""The datasheet of an export: what it holds, who made it, and how far they agree."""
+
+import re
+from collections import Counter
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import Any
+
+from arcloop.attributes import single_values
+from arcloop.document import CODE
+from arcloop.text.words import count_words
+from arcloop_labelstudio.gold import GoldTask
+
+_NO_MODEL = "none recorded"
+
+
+@dataclass
+class Datasheet:
+    """Counts are added a task at a time. The sheet quotes no document."""
+
+    n_documents: int = 0
+    n_words: int = 0
+    n_empty: int = 0
+    parts: Counter[str] = field(default_factory=Counter)
+    mentions: Counter[str] = field(default_factory=Counter)
+    arcs: Counter[str] = field(default_factory=Counter)
+    attributes: Counter[str] = field(default_factory=Counter)
+    codes: Counter[str] = field(default_factory=Counter)
+    annotators: Counter[str] = field(default_factory=Counter)
+    rules: Counter[str] = field(default_factory=Counter)
+    models: Counter[str] = field(default_factory=Counter)
+    names: dict[str, str] = field(default_factory=dict)  # by user number, if the export was asked to give them
+
+    def add(self, task: GoldTask, part: str) -> None:
+        """Count one task's gold document. `part` is train, dev, test or empty."""
+        document = task.document
+        self.n_documents += 1
+        self.n_words += count_words(document.text)
+        self.n_empty += not document.mentions
+        self.parts.update([part] if part else [])
+        self.mentions.update(mention.label for mention in document.mentions)
+        self.arcs.update(arc.label for arc in document.relations)
+        for name, value in (pair for mention in document.mentions for pair in single_values(mention)):
+            if name == CODE:
+                self.codes[value] += 1
+            else:
+                self.attributes[f"{name}: {value}"] += 1
+        self.annotators.update(str(reading.annotation.annotator) for reading in task.readings)
+        self.rules[task.rule if len(task.readings) > 1 else "one annotator"] += 1
+        readings = task.readings if task.verdict else task.used  # a verdict is made of what the annotators submitted
+        self.models.update({(r.annotation.suggestion or {}).get("model_version") or _NO_MODEL for r in readings})
+
+    def markdown(
+        self, title: str, agreement: Mapping[str, Any], columns: Sequence[str], n_left_out: int, n_warnings: int
+    ) -> str:
+        """`agreement` is as `arcloop agreement` gives it, and `n_left_out` counts the unreviewed tasks."""
+        lines = [
+            f"# Datasheet: {_inert(title)}",
+            "",
+            f"{self.n_documents:,} document(s) of {self.n_words:,} words in all; {self.n_empty:,} have no mention.",
+            f"{n_left_out:,} task(s) that nobody has reviewed are left out. "
+            f"The manifest lists {n_warnings:,} warning(s).",
+            f"Columns carried beside the texts: {_inert(', '.join(columns)) or 'none'}.",
+            *_counts("Split", ("Part", "Documents"), self.parts),
+            *_counts("Mentions", ("Label", "Mentions"), self.mentions),
+            *(
+                ["", f"Mentions with a code: {self.codes.total():,}. Different codes: {len(self.codes):,}."]
+                if self.codes
+                else []
+            ),
+            *_counts("Arcs", ("Label", "Arcs"), self.arcs),
+            *_counts("Attributes", ("Value", "Mentions"), self.attributes),
+            *_counts("Annotators", ("User number in Label Studio", "Documents"), self.annotators),
+            *(["", *_table(("User number", "Name"), self.names.items())] if self.names else []),
+            *_counts("How each document's gold was chosen", ("Rule", "Documents"), self.rules),
+            *_agreement(agreement["pairs"]),
+            *_counts("Suggestions", ("Model that the annotator started from", "Documents"), self.models),
+        ]
+        if set(self.models) - {_NO_MODEL}:
+            lines += ["", "People tend to keep what they are shown, so this corpus will flatter these models."]
+        return "\n".join(lines) + "\n"
+
+
+def _inert(text: str) -> str:
+    """Users' labels and titles, kept from being read as Markdown or HTML."""
+    return re.sub(r"([\\|<>\[\]*`])", r"\\\1", " ".join(text.split()))
+
+
+def _table(header: Sequence[str], rows: Iterable[Sequence[str]]) -> Iterator[str]:
+    yield f"| {' | '.join(header)} |"
+    yield "|---" * len(header) + "|"
+    yield from (f"| {' | '.join(map(_inert, row))} |" for row in rows)
+
+
+def _counts(title: str, header: Sequence[str], counts: Counter[str]) -> list[str]:
+    rows = [(name, f"{count:,}") for name, count in sorted(counts.items(), key=lambda pair: (-pair[1], pair[0]))]
+    return ["", f"## {title}", "", *_table(header, rows)] if rows else []
+
+
+def _agreement(pairs: Sequence[Mapping[str, Any]]) -> list[str]:
+    def f1(pair: Mapping[str, Any], kind: str) -> str:
+        return "-" if pair[kind]["overall"] is None else f"{pair[kind]['overall']:.3f}"
+
+    rows = [
+        (" and ".join(p["annotators"]), f"{p['documents']:,}", f1(p, "mentions"), f1(p, "relations")) for p in pairs
+    ]
+    header = ("Annotators", "Documents in common", "F1 of mentions", "F1 of arcs")
+    return ["", "## Agreement", "", *(_table(header, rows) if rows else ["No document has two annotators."])]

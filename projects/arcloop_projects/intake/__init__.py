@@ -1,0 +1,1 @@
+"""The way of tasks and annotations from Label Studio into the store."""

@@ -1,0 +1,1 @@
+"""Corrected phrases that take effect before any model has learnt them."""

@@ -1,0 +1,86 @@
+"""Giving `double_share` of the tasks to two annotators.
+
+Label Studio's own setting for this draws all tasks again at each import, so each task's `overlap` is set instead.
+A project's `doubling` records the `share`, the `n_tasks` and the `last_task` of the latest finished draw. While
+another is unfinished, it also has the highest share that was `begun`, and any `error`.
+"""
+
+import hashlib
+from collections.abc import Sequence
+from dataclasses import replace
+
+from arcloop.errors import ArcloopError
+from arcloop.settings import Settings
+from arcloop_labelstudio import payloads
+from arcloop_labelstudio.client import LabelStudio, LabelStudioError
+from arcloop_projects.intake.sync import is_same_project
+from arcloop_projects.store import corrections, projects, queries
+from arcloop_projects.store.database import Database
+from arcloop_projects.store.queries import Demand
+from arcloop_projects.store.records import Project
+
+_SLICE = 200  # tasks changed in one go; then the settings are looked at again
+
+
+def _share(settings: Settings, project: Project) -> float:
+    return settings.for_project(project.settings).double_share
+
+
+def is_due(settings: Settings, project: Project) -> bool:
+    """Whether the share or the number of tasks has changed since the last draw, or that is unfinished."""
+    done, share = project.doubling or {}, _share(settings, project)
+    if project.archived or project.gone or not project.synced:
+        return False
+    return "begun" in done or share != done.get("share", 0) or bool(share and project.n_tasks != done["n_tasks"])
+
+
+def _lot(task: Demand) -> bytes:
+    return hashlib.sha256(f"double/{task.id}".encode()).digest()
+
+
+def changes(tasks: Sequence[Demand], share: float, earlier_share: float, last_task: int) -> list[tuple[Demand, int]]:
+    """The tasks whose overlap must change, with their new overlaps. Nothing is taken back unless the share fell.
+
+    Untouched tasks are chosen before annotated ones. While the share stays, those that came after `last_task` are
+    chosen before all, so an import leaves the earlier tasks as they are.
+    """
+    lacking = int(share * len(tasks) + 0.5) - sum(task.overlap > 1 or task.n_annotators > 1 for task in tasks)
+    if lacking > 0:
+        old = last_task if share == earlier_share else -1
+        single = [task for task in tasks if task.overlap == 1 and task.n_annotators < 2]
+        return [(t, 2) for t in sorted(single, key=lambda t: (t.id <= old, t.n_annotators, _lot(t)))[:lacking]]
+    spare = [task for task in tasks if task.overlap == 2 and task.n_annotators < 2 and share < earlier_share]
+    return [(task, 1) for task in sorted(spare, key=lambda task: (task.n_annotators, _lot(task)))[:-lacking]]
+
+
+def _set_overlap(database: Database, studio: LabelStudio, key: int, task: Demand, overlap: int) -> None:
+    change = {"overlap": overlap, "is_labeled": task.n_annotators >= overlap}
+    updated = payloads.checked(payloads.Task, studio.call("PATCH", f"/api/tasks/{task.id}/", change)).record().updated
+    with database.write() as db:
+        stored = queries.live_tasks(db, key, [task.id])
+        corrections.put_tasks(db, key, [replace(t, overlap=overlap, updated=max(updated, t.updated)) for t in stored])
+
+
+def draw(database: Database, studio: LabelStudio, settings: Settings, project: Project) -> bool:
+    """Do a slice of the draw. False if it failed; `status` then gives the cause."""
+    done = {"share": 0, "n_tasks": 0, "last_task": -1} | (project.doubling or {})
+    done.pop("error", None)
+    share = _share(settings, project)
+    with database.read() as db:
+        tasks = queries.demands(db, project.key)
+    done["begun"] = max(share, done.get("begun", 0))
+    wanted = changes(tasks, share, done["begun"] if share < done["begun"] else done["share"], done["last_task"])
+    try:
+        if wanted and not is_same_project(studio, project):
+            raise LabelStudioError(f"Label Studio's project {project.number} is another one now.")
+        if wanted and studio.project(project.number).get("maximum_annotations", 1) > 1:
+            raise LabelStudioError("The project has an overlap of its own there. Set its maximum_annotations to 1.")
+        for task, overlap in wanted[:_SLICE]:
+            _set_overlap(database, studio, project.key, task, overlap)
+        if len(wanted) <= _SLICE:
+            done = {"share": share, "n_tasks": len(tasks), "last_task": max((t.id for t in tasks), default=-1)}
+    except ArcloopError as error:
+        done["error"] = f"double_share is not carried out yet. {error}"
+    with database.write() as db:
+        projects.update(db, project.key, doubling=done)
+    return "error" not in done

@@ -1,0 +1,108 @@
+"""An audit's findings as a work list.
+
+A finding's id is a digest of its place and of what is annotated there. So it is the same in the next audit, where a
+dismissal still holds, and it stops matching as soon as someone changes that place, which is how a fix is noticed.
+"""
+
+import hashlib
+import json
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+from sqlalchemy import Connection
+
+from arcloop.document import Document, Mention, Span
+from arcloop.errors import ArcloopError
+from arcloop.settings import Settings
+from arcloop_labelstudio.gold import GoldTask
+from arcloop_projects.gold import iter_gold_tasks
+from arcloop_projects.review.concerns import link_to
+from arcloop_projects.review.excerpts import Mark, excerpt
+from arcloop_projects.store import audits, projects, queries
+from arcloop_projects.store.database import Database
+from arcloop_projects.store.records import Project
+
+Finding = dict[str, Any]  # as the store keeps it
+
+
+def _annotated_at(document: Document, spans: Sequence[Span]) -> list[object]:
+    if len(spans) == 1:
+        near = (mention for mention in document.mentions if Span(mention.start, mention.end).overlaps(spans[0]))
+        return [(mention.label, mention.fragments, sorted(mention.all_attributes.items())) for mention in near]
+    ends = {mention for mention in document.mentions if (mention.start, mention.end) in spans}
+    between = (arc for arc in document.relations if arc.source in ends and arc.target in ends)
+    return [sorted({m.fragments for m in ends}), *((arc.label, arc.source.fragments) for arc in between)]
+
+
+def _id_of(task: int, document: Document, spans: Sequence[Sequence[int]]) -> str:
+    places = sorted(Span(*span) for span in spans)
+    words = [document.text[start:end] for start, end in places]
+    content = json.dumps([task, places, words, _annotated_at(document, places)])
+    return hashlib.sha256(content.encode()).hexdigest()[:10]
+
+
+def placed(task: int, document: Document, kind: str, mentions: Sequence[Mention]) -> Finding:
+    """The keys that tie a finding to its task: `spans` has its mention, or an arc's source and target."""
+    spans = [[mention.start, mention.end] for mention in mentions[: 2 if kind.endswith("arc") else 1]]
+    return {"id": _id_of(task, document, spans), "task": task, "spans": spans}
+
+
+def _unless_fixed(finding: Finding, task: GoldTask | None, audited: float) -> Finding | None:
+    if task is None:
+        return None
+    if "id" in finding:
+        return finding if finding["id"] == _id_of(task.id, task.document, finding["spans"]) else None
+    # Release 0.1.0 gave no ids, so any later change to the task counts as a fix.
+    spans = [[finding["start"], finding["end"]]]
+    is_untouched = all(reading.annotation.updated <= audited for reading in task.used)
+    return {**finding, "id": _id_of(task.id, task.document, spans), "spans": spans} if is_untouched else None
+
+
+def close_fixed(database: Database, key: int) -> None:
+    """Take out the findings whose place has changed. It reads only the tasks that changed since the last time."""
+    with database.read() as db:
+        project, checked = projects.by_key(db, key), audits.checked_until(db, key)
+        if checked is None or checked >= project.revision or not (audit := audits.latest(db, key)):
+            return
+        changed = queries.changed_tasks(db, key, checked).keys() & {finding["task"] for finding in audit.findings}
+        tasks = {task.id: task for task in iter_gold_tasks(db, project, changed)} if changed else {}
+    remaining = (
+        _unless_fixed(finding, tasks.get(finding["task"]), audit.created) if finding["task"] in changed else finding
+        for finding in audit.findings
+    )
+    with database.write() as db:
+        audits.revise(db, key, audit, list(filter(None, remaining)), project.revision)
+
+
+def _in_context(finding: Finding, task: GoldTask) -> Finding:
+    spans = [Span(*span) for span in finding["spans"]]
+    marked = list(zip(spans, (Mark.CHOSEN, Mark.TARGET), strict=False))
+    return {**finding, "text": excerpt(task.document.text, spans, marked)}
+
+
+def work_list(
+    db: Connection, settings: Settings, project: Project, *, limit: int | None = None, skip: int = 0
+) -> dict[str, Any]:
+    """When the project was `audited`, how many findings are `open`, and up to `limit` of them, the likeliest first."""
+    if not (audit := audits.latest(db, project.key)):
+        return {"audited": None, "open": 0, "listed": []}
+    dismissed = audits.dismissed(db, project.key)
+    remaining = [finding for finding in audit.findings if "id" in finding and finding["id"] not in dismissed]
+    shown = remaining[skip:][:limit]
+    ids = {finding["task"] for finding in shown}
+    tasks: Mapping[int, GoldTask] = {task.id: task for task in iter_gold_tasks(db, project, ids)} if ids else {}
+    listed = [
+        _in_context(finding, tasks[finding["task"]]) | {"link": link_to(settings, project, finding["task"])}
+        for finding in shown
+        if finding["task"] in tasks
+    ]
+    return {"audited": audit.created, "open": len(remaining), "listed": listed}
+
+
+def dismiss(db: Connection, project: Project, ids: Sequence[str], *, undo: bool = False) -> None:
+    """Say that these findings are no mistakes, so that no audit lists them again; or take that back."""
+    audit = audits.latest(db, project.key)
+    known = audits.dismissed(db, project.key) | {finding.get("id") for finding in (audit.findings if audit else ())}
+    if unknown := [id_ for id_ in ids if id_ not in known]:
+        raise ArcloopError(f"Project {project.number} has no finding {unknown[0][:20]}. Was it fixed meanwhile?")
+    audits.set_dismissed(db, project.key, ids, dismissed=not undo)

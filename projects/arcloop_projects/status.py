@@ -1,0 +1,160 @@
+"""Where every project stands, for `arcloop status`, the dashboard and /metrics.
+
+The counts come from each project's ledger, so call `leading.counting.glance` first.
+"""
+
+from contextlib import suppress
+from typing import Any
+
+from sqlalchemy import Connection
+
+from arcloop.errors import ArcloopError, FormatError
+from arcloop.models.config import Thresholds
+from arcloop.settings import Settings
+from arcloop_labelstudio.config.reader import read_config
+from arcloop_projects.review.concerns import Concern, listing
+from arcloop_projects.review.counting import is_current
+from arcloop_projects.review.effort import time_saved
+from arcloop_projects.store import jobs, ledger, projects, queries, runs, versions
+from arcloop_projects.store.records import Job, JobKind, JobState, Project, RunState, Track
+from arcloop_projects.suggesting.choice import served
+
+_LISTED = 20  # tasks of each list; `arcloop checklist` has them all
+
+_TITLES = {
+    JobKind.PREPARE: "Reading the corrections",
+    JobKind.PRETRAIN: "Reading the project's texts",
+    JobKind.MEMBER: "Training member {}",
+    JobKind.FINISH: "Comparing with the serving model",
+    JobKind.REFRESH: "Refreshing suggestions",
+    JobKind.AUDIT: "Auditing",
+}
+
+
+def title_of(job: Job) -> str:
+    """The job as `status` and the dashboard name it."""
+    return _TITLES[job.kind].format(job.member + 1)
+
+
+def worker_status(db: Connection) -> list[dict[str, Any]]:
+    """The workers that are alive."""
+    return [{"name": worker.name, "queues": worker.queues, "cuda": worker.cuda} for worker in jobs.live_workers(db)]
+
+
+def _withheld(version: dict[str, Any], thresholds: Thresholds, project: Project) -> list[str]:
+    """The labels that the serving version does not show. A threshold of the user's own brings them back."""
+    labels: list[str] = version.get("withheld", [])
+    with suppress(FormatError):
+        arcs = set(read_config(project.label_config).relation_labels.values())
+        labels = [label for label in labels if not (thresholds.relation if label in arcs else thresholds.mention)]
+    return labels
+
+
+def _corrections(db: Connection, settings: Settings, project: Project) -> dict[str, Any]:
+    """While the ledger is `counting` a long backlog, only the first three are exact."""
+    kept = ledger.of(db, project.key)
+    current, totals = is_current(settings, project, kept), kept.totals
+    tasks, annotations = totals.get("tasks", {}), totals.get("annotations", {})
+    knows_new = current and kept.trained_revision == project.trained_revision
+    limits = dict.fromkeys((Concern.HASTY, Concern.UNFIT), _LISTED)
+    lists = {c: listing(db, settings, project, totals, c, limit=limits.get(c, 0)) for c in Concern}
+    if current:
+        scrambled = {item["task"] for item in listing(db, settings, project, totals, Concern.SCRAMBLED)["listed"]}
+    else:
+        scrambled = set(queries.doubted_annotations(db, project.key).values())
+    return {
+        "tasks": project.n_tasks,
+        "corrected": tasks.get("corrected", 0) if current else queries.count_gold_tasks(db, project.key),
+        "new_corrections": kept.n_new
+        if knows_new
+        else queries.count_changes(db, project.key, project.trained_revision),
+        "counting": not current,
+        **{name: tasks.get(name, 0) for name in ("finished", "half_done", "doubled", "settled")},
+        "annotations": annotations.get("submitted", 0),
+        "skipped": annotations.get("skipped", 0),
+        "unreviewed": annotations.get("unreviewed", 0),
+        "concerns": {concern.value: found["tasks"] for concern, found in lists.items()},
+        "hasty_tasks": lists[Concern.HASTY]["listed"],
+        "unfit_tasks": lists[Concern.UNFIT]["listed"],
+        "scrambled_tasks": sorted(scrambled),
+        "time_saved": time_saved(db, project.key, totals, settings.for_project(project.settings).blind_share),
+    }
+
+
+def reading_trouble(project: Project) -> str | None:
+    """Why Label Studio could not be read last time, and what to do."""
+    if project.gone:
+        return (
+            "The project was deleted in Label Studio. Its corrections are kept here: save them with `arcloop export "
+            "--out DIR`. Then put it away with `arcloop archive`, or remove it for good with `arcloop erase`."
+        )
+    if project.sync_error:
+        return (
+            f"The project could not be read again: {project.sync_error} The corrections that have come are safe, and "
+            "the backend keeps trying. `arcloop doctor` says what to mend."
+        )
+    return None
+
+
+def project_status(db: Connection, settings: Settings, project: Project) -> dict[str, Any]:
+    """One project's counts, runs, versions and errors, as `status --json` prints them."""
+    own_jobs, recent = jobs.find_jobs(db, project=project.key), runs.recent_runs(db, project.key)
+    ended = next((run for run in recent if run.ended and run.track == Track.MAIN), None)
+    failed_jobs = [job for job in own_jobs if job.state == JobState.FAILED and not project.gone]
+    errors = [f"Run {ended.id} failed: {ended.outcome}"] if ended and ended.state == RunState.FAILED else []
+    errors += [f"{title_of(job)} failed: {job.error}" for job in failed_jobs]
+    errors = [*filter(None, [reading_trouble(project), *errors, (project.doubling or {}).get("error")])]
+    try:
+        model_version = served(db, settings, project, read_config(project.label_config)).version
+    except ArcloopError as error:
+        model_version = None
+        errors.append(str(error))
+    known = [
+        {"number": v.number, "created": v.created, "promoted": v.promoted, "kept": bool(v.folder), **v.report}
+        for v in versions.all_versions(db, project.key)
+    ]
+    errors += [
+        f"Version {v['number']} is damaged, so an earlier one serves. {v['damaged']}"
+        + (f" Then serve it again with `arcloop rollback {v['number']}`." if v["kept"] else "")
+        for v in known
+        if v.get("damaged")
+        and not any(later["promoted"] for later in known[v["number"] :])
+        and v["number"] != project.serving
+    ]
+    serving = next((v for v in known if v["number"] == project.serving), {})
+    return {
+        "id": project.number,
+        "title": project.title,
+        **_corrections(db, settings, project),
+        "serving": project.serving,
+        "model_version": model_version,
+        "serving_f1": serving.get("scores", {}).get("f1"),
+        "withheld": _withheld(serving, settings.for_project(project.settings).thresholds, project),
+        "synced": project.synced,
+        "deleted_in_label_studio": project.gone,
+        "archived": project.archived,
+        "errors": [] if project.archived else errors,
+        "failing": bool(errors) and not project.archived,
+        "waiting_jobs": sum(job.state == JobState.WAITING for job in own_jobs),
+        "jobs": [
+            {
+                "name": title_of(job),
+                "kind": job.kind,
+                "state": job.state,
+                "progress": job.progress,
+            }
+            for job in own_jobs
+            if job.state in (JobState.WAITING, JobState.RUNNING)
+        ],
+        "runs": [{"id": run.id, "state": run.state, "reason": run.reason, "outcome": run.outcome} for run in recent],
+        "versions": known,
+        "replaced": [f"{old.number}.{old.created}" for old in projects.replaced(db, project)],
+    }
+
+
+def status(db: Connection, settings: Settings) -> dict[str, Any]:
+    """The workers, and every project."""
+    return {
+        "workers": worker_status(db),
+        "projects": [project_status(db, settings, project) for project in projects.all_projects(db)],
+    }

@@ -1,0 +1,158 @@
+"""Reading tasks and annotations. Those that were deleted or set aside are left out."""
+
+from collections import defaultdict
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, fields
+from typing import Any, NamedTuple
+
+import sqlalchemy as sa
+from sqlalchemy import Connection
+
+from arcloop_labelstudio.records import AnnotationRecord, TaskRecord
+from arcloop_projects.store.database import in_chunks
+from arcloop_projects.store.tables import LIVE, annotations, projects, tasks
+
+_TASK = [tasks.c[field.name] for field in fields(TaskRecord)]
+_ANNOTATION = [annotations.c[field.name] for field in fields(AnnotationRecord)]
+_OF_TASK = sa.and_(tasks.c.project == annotations.c.project, tasks.c.id == annotations.c.task)
+_OF_LIVE_TASK = sa.and_(_OF_TASK, tasks.c.state == LIVE)
+_IS_GOLD = sa.and_(~annotations.c.skipped, ~annotations.c.unreviewed)
+
+
+@dataclass(frozen=True, kw_only=True)
+class Place:
+    """A task's place in the annotators' queue."""
+
+    is_open: bool  # whether it needs another annotation
+    is_skipped: bool
+    versions: list[str]  # those whose predictions it was sent, the one pushed last at the end
+    # None unless it is at the front of the queue. Then the digest of its prediction in Label Studio, or "" if unknown.
+    pushed: str | None
+
+
+class Demand(NamedTuple):
+    """How many annotators a task needs, and how many have submitted it."""
+
+    id: int
+    overlap: int
+    n_annotators: int
+
+
+def _own(table: sa.Table, project: int) -> tuple[Any, Any]:
+    return table.c.project == project, table.c.state == LIVE
+
+
+def _among(db: Connection, query: Any, column: sa.Column[int], ids: Iterable[int] | None) -> Iterator[sa.RowMapping]:
+    for part in [query] if ids is None else (query.where(column.in_(chunk)) for chunk in in_chunks(ids)):
+        yield from db.execute(part).mappings()
+
+
+def _count_annotations(*, skipped: bool) -> Any:
+    own = (_OF_TASK, annotations.c.state == LIVE, annotations.c.skipped == skipped)
+    return sa.select(sa.func.count()).where(*own).scalar_subquery()
+
+
+def live_task_ids(db: Connection, project: int) -> set[int]:
+    """The ids of all of the project's tasks."""
+    return set(db.scalars(sa.select(tasks.c.id).where(*_own(tasks, project))))
+
+
+def live_tasks(db: Connection, project: int, ids: Iterable[int] | None = None) -> list[TaskRecord]:
+    """All tasks, or those with these ids, by id."""
+    rows = _among(db, sa.select(*_TASK).where(*_own(tasks, project)), tasks.c.id, ids)
+    return sorted((TaskRecord(**row) for row in rows), key=lambda task: task.id)
+
+
+def annotations_by_task(
+    db: Connection, project: int, task_ids: Iterable[int] | None = None
+) -> dict[int, list[AnnotationRecord]]:
+    """The annotations of all tasks, or of these. Skipped and unreviewed ones are among them."""
+    query = sa.select(*_ANNOTATION).join(tasks, _OF_LIVE_TASK).where(*_own(annotations, project))
+    found = defaultdict(list)
+    for row in _among(db, query, annotations.c.task, task_ids):
+        found[row["task"]].append(AnnotationRecord(**row))
+    return dict(found)
+
+
+def gold_task_ids(db: Connection, project: int) -> list[int]:
+    """The tasks that someone has reviewed, by id."""
+    query = sa.select(annotations.c.task).distinct().join(tasks, _OF_LIVE_TASK)
+    return list(db.scalars(query.where(*_own(annotations, project), _IS_GOLD).order_by(annotations.c.task)))
+
+
+def changed_tasks(db: Connection, project: int, since: int, limit: int | None = None) -> dict[int, int]:
+    """From each task whose annotations changed after a revision to the revision of that change, the latest first.
+
+    Deletions count, so a task here may have no annotation left, or be gone.
+    """
+    latest = sa.func.max(annotations.c.revision)
+    query = sa.select(annotations.c.task, latest).where(annotations.c.project == project)
+    query = query.where(annotations.c.revision > since).group_by(annotations.c.task)
+    return dict(db.execute(query.order_by(latest.desc(), annotations.c.task.desc()).limit(limit)).all())
+
+
+def waiting_task_ids(db: Connection, project: int) -> list[int]:
+    """The tasks that need another annotation and are not at the front of the queue, by id."""
+    query = sa.select(tasks.c.id).where(*_own(tasks, project), tasks.c.pushed.is_(None))
+    return list(db.scalars(query.where(_count_annotations(skipped=False) < tasks.c.overlap).order_by(tasks.c.id)))
+
+
+def places(db: Connection, project: int, ids: Iterable[int] | None = None) -> dict[int, Place]:
+    """The places of these tasks; by default of those at the front of the queue."""
+    is_open = (_count_annotations(skipped=False) < tasks.c.overlap).label("is_open")
+    is_skipped = (_count_annotations(skipped=True) > 0).label("is_skipped")
+    query = sa.select(tasks.c.id, tasks.c.suggested, tasks.c.pushed, is_open, is_skipped).where(*_own(tasks, project))
+    rows = _among(db, query.where(tasks.c.pushed.is_not(None)) if ids is None else query, tasks.c.id, ids)
+    return {
+        row["id"]: Place(
+            is_open=bool(row["is_open"]),
+            is_skipped=bool(row["is_skipped"]),
+            versions=row["suggested"],
+            pushed=row["pushed"],
+        )
+        for row in rows
+    }
+
+
+def demands(db: Connection, project: int) -> list[Demand]:
+    """Of all the project's tasks."""
+    submitted = (_OF_TASK, annotations.c.state == LIVE, ~annotations.c.skipped)
+    n_annotators = sa.select(sa.func.count(annotations.c.annotator.distinct())).where(*submitted).scalar_subquery()
+    query = sa.select(tasks.c.id, tasks.c.overlap, n_annotators).where(*_own(tasks, project))
+    return [Demand(*row) for row in db.execute(query)]
+
+
+def count_tasks(db: Connection, project: int) -> int:
+    """How many tasks the project has."""
+    return db.scalar(sa.select(projects.c.n_tasks).where(projects.c.key == project)) or 0
+
+
+def count_annotations(db: Connection, project: int) -> int:
+    """As Label Studio counts them: all but the skips."""
+    query = sa.select(sa.func.count()).select_from(annotations).join(tasks, _OF_LIVE_TASK)
+    return db.scalar(query.where(*_own(annotations, project), ~annotations.c.skipped)) or 0
+
+
+def count_gold_tasks(db: Connection, project: int) -> int:
+    """How many tasks someone has reviewed."""
+    query = sa.select(sa.func.count(annotations.c.task.distinct())).select_from(annotations).join(tasks, _OF_LIVE_TASK)
+    return db.scalar(query.where(*_own(annotations, project), _IS_GOLD)) or 0
+
+
+def count_changes(db: Connection, project: int, since: int) -> int:
+    """Corrections made, updated or deleted after a revision."""
+    changed = (annotations.c.project == project, annotations.c.revision > since)
+    return db.scalar(sa.select(sa.func.count()).where(*changed, _IS_GOLD, annotations.c.doubted.is_not(True))) or 0
+
+
+def doubted_annotations(db: Connection, project: int) -> dict[int, int]:
+    """From each annotation that a run has set aside as patternless to its task."""
+    query = sa.select(annotations.c.id, annotations.c.task).where(*_own(annotations, project), annotations.c.doubted)
+    return dict(db.execute(query.order_by(annotations.c.id)).all())
+
+
+def lacking_suggestions(db: Connection, project: int) -> list[tuple[int, int, int]]:
+    """(annotation, task, prediction) where we have no copy of the prediction that the annotator started from."""
+    query = sa.select(annotations.c.id, annotations.c.task, annotations.c.prediction)
+    lacking = (annotations.c.prediction.is_not(None), annotations.c.suggestion.is_(None))
+    return [tuple(row) for row in db.execute(query.where(*_own(annotations, project), _IS_GOLD, *lacking))]
