@@ -14,7 +14,7 @@ from sqlalchemy.exc import ArgumentError, DBAPIError
 
 from arcloop.errors import ArcloopError
 
-FORMAT_VERSION = "2"
+FORMAT_VERSION = "3"
 _WRITE_LOCK = 0x4172636C  # PostgreSQL's advisory locks are numbers
 
 
