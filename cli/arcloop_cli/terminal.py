@@ -14,7 +14,8 @@ from rich.progress import BarColumn, Progress, TaskProgressColumn, TextColumn, T
 from rich.table import Table
 from rich.text import Text
 
-from arcloop.errors import FormatError, Problem
+from arcloop.errors import FormatError
+from arcloop.problems.problem import Problem
 from arcloop.system.invocation import ThisProcess
 
 Item = TypeVar("Item")

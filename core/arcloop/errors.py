@@ -1,7 +1,5 @@
 """Errors that reach users as a message, without a traceback."""
 
-from dataclasses import dataclass
-
 
 class ArcloopError(Exception):
     """Says where, what and what next. It never quotes a document, so it is safe to log."""
@@ -17,18 +15,6 @@ class ModelError(ArcloopError):
 
 class EncoderUnavailable(ModelError):
     """A pretrained encoder cannot be downloaded or opened."""
-
-
-@dataclass(frozen=True)
-class Problem:
-    """Something wrong in the input that did not stop the work."""
-
-    place: str
-    cause: str
-    skipped: bool = False  # a whole document had to be left out
-
-    def __str__(self) -> str:
-        return f"{self.place}: {self.cause}"
 
 
 def describe(error: BaseException) -> str:

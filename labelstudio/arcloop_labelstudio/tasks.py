@@ -7,11 +7,12 @@ from typing import Any, Self
 
 from arcloop.codes.icdo import parse_morphology
 from arcloop.document import Document
-from arcloop.errors import FormatError, Problem
+from arcloop.errors import FormatError
 from arcloop.formats.brat.conf import read_annotation_conf
 from arcloop.formats.brat.reader import read_standoff
 from arcloop.formats.brat.writer import write_ann
 from arcloop.formats.entry import Entry
+from arcloop.problems.problem import Problem
 from arcloop_labelstudio.config.reader import FRAGMENT_LABEL, PART_ARC, LabelConfig
 from arcloop_labelstudio.config.writer import write_config
 from arcloop_labelstudio.results.faults import is_unfit

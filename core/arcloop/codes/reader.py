@@ -11,8 +11,9 @@ from pathlib import Path
 from arcloop.codes.icdo import parse_morphology, typed_morphology
 from arcloop.codes.spelling import fold
 from arcloop.codes.terminology import Terminology
-from arcloop.errors import FormatError, Problem
+from arcloop.errors import FormatError
 from arcloop.formats.tables.rows import Row, read_rows
+from arcloop.problems.untyped import untyped
 
 MAX_CODE_LENGTH, MAX_TERM_LENGTH = 64, 500
 _N_TITLE_ROWS = 20  # how far down a header is looked for
@@ -60,10 +61,10 @@ def _read(path: Path, _stamp: tuple[int, ...]) -> Terminology:
         if is_icdo and not parse_morphology(code):
             code = str(typed_morphology(code) or code)
         if fault := _fault(code, own):
-            problems.append(Problem(place, f"{fault}, so the row is left out."))
+            problems.append(untyped(place, f"{fault}, so the row is left out."))
             continue
         if row.fault:
-            problems.append(Problem(place, row.fault))
+            problems.append(untyped(place, row.fault))
         terms.setdefault(code, {}).update(dict.fromkeys(own))
         if label := _cell(row, columns.label):
             labels[code] = label
@@ -71,7 +72,7 @@ def _read(path: Path, _stamp: tuple[int, ...]) -> Terminology:
         first = f" {problems[0]}" if problems else ""
         raise FormatError(f"{path} is not a terminology: each row needs a code, then its name and any synonyms.{first}")
     problems += [
-        Problem(str(path), f"column {place + 1} holds notes or categories and not synonyms, so it is left out.")
+        untyped(str(path), f"column {place + 1} holds notes or categories and not synonyms, so it is left out.")
         for place in sorted(columns.notes)
     ]
     return Terminology({code: list(own) for code, own in terms.items()}, labels, problems)

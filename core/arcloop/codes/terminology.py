@@ -8,7 +8,7 @@ from arcloop.codes.icdo import METASTATIC, UNNAMED, broader_codes, parse_morphol
 from arcloop.codes.scored import TAUGHT, Coded
 from arcloop.codes.spelling import METASTASIS, is_grade, stems
 from arcloop.codes.terms import Match, TermIndex
-from arcloop.errors import Problem
+from arcloop.problems.problem import Problem
 
 # How often a term's code is right. The first is just below a taught phrase's score: a correction outranks the list.
 _IF_EXACT = TAUGHT - 0.01

@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from arcloop.document import Document
-from arcloop.errors import FormatError, Problem
+from arcloop.errors import FormatError
 from arcloop.formats.brat.folder import METADATA, METADATA_KEY
 from arcloop.formats.brat.pairs import read_metadata, read_pair
 from arcloop.formats.entry import Entry
@@ -18,6 +18,8 @@ from arcloop.formats.sources import limits
 from arcloop.formats.sources.files import STANDOFF_SUFFIXES, UNREADABLE, File, files_at, files_in_zip
 from arcloop.formats.sources.source import Source
 from arcloop.formats.sources.text import decode
+from arcloop.problems.problem import Problem
+from arcloop.problems.untyped import untyped
 
 _BRAT_SETTINGS = ("visual.conf", "tools.conf", "kb_shortcuts.conf")
 _ABOUT_CORPUS = re.compile(r"(?:readme|licen[cs]e|copying)(?:\.md)?")
@@ -99,7 +101,7 @@ def _is_storable(entry: Entry, problems: list[Problem]) -> bool:
         (entry.name + entry.text + (entry.ann or "")).encode()
     except UnicodeEncodeError:
         cause = "its name or text holds half of a surrogate pair, which UTF-8 cannot store."
-        problems.append(Problem(ascii(entry.place or entry.name), cause, skipped=True))
+        problems.append(untyped(ascii(entry.place or entry.name), cause, skipped=True))
         return False
     return True
 
@@ -133,7 +135,7 @@ class _Reader:
                     yield from self.of_file(source, depth)
             except FormatError as error:
                 place, _, cause = str(error).partition(": ")
-                self.report.problems.append(Problem(place, cause, skipped=True))
+                self.report.problems.append(untyped(place, cause, skipped=True))
             except UNREADABLE as error:
                 source.warn(
                     f"it cannot be read to its end ({getattr(error, 'strerror', None) or error}).", skipped=True

@@ -5,9 +5,9 @@ from dataclasses import dataclass, field, replace
 from typing import Any, NamedTuple
 
 from arcloop.document import Document
-from arcloop.errors import Problem
 from arcloop.formats.brat.reader import Standoff, read_standoff
 from arcloop.formats.brat.writer import write_ann
+from arcloop.problems.problem import Problem
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -5,7 +5,8 @@ from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
-from arcloop.errors import FormatError, Problem
+from arcloop.errors import FormatError
+from arcloop.problems.problem import Problem
 
 Progress = Callable[[float], None]  # is told the share of the work that is done
 

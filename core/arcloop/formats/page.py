@@ -7,10 +7,10 @@ from itertools import pairwise
 from pathlib import Path
 
 from arcloop.document import FLAG, Document, Mention
-from arcloop.errors import Problem
 from arcloop.formats.brat.conf import COLOURS
 from arcloop.formats.entry import Parsed
 from arcloop.formats.options import WriteOptions
+from arcloop.problems.untyped import untyped
 
 _STYLE = """
 body{font:16px/1.5 system-ui,sans-serif;color:#212529;max-width:62rem;margin:2rem auto;padding:0 1rem}
@@ -43,7 +43,7 @@ def write_page(items: Iterable[Parsed], path: Path, options: WriteOptions) -> No
         for number, item in enumerate(items, 1):
             if n_other := item.n_other_lines:
                 options.problems.append(
-                    Problem(item.entry.name, f"the page cannot show {n_other} line(s) of events or notes.")
+                    untyped(item.entry.name, f"the page cannot show {n_other} line(s) of events or notes.")
                 )
             for mention in item.document.mentions:
                 colours.setdefault(mention.label, len(colours) % len(COLOURS))

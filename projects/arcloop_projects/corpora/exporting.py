@@ -11,12 +11,14 @@ from typing import Any
 from sqlalchemy import Connection
 
 from arcloop.document import Document
-from arcloop.errors import FormatError, Problem
+from arcloop.errors import FormatError
 from arcloop.formats.brat.folder import BratFolder, write_folder
 from arcloop.formats.entry import Entry, Parsed
 from arcloop.formats.options import Columns, WriteOptions, column_key
 from arcloop.formats.output import new_output
 from arcloop.formats.tables.columns import name_from_id
+from arcloop.problems.problem import Problem
+from arcloop.problems.untyped import untyped
 from arcloop.settings import Settings
 from arcloop.text.words import text_digest
 from arcloop_labelstudio.client import task_link
@@ -161,7 +163,7 @@ class _Export:
             unwritten.discard(task.id)
             yield from self.versions_of(task, parts.get(text_digest(task.document.text), ""))
         cause = f"the task is annotated, but has no text in data.{self.config.field}."
-        self.exported.problems += [Problem(self.link(id_), cause, skipped=True) for id_ in sorted(unwritten)]
+        self.exported.problems += [untyped(self.link(id_), cause, skipped=True) for id_ in sorted(unwritten)]
         self.exported.n_documents = total - len(unwritten)
         self.exported.n_unreviewed = queries.count_tasks(db, project.key) - self.exported.n_documents
         self.exported.columns = self.columns.carried
@@ -188,7 +190,7 @@ class _Export:
             )
             # What is wrong with the original lines was reported when they were imported.
             yield entry.parsed([]), "/".join(filter(None, (owner, part))), self.listed[-1]
-        self.exported.problems += [Problem(f"{entry.name} ({self.link(task.id)})", warning) for warning in warnings]
+        self.exported.problems += [untyped(f"{entry.name} ({self.link(task.id)})", warning) for warning in warnings]
 
     def entry(self, task: GoldTask, document: Document, faults: Sequence[str]) -> tuple[Entry, list[Problem]]:
         """A document that is named by a column which is left out takes its task's number instead."""

@@ -7,9 +7,10 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from arcloop.document import Document
-from arcloop.errors import Problem
 from arcloop.formats.corpus import Corpus
 from arcloop.formats.entry import Entry
+from arcloop.problems.problem import Problem
+from arcloop.problems.untyped import untyped
 from arcloop_labelstudio.client import LabelStudio, LabelStudioError
 from arcloop_labelstudio.config.reader import LabelConfig, read_config
 from arcloop_labelstudio.files.staged import Staged
@@ -93,12 +94,12 @@ def _new_documents(
             imported.n_present += 1
             if entry.ann is not None and task.ann != digest(entry.ann):
                 cause = "it is in the project already, with other annotations, which are left as they are."
-                imported.problems.append(Problem(entry.name, cause))
+                imported.problems.append(untyped(entry.name, cause))
             continue
         if entry.is_name_derived:
             entry = present.with_free_name(entry)
         elif entry.name in present.names:
-            imported.problems.append(Problem(entry.name, "another text has this name already; both are kept."))
+            imported.problems.append(untyped(entry.name, "another text has this name already; both are kept."))
         present.names.add(entry.name)
         if copy := finder.add(entry.name, entry.text):
             imported.copies.append(copy)

@@ -1,16 +1,14 @@
 """Which unlabelled document is worth an annotator's time next."""
 
 import zlib
-from collections import Counter, defaultdict
 from collections.abc import Iterable, Sequence
 
-from arcloop.models.lineage import sketch
 from arcloop.predicting.assessment import Assessment
 from arcloop.settings import Order
+from arcloop.text.near_copies import CopyIndex
 from arcloop.text.words import count_words
 
 _OPENING_COST = 30  # words: opening any task takes time, so the very shortest must not always win
-_MAX_SHARERS = 50  # texts looked at for each hash, which bounds the cost of a stock phrase
 _MAX_REMEMBERED = 10_000  # texts, which bounds the memory
 _UNRELATED = 0.3  # texts of one genre share about this much
 
@@ -20,8 +18,7 @@ class Ranking:
 
     def __init__(self, order: Order, seen: Iterable[str] = (), *, seed: int = 0) -> None:
         self._order, self._seed = order, seed
-        self._sharers: dict[int, list[int]] = defaultdict(list)  # from a hash to the texts whose sketches hold it
-        self._n_seen = 0
+        self._seen = CopyIndex[None]()
         for text in seen:
             self._novelty(text)
 
@@ -43,12 +40,8 @@ class Ranking:
 
     def _novelty(self, text: str) -> float:
         """Remember the text, and return 1 if it is unlike any before, or near 0 for a copy."""
-        hashes = sketch(text)
-        shared = Counter(other for value in hashes for other in self._sharers.get(value, [])[-_MAX_SHARERS:])
-        self._n_seen += 1
-        for value in hashes if self._n_seen <= _MAX_REMEMBERED else ():
-            self._sharers[value].append(self._n_seen)
-        likeness = max(shared.values(), default=0) / len(hashes)
+        matches = self._seen.add(None, text) if len(self._seen) < _MAX_REMEMBERED else self._seen.matches(text)
+        likeness = max((match.of_longer for match in matches), default=0)
         return max(0.01, min(1.0, (1 - likeness) / (1 - _UNRELATED)))
 
 

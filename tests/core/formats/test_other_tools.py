@@ -89,7 +89,7 @@ def test_a_stray_line_costs_that_line_and_other_keys_become_columns(tmp_path):
     content = line(id="007", fecha="2024") + "{oops\n" + line(id="007", fecha="2025")
     corpus = read(tmp_path, "a.jsonl", content.encode() + b"\x81\0\n")
     assert [(entry.name, entry.metadata["id"]) for entry in corpus.entries] == [("007", "007"), ("007-2", "007")]
-    assert [problem.place[-2:] for problem in corpus.problems] == [":2", ":4"]
+    assert [str(problem.place)[-2:] for problem in corpus.problems] == [":2", ":4"]
 
 
 def test_bionlp_files_make_one_ann(tmp_path):
@@ -127,7 +127,11 @@ def test_no_file_is_passed_over_in_silence(cli, tmp_path):
     }
     for name, content in files.items():
         (tmp_path / "in" / name).write_text(content)
-    assert [problem.place[len(str(tmp_path)) + 4] for problem in read_any(tmp_path / "in").problems] == ["b", "c", "d"]
+    assert [str(problem.place)[len(str(tmp_path)) + 4] for problem in read_any(tmp_path / "in").problems] == [
+        "b",
+        "c",
+        "d",
+    ]
     assert "Save it as .docx" in cli("convert", tmp_path / "in", tmp_path / "out.csv", "--strict", code=1).err
     assert [path.name for path in tmp_path.iterdir()] == ["in"]
 

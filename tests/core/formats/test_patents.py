@@ -87,7 +87,7 @@ def test_one_bad_document_does_not_stop_a_bulk_file(tmp_path):
     bulk = good[0] + good[0][:300] + b"\n" + listing + good[0].replace(b"Phenol", b"\0\x81") + good[1]
     corpus = read(tmp_path, "week.zip", zipped({"ipg.xml": bulk}))
     assert [(entry.name, entry.text[-1]) for entry in corpus.entries] == [("US1B2-001", "ñ"), ("US2B2-001", "ñ")]
-    assert [problem.place.rpartition("/")[2] for problem in corpus.problems] == ["ipg.xml:6", "ipg.xml:11"]
+    assert [str(problem.place).rpartition("/")[2] for problem in corpus.problems] == ["ipg.xml:6", "ipg.xml:11"]
 
 
 @pytest.mark.parametrize("is_indented", [False, True])

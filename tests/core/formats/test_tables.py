@@ -108,7 +108,7 @@ def test_a_table_of_one_column_or_without_a_header_loses_no_row(tmp_path, conten
 def test_a_stray_row_costs_that_row(tmp_path):
     corpus = read(tmp_path, "r.csv", 'id,text\n1,"open quote\n2,\n3,a\0b\n4,one, two\n5,fine\n')
     assert [entry.name for entry in corpus.entries] == ["1", "4", "5"]
-    assert sorted(problem.place[-2:] for problem in corpus.problems) == [":2", ":3", ":4", ":5"], causes(corpus)
+    assert sorted(str(problem.place)[-2:] for problem in corpus.problems) == [":2", ":3", ":4", ":5"], causes(corpus)
 
 
 def test_columns_can_be_left_out_and_a_mistyped_name_is_refused(tmp_path):

@@ -122,7 +122,7 @@ def test_export_is_repeatable_links_its_warnings_and_splits_by_seed(database, tm
     options = ExportOptions(split=(8, 1, 1), per_annotator=True, link_url="http://studio.example")
     [problem] = export_project(database, project, tmp_path / "one", options).problems
     export_project(database, project, tmp_path / "two", options)
-    assert "http://studio.example/projects/1/data?task=2" in problem.place and "has no label" in problem.cause
+    assert "http://studio.example/projects/1/data?task=2" in problem.place.name and "has no label" in problem.cause
     assert files_of(tmp_path / "one") == files_of(tmp_path / "two")
     assert [len(files_of(tmp_path / "one/gold" / part, "*.ann")) for part in ("train", "dev", "test")] == [8, 1, 1]
     assert list(files_of(tmp_path / "one/annotator-2", "*.ann").values()) == [b""]

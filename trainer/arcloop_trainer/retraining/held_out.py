@@ -4,7 +4,8 @@ import math
 from collections import Counter
 from collections.abc import Collection, Mapping, Sequence
 
-from arcloop.models.lineage import Lineage, read_lineage, sketch
+from arcloop.models.lineage import Lineage, read_lineage
+from arcloop.text.near_copies import sketch
 from arcloop.text.words import text_digest
 from arcloop_labelstudio.config.reader import LabelConfig
 from arcloop_projects.suggesting.choice import Served, first_model

@@ -7,11 +7,12 @@ from collections.abc import Iterable
 from pathlib import Path
 from typing import Any
 
-from arcloop.errors import Problem
 from arcloop.formats.brat.conf import Inventory
 from arcloop.formats.brat.writer import brat_name
 from arcloop.formats.entry import Parsed
 from arcloop.formats.options import WriteOptions
+from arcloop.problems.problem import Problem
+from arcloop.problems.untyped import untyped
 
 METADATA = "metadata.json"  # in each folder whose documents have columns of their own
 METADATA_KEY = "arcloop_metadata"
@@ -46,7 +47,7 @@ class BratFolder:
             path = f"{wanted}-{self._n_uses[wanted.casefold()]}"
         self._n_uses[path.casefold()] = 1
         if path != prefix + entry.name:
-            self.problems.append(Problem(repr(entry.name), f"the name is taken or unsafe, so it is written as {path}."))
+            self.problems.append(untyped(repr(entry.name), f"the name is taken or unsafe, so it is written as {path}."))
         (self.root / path).parent.mkdir(parents=True, exist_ok=True)
         checksums = {}
         for suffix, content in ((".txt", entry.text), (".ann", entry.ann)):
@@ -54,7 +55,7 @@ class BratFolder:
                 # One character for one, so that offsets hold.
                 data = re.sub("[\ud800-\udfff]", "\ufffd", content).encode()
                 if suffix == ".txt" and data.decode() != content:
-                    self.problems.append(Problem(path + suffix, "half of a surrogate pair is written as U+FFFD."))
+                    self.problems.append(untyped(path + suffix, "half of a surrogate pair is written as U+FFFD."))
                 (self.root / (path + suffix)).write_bytes(data)
                 checksums[path + suffix] = hashlib.sha256(data).hexdigest()
         if entry.metadata:
@@ -84,7 +85,7 @@ class BratFolder:
                 f"{', '.join(refused)}. The names are kept. "
                 'To change them, give each label a brat="NAME" in the labelling config.'
             )
-            self.problems.append(Problem("annotation.conf", cause))
+            self.problems.append(untyped("annotation.conf", cause))
 
 
 def write_folder(items: Iterable[Parsed], path: Path, options: WriteOptions) -> None:

@@ -7,10 +7,11 @@ from typing import NamedTuple
 
 from arcloop.attributes import SEPARATOR, with_single_values
 from arcloop.document import CODE, FLAG, Document, Mention, Relation, tidy_fragments
-from arcloop.errors import Problem
 from arcloop.formats import chemu
 from arcloop.formats.brat.lines import Line, parse_lines
 from arcloop.formats.brat.offsets import Counting, detect_counting, quotes_text
+from arcloop.problems.problem import Problem
+from arcloop.problems.untyped import untyped
 
 NOTE = "AnnotatorNotes"
 _CODE = re.compile(r"(?=.*\d)[\w./:+-]{1,40}")  # one word with a digit; any other note is prose
@@ -46,7 +47,7 @@ def read_standoff(text: str, ann: str, *, name: str = "", place: str = "") -> St
         first.setdefault(line.id, line)
     for line in lines:
         for cause in _faults(line, first, standoff):
-            standoff.problems.append(Problem(f"{place or name + '.ann'}:{line.number}", cause))
+            standoff.problems.append(untyped(f"{place or name + '.ann'}:{line.number}", cause))
     shared_task = chemu.is_shared_task_spelling(*({line.label for line in lines if line.kind == kind} for kind in "TR"))
     by_id = _read_mentions(standoff, first, shared_task=shared_task)
     by_id = _with_values(standoff, by_id)

@@ -7,9 +7,10 @@ from dataclasses import replace
 
 from arcloop.attributes import single_values
 from arcloop.document import CODE, FLAG, Document, Mention, Relation, Span
-from arcloop.errors import Problem
 from arcloop.formats.brat.lines import Line
 from arcloop.formats.brat.reader import NOTE, Standoff, Value, read_standoff
+from arcloop.problems.problem import Problem
+from arcloop.problems.untyped import untyped
 
 _ONE_LINE = re.compile(r"\S(?:[^\r\n\v\f\x1c-\x1e\x85\u2028\u2029]*\S)?")
 Shown = Callable[[str, str], bool]  # of an attribute's name and one of its values
@@ -161,11 +162,11 @@ def _drop_dependants(standoff: Standoff, kept: dict[int, str]) -> Iterator[Probl
             place = f"{standoff.document.name}.ann:{line.number}"
             if line.kind == "*" and line.number in kept and len(set(kept[line.number].split()[2:]) - {id_}) > 1:
                 kept[line.number] = re.sub(rf" +{re.escape(id_)}(?!\S)", "", kept[line.number])
-                yield Problem(place, f"{id_} was deleted, and is left out of this equivalence.")
+                yield untyped(place, f"{id_} was deleted, and is left out of this equivalence.")
             elif (line.number, line.id) not in reported:
                 reported.add((line.number, line.id))
                 if kept.pop(line.number, None) is not None:
                     gone.append(line.id)
-                yield Problem(
+                yield untyped(
                     place, f"{line.id or 'the equivalence'} is left out, because it refers to the deleted {id_}."
                 )

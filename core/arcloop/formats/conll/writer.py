@@ -4,11 +4,12 @@ import json
 from collections.abc import Iterable, Iterator
 from pathlib import Path
 
-from arcloop.errors import Problem
 from arcloop.formats.conll.rows import DOCSTART
 from arcloop.formats.entry import Parsed
 from arcloop.formats.options import WriteOptions
 from arcloop.formats.tag_schemes import chunks_of, mentions_of, read_tags, write_tags
+from arcloop.problems.problem import Problem
+from arcloop.problems.untyped import untyped
 from arcloop.text.words import sentence_starts, split_words
 
 
@@ -28,7 +29,7 @@ def _lines(item: Parsed, problems: list[Problem]) -> Iterator[str]:
     n_changed, n_other = len(set(document.mentions) - exact), item.n_other_lines + len(item.standoff.relations)
     if n_changed or n_other:
         cause = f"CoNLL cannot hold {n_other} line(s) of arcs, events or notes, nor {n_changed} mention(s) exactly."
-        problems.append(Problem(document.name, cause))
+        problems.append(untyped(document.name, cause))
     extras = {
         "metadata": dict(document.metadata),
         "attributes": [[m.start, m.end, m.label, m.all_attributes] for m in document.mentions if m.all_attributes],

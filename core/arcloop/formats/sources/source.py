@@ -6,11 +6,12 @@ import re
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 
-from arcloop.errors import FormatError, Problem
+from arcloop.errors import FormatError
 from arcloop.formats.options import Progress, ReadOptions, Report
 from arcloop.formats.sources import limits
 from arcloop.formats.sources.files import File
 from arcloop.formats.sources.text import decode
+from arcloop.problems.untyped import untyped
 
 _CHUNK = limits.MB
 _MAX_BAD_LINES = 20  # in a block
@@ -33,7 +34,7 @@ class Source:
 
     def warn(self, cause: str, line: int | None = None, *, skipped: bool = False) -> None:
         """Report something that was not kept. `skipped` means a whole document."""
-        self.report.problems.append(Problem(f"{self.place}:{line}" if line else self.place, cause, skipped))
+        self.report.problems.append(untyped(f"{self.place}:{line}" if line else self.place, cause, skipped))
 
     def cause_in(self, error: FormatError) -> str:
         """An error's message, less this file's path and line if it starts with them."""

@@ -2,7 +2,9 @@
 
 import codecs
 
-from arcloop.errors import FormatError, Problem
+from arcloop.errors import FormatError
+from arcloop.problems.problem import Problem
+from arcloop.problems.untyped import untyped
 
 BOM = "\ufeff"
 
@@ -31,10 +33,10 @@ def decode(
             f"{place}:{line}: a NUL byte: this is binary, or UTF-16 without a byte-order mark. Save it as UTF-8."
         )
     if problems is not None and encoding.startswith("utf-16"):
-        problems.append(Problem(f"{place}:1", "UTF-16, which brat cannot open; written as UTF-8 from here on."))
+        problems.append(untyped(f"{place}:1", "UTF-16, which brat cannot open; written as UTF-8 from here on."))
     elif problems is not None and encoding == "windows-1252":
         line = next(number for number, line in enumerate(text.split("\n"), first_line) if not line.isascii())
         problems.append(
-            Problem(f"{place}:{line}", "not UTF-8; read as Windows-1252, and written as UTF-8 from here on.")
+            untyped(f"{place}:{line}", "not UTF-8; read as Windows-1252, and written as UTF-8 from here on.")
         )
     return BOM + text if keep_bom and data.startswith(codecs.BOM_UTF8) else text

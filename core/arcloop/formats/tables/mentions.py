@@ -6,10 +6,10 @@ from contextlib import contextmanager
 from typing import Any, NamedTuple
 
 from arcloop.document import CODE, Document, Mention
-from arcloop.errors import Problem
 from arcloop.formats.entry import Parsed
 from arcloop.formats.options import Progress, WriteOptions, column_key
 from arcloop.formats.spool import Spool
+from arcloop.problems.untyped import untyped
 
 Cell = str | int | float | None
 _DOCUMENT = "document"
@@ -39,7 +39,7 @@ def tables_of(items: Iterable[Parsed], options: WriteOptions) -> Iterator[list[T
             scored.update(name for mention in document.mentions for name in mention.attribute_scores)
             if n_other := item.n_other_lines:
                 options.problems.append(
-                    Problem(document.name, f"a table cannot hold {n_other} line(s) of events or notes.")
+                    untyped(document.name, f"a table cannot hold {n_other} line(s) of events or notes.")
                 )
             spool.append(_cells(document, is_labelled=item.entry.ann is not None))
         layout = _Layout(spool, list(own), sorted(attributes), sorted(scored), options.progress)

@@ -6,11 +6,13 @@ from collections.abc import Iterable
 from pathlib import Path
 from typing import Any
 
-from arcloop.errors import FormatError, Problem
+from arcloop.errors import FormatError
 from arcloop.formats.entry import Parsed
 from arcloop.formats.options import WriteOptions
 from arcloop.formats.sources import limits
 from arcloop.formats.tables.mentions import Cell, Table, tables_of
+from arcloop.problems.problem import Problem
+from arcloop.problems.untyped import untyped
 
 _FORMULA_START = re.compile(r"\s*[=+\-@]|[\t\r]")
 _NOT_IN_XML = re.compile(r"[\x00-\x08\x0b-\x1f\ufffe\uffff]")
@@ -64,7 +66,7 @@ def _write_sheet(sheet: Any, table: Table, problems: list[Problem]) -> None:
             raise FormatError(f"A sheet holds {limits.MAX_ROWS:,} rows, and there are more {table.name}. Write .csv.")
         *cells, last = [_escaped(cell) for cell in row]
         if any(isinstance(cell, str) and len(cell) > _MAX_CELL for cell in cells):
-            problems.append(Problem(str(row[0]), f"a cell is cut off at Excel's limit of {_MAX_CELL:,} characters."))
+            problems.append(untyped(str(row[0]), f"a cell is cut off at Excel's limit of {_MAX_CELL:,} characters."))
         cells += re.findall(rf"(?s).{{1,{_MAX_CELL}}}", last) if isinstance(last, str) else [last]
         sheet.append([_text_cell(sheet, str(cell)) if _needs_type(cell) else cell for cell in cells])
 
