@@ -67,11 +67,19 @@ def assert_rows_kept(database, before):
         keys = [column.name for column in table.primary_key]
         with database.read() as db:
             now = {tuple(row[key] for key in keys): row for row in db.execute(sa.select(table)).mappings()}
+            lost = db.execute(sa.select(tables.lost)).all()
         assert rows and len(now) == len(rows), name
         for row in rows:
             in_json = [column for column, value in row.items() if value and isinstance(table.c[column].type, sa.JSON)]
             expected = row | {column: json.loads(row[column]) for column in in_json}
-            assert_holds(now[tuple(row[key] for key in keys)], expected, name)
+            key = tuple(row[key] for key in keys)
+            if row.get("state") != "missing":
+                assert_holds(now[key], expected, name)
+            elif name == "tasks":
+                assert [each.data for each in lost if (each.project, each.task) == key] == [expected["data"]]
+            else:
+                [moved] = [each.record for each in lost if (each.project, each.annotation) == key]
+                assert_holds(moved, expected, name)
 
 
 def assert_same_gold(cli, release):
@@ -92,6 +100,8 @@ def test_the_store_keeps_every_row_and_gives_the_same_status_and_gold(release, c
             del project["model_version"]  # it names the starter that is installed
     assert_holds(json.loads(cli("status", "--json").out)["projects"], expected)
     assert_same_gold(cli, release)
+    findings = json.loads(cli("findings", "--project", 1, "--json").out)
+    assert findings["open"] and all(finding["id"] and finding["text"] for finding in findings["listed"])
 
 
 def test_the_backup_restores_into_either_database(release, cli, database_url, monkeypatch):

@@ -47,15 +47,8 @@ def placed(task: int, document: Document, kind: str, mentions: Sequence[Mention]
     return {"id": _id_of(task, document, spans), "task": task, "spans": spans}
 
 
-def _unless_fixed(finding: Finding, task: GoldTask | None, audited: float) -> Finding | None:
-    if task is None:
-        return None
-    if "id" in finding:
-        return finding if finding["id"] == _id_of(task.id, task.document, finding["spans"]) else None
-    # Release 0.1.0 gave no ids, so any later change to the task counts as a fix.
-    spans = [[finding["start"], finding["end"]]]
-    is_untouched = all(reading.annotation.updated <= audited for reading in task.used)
-    return {**finding, "id": _id_of(task.id, task.document, spans), "spans": spans} if is_untouched else None
+def _is_open(finding: Finding, task: GoldTask | None) -> bool:
+    return task is not None and finding["id"] == _id_of(task.id, task.document, finding["spans"])
 
 
 def close_fixed(database: Database, key: int) -> None:
@@ -66,12 +59,9 @@ def close_fixed(database: Database, key: int) -> None:
             return
         changed = queries.changed_tasks(db, key, checked).keys() & {finding["task"] for finding in audit.findings}
         tasks = {task.id: task for task in iter_gold_tasks(db, project, changed)} if changed else {}
-    remaining = (
-        _unless_fixed(finding, tasks.get(finding["task"]), audit.created) if finding["task"] in changed else finding
-        for finding in audit.findings
-    )
+    remaining = [f for f in audit.findings if f["task"] not in changed or _is_open(f, tasks.get(f["task"]))]
     with database.write() as db:
-        audits.revise(db, key, audit, list(filter(None, remaining)), project.revision)
+        audits.revise(db, key, audit, remaining, project.revision)
 
 
 def _in_context(finding: Finding, task: GoldTask) -> Finding:
@@ -87,7 +77,7 @@ def work_list(
     if not (audit := audits.latest(db, project.key)):
         return {"audited": None, "open": 0, "listed": []}
     dismissed = audits.dismissed(db, project.key)
-    remaining = [finding for finding in audit.findings if "id" in finding and finding["id"] not in dismissed]
+    remaining = [finding for finding in audit.findings if finding["id"] not in dismissed]
     shown = remaining[skip:][:limit]
     ids = {finding["task"] for finding in shown}
     tasks: Mapping[int, GoldTask] = {task.id: task for task in iter_gold_tasks(db, project, ids)} if ids else {}
@@ -102,7 +92,7 @@ def work_list(
 def dismiss(db: Connection, project: Project, ids: Sequence[str], *, undo: bool = False) -> None:
     """Say that these findings are no mistakes, so that no audit lists them again; or take that back."""
     audit = audits.latest(db, project.key)
-    known = audits.dismissed(db, project.key) | {finding.get("id") for finding in (audit.findings if audit else ())}
+    known = audits.dismissed(db, project.key) | {finding["id"] for finding in (audit.findings if audit else ())}
     if unknown := [id_ for id_ in ids if id_ not in known]:
         raise ArcloopError(f"Project {project.number} has no finding {unknown[0][:20]}. Was it fixed meanwhile?")
     audits.set_dismissed(db, project.key, ids, dismissed=not undo)

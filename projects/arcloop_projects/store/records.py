@@ -26,6 +26,10 @@ class Project(ProjectRecord):
     gone: bool = False  # Label Studio answers, and no longer has it
     archived: float | None = None  # since then it is neither read again, refreshed, nor trained unasked
     doubling: dict[str, Any] | None = None  # how far `double_share` has been carried out
+    replaced: bool = False  # its number is now that of another stored project
+    read_wanted: bool = False  # something did not fit, so all of it is to be read again soon
+    n_predictions: int = 0  # in Label Studio, at the last reading
+    n_updates: int = 0  # rises with any change to the project, so that an idle one is known at a glance
 
 
 class RunState(StrEnum):

@@ -7,7 +7,8 @@ from typing import Any
 
 import sqlalchemy as sa
 
-LIVE, MISSING, DELETED = "live", "missing", "deleted"  # a missing row keeps its content, and can return
+# Only a live row has content. Label Studio announced the end of a deleted one, and of a missing one it did not.
+LIVE, MISSING, DELETED = "live", "missing", "deleted"
 
 metadata = sa.MetaData()
 Json = sa.JSON(none_as_null=True)
@@ -49,14 +50,40 @@ projects = sa.Table(
     _added("gone", sa.Boolean, sa.false()),
     sa.Column("archived", sa.Double),
     sa.Column("doubling", Json),
+    _added("replaced", sa.Boolean, sa.false()),
+    _added("read_wanted", sa.Boolean, sa.false()),
+    _added("n_predictions", sa.BigInteger, "0"),
+    _added("n_updates", sa.BigInteger, "0"),
     sa.Index("one_project", "number", "created", unique=True),
 )
 
 # Folders and caches go by a project's key, so the key of an erased project is never given again.
-erased = sa.Table("erased", metadata, sa.Column("key", sa.Integer, primary_key=True, autoincrement=False))
+erased = sa.Table(
+    "erased",
+    metadata,
+    sa.Column("key", sa.Integer, primary_key=True, autoincrement=False),
+    # These two keep it from coming back, and are cleared when someone connects it again.
+    sa.Column("number", sa.BigInteger),
+    sa.Column("created", sa.BigInteger),
+)
+
+# The projects whose deleted texts may still lie in the database's files. See erasure.py.
+residue = sa.Table(
+    "residue",
+    metadata,
+    sa.Column("key", sa.Integer, primary_key=True, autoincrement=False),
+    _needed("deleted", sa.Double),
+    _needed("rewritten", sa.Boolean),
+)
 
 people = sa.Table(
-    "people", metadata, _project(), sa.Column("id", sa.BigInteger, primary_key=True), _needed("name", Json)
+    "people",
+    metadata,
+    _project(),
+    sa.Column("id", sa.BigInteger, primary_key=True),
+    _needed("name", Json),
+    sa.Column("email", Json),
+    sa.Column("joined", sa.Double),
 )
 
 past_configs = sa.Table(
@@ -79,7 +106,11 @@ tasks = sa.Table(
     _needed("suggested", Json, []),  # the names of the versions whose predictions went to Label Studio
     _added("overlap", sa.Integer, "1"),
     sa.Column("pushed", sa.Text),  # see `queries.Place`
+    _added("drawn", sa.Boolean, sa.false()),  # by `double_share`, whatever has become of its overlap since
+    sa.Column("revision", sa.BigInteger),  # at which an annotation's id last passed from this task to another
     sa.Index("tasks_by_push", "project", "pushed"),
+    sa.Index("tasks_by_revision", "project", "revision"),
+    sa.Index("tasks_by_update", "project", "updated"),
 )
 
 shown = sa.Table(
@@ -122,6 +153,21 @@ annotations = sa.Table(
     sa.Index("annotations_by_task", "project", "task"),
     # Wide, so that changes are listed and counted without reading the rows, which hold whole results.
     sa.Index("annotations_by_revision", "project", "revision", "task", "skipped", "unreviewed", "doubted"),
+)
+
+lost = sa.Table(
+    "lost",
+    metadata,
+    _project(),
+    sa.Column("digest", sa.Text, primary_key=True),
+    _needed("noticed", sa.Double),
+    _needed("task", sa.BigInteger),
+    _needed("task_created", sa.Double),
+    _needed("annotation", sa.BigInteger),
+    _needed("data", Json),
+    _needed("overlap", sa.Integer),
+    _needed("record", Json),
+    sa.Column("author", Json),
 )
 
 splits = sa.Table(
