@@ -13,6 +13,7 @@ from arcloop.attributes import values_in_use
 from arcloop.document import Document, Mention
 from arcloop.models.catalogue import find_model
 from arcloop.neural.folder import load_model
+from arcloop.predicting.suggester import Suggester
 from arcloop.scoring.calibration import Calibration, expected_calibration_error, outcomes
 from arcloop.scoring.metrics import (
     Counts,
@@ -73,7 +74,7 @@ def main(name: str, corpus: str, training: str | None = None) -> None:
     model.decoding = model.decoding.model_copy(update={"calibration": Calibration()})
     unannotated = model.schema.attribute_names - set(values_in_use(gold))
     gold = [replace(document, unchecked=unannotated) for document in gold]
-    pairs = list(zip(gold, model.annotate(gold), strict=True))
+    pairs = list(zip(gold, Suggester(model).annotate(gold), strict=True))
     kinds = {
         "mentions": mention_counts,
         "relations": relation_counts,
@@ -101,12 +102,12 @@ def main(name: str, corpus: str, training: str | None = None) -> None:
             evaluate(pairs)["edits_per_document"]
         )
     )
-    exact = load_model(find_model(name), int8=False).annotate(gold)
+    exact = Suggester(load_model(find_model(name), int8=False)).annotate(gold)
     print(
         "pooled F1 lost to 8-bit arithmetic: "
         f"{total(pooled_counts, zip(gold, exact, strict=True)).f1 - total(pooled_counts, pairs).f1:.4f}"
     )
-    wrapped = zip(gold, model.annotate(list(map(as_from_pdf, gold))), strict=True)
+    wrapped = zip(gold, Suggester(model).annotate(list(map(as_from_pdf, gold))), strict=True)
     print(
         "pooled F1 lost to hard wrapping and no-break spaces: "
         f"{total(pooled_counts, pairs).f1 - total(pooled_counts, wrapped).f1:.4f}"

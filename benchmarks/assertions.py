@@ -116,7 +116,7 @@ def score(model: str, nubes: str) -> None:
     """NUBes does not mark tumours, so the mentions are the model's own, and only their flags are scored."""
     from arcloop.api import load
 
-    gold, loaded = labelled_documents([Path(nubes)]), load(model).model
+    gold, loaded = labelled_documents([Path(nubes)]), load(model).suggester
     pairs = [
         (found.annotated(replace(m, attributes=assertion_of(m.fragments[0], marked)) for m in found.mentions), found)
         for marked, found in zip(gold, loaded.annotate(gold), strict=True)

@@ -9,8 +9,9 @@ from pathlib import Path
 from arcloop.codes.codebook import SHORT_NAMES
 from arcloop.codes.coder import gold_codes
 from arcloop.codes.icdo import METASTATIC, broader_codes, parse_morphology
-from arcloop.codes.spelling import fold, is_grade, tokens
+from arcloop.codes.spelling import is_grade, tokens
 from arcloop.document import Document
+from arcloop.text.words import fold
 from arcloop_cli.corpora import labelled_documents
 
 CREDIT = """\

@@ -11,8 +11,9 @@ import re
 import sys
 import tempfile
 import time
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -20,7 +21,6 @@ import psutil
 
 from arcloop.codes.coder import Coder, gold_codes, load_coder
 from arcloop.codes.features import phrase_key
-from arcloop.codes.finding import TermFinder
 from arcloop.codes.icdo import parse_morphology
 from arcloop.codes.reader import read_terminology
 from arcloop.codes.terminology import Terminology
@@ -81,24 +81,18 @@ def accuracy(corpus: str, terminology: str, model: str = "oncology-es") -> None:
     """Without the terminology, and with it."""
     from arcloop.api import load
 
-    network, terms, gold = load(model).model, read_terminology(Path(terminology)), labelled_documents([Path(corpus)])
+    bare, terms, gold = load(model).suggester, read_terminology(Path(terminology)), labelled_documents([Path(corpus)])
     sets = {
         "plain names": plain_names(terms),
         "diagnoses, tune": diagnoses("tune"),
         "diagnoses, test": diagnoses("test"),
     }
-    predicted = network.annotate(gold)
-    by_set = {title: network.annotate([Document(text=text) for text, _ in lines]) for title, lines in sets.items()}
-    steps: dict[str, Callable[[list[Document]], list[Document]]] = {
-        "without the terminology": list,
-        "with the terminology": TermFinder(terms, network).applied,
-    }
-    for title, step in steps.items():
-        print(title)
-        _report_corpus(list(zip(gold, step(predicted), strict=True)))
+    for title, suggester in (("without", bare), ("with", replace(bare, terminology=terms))):
+        print(title, "the terminology")
+        _report_corpus(list(zip(gold, suggester.annotate(gold), strict=True)))
         for name, lines in sets.items():
             if lines:
-                _report_lines(name, lines, step(by_set[name]))
+                _report_lines(name, lines, suggester.annotate([Document(text=text) for text, _ in lines]))
 
 
 def calibrate(*corpora: str) -> None:

@@ -6,9 +6,9 @@ from pathlib import Path
 
 from arcloop.models.catalogue import find_model
 from arcloop.neural.folder import load_model
+from arcloop.predicting.suggester import Suggester
 from arcloop_cli.corpora import labelled_documents
 from arcloop_labelstudio.results.doubt import doubtful
-from arcloop_projects.suggesting.suggester import Suggester
 
 
 def main(model: str, corpus: str) -> None:

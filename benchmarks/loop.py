@@ -24,13 +24,14 @@ from annotators import Annotator, anchored, careful, hasty, scrambler, with_time
 from arcloop.document import Document, Span
 from arcloop.models.catalogue import find_model
 from arcloop.neural.folder import load_model
+from arcloop.predicting.suggester import Suggester
 from arcloop.scoring import metrics
 from arcloop_labelstudio.config.reader import read_config
 from arcloop_labelstudio.files.export_file import read_any
 from arcloop_labelstudio.tasks import config_for
 from arcloop_projects.memory.phrases import PhrasedText
 from arcloop_projects.store import versions
-from arcloop_projects.suggesting.suggester import Suggester
+from arcloop_projects.suggesting.tasks import offered_by
 from arcloop_trainer.retraining.material import restricted
 from arcloop_trainer.training.members import train
 from arcloop_trainer.training.plan import make_plan
@@ -105,7 +106,7 @@ def _model(name: str):
 
 def frozen(model: str, team: Team, documents: Sequence[Document]) -> list[Document]:
     """What a model gives by itself."""
-    return Suggester(_model(model), config=read_config(team.config)).annotate(documents)
+    return Suggester(_model(model), offered=offered_by(read_config(team.config))).annotate(documents)
 
 
 def folder_of(team: Team, number: int) -> Path:

@@ -66,9 +66,9 @@ def compare(name: str, model: str, corpora: Path, work: Path) -> None:
 
 def compare_with_dutt(corpora: Path) -> None:
     """On three snippets of middling length."""
-    gold, model = labelled_documents([corpora / "chemu-ref/valid"]), load("chemistry", device="cpu").model
+    gold, model = labelled_documents([corpora / "chemu-ref/valid"]), load("chemistry", device="cpu").suggester
     few = sorted(gold, key=lambda document: len(document.text))[len(gold) // 4 :: len(gold) // 4][:3]
-    pipeline = dutt_pipeline("google-bert/bert-base-uncased", model.schema, torch.device("cpu"))
+    pipeline = dutt_pipeline("google-bert/bert-base-uncased", model.predictor.schema, torch.device("cpu"))
     theirs, ours = seconds(lambda: pipeline(few)), median(seconds(lambda: model.annotate(few)) for _ in range(5))
     print(f"dutt2021 at BERT-base size: {theirs / 3:.1f} s a document, {theirs / ours:.0f} times as long")
 

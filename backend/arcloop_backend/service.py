@@ -11,7 +11,7 @@ from typing import Any, TypeVar
 from arcloop.errors import FormatError, ModelError
 from arcloop.settings import load_settings
 from arcloop_backend.bodies import Spool, apart, pages
-from arcloop_backend.predictor import Lane, Predictor
+from arcloop_backend.model_pool import Lane, ModelPool
 from arcloop_backend.protocol import Busy, Predict, Setup, TooLarge
 from arcloop_labelstudio.config.reader import LabelConfig, require_servable
 from arcloop_labelstudio.payloads import Event, checked
@@ -24,7 +24,6 @@ from arcloop_projects.store import corrections, projects, runs, shown
 from arcloop_projects.store.database import Database, StoreError
 from arcloop_projects.store.records import Project
 from arcloop_projects.suggesting.choice import UNTRAINED, Served, replace_damaged, served
-from arcloop_projects.suggesting.marked import qualified
 from arcloop_projects.suggesting.ranking import Ranking
 from arcloop_projects.suggesting.tasks import Task, TaskSuggester, TaskSuggestion, is_blind, why_unreadable
 
@@ -49,7 +48,7 @@ class Service:
         self._environ = dict(environ)
         self.settings = load_settings(home, self._environ)
         self.database = Database(self.settings.database)
-        self.predictor = Predictor(self.settings.device)
+        self.models = ModelPool(self.settings.device)
         self._memories, self._live = Memories(), LiveSuggestions()
         self.stale: set[int] = set()  # numbers of the projects to read again soon
         self._announced: OrderedDict[tuple[int, int] | None, str] = OrderedDict()  # configs seen in /setup
@@ -75,7 +74,7 @@ class Service:
 
     def suggester(self, project: Project | None, config: LabelConfig, lane: Lane | None = None) -> TaskSuggester:
         """The project's suggester, with every correction up to the project's revision in its memory."""
-        open_model = partial(self.predictor.open, lane=lane)
+        open_model = partial(self.models.open, lane=lane)
         return TaskSuggester(self.database, self.settings, project, config, open_model, self._memories)
 
     def with_good_model(self, project: Project | None, work: Callable[[Project | None], Result]) -> Result:
@@ -99,7 +98,7 @@ class Service:
             self.stale.update(identity[:1] if identity else ())
             if len(self._announced) > _MAX_ANNOUNCED:
                 self._announced.popitem(last=False)
-        self.predictor.warm(serving)
+        self.models.warm(serving)
         return {"model_version": serving.version}
 
     def predict(self, body: object) -> dict[str, Any]:
@@ -144,11 +143,8 @@ class Service:
         if not why_unreadable(text, config, self.settings.max_text_length) and not is_blind(
             text or "", serving.settings.blind_share
         ):
-            handle = self.predictor.open(serving)
-            qualify = handle.qualify if handle else None
-            result = self._live.answer(
-                task, shown, config, partial(qualified, suggester=suggester.suggester, qualify=qualify)
-            )
+            complete = suggester.suggester.predict_attributes
+            result = self._live.answer(task, shown, config, lambda document: complete([document])[0])
         return {"result": result, "model_version": serving.version}
 
     def _keep_shown(

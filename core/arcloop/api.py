@@ -12,16 +12,14 @@ from pathlib import Path
 
 from pydantic import ValidationError
 
-from arcloop.codes.finding import TermFinder
 from arcloop.codes.reader import read_terminology
-from arcloop.codes.terminology import Terminology
 from arcloop.document import Document, Mention, Relation, Span
 from arcloop.errors import ArcloopError, FormatError
 from arcloop.formats.brat.writer import write_ann
 from arcloop.models.catalogue import find_model
 from arcloop.models.config import Thresholds
 from arcloop.neural.folder import load_model
-from arcloop.neural.model import Model
+from arcloop.predicting.suggester import Suggester
 from arcloop.system.json_input import first_fault
 
 __all__ = ["Annotator", "ArcloopError", "Document", "Mention", "Relation", "Span", "load", "to_brat"]
@@ -30,9 +28,8 @@ __all__ = ["Annotator", "ArcloopError", "Document", "Mention", "Relation", "Span
 class Annotator:
     """A loaded model. Make one with `load`."""
 
-    def __init__(self, model: Model, thresholds: Thresholds, terminology: Terminology | None = None) -> None:
-        self.model, self._thresholds = model, thresholds
-        self._finder = None if terminology is None else TermFinder(terminology, model)
+    def __init__(self, suggester: Suggester) -> None:
+        self.suggester = suggester
 
     def annotate(self, text: str) -> Document:
         """The text, of any length, with the mentions and arcs that the model finds in it."""
@@ -44,8 +41,7 @@ class Annotator:
         documents = [Document(text=text) for text in listed if isinstance(text, str)]
         if len(documents) != len(listed):
             raise TypeError("annotate takes one str, and annotate_all an iterable of them.")
-        found = self.model.annotate(documents, self._thresholds)
-        return self._finder.applied(found, self._thresholds) if self._finder else found
+        return self.suggester.annotate(documents)
 
 
 def load(
@@ -67,7 +63,7 @@ def load(
     terms = None if terminology is None else read_terminology(Path(terminology))
     for problem in terms.problems if terms is not None else ():
         warnings.warn(str(problem), stacklevel=2)
-    return Annotator(load_model(find_model(model), device), thresholds, terms)
+    return Annotator(Suggester(load_model(find_model(model), device), thresholds, terms))
 
 
 def to_brat(document: Document) -> str:

@@ -15,7 +15,7 @@ def test_the_starters_have_cards_and_stay_under_30_megabytes():
 
 @pytest.mark.parametrize("name", starters())
 def test_the_printed_config_shows_all_that_the_starter_predicts(cli, name):
-    config, schema = read_config(cli("config", name).out), load(name).model.schema
+    config, schema = read_config(cli("config", name).out), load(name).suggester.predictor.schema
     assert (config.names, bool(config.code_tag), config.shows_fragments) == (
         schema.names | schema.attribute_names,
         schema.has_codes,
@@ -36,7 +36,7 @@ def test_accuracy_stays_above_its_floor(name, split, floors):
     if name not in starters():
         pytest.skip(f"the {name} starter's folder has been deleted")
     gold = labelled_documents([CORPORA / split])
-    pairs = list(zip(gold, load(name).model.annotate(gold), strict=True))
+    pairs = list(zip(gold, load(name).suggester.annotate(gold), strict=True))
     assert all(total(count, pairs).f1 >= floor for count, floor in floors.items())
 
 
@@ -78,7 +78,7 @@ def oncology():
 def test_oncology_flags_what_is_ruled_out_or_suspected_in_its_own_line(oncology, text, assertions):
     found = oncology.annotate(text)
     bare = found.annotated(mention.with_attributes({}) for mention in found.mentions)
-    for document in (found, *oncology.model.qualify([bare])):
+    for document in (found, *oncology.suggester.predict_attributes([bare])):
         assert [mention.attributes.get("Assertion") for mention in document.mentions] == assertions
 
 
@@ -92,5 +92,5 @@ def test_oncology_flags_what_is_ruled_out_or_suspected_in_its_own_line(oncology,
     ],
 )
 def test_a_metastasis_keeps_its_tumours_cell_type_and_a_primary_is_no_metastasis(oncology, text, code):
-    [found] = oncology.model.qualify([marked(f"[{text}|MORFOLOGIA_NEOPLASIA]")])
+    [found] = oncology.suggester.predict_attributes([marked(f"[{text}|MORFOLOGIA_NEOPLASIA]")])
     assert found.mentions[0].code == code

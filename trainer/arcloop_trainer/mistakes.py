@@ -11,8 +11,10 @@ from pathlib import Path
 from arcloop.document import Document, Mention, Relation
 from arcloop.errors import ModelError
 from arcloop.models.config import Thresholds
+from arcloop.predicting.suggester import Suggester
 from arcloop.text.mention_index import MentionIndex
-from arcloop.text.words import split_words, text_digest
+from arcloop.text.phrases import Phrase, PhrasedText, PhraseIndex, phrase_of
+from arcloop.text.words import text_digest
 from arcloop_projects.review.excerpts import quoted
 from arcloop_trainer.training.fit import Step
 from arcloop_trainer.training.members import train_members
@@ -41,16 +43,12 @@ class Finding:
         return {**where, "kind": self.kind, "score": round(self.score, 4), "message": self.message}
 
 
-def _phrase(text: str) -> tuple[str, ...]:
-    return tuple(form.casefold() for form in split_words(text).forms)
-
-
 def inconsistencies(documents: Sequence[Document]) -> Iterator[Finding]:
     """A phrase whose label, code or attribute is not its usual one, or that is nearly always marked but not here."""
-    uses: dict[tuple[str, ...], list[tuple[int, Mention]]] = defaultdict(list)
+    uses: dict[Phrase, list[tuple[int, Mention]]] = defaultdict(list)
     for index, document in enumerate(documents):
         for mention in dict.fromkeys(document.mentions):
-            uses[_phrase(document.text_of(mention))].append((index, mention))
+            uses[phrase_of(document.text_of(mention))].append((index, mention))
     for own in uses.values():
         for kind in ("label", "code"):
             counts = Counter(value for _, mention in own if (value := getattr(mention, kind)))
@@ -79,7 +77,7 @@ def _odd_attributes(documents: Sequence[Document], uses: list[tuple[int, Mention
     names = sorted({name for _, mention in uses for name in mention.attributes})
     alike: dict[tuple[object, ...], list[tuple[int, Mention]]] = defaultdict(list)
     for index, mention in uses if names else ():
-        before = _phrase(documents[index].text[max(0, mention.start - 40) : mention.start])[-2:]
+        before = phrase_of(documents[index].text[max(0, mention.start - 40) : mention.start])[-2:]
         alike[before, mention.label].append((index, mention))
     for own, name in product(alike.values(), names):
         checked = [(index, mention) for index, mention in own if name not in documents[index].unchecked]
@@ -112,26 +110,14 @@ def _other_attributes(index: int, gold: Document, predicted: Document) -> Iterat
                 )
 
 
-def _unmarked(
-    documents: Sequence[Document], uses: dict[tuple[str, ...], list[tuple[int, Mention]]]
-) -> Iterator[Finding]:
-    lengths: dict[str, set[int]] = defaultdict(set)
-    for phrase in uses:
-        lengths[phrase[0]].add(len(phrase))
-    bare: dict[tuple[str, ...], list[tuple[int, Mention]]] = defaultdict(list)
+def _unmarked(documents: Sequence[Document], uses: dict[Phrase, list[tuple[int, Mention]]]) -> Iterator[Finding]:
+    phrases = PhraseIndex((phrase, phrase) for phrase in uses)
+    labels = {phrase: Counter(m.label for _, m in own).most_common(1)[0][0] for phrase, own in uses.items()}
+    bare: dict[Phrase, list[tuple[int, Mention]]] = defaultdict(list)
     for index, document in enumerate(documents):
-        words = split_words(document.text)
-        forms = tuple(form.casefold() for form in words.forms)
-        covered = {
-            place for m in document.mentions for fragment in m.fragments for place in range(*words.covering(fragment))
-        }
-        for first, form in enumerate(forms):
-            for length in sorted(lengths.get(form, ()), reverse=True):
-                phrase = forms[first : first + length]
-                if len(phrase) == length and phrase in uses and covered.isdisjoint(range(first, first + length)):
-                    label = Counter(mention.label for _, mention in uses[phrase][:50]).most_common(1)[0][0]
-                    bare[phrase].append((index, Mention(label=label, fragments=(words.span(first, first + length),))))
-                    covered.update(range(first, first + length))
+        text = PhrasedText(document.text)
+        for first, last, (phrase,) in phrases.longest(text.without(document.mentions)):
+            bare[phrase].append((index, Mention(label=labels[phrase], fragments=(text.words.span(first, last),))))
     for phrase, places in bare.items():
         n_marked = len(uses[phrase])
         for index, mention in places if len(places) <= n_marked // 4 else ():
@@ -201,7 +187,8 @@ def _cross_checked(
         for start in range(0, len(own), _PAGE):
             page = own[start : start + _PAGE]
             unseen = [documents[index] for index in page]
-            for found in zip(page, unseen, model.annotate(unseen, _LIGHT_DOUBT), model.relate(unseen), strict=True):
+            suggested = Suggester(model, _LIGHT_DOUBT).annotate(unseen)
+            for found in zip(page, unseen, suggested, model.relate(unseen), strict=True):
                 yield from disagreements(*found)
 
 

@@ -55,8 +55,8 @@ class Namer:
             progress = self._progress[project.key] = _Progress(serving.version)
 
         def name_arcs(documents: Sequence[Document]) -> list[Document]:
-            handle = service.predictor.open(serving)
-            return service.predictor.model(handle.key).name_arcs(documents) if handle else list(documents)
+            handle = service.models.open(serving)
+            return service.models.model(handle.key).name_arcs(documents) if handle else list(documents)
 
         if progress.revision < project.revision:
             with service.database.read() as db:

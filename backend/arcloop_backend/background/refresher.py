@@ -1,6 +1,6 @@
 """The backend's thread that does the refresh jobs."""
 
-from arcloop_backend.predictor import Lane
+from arcloop_backend.model_pool import Lane
 from arcloop_backend.service import Service
 from arcloop_labelstudio.client import studio_of
 from arcloop_projects.config import config_of

@@ -48,6 +48,7 @@ def command(
     from arcloop.models.catalogue import find_model
     from arcloop.neural.devices import choose_device
     from arcloop.neural.folder import load_model
+    from arcloop.predicting.suggester import Suggester
     from arcloop.system.files import require_vacant
     from arcloop.text.words import text_digest
     from arcloop_cli.commands.evaluate import show_scores
@@ -101,5 +102,5 @@ def command(
     shutil.rmtree(work)
     if held_out:
         note("The student's scores on --valid:")
-        show_scores(list(zip(held_out, load_model(out, device).annotate(held_out), strict=True)))
+        show_scores(list(zip(held_out, Suggester(load_model(out, device)).annotate(held_out), strict=True)))
     say(f"Saved the model to {out}.")

@@ -93,10 +93,11 @@ def command(
     if predicted:
         found = _matched(documents, predicted, reading, strict=strict)
     else:
-        from arcloop.api import load
-        from arcloop_projects.suggesting.suggester import Suggester
+        from arcloop.models.catalogue import find_model
+        from arcloop.neural.folder import load_model
+        from arcloop.predicting.suggester import Suggester
 
-        network = load(model or "", device=device).model
+        network = load_model(find_model(model or ""), device)
         found = (network.relate if gold_mentions else Suggester(network, terminology=terms).annotate)(documents)
     pairs = list(zip(documents, found, strict=True))
     if as_json:

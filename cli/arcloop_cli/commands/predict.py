@@ -44,15 +44,16 @@ def command(
     """Annotate texts, and write BRAT, a table or a web page."""
     from itertools import chain
 
-    from arcloop.api import load
     from arcloop.codes.reader import read_terminology
     from arcloop.document import Document
     from arcloop.formats.entry import Parsed
     from arcloop.formats.output import new_output, require_free
+    from arcloop.models.catalogue import find_model
+    from arcloop.neural.folder import load_model
+    from arcloop.predicting.suggester import Suggester
     from arcloop_cli.corpora import entries_at, note_columns, writing_progress
     from arcloop_cli.terminal import say, warn
     from arcloop_labelstudio.files.export_file import all_formats
-    from arcloop_projects.suggesting.suggester import Suggester
 
     formats, report = all_formats(gold=False), Report()
     require_free(out, formats)
@@ -60,7 +61,7 @@ def command(
     report.problems += terms.problems if terms is not None else []
     batches = _batches(entries_at(path, report, reading, title="Annotating"))
     first = next(batches)  # a file that cannot be read is refused before the model is loaded
-    network = load(model, device=device).model
+    network = load_model(find_model(model), device)
     suggester = Suggester(network, terminology=terms)
 
     def annotated() -> Iterator[Parsed]:

@@ -112,6 +112,7 @@ def command(
         )
 
     from arcloop.neural.folder import load_model
+    from arcloop.predicting.suggester import Suggester
     from arcloop_cli.commands.evaluate import show_scores
     from arcloop_trainer.training.fit import Step
     from arcloop_trainer.training.members import train, work_folder
@@ -130,5 +131,5 @@ def command(
 
         train(plan, out, device=device, compact=compact, report=report)
     if held_out:
-        show_scores(list(zip(held_out, load_model(out, device).annotate(held_out), strict=True)))
+        show_scores(list(zip(held_out, Suggester(load_model(out, device)).annotate(held_out), strict=True)))
     say(f"Saved the model to {out}.")

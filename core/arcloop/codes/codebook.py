@@ -7,9 +7,9 @@ from functools import cache, cached_property
 from pathlib import Path
 
 from arcloop.codes.icdo import broader_codes, parse_morphology, typed_morphology
-from arcloop.codes.spelling import fold
 from arcloop.codes.terminology import Terminology
 from arcloop.models.config import Schema
+from arcloop.text.words import fold
 
 SHORT_NAMES = Path(__file__).with_name("short-names.tsv")
 _BEFORE_NAME = " – "

@@ -23,9 +23,9 @@ from arcloop.codes.icdo import METASTATIC, UNNAMED, parse_morphology
 from arcloop.codes.linear import Hashes, Linear, fit_linear
 from arcloop.codes.scored import TAUGHT, Coded, with_code
 from arcloop.codes.spanish import SIGNS_OF_SPREAD
-from arcloop.codes.spelling import fold
 from arcloop.document import CODE, Document
 from arcloop.models.config import code_parts
+from arcloop.text.words import fold
 
 CODER_FILE = "coder.safetensors"
 _PARTS = range(4)  # as `code_parts` gives them; the last is "/H"

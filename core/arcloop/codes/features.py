@@ -11,7 +11,8 @@ import numpy as np
 
 from arcloop.codes.grades import stated_grade
 from arcloop.codes.linear import Hashes
-from arcloop.codes.spelling import fold, is_grade, stems
+from arcloop.codes.spelling import is_grade, stems
+from arcloop.text.words import fold
 
 _MAX_STEMS = 40  # of a phrase; what follows them is not read
 _RUN = 5  # letters

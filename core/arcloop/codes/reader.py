@@ -9,11 +9,11 @@ from functools import lru_cache
 from pathlib import Path
 
 from arcloop.codes.icdo import parse_morphology, typed_morphology
-from arcloop.codes.spelling import fold
 from arcloop.codes.terminology import Terminology
 from arcloop.errors import FormatError
 from arcloop.formats.tables.rows import Row, read_rows
 from arcloop.problems.untyped import untyped
+from arcloop.text.words import fold
 
 MAX_CODE_LENGTH, MAX_TERM_LENGTH = 64, 500
 _N_TITLE_ROWS = 20  # how far down a header is looked for

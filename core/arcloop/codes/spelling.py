@@ -4,13 +4,13 @@ Trained coders hold hashes of these stems, so a change here or in `spanish` make
 """
 
 import re
-import unicodedata
 from collections.abc import Iterator
 from functools import lru_cache
 from typing import NamedTuple
 
 from arcloop.codes.grades import GRADE_STATEMENT, grade_cue
 from arcloop.codes.spanish import ABBREVIATIONS, FILLERS, NEGATIONS, SAME_AS
+from arcloop.text.words import fold
 
 _TOKEN = re.compile(rf"{GRADE_STATEMENT}|(?P<word>[^\W_]+(?:[\u0300-\u036f\xad]+[^\W_]*)*)")
 _ENDING = re.compile(r"(?<=\w{3})(?:[aeo]s?)$")  # of gender and number
@@ -25,14 +25,6 @@ class Token(NamedTuple):
     start: int
     end: int
     is_abbreviated: bool = False
-
-
-@lru_cache(maxsize=1 << 16)
-def fold(word: str) -> str:
-    """Lower case without accents, which clinicians often leave out."""
-    if word.isascii():
-        return word.lower()
-    return "".join(char for char in unicodedata.normalize("NFD", word.lower()) if not unicodedata.combining(char))
 
 
 class _FoldedCharacters(dict[int, str]):

@@ -4,14 +4,16 @@ import math
 import re
 import sys
 from collections import defaultdict
-from collections.abc import Collection, Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from difflib import SequenceMatcher
 from typing import NamedTuple
 
 import numpy as np
 
-from arcloop.codes.spelling import CELLS, METASTASIS, Token, fold, is_grade, stems, tokens
+from arcloop.codes.spelling import CELLS, METASTASIS, Token, is_grade, stems, tokens
 from arcloop.document import Span
+from arcloop.text.phrases import PhraseIndex
+from arcloop.text.words import fold
 
 _MAX_TOKENS = 30  # of a term that can be found in a text
 _SHORT_STEM = 5  # letters; a term of one stem that short is found only as it is spelt
@@ -54,10 +56,9 @@ class TermIndex:
             for wording in dict.fromkeys(wording for name in names for wording in _wordings(name))
             if (own := tuple(map(sys.intern, dict.fromkeys(stems(wording)))))
         ]
-        self._by_key: dict[str, list[Term]] = defaultdict(list)
+        self._phrases = PhraseIndex(((term.stems, term) for term in self._terms), any_order=True)
         holders: dict[str, list[int]] = defaultdict(list)
         for place, term in enumerate(self._terms):
-            self._by_key[_key(term.stems)].append(term)
             for stem in term.stems:
                 holders[stem].append(place)
         self._holders = {stem: np.array(places, dtype=np.int32) for stem, places in holders.items()}
@@ -72,7 +73,7 @@ class TermIndex:
         """The term that fits the phrase best, if any shares a stem with it."""
         own = list(dict.fromkeys(stems(phrase)))[:_MAX_TOKENS]
         for wanted in _without_qualifiers(own):
-            if terms := self._by_key.get(_key(wanted)):
+            if terms := self._phrases.get(wanted):
                 return _closest_in_spelling(terms, phrase)
         known = [stem for stem in own if stem in self._holders]
         if all(map(_is_qualifier, known)):
@@ -118,8 +119,7 @@ class TermIndex:
             run.append(token.stem)
             if place + 1 < len(found) and found[place + 1].start == token.start:
                 continue  # in the middle of an abbreviation
-            keys = map(_key, _without_qualifiers(run, metastasis=False))
-            terms = [term for key in keys for term in self._by_key.get(key, ())]
+            terms = [term for own in _without_qualifiers(run, metastasis=False) for term in self._phrases.get(own)]
             if token.start == head.start:
                 terms = [term for term in terms if _is_sure_alone(text, token, term)]
             # Read backwards, "fiebre y dolor abdominal" would hold "dolor ... fiebre", so the first word must be first.
@@ -148,10 +148,6 @@ def _without_negation(text: str, token: Token) -> Token:
 def _wordings(name: str) -> list[str]:
     """The name, each side of "A / B", and the name without an aside in brackets."""
     return [name, *(name.split(" / ") if " / " in name else ()), _ASIDE.sub("", name)]
-
-
-def _key(stems: Collection[str]) -> str:
-    return "|".join(sorted(set(stems)))
 
 
 def _is_qualifier(stem: str) -> bool:

@@ -38,6 +38,11 @@ class Attribute(Config):
     values: tuple[str, ...]  # just `document.FLAG` for one that is only ever present or absent
     labels: tuple[str, ...]  # the mention labels that were seen with it; no other is given it
 
+    def __or__(self, other: "Attribute") -> "Attribute":
+        return Attribute(
+            name=self.name, values=_appended(self.values, other.values), labels=_appended(self.labels, other.labels)
+        )
+
 
 def _extended_attributes(known: Sequence[Attribute], mentions: Sequence[Mention]) -> tuple[Attribute, ...]:
     before = {attribute.name: attribute for attribute in known}

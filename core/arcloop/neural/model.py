@@ -6,15 +6,13 @@ from typing import TypeVar
 
 import torch
 
-from arcloop.attributes import ASSERTION, NEGATED, SPECULATED
 from arcloop.document import Document
 from arcloop.models.config import Schema, Thresholds
 from arcloop.models.manifest import Decoding
-from arcloop.neural.assertions import kept_to_their_lines, with_clear_margins, with_double_negatives
 from arcloop.neural.devices import device_errors, is_out_of_memory, mixed_precision
 from arcloop.neural.excerpts import excerpt_size, excerpt_windows, excerpts, joined
 from arcloop.neural.member import Member
-from arcloop.predicting.assessment import Assessment
+from arcloop.predicting.predictor import ScoredDocument
 from arcloop.text.words import Window, batches_by_length
 
 Result = TypeVar("Result")
@@ -22,7 +20,10 @@ Work = Callable[[Sequence[Document]], list[Result]]
 
 
 class Model:
-    """Members that answer together. Every method takes texts of any length, and answers in their order."""
+    """Members that answer together: a `Predictor`. Every method takes texts of any length, and answers in their order.
+
+    Whatever users are shown or told a score of goes through a `Suggester`, whose stages a bare model lacks.
+    """
 
     def __init__(self, members: Sequence[Member], decoding: Decoding | None = None) -> None:
         self.members = list(members)
@@ -41,24 +42,24 @@ class Model:
         return self.members[0].encoder.device
 
     def annotate(self, documents: Sequence[Document], thresholds: Thresholds | None = None) -> list[Document]:
-        """The same texts with predicted annotations. Any given annotations are ignored."""
-        return [assessment.document for assessment in self.assess(documents, thresholds)]
+        """The documents of `predict`, for judging the networks alone while they are trained."""
+        return [item.document for item in self.predict(documents, thresholds)]
 
-    def assess(self, documents: Sequence[Document], thresholds: Thresholds | None = None) -> list[Assessment]:
-        """As `annotate`, with how unsure the model is of each text."""
+    def predict(self, documents: Sequence[Document], thresholds: Thresholds | None = None) -> list[ScoredDocument]:
+        """The same texts with predicted annotations. Any given annotations are ignored."""
         decoding = self._overridden(thresholds or Thresholds())
-        assessments = []
-        for document, cut, found in self._by_excerpt(documents, lambda batch: self._assess(batch, decoding)):
+        scored = []
+        for document, cut, found in self._by_excerpt(documents, lambda batch: self._predict(batch, decoding)):
             whole = joined(document, cut, [item.document for item in found], ())
             overlap = sum(window.end - window.start for window in cut) / len(document.text) if document.text else 1
-            assessments.append(
-                Assessment(
-                    document=decoding.calibration.applied(self._completed(whole), thresholds),
+            scored.append(
+                ScoredDocument(
+                    document=decoding.calibration.applied(self._code(whole), thresholds),
                     uncertainty=sum(item.uncertainty for item in found) / overlap,
                     disagreement=sum(item.disagreement for item in found) / overlap,
                 )
             )
-        return assessments
+        return scored
 
     def relate(self, documents: Sequence[Document]) -> list[Document]:
         """Predict the relations between the documents' own mentions."""
@@ -69,26 +70,17 @@ class Model:
         with device_errors("predicting"):
             return self._in_batches(documents, self._name_arcs)
 
-    def qualify(self, documents: Sequence[Document]) -> list[Document]:
+    def predict_attributes(self, documents: Sequence[Document]) -> list[Document]:
         """Predict codes and attributes, with scores, for the documents' own mentions. What they have stays."""
         if not self.schema.attributes:
             return list(map(self._code, documents))
-        qualified = []
-        for document, cut, found in self._by_excerpt(documents, self._qualify):
+        completed = []
+        for document, cut, found in self._by_excerpt(documents, self._predict_attributes):
             mentions = joined(document, cut, found, ()).mentions
-            qualified.append(self._completed(document.with_mentions({mention: mention for mention in mentions})))
-        return qualified
+            completed.append(self._code(document.with_mentions({mention: mention for mention in mentions})))
+        return completed
 
-    def _completed(self, document: Document) -> Document:
-        """What is done on a whole text, once its excerpts are joined."""
-        with device_errors("predicting"):
-            document = kept_to_their_lines(document, lambda lines: self._in_batches(lines, self._qualify))
-        for attribute in self.schema.attributes:
-            if attribute.name == ASSERTION and {NEGATED, SPECULATED} <= set(attribute.values):
-                document = with_clear_margins(with_double_negatives(document), attribute.labels)
-        return self._code(document)
-
-    def _assess(self, documents: Sequence[Document], decoding: Decoding) -> list[Assessment]:
+    def _predict(self, documents: Sequence[Document], decoding: Decoding) -> list[ScoredDocument]:
         raise NotImplementedError
 
     def _relate(self, documents: Sequence[Document]) -> list[Document]:
@@ -97,7 +89,7 @@ class Model:
     def _name_arcs(self, documents: Sequence[Document]) -> list[Document]:
         return list(documents)
 
-    def _qualify(self, documents: Sequence[Document]) -> list[Document]:
+    def _predict_attributes(self, documents: Sequence[Document]) -> list[Document]:
         return list(documents)
 
     def _code(self, document: Document) -> Document:

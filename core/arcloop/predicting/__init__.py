@@ -1,1 +1,1 @@
-"""From texts to suggestions."""
+"""From texts to suggestions: predictors, then stages. Nothing here imports torch."""

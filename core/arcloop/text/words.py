@@ -51,6 +51,14 @@ def _normal_form(word: str) -> str:
     return unicodedata.normalize("NFKC", word).translate(_PLAIN).strip() or word
 
 
+@lru_cache(maxsize=1 << 16)
+def fold(word: str) -> str:
+    """Lower case without accents, which writers in a hurry leave out."""
+    if word.isascii():
+        return word.lower()
+    return "".join(char for char in unicodedata.normalize("NFD", word.lower()) if not unicodedata.combining(char))
+
+
 def split_words(text: str, *, collapse_names: bool = False) -> Words:
     """Split into runs of letters, runs of digits and single other characters.
 

@@ -8,6 +8,7 @@ from itertools import islice
 from typing import Any
 
 from arcloop.document import CODE, Document, Mention, Span
+from arcloop.text.phrases import PhrasedText, PhraseIndex, phrase_of
 from arcloop_labelstudio.config.reader import LabelConfig
 from arcloop_labelstudio.results.reader import read_result
 from arcloop_labelstudio.results.regions import Item, strings
@@ -15,9 +16,10 @@ from arcloop_labelstudio.results.writer import Result, code_item, region_items
 
 MAX_REPEATS = 50
 _MIN_LETTERS = 3  # "no" or "5" may well mean something else the next time
+_JOINED = re.compile(r"[\w-]")  # beside the words, it makes them part of a longer one
 _N_REMEMBERED = 2048
 _GUESS = 0.5  # a code with a lower score says so in its box
-Qualify = Callable[[Document], Document]  # gives the document's own mentions their codes and attributes
+Complete = Callable[[Document], Document]  # gives the document's own mentions their codes and attributes
 
 
 def _objects(listed: object) -> list[Item]:
@@ -35,16 +37,13 @@ def _last_result(task: dict[str, Any], kind: str) -> object:
 
 def _repeats(text: str, marked: Mention, taken: list[Mention]) -> list[Mention]:
     """The same whole words elsewhere, in any letter case, where nothing is marked."""
-    words = text[marked.start : marked.end].split()
-    if sum(char.isalpha() for word in words for char in word) < _MIN_LETTERS:
+    words = text[marked.start : marked.end]
+    if sum(map(str.isalpha, words)) < _MIN_LETTERS:
         return []
-    pattern = r"(?<![\w-])" + r"\s+".join(map(re.escape, words)) + r"(?![\w-])"
-    found = (
-        Mention(label=marked.label, fragments=(Span(*match.span()),))
-        for match in re.finditer(pattern, text, re.IGNORECASE)
-    )
-    free = (mention for mention in found if not any(map(mention.overlaps, taken)))
-    return list(islice(free, MAX_REPEATS))
+    phrased, index = PhrasedText(text), PhraseIndex([(phrase_of(words), marked.label)])
+    spans = (phrased.words.span(found.first, found.last) for found in index.longest(phrased.without(taken)))
+    whole = (at for at in spans if not _JOINED.search(text[at.start - 1 : at.start] + text[at.end : at.end + 1]))
+    return [Mention(label=marked.label, fragments=(span,)) for span in islice(whole, MAX_REPEATS)]
 
 
 def _with_code(drawn: Item, shown: object, coded: Mention, config: LabelConfig) -> Result:
@@ -67,11 +66,11 @@ class LiveSuggestions:
         self._answered: deque[str] = deque(maxlen=_N_REMEMBERED)
         self._coded: deque[tuple[str, Span, str | None]] = deque(maxlen=_N_REMEMBERED)  # regions, as we coded them
 
-    def answer(self, task: dict[str, Any], shown: object, config: LabelConfig, qualify: Qualify) -> Result:
+    def answer(self, task: dict[str, Any], shown: object, config: LabelConfig, complete: Complete) -> Result:
         """`shown` is the request's `params.context.result`, which has the newest region last."""
-        return self._for_new(task, shown, config, qualify) + self._for_resized(task, shown, config, qualify)
+        return self._for_new(task, shown, config, complete) + self._for_resized(task, shown, config, complete)
 
-    def _for_resized(self, task: dict[str, Any], shown: object, config: LabelConfig, qualify: Qualify) -> Result:
+    def _for_resized(self, task: dict[str, Any], shown: object, config: LabelConfig, complete: Complete) -> Result:
         """A code that we gave follows its mention's new words. One that a person typed or has submitted stays."""
         if not config.code_tag or not (text := config.text_of(task.get("data"))):
             return []
@@ -88,14 +87,14 @@ class LiveSuggestions:
             is_resized = all(span != earlier for earlier, _ in ours[key])
             is_ours = mention.code and any(mention.code == code for _, code in ours[key])
             if is_resized and is_ours and mention.id in regions and mention.id not in submitted:
-                guessed = qualify(present.annotated([mention.with_attributes(mention.attributes)])).mentions
+                guessed = complete(present.annotated([mention.with_attributes(mention.attributes)])).mentions
                 recoded = next((found for found in guessed if found == mention), mention)
                 self._coded.append((key, span, recoded.code))
                 if recoded.code and recoded.code != mention.code:
                     result += _with_code(regions[mention.id], shown, recoded, config)
         return result
 
-    def _for_new(self, task: dict[str, Any], shown: object, config: LabelConfig, qualify: Qualify) -> Result:
+    def _for_new(self, task: dict[str, Any], shown: object, config: LabelConfig, complete: Complete) -> Result:
         text, regions = config.text_of(task.get("data")), _regions(shown)
         if not text or not regions or regions[-1].get("origin", "manual") != "manual":
             return []
@@ -119,7 +118,7 @@ class LiveSuggestions:
         if not repeats and not wants_code:
             return []
 
-        guessed = {mention: mention for mention in qualify(present.annotated([marked, *repeats])).mentions}
+        guessed = {mention: mention for mention in complete(present.annotated([marked, *repeats])).mentions}
         words = present.text_of(marked).casefold()
         alike = (m for m in (marked, *present.mentions) if m.code and present.text_of(m).casefold() == words)
         source = next(alike, guessed.get(marked, marked))

@@ -3,9 +3,8 @@
 from collections import defaultdict
 from collections.abc import Iterator, KeysView
 
-from arcloop.codes.spelling import fold
 from arcloop.document import Mention, Span
-from arcloop.text.words import split_words
+from arcloop.text.words import fold, split_words
 
 Phrase = tuple[str, ...]
 

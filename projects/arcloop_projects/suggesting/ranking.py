@@ -3,7 +3,7 @@
 import zlib
 from collections.abc import Iterable, Sequence
 
-from arcloop.predicting.assessment import Assessment
+from arcloop.predicting.predictor import ScoredDocument
 from arcloop.settings import Order
 from arcloop.text.near_copies import CopyIndex
 from arcloop.text.words import count_words
@@ -22,14 +22,14 @@ class Ranking:
         for text in seen:
             self._novelty(text)
 
-    def usefulness(self, pool: Sequence[Assessment]) -> list[float]:
+    def usefulness(self, pool: Sequence[ScoredDocument]) -> list[float]:
         """Higher is sooner: doubt per word, discounted by likeness to earlier and to more useful texts."""
         values = [self._worth(item) for item in pool]
         for index in sorted(range(len(pool)), key=lambda index: -values[index]):
             values[index] *= self._novelty(pool[index].document.text)
         return values
 
-    def _worth(self, item: Assessment) -> float:
+    def _worth(self, item: ScoredDocument) -> float:
         text = item.document.text
         if self._order in ("random", "sequential"):
             return zlib.crc32(f"{self._seed}/{text}".encode(errors="replace")) / 2**32
@@ -45,7 +45,7 @@ class Ranking:
         return max(0.01, min(1.0, (1 - likeness) / (1 - _UNRELATED)))
 
 
-def usefulness(pool: Sequence[Assessment], seen: Iterable[str], order: Order, *, seed: int = 0) -> list[float]:
+def usefulness(pool: Sequence[ScoredDocument], seen: Iterable[str], order: Order, *, seed: int = 0) -> list[float]:
     """Rank one pool beside the texts that were `seen` already. Values from separate calls can be compared."""
     return Ranking(order, seen, seed=seed).usefulness(pool)
 

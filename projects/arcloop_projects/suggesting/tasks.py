@@ -11,6 +11,9 @@ from typing import Any
 from arcloop.codes.reader import read_terminology
 from arcloop.document import Document
 from arcloop.errors import describe
+from arcloop.predicting.offered import Offered
+from arcloop.predicting.predictor import Predictor
+from arcloop.predicting.suggester import Suggester, Suggestion
 from arcloop.settings import Settings
 from arcloop.text.words import text_digest
 from arcloop_labelstudio.config.reader import LabelConfig
@@ -19,18 +22,18 @@ from arcloop_labelstudio.results.writer import write_result
 from arcloop_labelstudio.shown import exact_digest, pack, unpack
 from arcloop_labelstudio.tasks import imported_suggestion
 from arcloop_projects.memory.memories import Memories
+from arcloop_projects.memory.memory import Memory
 from arcloop_projects.store import queries, shown
 from arcloop_projects.store.database import Database
 from arcloop_projects.store.records import Project
 from arcloop_projects.suggesting.choice import Served, first_model, served
 from arcloop_projects.suggesting.ranking import Ranking, task_score
-from arcloop_projects.suggesting.suggester import Assessor, Suggester, Suggestion, showable
 
 log = logging.getLogger(__name__)
 MAX_RUN = 10_000  # characters without white space: beyond any chemical name, so not prose
 _CHUNK_CHARACTERS = 60_000
 Task = tuple[int | None, Any]  # its id and its data
-OpenModel = Callable[[Served], Assessor | None]
+OpenModel = Callable[[Served], Predictor | None]
 
 
 def why_unreadable(text: str | None, config: LabelConfig, max_length: int) -> str | None:
@@ -51,10 +54,22 @@ def is_blind(text: str, share: float) -> bool:
     return share > 0 and int(hashlib.sha256(f"blind/{text_digest(text)}".encode()).hexdigest()[:8], 16) < share * 2**32
 
 
-def suggester_for(serving: Served, model: Assessor | None, config: LabelConfig) -> Suggester:
+def offered_by(config: LabelConfig) -> Offered:
+    """What the editor can show under this config."""
+    return Offered(
+        mention_labels=tuple(config.mention_labels.values()),
+        relation_labels=tuple(config.relation_labels.values()),
+        values=frozenset(config.option_of),
+        codes=bool(config.code_tag),
+        fragments=config.shows_fragments,
+    )
+
+
+def suggester_for(serving: Served, model: Predictor | None, config: LabelConfig) -> Suggester:
     """The suggester that a project's settings call for, as yet without its memory."""
     path = serving.settings.terminology
-    return Suggester(model, serving.settings.thresholds, read_terminology(Path(path)) if path else None, config)
+    terminology = read_terminology(Path(path)) if path else None
+    return Suggester(model, serving.settings.thresholds, terminology, offered_by(config))
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -106,9 +121,8 @@ class TaskSuggester:
         with database.read() as db:
             self.serving = served(db, settings, project, config)
         self.suggester = suggester_for(self.serving, open_model(self.serving), config)
-        if project:
-            memory = memories.of(database, project, self.serving.learnt, self._without_memory)
-            self.suggester = replace(self.suggester, memory=memory)
+        self.memory = memories.of(database, project, self.serving.learnt, self._without_memory) if project else Memory()
+        self.suggester = replace(self.suggester, memory=self.memory)
 
     def suggest(self, tasks: Sequence[Task], ranking: Ranking | None = None) -> list[TaskSuggestion]:
         """One suggestion for each task, in order. A task that cannot be read gets an empty one."""
@@ -153,7 +167,7 @@ class TaskSuggester:
         elif blind := is_blind(unaided.text, self.serving.settings.blind_share):
             document = unaided.annotated(())
         elif document is None:
-            document = self.suggester.remembered(showable(unaided, self.config), id_)
+            document = self.suggester.remembered(offered_by(self.config).shown(unaided), id_)
         version = self.serving.version
         return TaskSuggestion(
             task=id_, version=version, document=document, unaided=unaided, score=score, blind=blind, basis=self._basis

@@ -27,7 +27,7 @@ def test_the_api_codes_diagnoses_from_a_terminology_and_doubts_its_wrong_guesses
     with pytest.warns(UserWarning, match=r"terms\.csv:6"):
         annotator = load("oncology-es", terminology=terms)
     assert [[m.code for m in d.mentions] for d in annotator.annotate_all(lines)] == [[c] for c in TERMS.values()]
-    bare = annotator.model.annotate(annotator.annotate_all(lines))
+    bare = load("oncology-es").annotate_all(lines)
     wrong = [m for d, code in zip(bare, TERMS.values(), strict=True) for m in d.mentions if m.code != code]
     assert wrong and all(mention.attribute_scores[CODE] < 0.6 for mention in wrong)
 

@@ -63,11 +63,11 @@ def test_a_long_text_is_read_in_bounded_excerpts_with_the_same_result(tiny_recip
         tmp_path,
     )
     long = _joined(garden(40, seed=9))
-    [whole], sizes, read = model.annotate([long]), [], model._assess
+    [whole], sizes, read = model.annotate([long]), [], model._predict
     monkeypatch.setattr(model, "_excerpt_size", 1200)
     monkeypatch.setattr(excerpts, "_MARGIN_SHARE", 4)
     monkeypatch.setattr(
-        model, "_assess", lambda batch, how: sizes.extend(len(d.text) for d in batch) or read(batch, how)
+        model, "_predict", lambda batch, how: sizes.extend(len(d.text) for d in batch) or read(batch, how)
     )
     assert content(model.annotate([long])[0]) == content(whole) and len(whole.relations) > 30
     assert len(sizes) > 5 and max(sizes) <= 1200

@@ -1,5 +1,5 @@
 from arcloop.document import Document
-from arcloop.predicting.assessment import Assessment
+from arcloop.predicting.predictor import ScoredDocument
 from arcloop_projects.suggesting.ranking import usefulness
 
 
@@ -12,7 +12,8 @@ def test_order_is_corrected_for_length_and_for_near_duplicates():
         "A short note about willows by the river in spring": 3,
     }
     pool = [
-        Assessment(document=Document(text=text), uncertainty=value, disagreement=value) for text, value in texts.items()
+        ScoredDocument(document=Document(text=text), uncertainty=value, disagreement=value)
+        for text, value in texts.items()
     ]
     for order in ("uncertainty", "disagreement"):
         first, copy, long, short = usefulness(pool, [], order)

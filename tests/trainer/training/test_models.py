@@ -105,7 +105,7 @@ def test_batches_shrink_after_running_out_of_memory(garden_model, tiny_recipe, m
 
         return limited
 
-    monkeypatch.setattr(model, "_assess", at_most_two(model._assess))
+    monkeypatch.setattr(model, "_predict", at_most_two(model._predict))
     assert model.annotate(documents) == expected
     monkeypatch.setattr(JointMember, "loss", at_most_two(JointMember.loss))
     sizes.clear()

@@ -58,7 +58,7 @@ def test_each_recipe_trains_resumes_and_predicts_with_at_most_eight_transfers_a_
         train(plan, tmp_path / "model", device="cuda", report=report)
         model = load_model(tmp_path / "model", "cuda")
         assert model.device.type == "cuda"
-        assert len(model.annotate(GOLD)) == len(model.relate(GOLD)) == len(model.qualify(GOLD)) == len(GOLD)
+        assert len(model.annotate(GOLD)) == len(model.relate(GOLD)) == len(model.predict_attributes(GOLD)) == len(GOLD)
     each = [after - before for counts in steps.values() for before, after in pairwise(counts)]
     assert 0 < max(counts.total() for counts in each) <= 8, each
 

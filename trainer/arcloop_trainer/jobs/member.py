@@ -6,10 +6,10 @@ from itertools import accumulate
 
 from arcloop.document import Document
 from arcloop.models.manifest import read_manifest
+from arcloop.predicting.suggester import Suggester
 from arcloop_labelstudio.config.reader import read_config
 from arcloop_projects.store import projects
 from arcloop_projects.suggesting.choice import served
-from arcloop_projects.suggesting.suggester import Suggester
 from arcloop_trainer.jobs.context import JobContext
 from arcloop_trainer.jobs.prepare import ENCODER, read_work
 from arcloop_trainer.retraining.incumbent import Incumbent
@@ -40,7 +40,7 @@ def _rehearsal(context: JobContext, plan: Plan, material: Material) -> list[Docu
         return []
     incumbent = Incumbent(serving, config, material, context.settings.device)
     # Without the config, so that the labels are spelt as the model spells them, and those that it hides are kept.
-    teacher = Suggester(incumbent.model, memory=incumbent.suggester.memory)
+    teacher = Suggester(incumbent.model, memory=incumbent.memory)
     wanted = plan.labels.names | plan.labels.attribute_names
     return labelled(
         _first(material.to_rehearse), teacher, incumbent.record, known=incumbent.labels & wanted, wanted=wanted

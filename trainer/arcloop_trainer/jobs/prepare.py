@@ -13,6 +13,7 @@ from arcloop.document import Document
 from arcloop.errors import ArcloopError
 from arcloop.models.lineage import Lineage
 from arcloop.models.manifest import read_manifest
+from arcloop.predicting.offered import respelled
 from arcloop.scoring.calibration import UNPROVEN
 from arcloop.system.files import new_file
 from arcloop.text.words import text_digest
@@ -27,7 +28,6 @@ from arcloop_projects.memory.evidence import Lesson
 from arcloop_projects.store import jobs, projects, queries, runs, splits
 from arcloop_projects.store.records import JobKind, Project, Run, RunState, Track
 from arcloop_projects.suggesting.choice import Served, replace_damaged, served
-from arcloop_projects.suggesting.suggester import respelled
 from arcloop_trainer.jobs.context import JobContext
 from arcloop_trainer.retraining.held_out import assign_sides, seen_by
 from arcloop_trainer.retraining.material import Material, read_lessons, read_unlabelled, restricted

@@ -82,7 +82,7 @@ class Refresh:
 
     def _suggest(self, tasks: Sequence[TaskRecord]) -> list[TaskSuggestion]:
         if self._ranking is None:
-            finished = self.suggester.suggester.memory.corrections[:_N_SEEN]
+            finished = self.suggester.memory.corrections[:_N_SEEN]
             self._ranking = Ranking(self.serving.settings.order, (correction.gold.text for correction in finished))
         return self.suggester.suggest([(task.id, task.data) for task in tasks], self._ranking)
 

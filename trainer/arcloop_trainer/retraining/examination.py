@@ -7,10 +7,10 @@ from typing import Any
 
 from arcloop.document import CODE, Document
 from arcloop.neural.model import Model
+from arcloop.predicting.suggester import Suggester
 from arcloop.scoring.metrics import Counts
 from arcloop_projects.memory.evidence import Lesson
 from arcloop_projects.memory.memory import Learnt, Memory
-from arcloop_projects.suggesting.suggester import Suggester
 from arcloop_trainer.retraining.comparison import counts_by_label, score, tallies
 from arcloop_trainer.retraining.drift import drift_of
 from arcloop_trainer.retraining.gate import Evidence, Verdict, judge, judge_first
@@ -61,21 +61,23 @@ def _refusal(batches: Sequence[tuple[list[Lesson], str]]) -> Verdict:
     )
 
 
-def _with_own_memory(candidate: Suggester, incumbent: Incumbent, material: Material) -> Suggester:
-    """The candidate's suggester, whose memory gives way wherever its model has learnt a phrase."""
-    corrections = incumbent.suggester.memory.corrections
+def _own_memory(candidate: Suggester, incumbent: Incumbent, material: Material) -> Memory:
+    """The candidate's memory, which gives way wherever its model has learnt a phrase."""
+    corrections = incumbent.memory.corrections
     recalled = [correction.gold.text for correction in corrections if correction.corrected_phrases][:_MAX_RECALLED]
     predicted = candidate.annotate(
         [Document(text=text) for text in (*recalled, *material.to_watch)] if recalled else []
     )
     keys = Memory(corrections).learnt_by(predicted)
-    return replace(candidate, memory=Memory(corrections, Learnt(material.revision, frozenset(keys))))
+    return Memory(corrections, Learnt(material.revision, frozenset(keys)))
 
 
 def examine(model: Model, incumbent: Incumbent, material: Material, *, must_win: bool) -> Examination:
     """Neither model may have learnt from the material's held-out documents."""
     config = incumbent.config
-    candidate = _with_own_memory(replace(incumbent.suggester, model=model, memory=Memory()), incumbent, material)
+    unaided = replace(incumbent.suggester, predictor=model, memory=None)
+    memory = _own_memory(unaided, incumbent, material)
+    candidate = replace(unaided, memory=memory)
     gold = [lesson.gold for lesson in material.held_out]
     texts = [Document(text=text) for text in (*(document.text for document in gold), *material.to_watch)]
     after, before = candidate.annotate(texts), incumbent.suggester.annotate(texts)
@@ -83,7 +85,7 @@ def examine(model: Model, incumbent: Incumbent, material: Material, *, must_win:
     if batches:
         verdict = _refusal(batches)
     elif incumbent.model is None:
-        own = replace(candidate, memory=Memory()).annotate(gold)
+        own = unaided.annotate(gold)
         found = sum(counts_by_label(zip(gold, own, strict=True)).values(), Counts())
         verdict = judge_first(found, suggests_anything=bool(shown_labels(model) & set(model.schema.mention_labels)))
     else:
@@ -106,4 +108,4 @@ def examine(model: Model, incumbent: Incumbent, material: Material, *, must_win:
         "withheld": [label for label in model.decoding.calibration.withheld if label in config.names],
     }
     doubted = {id_ for batch, _ in batches for lesson in batch for id_ in lesson.annotations}
-    return Examination(verdict=verdict, report=report, learnt=sorted(candidate.memory.learnt.keys), scrambled=doubted)
+    return Examination(verdict=verdict, report=report, learnt=sorted(memory.learnt.keys), scrambled=doubted)

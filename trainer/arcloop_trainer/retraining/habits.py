@@ -10,9 +10,8 @@ from dataclasses import dataclass
 from itertools import pairwise
 from typing import NamedTuple
 
-from arcloop.codes.spelling import fold
 from arcloop.document import Document, Mention
-from arcloop.text.words import sentence_starts, split_words
+from arcloop.text.words import fold, sentence_starts, split_words
 
 MIN_CHANGES, MIN_TASKS, LEAST_SHARE = 4, 2, 0.7  # of the mentions with an edge, before changing them is a habit
 

@@ -27,8 +27,8 @@ class Incumbent:
         unaided = suggester_for(serving, self.model, config)
         self.corrections = corrections_from([*material.train, *material.held_out], unaided.annotate)
         trained_on = {lesson.task for lesson in material.train}
-        memory = Memory(within_limits([c for c in self.corrections if c.task in trained_on]), serving.learnt)
-        self.suggester = replace(unaided, memory=memory)
+        self.memory = Memory(within_limits([c for c in self.corrections if c.task in trained_on]), serving.learnt)
+        self.suggester = replace(unaided, memory=self.memory)
 
     @property
     def labels(self) -> frozenset[str]:

@@ -5,10 +5,10 @@ from dataclasses import replace
 
 from arcloop.document import Document
 from arcloop.neural.model import Model
+from arcloop.predicting.suggester import Suggester
 from arcloop_projects.memory.evidence import Correction
 from arcloop_projects.memory.memories import MAX_TASKS, within_limits
 from arcloop_projects.memory.memory import Memory
-from arcloop_projects.suggesting.suggester import Suggester
 from arcloop_trainer.retraining.comparison import counts_by_label
 from arcloop_trainer.retraining.habits import Habits
 from arcloop_trainer.retraining.incumbent import shown_labels
@@ -52,7 +52,7 @@ def rehearsal_for(model: Model, plan: Plan, texts: Sequence[str]) -> list[Docume
     gold = plan.train[:MAX_TASKS]
     record = [
         (document, predicted.with_mentions({m: None for m in predicted.mentions if m.label in document.unchecked}))
-        for document, predicted in zip(gold, model.annotate(gold), strict=True)
+        for document, predicted in zip(gold, Suggester(model).annotate(gold), strict=True)
     ]
     corrections = [
         Correction(task=number, revision=1, gold=document, shown=predicted, unaided=predicted)

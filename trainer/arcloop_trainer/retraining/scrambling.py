@@ -11,9 +11,8 @@ from dataclasses import dataclass
 
 from sqlalchemy import Connection
 
-from arcloop.codes.spelling import fold
 from arcloop.document import Document, Mention
-from arcloop.text.words import split_words
+from arcloop.text.words import fold, split_words
 from arcloop_projects.memory.evidence import Correction
 from arcloop_projects.store import corrections as stored
 from arcloop_projects.store import queries, runs

@@ -10,11 +10,11 @@ from statistics import fmean
 
 from arcloop.document import Document
 from arcloop.neural.folder import save_model
+from arcloop.predicting.suggester import Suggester
 from arcloop.scoring.metrics import count_edits, mention_counts, relation_counts, total
 from arcloop.settings import Order
 from arcloop.text.words import count_words
 from arcloop_projects.suggesting.ranking import usefulness
-from arcloop_projects.suggesting.suggester import Suggester
 from arcloop_trainer.simulation.curves import Curves, Point
 from arcloop_trainer.training.members import train_members
 from arcloop_trainer.training.plan import make_plan

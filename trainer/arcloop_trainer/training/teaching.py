@@ -18,6 +18,7 @@ from arcloop.models.manifest import Manifest, read_manifest
 from arcloop.neural.folder import assemble, load_model
 from arcloop.neural.joint.swapping import Swapper
 from arcloop.neural.model import Model
+from arcloop.predicting.suggester import Suggester
 from arcloop.system.files import new_file
 from arcloop.text.words import text_digest
 
@@ -109,7 +110,7 @@ def _kept(teacher: Teacher, method: str, shard: Sequence[Document], work: Path) 
     path = work / f"labels-{key[:16]}.json"
     with suppress(FileNotFoundError, ValueError, FormatError):  # a damaged file is made again
         return list(map(from_record, json.loads(path.read_bytes())))
-    found: list[Document] = getattr(teacher.model, method)(shard)
+    found: list[Document] = getattr(Suggester(teacher.model), method)(shard)
     with new_file(path, overwrite=True) as staging:
         staging.write_text(json.dumps(list(map(to_record, found))))
     return found
@@ -131,7 +132,9 @@ def completed_gold(teacher: Teacher, gold: Sequence[Document], work: Path) -> li
     """Gold says nothing of a label that it never uses. An attribute that it never uses, the teacher fills in."""
     used, schema = Schema().extended(gold), teacher.schema
     lacking = schema.attribute_names - used.attribute_names
-    qualified = [d for shard in _shards(gold) for d in _kept(teacher, "qualify", shard, work)] if lacking else gold
+    qualified = (
+        [d for shard in _shards(gold) for d in _kept(teacher, "predict_attributes", shard, work)] if lacking else gold
+    )
     completed = []
     for document, guessed in zip(gold, qualified, strict=True):
         if lacking:

@@ -28,7 +28,7 @@ from arcloop.neural.joint.pieces import (
 )
 from arcloop.neural.joint.qualifier import Subject, Subjects, qualified
 from arcloop.neural.model import Model
-from arcloop.predicting.assessment import Assessment, doubt
+from arcloop.predicting.predictor import ScoredDocument, entropy
 from arcloop.text.lines import line_starts
 from arcloop.text.words import Words, split_words
 
@@ -63,7 +63,7 @@ class _Reading:
 
     def weigh(self, votes: np.ndarray) -> None:
         """Take in (members, decisions) probabilities."""
-        self.uncertainty += doubt(votes.mean(0).tolist())
+        self.uncertainty += entropy(votes.mean(0).tolist())
         self.disagreement += float(votes.std(0).sum())
 
 
@@ -72,7 +72,7 @@ class JointEnsemble(Model):
 
     members: list[JointMember]  # type: ignore[assignment]
 
-    def _assess(self, documents: Sequence[Document], decoding: Decoding) -> list[Assessment]:
+    def _predict(self, documents: Sequence[Document], decoding: Decoding) -> list[ScoredDocument]:
         readings = [self._begin(document) for document in documents]
         if worded := [reading for reading in readings if len(reading.words)]:
             states = self._encode(worded)
@@ -83,7 +83,7 @@ class JointEnsemble(Model):
                 reading.mentions = self._mentions(reading)
             self._set_attributes(worded, states)
         return [
-            Assessment(
+            ScoredDocument(
                 document=r.document.annotated(r.mentions.values(), self._relations(r, decoding)),
                 uncertainty=r.uncertainty,
                 disagreement=r.disagreement,
@@ -91,7 +91,7 @@ class JointEnsemble(Model):
             for r in readings
         ]
 
-    def _qualify(self, documents: Sequence[Document]) -> list[Document]:
+    def _predict_attributes(self, documents: Sequence[Document]) -> list[Document]:
         readings = [replace(self._begin(d), mentions=dict(enumerate(d.mentions))) for d in documents]
         if wanted := [reading for reading in readings if reading.mentions and len(reading.words)]:
             self._set_attributes(wanted, self._encode(wanted))

@@ -12,7 +12,7 @@ from arcloop.neural.model import Model
 from arcloop.neural.papers.dutt import BioMember, PairMember
 from arcloop.neural.papers.sieves import SIEVES, sift
 from arcloop.neural.papers.tagger import SentenceTagger
-from arcloop.predicting.assessment import Assessment, doubt
+from arcloop.predicting.predictor import ScoredDocument, entropy
 from arcloop.scoring.metrics import Item
 from arcloop.scoring.voting import majority, shares
 
@@ -34,7 +34,7 @@ class Pipeline(Model):
         self.taggers = [member for member in members if isinstance(member, SentenceTagger)]
         self.classifiers = [member for member in members if isinstance(member, PairMember)]
 
-    def _assess(self, documents: Sequence[Document], decoding: Decoding) -> list[Assessment]:
+    def _predict(self, documents: Sequence[Document], decoding: Decoding) -> list[ScoredDocument]:
         sieves = SIEVES if decoding.sieves and isinstance(self.taggers[0], BioMember) else ()
         votes = list(zip(*(tagger.tag(documents) for tagger in self.taggers), strict=True))
         tagged = [
@@ -42,9 +42,9 @@ class Pipeline(Model):
             for document, ballots in zip(documents, votes, strict=True)
         ]
         return [
-            Assessment(
+            ScoredDocument(
                 document=document,
-                uncertainty=doubt(
+                uncertainty=entropy(
                     item.score or 0 for items in (document.mentions, document.relations) for item in items
                 ),
                 disagreement=sum(math.sqrt(share * (1 - share)) for share in shares(ballots).values()),

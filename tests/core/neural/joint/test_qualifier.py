@@ -36,7 +36,7 @@ def test_attributes_are_learnt_with_scores_and_only_for_their_own_labels(model):
 
 def test_given_mentions_are_qualified_and_keep_all_else(model):
     gold = sightings(12, seed=6)
-    found = model.qualify(list(map(without_attributes, gold)))
+    found = model.predict_attributes(list(map(without_attributes, gold)))
     assert found == gold
     assert [m.all_attributes for d in found for m in d.mentions] == [m.all_attributes for d in gold for m in d.mentions]
     assert all(arc.target.attributes == d.mentions[0].attributes for d in found for arc in d.relations)
@@ -49,7 +49,7 @@ def test_qualify_keeps_given_values_and_bears_any_mention(model):
         Mention(label="UNKNOWN", fragments=(Span(28, 33),)),
         Mention(label="PLANT", fragments=(Span(34, 36),)),
     ]
-    found, empty = model.qualify([Document(text=text).annotated(given), Document(text="")])
+    found, empty = model.predict_attributes([Document(text=text).annotated(given), Document(text="")])
     assert [m.attributes for m in found.mentions] == [{"Assertion": "Speculated"}, {}, {}] and not empty.mentions
 
 

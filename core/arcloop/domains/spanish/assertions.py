@@ -6,10 +6,12 @@ few double negatives for a network to learn that "no descarta" is a doubt, and t
 
 import re
 from bisect import bisect_right
-from collections.abc import Callable, Collection, Sequence
+from collections.abc import Collection, Sequence
 
 from arcloop.attributes import ASSERTION, NEGATED, SPECULATED
 from arcloop.document import Document, Mention, Span
+from arcloop.models.config import Attribute
+from arcloop.predicting.stages import PredictAttributes
 from arcloop.text.lines import leads_on, line_starts
 
 _CONTEXT = 200  # characters, beyond which no cue reaches
@@ -23,7 +25,17 @@ _CLEAR_OF = re.compile(
     r"\b(?:m[aá]rgen|borde|gangli|l[ií]mite)\w*(?:\s+(?!no\b)\w+){0,3}\s+libres?\s+de\s+\Z", re.IGNORECASE
 )
 _SET_PHRASE = 0.9  # the score of an assertion that such wording gives
-Qualify = Callable[[Sequence[Document]], list[Document]]
+
+
+def with_assertions(
+    documents: Sequence[Document], attributes: Sequence[Attribute], predict_attributes: PredictAttributes
+) -> list[Document]:
+    """The pack's assertion stage. `attributes` are those that the predictor gives."""
+    checked = [kept_to_their_lines(document, predict_attributes) for document in documents]
+    for attribute in attributes:
+        if attribute.name == ASSERTION and {NEGATED, SPECULATED} <= set(attribute.values):
+            checked = [with_clear_margins(with_double_negatives(document), attribute.labels) for document in checked]
+    return checked
 
 
 def _open_line_ends(text: str) -> list[int]:
@@ -47,7 +59,7 @@ def _alone(text: str, mention: Mention, cuts: Sequence[int]) -> Document | None:
     return Document(text=text[start:end], mentions=(Mention(label=mention.label, fragments=fragments),))
 
 
-def kept_to_their_lines(document: Document, qualify: Qualify) -> Document:
+def kept_to_their_lines(document: Document, predict_attributes: PredictAttributes) -> Document:
     """The document in which each suggested assertion near an open line is what its own line gives, if anything."""
     text, flagged = document.text, [mention for mention in document.mentions if ASSERTION in mention.attribute_scores]
     if not flagged:
@@ -55,7 +67,7 @@ def kept_to_their_lines(document: Document, qualify: Qualify) -> Document:
     cuts = _open_line_ends(text)
     lines = {mention: line for mention in flagged if (line := _alone(text, mention, cuts))}
     confirmed = {}
-    for mention, line in zip(lines, qualify(list(lines.values())), strict=True):
+    for mention, line in zip(lines, predict_attributes(list(lines.values())), strict=True):
         (again,) = line.mentions
         values = {name: value for name, value in mention.all_attributes.items() if name != ASSERTION}
         scores = {}

@@ -7,10 +7,9 @@ the model marked nothing, or only a part of it.
 from bisect import bisect_left
 from collections import Counter
 from collections.abc import Sequence
-from dataclasses import replace
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from itertools import accumulate
-from typing import Protocol
 
 from arcloop.codes.acronyms import with_acronyms_coded
 from arcloop.codes.grades import stated_grade
@@ -19,8 +18,8 @@ from arcloop.codes.scored import TAUGHT, Coded, code_of, with_code
 from arcloop.codes.terminology import Terminology
 from arcloop.codes.terms import grade_ahead
 from arcloop.document import CODE, Document, Mention, Span
-from arcloop.models.config import Schema, Thresholds
-from arcloop.predicting.assessment import Assessment
+from arcloop.models.config import Thresholds
+from arcloop.predicting.predictor import Predictor
 from arcloop.text.mention_index import MentionIndex
 
 _SHORT_LINE = 160  # characters: a diagnosis, and not running text
@@ -30,46 +29,44 @@ _LATE_GRADE = 0.8  # the chance that a grade later in a mention's sentence is it
 _N_SAMPLED_NAMES = 200
 
 
-class Predictor(Protocol):
-    """What is needed of a model."""
-
-    @property
-    def schema(self) -> Schema:
-        """The labels that it knows."""
-
-    def assess(self, documents: Sequence[Document], thresholds: Thresholds | None = None) -> list[Assessment]:
-        """Its predictions, in order."""
-
-    def qualify(self, documents: Sequence[Document]) -> list[Document]:
-        """The documents, with the codes and attributes that their mentions lack."""
-
-
+@dataclass(frozen=True)
 class TermFinder:
-    """`labels` are those that a term may get where there is no model."""
+    """The terminology's stage. `labels` are those that a term may get where there is no model."""
 
-    def __init__(self, terminology: Terminology, model: Predictor | None, labels: Sequence[str] = ()) -> None:
+    terminology: Terminology
+    labels: Sequence[str] = ()
+    thresholds: Thresholds = field(default_factory=Thresholds)
+
+    def apply(self, documents: Sequence[Document], earlier: Predictor) -> list[Document]:
+        """The suggestions, with the terms that they lack and with no code from outside the list."""
+        return _Finder(self.terminology, earlier, self.labels).applied(documents, self.thresholds.mention or 0.0)
+
+    def apply_to_attributes(self, documents: Sequence[Document], earlier: Predictor) -> list[Document]:
+        """The same mentions, each with the likeliest code of the list, or with none."""
+        return list(map(_Finder(self.terminology, earlier, self.labels).coded, documents))
+
+
+class _Finder:
+    """A terminology beside one model."""
+
+    def __init__(self, terminology: Terminology, model: Predictor, labels: Sequence[str]) -> None:
         self._terminology, self._model = terminology, model
-        schema = model.schema if model else Schema(mention_labels=tuple(labels))
-        self._labels = schema.mention_labels
-        self._coded_labels = schema.coded_labels
+        self._labels = model.schema.mention_labels or tuple(labels)
+        self._coded_labels = model.schema.coded_labels
         self._spellings = {label.casefold(): label for label in self._labels}
 
-    def applied(self, documents: Sequence[Document], thresholds: Thresholds | None = None) -> list[Document]:
-        """The model's suggestions, with the terms that they lack and with no code from outside the list."""
-        least = (thresholds.mention if thresholds else None) or 0.0
+    def applied(self, documents: Sequence[Document], least: float) -> list[Document]:
         found = [
             document.annotated(term for term in self._terms(document) if (term.score or 1) >= least)
             for document in documents
         ]
-        wanted = [place for place, terms in enumerate(found) if terms.mentions]
-        if self._model and wanted:
-            for place, qualified in zip(wanted, self._model.qualify([found[at] for at in wanted]), strict=True):
-                found[place] = qualified
+        if wanted := [place for place, terms in enumerate(found) if terms.mentions]:
+            for place, terms in zip(wanted, self._model.predict_attributes([found[at] for at in wanted]), strict=True):
+                found[place] = terms
         merged = (_merged(own, terms.mentions) for own, terms in zip(documents, found, strict=True))
         return [self._with_late_grades(self.coded(document)) for document in merged]
 
     def coded(self, document: Document) -> Document:
-        """The same mentions, each with the likeliest code of the list, or with none."""
         return with_acronyms_coded(document.with_mentions({m: self._coded(document, m) for m in document.mentions}))
 
     def _coded(self, document: Document, mention: Mention) -> Mention:
@@ -123,19 +120,19 @@ class TermFinder:
     def _usual_label(self) -> str | None:
         """The one label that can be meant, or else the one that the model most often gives to the list's names."""
         possible = self._coded_labels or self._labels
-        if len(possible) < 2 or not self._model:
+        if len(possible) < 2 or not self._model.schema.mention_labels:
             return possible[0] if len(possible) == 1 else None
         if possible not in self._terminology.usual_labels:
-            votes = self._label_votes(self._model)
+            votes = self._label_votes()
             self._terminology.usual_labels[possible] = max(possible, key=votes.__getitem__)
         return self._terminology.usual_labels[possible]
 
-    def _label_votes(self, model: Predictor) -> Counter[str]:
+    def _label_votes(self) -> Counter[str]:
         names = [terms[0] for terms in self._terminology.terms.values() if terms]
         sample = [Document(text=name) for name in names[:: len(names) // _N_SAMPLED_NAMES + 1]]
         votes: Counter[str] = Counter()
-        for assessment in model.assess(sample):
-            for mention in assessment.document.mentions:
+        for item in self._model.predict(sample):
+            for mention in item.document.mentions:
                 votes[mention.label] += mention.end - mention.start
         return votes
 

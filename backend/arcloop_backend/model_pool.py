@@ -20,7 +20,7 @@ from arcloop.errors import describe
 from arcloop.models.config import Schema, Thresholds
 from arcloop.neural.folder import load_model
 from arcloop.neural.model import Model
-from arcloop.predicting.assessment import Assessment
+from arcloop.predicting.predictor import ScoredDocument
 from arcloop.system.processes import share_cores
 from arcloop_projects.suggesting.choice import Served
 
@@ -43,10 +43,10 @@ class _Order:
     key: _Key
     thresholds: Thresholds
     documents: Sequence[Document]
-    answer: Future[list[Assessment]] = field(default_factory=Future)
+    answer: Future[list[ScoredDocument]] = field(default_factory=Future)
 
 
-class Predictor:
+class ModelPool:
     """One for the whole backend. Models are loaded when first needed, and the least used are let go."""
 
     def __init__(self, device: str) -> None:
@@ -71,7 +71,7 @@ class Predictor:
         if (handle := self.open(serving)) and handle.key not in self._models:
             self._orders[Lane.SHORT].put(_Order(handle.key, Thresholds(), ()))
 
-    def assess(self, order: _Order, lane: Lane) -> list[Assessment]:
+    def predict(self, order: _Order, lane: Lane) -> list[ScoredDocument]:
         """Wait for an order's turn, and return its predictions."""
         self._orders[lane].put(order)
         return order.answer.result()
@@ -112,7 +112,7 @@ class Predictor:
     def _answer(self, group: Sequence[_Order]) -> None:
         try:
             documents = [document for order in group for document in order.documents]
-            found = self.model(group[0].key).assess(documents, group[0].thresholds)
+            found = self.model(group[0].key).predict(documents, group[0].thresholds)
         except Exception as error:
             log.error("The model %s failed: %s", group[0].key[1], describe(error))
             for order in group:
@@ -125,25 +125,25 @@ class Predictor:
 
 @dataclass(frozen=True)
 class Handle:
-    """A model as a suggester uses it, whose work is done on the predictor's threads."""
+    """A `Predictor` whose work is done on the pool's threads."""
 
-    predictor: Predictor
+    pool: ModelPool
     key: _Key
     lane: Lane | None
 
     @property
     def schema(self) -> Schema:
         """The labels that it knows."""
-        return self.predictor.model(self.key).schema
+        return self.pool.model(self.key).schema
 
-    def assess(self, documents: Sequence[Document], thresholds: Thresholds | None = None) -> list[Assessment]:
+    def predict(self, documents: Sequence[Document], thresholds: Thresholds | None = None) -> list[ScoredDocument]:
         """Its predictions, in order."""
         if not documents:
             return []
         is_short = sum(len(document.text) for document in documents) <= SHORT_CHARACTERS
         lane = self.lane or (Lane.SHORT if is_short else Lane.LONG)
-        return self.predictor.assess(_Order(self.key, thresholds or Thresholds(), documents), lane)
+        return self.pool.predict(_Order(self.key, thresholds or Thresholds(), documents), lane)
 
-    def qualify(self, documents: Sequence[Document]) -> list[Document]:
+    def predict_attributes(self, documents: Sequence[Document]) -> list[Document]:
         """The documents, with the codes and attributes that their mentions lack. It runs on the caller's thread."""
-        return self.predictor.model(self.key).qualify(documents)
+        return self.pool.model(self.key).predict_attributes(documents)

@@ -3,12 +3,12 @@ from dataclasses import replace
 
 import pytest
 
-from arcloop.codes.finding import TermFinder
 from arcloop.codes.scored import TAUGHT, Coded, with_code
 from arcloop.codes.terminology import Terminology
 from arcloop.document import CODE, Document
 from arcloop.models.config import Schema, Thresholds
-from arcloop.predicting.assessment import Assessment
+from arcloop.predicting.predictor import Blank, ScoredDocument
+from arcloop.predicting.terms import TermFinder
 from samples import marked
 
 TERMS = Terminology(
@@ -34,7 +34,7 @@ PROSE = " y sigue el relato del caso" * 8
 
 def found(document, terminology=TERMS, model=None, **options):
     document = Document(text=document) if isinstance(document, str) else document
-    [result] = TermFinder(terminology, model, ["M"]).applied([document], **options)
+    [result] = TermFinder(terminology, ["M"], **options).apply([document], model or Blank())
     return [(result.text_of(mention), mention.code) for mention in result.mentions]
 
 
@@ -44,10 +44,10 @@ class Reader:
     def __init__(self, **schema):
         self.schema = Schema(**schema)
 
-    def assess(self, documents, thresholds=None):
-        return [Assessment(document=marked(f"[{document.text}|DISORDER]")) for document in documents]
+    def predict(self, documents, thresholds=None):
+        return [ScoredDocument(document=marked(f"[{document.text}|DISORDER]")) for document in documents]
 
-    def qualify(self, documents):
+    def predict_attributes(self, documents):
         return [d.with_mentions({m: self._qualified(d, m) for m in d.mentions}) for d in documents]
 
     def _qualified(self, document, mention):
@@ -93,7 +93,7 @@ def test_another_findings_grade_is_not_taken(rest):
 
 def test_a_term_completes_a_mention_and_takes_over_its_arcs():
     document = marked("Un [tumor|M|a|8000/1] de Warthin en la [parótida|SITE|b].", [("IN", "a", "b")])
-    [result] = TermFinder(TERMS, None, ["M"]).applied([document])
+    [result] = TermFinder(TERMS, ["M"]).apply([document], Blank())
     [arc] = result.relations
     assert (result.text_of(arc.source), arc.source.code, arc.target.code) == ("tumor de Warthin", "8561/0", None)
     assert len(result.mentions) == 2
@@ -128,8 +128,8 @@ def test_in_running_text_a_phrase_that_the_model_knows_is_left_to_it():
 
 def test_a_found_term_gets_the_models_attributes_and_usual_label_unless_the_list_gives_one():
     terms = Terminology({"R50": ["Fiebre"], "N02": ["Paracetamol"]}, {"N02": "drug"})
-    finder = TermFinder(terms, Reader(mention_labels=("DRUG", "DISORDER")))
-    drug, fever = finder.applied([Document(text="Con paracetamol, sin fiebre.")])[0].mentions
+    model = Reader(mention_labels=("DRUG", "DISORDER"))
+    drug, fever = TermFinder(terms).apply([Document(text="Con paracetamol, sin fiebre.")], model)[0].mentions
     assert (drug.label, drug.code, drug.attributes) == ("DRUG", "N02", {})
     assert (fever.label, fever.code, fever.attributes) == ("DISORDER", "R50", {"Assertion": "Negated"})
 
@@ -145,7 +145,7 @@ def test_any_text_gives_sound_mentions_with_listed_and_scored_codes():
     rng = random.Random(0)
     for _ in range(300):
         text = " ".join(rng.choices(words.split(" "), k=12))
-        [result] = TermFinder(TERMS, None, ["M"]).applied([Document(text=text)])
+        [result] = TermFinder(TERMS, ["M"]).apply([Document(text=text)], Blank())
         ends = [0, *(end for mention in result.mentions for end in mention.fragments[0]), len(text)]
         assert ends == sorted(ends), text
         assert all(m.code in TERMS and 0 < m.attribute_scores[CODE] < 1 for m in result.mentions), text

@@ -1,0 +1,102 @@
+"""Several predictors as one, chosen label by label."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+from functools import cached_property
+
+from arcloop.document import CODE, Document, Mention
+from arcloop.models.config import Attribute, Schema, Thresholds
+from arcloop.predicting.predictor import Predictor, ScoredDocument
+
+
+class ByLabel:
+    """Each name in `chosen` comes from its own predictor, and all the rest from the `usual` one.
+
+    A name is a mention label, an arc label, an attribute or CODE. A mention's attributes and code come with it, unless
+    they are chosen themselves. An arc is kept where both of its ends are.
+    """
+
+    def __init__(self, usual: Predictor, chosen: Mapping[str, Predictor]) -> None:
+        self.usual, self.chosen = usual, dict(chosen)
+        self._predictors = list({id(predictor): predictor for predictor in (usual, *chosen.values())}.values())
+
+    def source_of(self, label: str, attribute: str | None = None) -> Predictor:
+        """The predictor of a label, or of an attribute on the mentions that have that label."""
+        return self.chosen[attribute] if attribute in self.chosen else self.chosen.get(label, self.usual)
+
+    @cached_property
+    def schema(self) -> Schema:
+        """What each predictor gives of the names that are its own."""
+        mention_labels, relation_labels, coded_labels = [], [], []
+        attributes: dict[str, Attribute] = {}
+        for predictor in self._predictors:
+            own = predictor.schema
+            mention_labels += [label for label in own.mention_labels if self.source_of(label) is predictor]
+            relation_labels += [label for label in own.relation_labels if self.source_of(label) is predictor]
+            coded_labels += [label for label in own.coded_labels if self.source_of(label, CODE) is predictor]
+            for attribute in own.attributes:
+                if labels := [each for each in attribute.labels if self.source_of(each, attribute.name) is predictor]:
+                    part = attribute.model_copy(update={"labels": tuple(labels)})
+                    attributes[attribute.name] = attributes.get(attribute.name, part) | part
+        coding = self.source_of(coded_labels[0], CODE).schema if coded_labels else Schema()
+        return Schema(
+            mention_labels=tuple(mention_labels),
+            relation_labels=tuple(relation_labels),
+            coded_labels=tuple(coded_labels),
+            code_parts=coding.code_parts,
+            attributes=tuple(attributes.values()),
+            discontinuous=any(predictor.schema.discontinuous for predictor in self._predictors),
+        )
+
+    def predict(self, documents: Sequence[Document], thresholds: Thresholds | None = None) -> list[ScoredDocument]:
+        """A text is as unsure as its least sure predictor finds it."""
+        by_document = list(zip(*(each.predict(documents, thresholds) for each in self._predictors), strict=True))
+        merged = [self._merged([item.document for item in found]) for found in by_document]
+        for predictor in self._predictors:
+            if any(self.chosen.get(name) is predictor for name in (CODE, *predictor.schema.attribute_names)):
+                merged = self._with_attributes_from(predictor, merged)
+        return [
+            ScoredDocument(
+                document=document,
+                uncertainty=max(item.uncertainty for item in found),
+                disagreement=max(item.disagreement for item in found),
+            )
+            for document, found in zip(merged, by_document, strict=True)
+        ]
+
+    def predict_attributes(self, documents: Sequence[Document]) -> list[Document]:
+        """Each code and attribute from the predictor whose own it is."""
+        for predictor in self._predictors:
+            documents = self._with_attributes_from(predictor, documents)
+        return list(documents)
+
+    def _own_values(self, predictor: Predictor, mention: Mention) -> dict[str, str]:
+        values = mention.all_attributes.items()
+        return {name: value for name, value in values if self.source_of(mention.label, name) is predictor}
+
+    def _merged(self, versions: Sequence[Document]) -> Document:
+        pairs = list(zip(self._predictors, versions, strict=True))
+        mentions = {
+            mention: mention.with_attributes(self._own_values(predictor, mention))
+            for predictor, version in pairs
+            for mention in version.mentions
+            if self.source_of(mention.label) is predictor
+        }
+        arcs = (
+            replace(arc, source=mentions[arc.source], target=mentions[arc.target])
+            for predictor, version in pairs
+            for arc in version.relations
+            if self.source_of(arc.label) is predictor and arc.source in mentions and arc.target in mentions
+        )
+        return versions[0].annotated(mentions.values(), arcs)
+
+    def _with_attributes_from(self, predictor: Predictor, documents: Sequence[Document]) -> list[Document]:
+        completed = []
+        for document, guessed in zip(documents, predictor.predict_attributes(documents), strict=True):
+            given, becomes = {mention: mention for mention in document.mentions}, {}
+            for mention in guessed.mentions:
+                values = self._own_values(predictor, mention)
+                scores = {name: score for name, score in mention.attribute_scores.items() if name in values}
+                becomes[mention] = given[mention].with_attributes(given[mention].all_attributes | values, scores)
+            completed.append(document.with_mentions(becomes))
+        return completed

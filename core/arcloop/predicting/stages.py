@@ -1,0 +1,82 @@
+"""A stage changes what a predictor has found. With the stages before it, that predictor is a predictor again."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
+from typing import Protocol
+
+from arcloop.document import Document
+from arcloop.models.config import Attribute, Schema, Thresholds
+from arcloop.predicting.predictor import Predictor, ScoredDocument
+
+PredictAttributes = Callable[[Sequence[Document]], list[Document]]
+AttributeRule = Callable[[Sequence[Document], Sequence[Attribute], PredictAttributes], list[Document]]
+
+
+class Stage(Protocol):
+    """`earlier` is all that comes before the stage, which it may ask about mentions of its own."""
+
+    def apply(self, documents: Sequence[Document], earlier: Predictor) -> list[Document]:
+        """The suggestions, in order, with whatever the stage adds, changes or takes away."""
+
+    def apply_to_attributes(self, documents: Sequence[Document], earlier: Predictor) -> list[Document]:
+        """The same for mentions that are given, so only their codes and attributes may change."""
+
+
+@dataclass(frozen=True)
+class Staged:
+    """A predictor followed by a stage."""
+
+    earlier: Predictor
+    stage: Stage
+
+    @property
+    def schema(self) -> Schema:
+        """The predictor's."""
+        return self.earlier.schema
+
+    def predict(self, documents: Sequence[Document], thresholds: Thresholds | None = None) -> list[ScoredDocument]:
+        """How unsure each text is stays as the predictor found it."""
+        found = self.earlier.predict(documents, thresholds)
+        changed = self.stage.apply([item.document for item in found], self.earlier)
+        return [replace(item, document=document) for item, document in zip(found, changed, strict=True)]
+
+    def predict_attributes(self, documents: Sequence[Document]) -> list[Document]:
+        """The predictor's, as the stage leaves them."""
+        return self.stage.apply_to_attributes(self.earlier.predict_attributes(documents), self.earlier)
+
+
+@dataclass(frozen=True)
+class AboveThresholds:
+    """The stage that takes away what scores under the user's thresholds."""
+
+    thresholds: Thresholds
+
+    def apply(self, documents: Sequence[Document], earlier: Predictor) -> list[Document]:
+        """An arc goes with either of its ends."""
+        least = self.thresholds
+        if least.mention is None and least.relation is None:
+            return list(documents)
+        return [
+            document.annotated(
+                (mention for mention in document.mentions if (mention.score or 1) >= (least.mention or 0)),
+                (arc for arc in document.relations if (arc.score or 1) >= (least.relation or 0)),
+            )
+            for document in documents
+        ]
+
+    def apply_to_attributes(self, documents: Sequence[Document], earlier: Predictor) -> list[Document]:
+        """Attributes have no threshold."""
+        return list(documents)
+
+
+@dataclass(frozen=True)
+class Assertions:
+    """The stage in which a domain pack has the last word on attributes such as negation."""
+
+    rule: AttributeRule
+
+    def apply(self, documents: Sequence[Document], earlier: Predictor) -> list[Document]:
+        """It adds and removes no mention."""
+        return self.rule(documents, earlier.schema.attributes, earlier.predict_attributes)
+
+    apply_to_attributes = apply

@@ -1,0 +1,108 @@
+"""The suggester: all that stands between a text and what its annotator sees.
+
+Every command, every route, the gate and the Python API ask one, so they cannot disagree, and none can skip a stage.
+"""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from functools import cached_property, reduce
+from typing import Protocol
+
+from arcloop.codes.terminology import Terminology
+from arcloop.document import CODE, Document, Mention
+from arcloop.domains.spanish.assertions import with_assertions
+from arcloop.models.config import Thresholds
+from arcloop.predicting.offered import Offered
+from arcloop.predicting.predictor import Blank, Predictor, ScoredDocument
+from arcloop.predicting.stages import AboveThresholds, Assertions, Stage, Staged
+from arcloop.predicting.terms import TermFinder
+
+
+class Corrections(Protocol):
+    """What the suggester needs of a project's memory."""
+
+    def applied(self, document: Document, task: int | None = None) -> Document:
+        """The suggestion with other tasks' corrections made in it, or the very same object if there are none."""
+
+
+@dataclass(frozen=True, kw_only=True)
+class Suggestion(ScoredDocument):
+    """`document` is what is shown, and `unaided` what would have been shown without memory."""
+
+    unaided: Document
+
+
+@dataclass(frozen=True)
+class Suggester:
+    """A predictor, then `stages`, then memory. Every part is optional.
+
+    For several predictors, give a `ByLabel` of them. Without `offered`, all of the predictor's labels are suggested.
+    """
+
+    predictor: Predictor | None = None
+    thresholds: Thresholds = field(default_factory=Thresholds)
+    terminology: Terminology | None = None
+    offered: Offered | None = None
+    memory: Corrections | None = None
+
+    @cached_property
+    def stages(self) -> list[Stage]:
+        """In order. Memory follows them all, and stands apart because it is run again alone after each correction."""
+        stages: list[Stage] = [AboveThresholds(self.thresholds), Assertions(with_assertions)]
+        if self.terminology is not None:
+            labels = self.offered.mention_labels if self.offered else ()
+            stages.append(TermFinder(self.terminology, labels, self.thresholds))
+        return [*stages, self.offered] if self.offered else stages
+
+    @cached_property
+    def _unaided(self) -> Predictor:
+        return reduce(Staged, self.stages, self.predictor or Blank())
+
+    def suggest(self, documents: Sequence[Document], tasks: Sequence[int | None] = ()) -> list[Suggestion]:
+        """One suggestion for each document. Give `tasks`, their ids, so that none hears its own corrections."""
+        found = self._unaided.predict(documents, self.thresholds)
+        return [
+            Suggestion(
+                document=self.remembered(item.document, task),
+                unaided=item.document,
+                uncertainty=item.uncertainty,
+                disagreement=item.disagreement,
+            )
+            for item, task in zip(found, tasks or [None] * len(found), strict=True)
+        ]
+
+    def annotate(self, documents: Sequence[Document], tasks: Sequence[int | None] = ()) -> list[Document]:
+        """The same texts with what would be shown in them. Any given annotations are ignored."""
+        return [suggestion.document for suggestion in self.suggest(documents, tasks)]
+
+    def predict_attributes(self, documents: Sequence[Document]) -> list[Document]:
+        """The documents' own mentions and no others, with the codes and attributes that a suggestion would have."""
+        return [
+            document.with_mentions({mention: mention for mention in self.remembered(document, None).mentions})
+            for document in self._unaided.predict_attributes(documents)
+        ]
+
+    def remembered(self, unaided: Document, task: int | None, earlier: Document | None = None) -> Document:
+        """Memory alone, which is quick, and brings an `earlier` suggestion up to date."""
+        document = self.memory.applied(unaided, task) if self.memory else unaided
+        if document is unaided:
+            return document
+        if self.terminology is not None:
+            outside = [m for m in document.mentions if m.code and m.code not in self.terminology]
+            document = document.with_mentions({m: m.with_attributes(m.attributes) for m in outside})
+        document = self._with_attributes(document, set(document.mentions) - set(unaided.mentions), earlier)
+        return self.offered.shown(document) if self.offered else document
+
+    def _with_attributes(self, document: Document, new: set[Mention], earlier: Document | None) -> Document:
+        """Memory's new mentions get theirs as any other does, unless an `earlier` suggestion has them already."""
+        if not new or not self._unaided.schema.attributes:
+            return document
+        if not earlier or not new <= set(earlier.mentions):
+            [earlier] = self._unaided.predict_attributes([document.annotated(new)])
+        known = {mention: mention for mention in earlier.mentions}
+
+        def completed(mention: Mention) -> Mention:
+            scores = {name: score for name, score in known[mention].attribute_scores.items() if name != CODE}
+            return mention.with_attributes({**known[mention].attributes, **mention.all_attributes}, scores)
+
+        return document.with_mentions({mention: completed(mention) for mention in new})
