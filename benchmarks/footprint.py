@@ -26,7 +26,7 @@ def megabytes(field: str, pid: object = "self") -> float:
 
 
 def demo_text(name: str) -> str:
-    return "\n".join(entry.text for entry in read_corpus(TEXTS / name).entries)
+    return "\n".join(document.text for document in read_corpus(TEXTS / name).documents())
 
 
 def cost(name: str, n_characters: int) -> tuple[float, float]:

@@ -18,7 +18,7 @@ def kept_paragraphs(texts: list[str], scratch: Path) -> set[int]:
     body = "".join(f'<heading>Part {n}</heading><p num="{n}">{escape(text)}</p>' for n, text in enumerate(texts, 1))
     path = scratch / "paragraphs.xml"
     path.write_text(f"<us-patent-grant><description>{body}</description></us-patent-grant>", encoding="utf-8")
-    return {int(entry.metadata["paragraphs"]) - 1 for entry in read_corpus(path).entries}
+    return {int(document.metadata["paragraphs"]) - 1 for document in read_corpus(path).documents()}
 
 
 def report_accuracy(folder: Path, scratch: Path) -> None:

@@ -7,9 +7,8 @@ from pathlib import Path
 
 from arcloop.document import Document
 from arcloop.errors import FormatError
-from arcloop.formats.corpus import Corpus, read_entries
+from arcloop.formats.corpus import Corpus, read_documents
 from arcloop.formats.dublin_core import dublin_core
-from arcloop.formats.entry import Entry
 from arcloop.formats.known import Format
 from arcloop.formats.options import Progress, ReadOptions, Report
 from arcloop.formats.sources.text import decode
@@ -22,12 +21,12 @@ def read_config_file(path: Path | None) -> str | None:
     return decode(path.read_bytes(), str(path)) if path else None
 
 
-def entries_at(
+def documents_at(
     path: Path, report: Report, reading: ReadOptions | None, *, title: str = "Reading", formats: Sequence[Format] = ()
-) -> Iterator[Entry]:
+) -> Iterator[Document]:
     """The documents one at a time, under a progress bar. Notes are printed after the last; problems are not."""
     with progress(title) as update:
-        yield from read_entries(path, report, reading, formats or all_formats(), update)
+        yield from read_documents(path, report, reading, formats or all_formats(), update)
     for message in report.notes:
         note(message)
     report.notes.clear()
@@ -36,7 +35,7 @@ def entries_at(
 def read_any(path: Path, reading: ReadOptions | None = None) -> Corpus:
     """The whole corpus, in memory."""
     corpus = Corpus()
-    corpus.entries += entries_at(path, corpus, reading)
+    corpus.documents().extend(documents_at(path, corpus, reading))
     return corpus
 
 
@@ -54,7 +53,7 @@ def labelled_documents(
             if path.is_file() and path.suffix.lower() != ".txt":
                 hint = "Give BRAT, a Label Studio export or JSON Lines with mentions. A list of codes is a terminology."
             raise FormatError(f"{path} holds no annotations. {hint}")
-        if n_unlabelled := len(corpus.entries) - len(labelled):
+        if n_unlabelled := len(corpus.documents()) - len(labelled):
             note(f"{path}: {n_unlabelled} text(s) without annotations are left out.", "yellow")
         documents += labelled
     return documents
@@ -67,7 +66,7 @@ def plain_texts(
     formats, texts = (dublin_core(language), *all_formats()), []
     for path in paths:
         report = Report()
-        texts += [entry.text for entry in entries_at(path, report, reading, formats=formats)]
+        texts += [document.text for document in documents_at(path, report, reading, formats=formats)]
         warn(report.problems, strict=strict)
     return texts
 

@@ -97,6 +97,15 @@ class Document:
     unchecked: frozenset[str] = frozenset()
     # The user's own columns, or a patent's number and heading. They travel from import to export untouched.
     metadata: Mapping[str, Any] = field(default_factory=dict, hash=False)
+    is_labelled: bool = field(default=True, compare=False)  # if not, having no mentions says nothing
+    # Whether the name comes from a place in a file, or from an id that rows may share. Such a name may be numbered.
+    is_name_derived: bool = field(default=False, compare=False)
+    # The BRAT lines that it came from, with what it cannot show, such as events. Only formats/brat/ looks inside.
+    remainder: object = field(default=None, compare=False, repr=False)
+
+    def bare(self) -> "Document":
+        """The text, name and columns alone, for a model to annotate."""
+        return replace(self, mentions=(), relations=(), unchecked=frozenset(), is_labelled=False, remainder=None)
 
     def text_of(self, mention: Mention) -> str:
         """The mention's words, with a space between its fragments."""
@@ -118,7 +127,7 @@ class Document:
         places = {mention: place for place, mention in enumerate(ordered)}
         placed = [((places.get(arc.source), places.get(arc.target), arc.label), arc) for arc in relations]
         arcs = sorted((pair for pair in placed if None not in pair[0]), key=itemgetter(0))
-        return replace(self, mentions=ordered, relations=tuple(arc for _, arc in arcs))
+        return replace(self, mentions=ordered, relations=tuple(arc for _, arc in arcs), is_labelled=True)
 
 
 def reading_order(mention: Mention) -> tuple[int, int, tuple[Span, ...], str]:

@@ -7,11 +7,9 @@ from typing import Any, Self
 
 from arcloop.codes.icdo import parse_morphology
 from arcloop.document import Document
-from arcloop.errors import FormatError
 from arcloop.formats.brat.conf import read_annotation_conf
-from arcloop.formats.brat.reader import read_standoff
-from arcloop.formats.brat.writer import write_ann
-from arcloop.formats.entry import Entry
+from arcloop.formats.brat.remainder import ann_of, numbered, read_ann, reunited
+from arcloop.problems.output import Output
 from arcloop.problems.problem import Problem
 from arcloop_labelstudio.config.reader import FRAGMENT_LABEL, PART_ARC, LabelConfig
 from arcloop_labelstudio.config.writer import write_config
@@ -80,10 +78,7 @@ class LabelsInUse:
         if self.fragments and not config.shows_fragments:
             missing |= {FRAGMENT_LABEL, PART_ARC}
         if missing:
-            raise FormatError(
-                f"The labelling config lacks {', '.join(sorted(missing))}, which these annotations use. "
-                "Add them (`arcloop config PATH` prints a config that fits), or import into a new project."
-            )
+            raise Output.LABELS_NOT_IN_CONFIG.error(labels=sorted(missing))
 
 
 def config_for(documents: Iterable[Document], annotation_confs: Iterable[str] = ()) -> str | None:
@@ -108,14 +103,14 @@ def metadata_of(data: object, config: LabelConfig) -> dict[str, Any]:
     return {key.removeprefix(_OWN) if _is_taken(key, config) else key: value for key, value in others.items()}
 
 
-def write_task(entry: Entry, document: Document, config: LabelConfig, *, gold: bool) -> dict[str, Any]:
-    """A task for Label Studio's import. The entry's own columns become columns of the task list."""
-    columns = {_OWN + key if _is_taken(key, config) else key: value for key, value in entry.metadata.items()}
-    data = {NAME: entry.name, config.field: entry.text, **columns}
-    if entry.ann is None:
+def write_task(document: Document, config: LabelConfig, *, gold: bool) -> dict[str, Any]:
+    """A task for Label Studio's import. The document's own columns become columns of the task list."""
+    columns = {_OWN + key if _is_taken(key, config) else key: value for key, value in document.metadata.items()}
+    data = {NAME: document.name, config.field: document.text, **columns}
+    if not document.is_labelled:
         return {"data": data}
-    data |= {BRAT: entry.ann, IMPORTED_AS: "gold" if gold else "suggestions"}
-    result = write_result(document, config)
+    data |= {BRAT: ann_of(document), IMPORTED_AS: "gold" if gold else "suggestions"}
+    result = write_result(numbered(document), config)
     if gold:
         # Label Studio's importer would otherwise mark it as ground truth, which outranks later corrections.
         return {"data": data, "annotations": [{"result": result, "ground_truth": False}]}
@@ -138,22 +133,23 @@ def imported_suggestion(data: object, text: str) -> Document | None:
     ann = _original(data)
     if ann is None or not isinstance(data, dict) or data.get(IMPORTED_AS) != "suggestions":
         return None
-    return read_standoff(text, ann).document
+    return read_ann(Document(text=text), ann)[0]
 
 
-def entry_of(
+def as_imported(
     document: Document, data: object, config: LabelConfig, faults: Sequence[str] = ()
-) -> tuple[Entry, list[Problem]]:
-    """The annotated document as BRAT, with its own columns and all of its original lines that still hold.
+) -> tuple[Document, list[Problem]]:
+    """The annotated document with its task's own columns, and all of its original BRAT lines that still hold.
 
     If `faults` say that its regions could not be read, it is unlabelled: an empty .ann would mean "no mentions".
     """
-    entry = Entry(name=document.name, text=document.text, metadata=metadata_of(data, config))
+    document = replace(document, metadata=metadata_of(data, config))
     if not document.mentions and is_unfit(faults):
-        return entry, []
+        return document.bare(), []
+    if (original := _original(data)) is None:
+        return numbered(document), []
 
     def shown(name: str, value: str) -> bool:
         return config.shows(name, value) and name not in document.unchecked
 
-    ann, problems = write_ann(document, _original(data), shown=shown)
-    return replace(entry, ann=ann), problems
+    return reunited(document, original, shown)

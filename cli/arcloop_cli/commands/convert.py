@@ -9,8 +9,6 @@ from typer import Argument, Option
 from arcloop.formats.options import ReadOptions, Report, WriteOptions
 from arcloop_cli.options import Strict, reads_documents
 
-_NEVER_WRITTEN = (".zip", ".gz", ".jsonlines", ".txt", ".ann", ".xml", ".pdf", ".docx", ".xls")
-
 
 @reads_documents
 def command(
@@ -27,24 +25,18 @@ def command(
     reading: ReadOptions,
 ) -> None:
     """Convert a corpus between formats, without a server."""
-    from arcloop.errors import FormatError
     from arcloop.formats.output import new_output
-    from arcloop_cli.corpora import entries_at, note_columns, read_config_file, writing_progress
+    from arcloop_cli.corpora import documents_at, note_columns, read_config_file, writing_progress
     from arcloop_cli.terminal import say, warn
     from arcloop_labelstudio.files.export_file import all_formats
 
-    kind = target.suffix.lower()
-    if kind in _NEVER_WRITTEN:
-        raise FormatError(
-            f"Cannot write {kind}. The target must be a folder, or end in .csv, .xlsx, .html, .jsonl, .json or .conll."
-        )
     formats, report = all_formats(read_config_file(config), gold=as_ == "gold"), Report()
     with new_output(target, formats) as (write, path), writing_progress() as update:
-        entries = entries_at(source, report, reading, title="Converting", formats=formats)
+        documents = documents_at(source, report, reading, title="Converting", formats=formats)
         options = WriteOptions(problems=report.problems, annotation_confs=report.annotation_confs, progress=update)
-        write((entry.parsed(report.problems) for entry in entries), path, options)
+        write(documents, path, options)
         warn(report.problems, strict=strict)
     note_columns(report.columns)
     say(f"Wrote {report.n_documents} document(s) to {target}.")
-    if kind == ".json" and not config:
+    if target.suffix.lower() == ".json" and not config:
         say(f"`arcloop config {shlex.quote(str(source))}` prints the labelling config for it.")

@@ -81,7 +81,7 @@ def command(
     reading: ReadOptions,
 ) -> None:
     """Load texts, with any annotations, into a Label Studio project. Safe to repeat."""
-    from arcloop_cli.corpora import entries_at, note_columns
+    from arcloop_cli.corpora import documents_at, note_columns
     from arcloop_cli.home import remember_studio, required_studio, settings_of
     from arcloop_labelstudio.client import project_title
     from arcloop_labelstudio.connection import connect
@@ -93,7 +93,7 @@ def command(
 
     settings, report = settings_of(home, url, token), Report()
     title = project_title(title or path.resolve().name)
-    with Staged(entry.parsed(report.problems) for entry in entries_at(path, report, reading)) as staged:
+    with Staged(documents_at(path, report, reading)) as staged:
         warn(report.problems, strict=strict)
         note_columns(report.columns)
         with required_studio(settings) as studio:

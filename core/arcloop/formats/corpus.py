@@ -11,7 +11,7 @@ from arcloop.document import Document
 from arcloop.errors import FormatError
 from arcloop.formats.brat.folder import METADATA, METADATA_KEY
 from arcloop.formats.brat.pairs import read_metadata, read_pair
-from arcloop.formats.entry import Entry
+from arcloop.formats.brat.remainder import is_unreadable
 from arcloop.formats.known import FORMATS, Format, format_of
 from arcloop.formats.options import Columns, Progress, ReadOptions, Report, no_progress
 from arcloop.formats.sources import limits
@@ -35,16 +35,15 @@ _ADVICE = {
 class Corpus(Report):
     """Documents held in memory, with what reading them had to report."""
 
-    entries: list[Entry] = field(default_factory=list)
+    _documents: list[Document] = field(default_factory=list)
 
     def documents(self) -> list[Document]:
-        """Parse the annotations, adding what is wrong with them to `problems`."""
-        return [entry.parsed(self.problems).document for entry in self.entries]
+        """All of them, labelled or not."""
+        return self._documents
 
     def labelled(self) -> list[Document]:
         """The documents to learn from. One whose annotations are all unreadable is not one without mentions."""
-        parsed = (entry.parsed(self.problems) for entry in self.entries if entry.ann is not None)
-        return [item.document for item in parsed if item.document.mentions or not item.standoff.problems]
+        return [document for document in self._documents if document.is_labelled and not is_unreadable(document)]
 
 
 def read_corpus(
@@ -53,19 +52,19 @@ def read_corpus(
     formats: Sequence[Format] = FORMATS,
     progress: Progress = no_progress,
 ) -> Corpus:
-    """All of `read_entries`, in memory."""
+    """All of `read_documents`, in memory."""
     corpus = Corpus()
-    corpus.entries += read_entries(path, corpus, options, formats, progress)
+    corpus.documents().extend(read_documents(path, corpus, options, formats, progress))
     return corpus
 
 
-def read_entries(
+def read_documents(
     path: Path,
     report: Report,
     options: ReadOptions | None = None,
     formats: Sequence[Format] = FORMATS,
     progress: Progress = no_progress,
-) -> Iterator[Entry]:
+) -> Iterator[Document]:
     """The documents of a file, a folder or a zip, one at a time. Raises FormatError at the end if there was none."""
     options = options or ReadOptions()
     columns, n_uses = Columns(options.drop_columns), Counter[str]()
@@ -86,7 +85,7 @@ def _expected(formats: Sequence[Format]) -> str:
     return f"Arcloop reads .txt, .ann, {', '.join(suffixes)}, .gz and .zip."
 
 
-def _own_name(entry: Entry, n_uses: Counter[str]) -> str:
+def _own_name(entry: Document, n_uses: Counter[str]) -> str:
     """Rows may share an id; the second is then called ID-2. A name that the user chose is left as it is."""
     name = entry.name
     while entry.is_name_derived and name.casefold() in n_uses:
@@ -96,12 +95,12 @@ def _own_name(entry: Entry, n_uses: Counter[str]) -> str:
     return name
 
 
-def _is_storable(entry: Entry, problems: list[Problem]) -> bool:
+def _is_storable(entry: Document, problems: list[Problem]) -> bool:
     try:
-        (entry.name + entry.text + (entry.ann or "")).encode()
+        (entry.name + entry.text).encode()
     except UnicodeEncodeError:
         cause = "its name or text holds half of a surrogate pair, which UTF-8 cannot store."
-        problems.append(untyped(ascii(entry.place or entry.name), cause, skipped=True))
+        problems.append(untyped(ascii(entry.name), cause, skipped=True))
         return False
     return True
 
@@ -113,7 +112,7 @@ class _Reader:
     formats: Sequence[Format]
     outermost: str
 
-    def entries(self, files: list[File], progress: Progress, depth: int) -> Iterator[Entry]:
+    def entries(self, files: list[File], progress: Progress, depth: int) -> Iterator[Document]:
         """Of one folder or zip. A file's share of the progress is its share of the bytes."""
         total, done = sum(file.size for file in files) or 1, 0
         sources = []
@@ -143,7 +142,7 @@ class _Reader:
 
     def of_standoff(
         self, source: Source, same_name: dict[str, Source], metadata: dict[str, dict[str, Any]]
-    ) -> Iterator[Entry]:
+    ) -> Iterator[Document]:
         if (first := same_name[source.file.suffix]) is not source:
             raise FormatError(f"{source.place}: {first.place} has the same name. Rename one.")
         if ".txt" not in same_name:
@@ -155,7 +154,7 @@ class _Reader:
         else:
             yield read_pair(source, same_name, metadata.get(source.file.stem, {}))
 
-    def of_file(self, source: Source, depth: int) -> Iterator[Entry]:
+    def of_file(self, source: Source, depth: int) -> Iterator[Document]:
         file = source.file
         if file.suffix == ".zip":
             if depth == limits.MAX_ARCHIVE_DEPTH:

@@ -2,8 +2,8 @@
 
 from collections.abc import Iterator
 
+from arcloop.document import Document
 from arcloop.errors import FormatError
-from arcloop.formats.entry import Entry
 from arcloop.formats.known import Format
 from arcloop.formats.patents.office_xml import is_patent_xml, read_patent_xml
 from arcloop.formats.sources import limits
@@ -17,7 +17,7 @@ _LANGUAGE = "{http://www.w3.org/XML/1998/namespace}lang"
 def dublin_core(language: str | None) -> Format:
     """A row for the table of formats that takes XML other than patents for Dublin Core records."""
 
-    def read(source: Source) -> Iterator[Entry]:
+    def read(source: Source) -> Iterator[Document]:
         if is_patent_xml(source.head()):
             yield from read_patent_xml(source)
             return
@@ -26,7 +26,7 @@ def dublin_core(language: str | None) -> Format:
             raise FormatError(f"{source.place}: it is no patent, and has no Dublin Core title or description.")
         for element in fields:
             if _is_in(language, element) and (text := "".join(map(str, element.itertext())).strip()):
-                yield Entry(name=source.file.stem, text=text, is_name_derived=True)
+                yield source.document(text)
 
     return Format("Dublin Core", (".xml",), read)
 

@@ -2,14 +2,16 @@
 
 import json
 from collections.abc import Iterable
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
 from pydantic import BaseModel, Field, ValidationError
 
-from arcloop.document import Document, Mention, Relation, Span
+from arcloop.document import FLAG, Document, Mention, Relation, Span, tidy_fragments
 from arcloop.errors import FormatError
-from arcloop.formats.entry import Parsed
+from arcloop.formats.brat.remainder import ann_of, pack_remainder, unpack_remainder
+from arcloop.formats.brat.writer import brat_name
 from arcloop.formats.options import WriteOptions
 from arcloop.system.json_input import first_fault
 
@@ -81,6 +83,38 @@ def from_record(content: object) -> Document:
     return _document(_validated(content))
 
 
+def plainly_named(document: Document) -> Document:
+    """The document as every other part of Arcloop would spell it: mentions trimmed, and no space in a name."""
+
+    def plain(mention: Mention) -> Mention | None:
+        if not (fragments := tidy_fragments(document.text, mention.fragments)):
+            return None
+        values = {brat_name(name): brat_name(value) or FLAG for name, value in mention.attributes.items()}
+        code = " ".join((mention.code or "").split()) or None
+        return replace(mention, label=brat_name(mention.label), fragments=fragments, attributes=values, code=code)
+
+    mentions = {(mention.id, mention): plain(mention) for mention in document.mentions}
+    ends = (
+        (arc, mentions[arc.source.id, arc.source], mentions[arc.target.id, arc.target]) for arc in document.relations
+    )
+    arcs = (
+        replace(arc, label=brat_name(arc.label), source=one, target=other) for arc, one, other in ends if one and other
+    )
+    return document.annotated(filter(None, mentions.values()), arcs)
+
+
+def pack(document: Document) -> list[Any]:
+    """All that a reader gave of the document, as JSON for a `Spool`."""
+    return [to_record(document), document.is_labelled, document.is_name_derived, pack_remainder(document)]
+
+
+def unpack(packed: list[Any]) -> Document:
+    """The reverse of `pack`."""
+    record, is_labelled, is_name_derived, remainder = packed
+    document = replace(from_record(record), is_labelled=is_labelled, is_name_derived=is_name_derived)
+    return unpack_remainder(document, remainder)
+
+
 def _validated(content: object) -> _Record:
     try:
         return _Record.model_validate(content)
@@ -109,15 +143,15 @@ def _document(record: _Record) -> Document:
     return Document(name=name, text=record.text, metadata=record.metadata).annotated(mentions, relations)
 
 
-def write_jsonl(items: Iterable[Parsed], path: Path, options: WriteOptions) -> None:
-    """A labelled document's record also holds its BRAT lines, so that events and notes survive."""
+def write_jsonl(documents: Iterable[Document], path: Path, options: WriteOptions) -> None:
+    """The record of a document that came from BRAT also holds its lines, so that events and notes survive."""
     with path.open("w", encoding="utf-8", errors="backslashreplace", newline="") as file:
-        for entry, document, _ in items:
+        for document in documents:
             record = to_record(document)
-            if entry.ann is None:
+            if not document.is_labelled:
                 del record["mentions"], record["relations"]
-            else:
-                record["brat"] = entry.ann
+            elif document.remainder:
+                record["brat"] = ann_of(document)
             line = json.dumps(record, ensure_ascii=False)
             # Some readers split lines at these too.
             file.write(line.replace("\u2028", "\\u2028").replace("\u2029", "\\u2029").replace("\x85", "\\u0085") + "\n")

@@ -9,6 +9,7 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
+from arcloop.document import Document
 from arcloop.errors import FormatError
 from arcloop.formats.conll.reader import read_conll
 from arcloop.formats.conll.rows import is_conll
@@ -16,7 +17,6 @@ from arcloop.formats.conll.writer import write_conll
 from arcloop.formats.documents.html import read_html
 from arcloop.formats.documents.pdf import read_pdf
 from arcloop.formats.documents.word import read_word
-from arcloop.formats.entry import Entry, Parsed
 from arcloop.formats.jsonl import write_jsonl
 from arcloop.formats.options import WriteOptions
 from arcloop.formats.page import write_page
@@ -25,9 +25,10 @@ from arcloop.formats.records.reader import is_jsonl, read_jsonl
 from arcloop.formats.sources.source import Source
 from arcloop.formats.tables.reader import read_table
 from arcloop.formats.tables.writer import write_separated, write_workbook
+from arcloop.problems.output import Output
 
-Reader = Callable[[Source], Iterator[Entry]]
-Writer = Callable[[Iterable[Parsed], Path, WriteOptions], None]
+Reader = Callable[[Source], Iterator[Document]]
+Writer = Callable[[Iterable[Document], Path, WriteOptions], None]
 
 
 @dataclass(frozen=True)
@@ -48,7 +49,7 @@ def _refused(name: str, start: str, advice: str = "Bring it as BRAT, CoNLL or JS
     """A format that holds annotations and that is not read, so that it is never taken for plain text."""
     pattern = re.compile(start, re.MULTILINE)
 
-    def refuse(source: Source) -> Iterator[Entry]:
+    def refuse(source: Source) -> Iterator[Document]:
         raise FormatError(f"{source.place}: it is {name}, whose annotations are not read. {advice}")
 
     return Format(name, (), refuse, recognises=lambda head: bool(pattern.search(head)))
@@ -72,6 +73,10 @@ FORMATS = (
     Format("Word", (".docx",), read_word),
 )
 _VAGUE_SUFFIXES = (".txt", ".tsv", ".csv")
+_FILE_TYPE = re.compile(r"\.(?:[a-z]{2,10}|7z|a[12]|bz2|h5|hdf5|json5|sqlite3|tsv3|conll\d+)")  # and not .v2 or .2024
+_FOLDER_WORD = re.compile(
+    r"\.(?:brat|gold|train|dev|valid|test|pred\w*|final|draft|clean|fixed|new|old|copy|out|bak|tmp|en|es)"
+)
 
 
 def format_of(source: Source, formats: Sequence[Format]) -> Format | None:
@@ -84,5 +89,11 @@ def format_of(source: Source, formats: Sequence[Format]) -> Format | None:
 
 
 def writer_for(target: Path, formats: Sequence[Format]) -> Writer | None:
-    """None if the target is a BRAT folder."""
-    return next((format_.write for format_ in formats if target.suffix.lower() in format_.suffixes), None)
+    """None if the target is a BRAT folder. Refuses a name that asks for a kind of file which is not written."""
+    written = [format_ for format_ in formats if format_.write]
+    suffix = target.suffix.lower()
+    if write := next((format_.write for format_ in written if suffix in format_.suffixes), None):
+        return write
+    if _FILE_TYPE.fullmatch(suffix) and not _FOLDER_WORD.fullmatch(suffix) and not target.is_dir():
+        raise Output.UNKNOWN_FORMAT.error(str(target), suffix=suffix, suffixes=[row.suffixes[0] for row in written])
+    return None

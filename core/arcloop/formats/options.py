@@ -5,7 +5,10 @@ from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
+from arcloop.document import Document
 from arcloop.errors import FormatError
+from arcloop.formats.brat.remainder import n_unshown_lines
+from arcloop.problems.output import Output
 from arcloop.problems.problem import Problem
 
 Progress = Callable[[float], None]  # is told the share of the work that is done
@@ -56,6 +59,11 @@ class WriteOptions:
     relation_labels: Sequence[str] = ()
     progress: Progress = no_progress  # of what is left to do after the last document
     annotation_confs: Sequence[str] = ()  # complete once the last document has been read
+
+    def report_unshown(self, document: Document, format_name: str) -> None:
+        """For a format that has no place for BRAT's events and notes."""
+        if count := n_unshown_lines(document):
+            self.problems.append(Output.UNSHOWN_LINES.at(document.name, format=format_name, count=count))
 
 
 class Columns:

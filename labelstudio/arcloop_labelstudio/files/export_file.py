@@ -7,9 +7,9 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
+from arcloop.document import Document
 from arcloop.errors import FormatError
 from arcloop.formats.corpus import Corpus, read_corpus
-from arcloop.formats.entry import Entry, Parsed
 from arcloop.formats.known import FORMATS, Format
 from arcloop.formats.options import ReadOptions, WriteOptions
 from arcloop.formats.records.reader import is_jsonl, read_jsonl, read_records
@@ -24,7 +24,7 @@ from arcloop_labelstudio.files.staged import Staged
 from arcloop_labelstudio.files.text_field import is_address, text_field
 from arcloop_labelstudio.gold import gold_of
 from arcloop_labelstudio.payloads import AnnotatedTask, checked
-from arcloop_labelstudio.tasks import BRAT, NAME, entry_of, metadata_of, name_of, write_task
+from arcloop_labelstudio.tasks import BRAT, NAME, as_imported, metadata_of, name_of, write_task
 
 
 def all_formats(config_xml: str | None = None, *, gold: bool = True) -> tuple[Format, ...]:
@@ -39,20 +39,20 @@ def read_any(path: Path, options: ReadOptions | None = None) -> Corpus:
 
 
 def _write_json(
-    items: Iterable[Parsed], path: Path, options: WriteOptions, *, config_xml: str | None, gold: bool
+    documents: Iterable[Document], path: Path, options: WriteOptions, *, config_xml: str | None, gold: bool
 ) -> None:
     """A file that Label Studio imports, for the given config or else the corpus's own."""
-    with Staged(items) as staged, path.open("w", encoding="utf-8", errors="backslashreplace", newline="") as file:
+    with Staged(documents) as staged, path.open("w", encoding="utf-8", errors="backslashreplace", newline="") as file:
         config = read_config(config_xml or staged.labels.config(options.annotation_confs) or write_config(["ENTITY"]))
         staged.labels.require_shown(config)
         file.write("[")
-        for index, (entry, document) in enumerate(staged):
-            task = write_task(entry, document, config, gold=gold)
+        for index, document in enumerate(staged):
+            task = write_task(document, config, gold=gold)
             file.write((",\n" if index else "\n") + json.dumps(task, ensure_ascii=False))
         file.write("\n]\n")
 
 
-def _read_json(source: Source, *, config_xml: str | None) -> Iterator[Entry]:
+def _read_json(source: Source, *, config_xml: str | None) -> Iterator[Document]:
     """Label Studio's export or import file, or else a list of other tools' records."""
     head = source.head()
     if is_jsonl(head) and head.lstrip().partition("\n")[2].lstrip().startswith("{"):
@@ -73,7 +73,7 @@ def _read_json(source: Source, *, config_xml: str | None) -> Iterator[Entry]:
         raise FormatError(f"{source.place}: {error}") from error
 
 
-def _read_tasks(content: str, source: Source, config_xml: str | None) -> Iterator[Entry]:
+def _read_tasks(content: str, source: Source, config_xml: str | None) -> Iterator[Document]:
     """The file is parsed a task at a time, and several times over, since the config must be known first."""
 
     def valid_tasks() -> Iterator[AnnotatedTask]:
@@ -131,7 +131,7 @@ def _telling(tasks: Iterable[AnnotatedTask]) -> list[AnnotatedTask]:
     return telling
 
 
-def _named(entry: Entry, task: AnnotatedTask, options: ReadOptions) -> Entry:
+def _named(entry: Document, task: AnnotatedTask, options: ReadOptions) -> Document:
     """A task's `name` names its document, unless the user chooses another column or leaves this one out."""
     if options.drops(NAME) and NAME not in entry.metadata:
         entry = replace(entry, name=f"task-{task.id}", metadata={NAME: entry.name, **entry.metadata})
@@ -142,7 +142,7 @@ def _named(entry: Entry, task: AnnotatedTask, options: ReadOptions) -> Entry:
     return entry
 
 
-def _entry(task: AnnotatedTask, config: LabelConfig, source: Source) -> Entry | None:
+def _entry(task: AnnotatedTask, config: LabelConfig, source: Source) -> Document | None:
     """Skips, drafts and predictions give no annotations."""
     if (text := config.text_of(task.data)) is None:
         source.warn(f"task {task.id}: it has no text in data.{config.field}.", skipped=True)
@@ -153,9 +153,11 @@ def _entry(task: AnnotatedTask, config: LabelConfig, source: Source) -> Entry | 
         return None
     gold = gold_of(task.id, task.data or {}, [annotation.record(task.id) for annotation in task.annotations], config)
     if gold is None:
-        return Entry(name=name_of(task.data, task.id), text=text, metadata=metadata_of(task.data, config))
+        return Document(
+            name=name_of(task.data, task.id), text=text, metadata=metadata_of(task.data, config), is_labelled=False
+        )
     faults = [fault for reading in gold.used for fault in reading.faults]
-    entry, lost = entry_of(gold.document, task.data, config, faults)
+    entry, lost = as_imported(gold.document, task.data, config, faults)
     source.report.problems += lost
     for fault in faults:
         source.warn(f"task {task.id}: {fault}")

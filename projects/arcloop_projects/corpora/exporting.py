@@ -13,7 +13,6 @@ from sqlalchemy import Connection
 from arcloop.document import Document
 from arcloop.errors import FormatError
 from arcloop.formats.brat.folder import BratFolder, write_folder
-from arcloop.formats.entry import Entry, Parsed
 from arcloop.formats.options import Columns, WriteOptions, column_key
 from arcloop.formats.output import new_output
 from arcloop.formats.tables.columns import name_from_id
@@ -25,7 +24,7 @@ from arcloop_labelstudio.client import task_link
 from arcloop_labelstudio.files.export_file import all_formats
 from arcloop_labelstudio.gold import GoldTask, agreement_of
 from arcloop_labelstudio.reading import Reading
-from arcloop_labelstudio.tasks import NAME, entry_of, metadata_of
+from arcloop_labelstudio.tasks import NAME, as_imported, metadata_of
 from arcloop_projects.config import config_of
 from arcloop_projects.corpora.datasheet import Datasheet
 from arcloop_projects.gold import iter_gold_tasks
@@ -131,10 +130,9 @@ def export_project(
     return export.exported
 
 
-def _in_one_file(item: Parsed, subfolder: str, listed: dict[str, Any]) -> Parsed:
+def _in_one_file(document: Document, subfolder: str, listed: dict[str, Any]) -> Document:
     """What a folder's sub-folders would say, a file says in the documents' names: train/report-1."""
-    name = f"{subfolder}/{item.entry.name}" if subfolder else item.entry.name
-    return item._replace(entry=replace(item.entry, name=name), document=replace(item.document, name=name))
+    return replace(document, name=f"{subfolder}/{document.name}") if subfolder else document
 
 
 class _Export:
@@ -151,7 +149,7 @@ class _Export:
     def link(self, task: int) -> str:
         return task_link(self.options.link_url, self.project.number, task)
 
-    def versions(self) -> Iterator[tuple[Parsed, str, dict[str, Any]]]:
+    def versions(self) -> Iterator[tuple[Document, str, dict[str, Any]]]:
         """Each document to write, with its sub-folder and its item in the manifest."""
         db, project, options = self.db, self.project, self.options
         unwritten = set(queries.gold_task_ids(db, project.key))
@@ -170,7 +168,7 @@ class _Export:
         if self.exported.n_documents:
             self.columns.require_dropped()
 
-    def versions_of(self, task: GoldTask, part: str) -> Iterator[tuple[Parsed, str, dict[str, Any]]]:
+    def versions_of(self, task: GoldTask, part: str) -> Iterator[tuple[Document, str, dict[str, Any]]]:
         self.datasheet.add(task, part)
         if len(task.readings) > 1:
             self.doubled.append(task.id)
@@ -182,17 +180,16 @@ class _Export:
         warnings: dict[str, None] = {}
         for owner, document, readings, rule in versions:
             faults = [fault for reading in readings for fault in reading.faults]
-            entry, lost = self.entry(task, document, faults)
+            written, lost = self.written(task, document, faults)
             warnings |= dict.fromkeys([*faults, *map(str, lost)])
             sources = [_source(reading) for reading in readings]
             self.listed.append(
-                {"name": entry.name, "task": task.id, "split": part or None, "rule": rule, "sources": sources}
+                {"name": written.name, "task": task.id, "split": part or None, "rule": rule, "sources": sources}
             )
-            # What is wrong with the original lines was reported when they were imported.
-            yield entry.parsed([]), "/".join(filter(None, (owner, part))), self.listed[-1]
-        self.exported.problems += [untyped(f"{entry.name} ({self.link(task.id)})", warning) for warning in warnings]
+            yield written, "/".join(filter(None, (owner, part))), self.listed[-1]
+        self.exported.problems += [untyped(f"{written.name} ({self.link(task.id)})", warning) for warning in warnings]
 
-    def entry(self, task: GoldTask, document: Document, faults: Sequence[str]) -> tuple[Entry, list[Problem]]:
+    def written(self, task: GoldTask, document: Document, faults: Sequence[str]) -> tuple[Document, list[Problem]]:
         """A document that is named by a column which is left out takes its task's number instead."""
         metadata = metadata_of(task.data, self.config)
         if self.drops_names and NAME in task.data:
@@ -202,8 +199,8 @@ class _Export:
         name = document.name
         if any(f"{name}-".startswith(f"{id_}-") for value in dropped for id_ in (value, name_from_id(value))):
             name = f"task-{task.id}"
-        entry, lost = entry_of(replace(document, name=name), task.data, self.config, faults)
-        return replace(entry, metadata=kept), lost
+        written, lost = as_imported(replace(document, name=name), task.data, self.config, faults)
+        return replace(written, metadata=kept), lost
 
     def describe(self, manifest_path: Path, datasheet_path: Path) -> None:
         project, options, exported = self.project, self.options, self.exported

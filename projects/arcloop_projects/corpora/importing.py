@@ -7,10 +7,10 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from arcloop.document import Document
+from arcloop.formats.brat.remainder import ann_of
 from arcloop.formats.corpus import Corpus
-from arcloop.formats.entry import Entry
+from arcloop.problems.output import Output
 from arcloop.problems.problem import Problem
-from arcloop.problems.untyped import untyped
 from arcloop_labelstudio.client import LabelStudio, LabelStudioError
 from arcloop_labelstudio.config.reader import LabelConfig, read_config
 from arcloop_labelstudio.files.staged import Staged
@@ -50,13 +50,13 @@ def import_staged(
     staged.labels.require_shown(config)
     imported = Imported()
 
-    def documents() -> Iterator[tuple[Entry, Document]]:
-        for done, item in enumerate(staged):
+    def documents() -> Iterator[Document]:
+        for done, document in enumerate(staged):
             progress(done, len(staged))
-            yield item
+            yield document
 
     new = _new_documents(documents(), *_project_texts(studio, number, config, imported), imported)
-    for batch in _batches(write_task(entry, document, config, gold=gold) for entry, document in new):
+    for batch in _batches(write_task(document, config, gold=gold) for document in new):
         _import_batch(studio, number, batch)
         imported.n_added += len(batch)
     if imported.n_added and staged.n_labelled and not gold and not project.get("model_version"):
@@ -67,7 +67,7 @@ def import_staged(
 
 def import_corpus(studio: LabelStudio, number: int, corpus: Corpus, *, gold: bool) -> Imported:
     """`import_staged` for a corpus that is in memory."""
-    with Staged(entry.parsed(corpus.problems) for entry in corpus.entries) as staged:
+    with Staged(corpus.documents()) as staged:
         return import_staged(studio, number, staged, gold=gold)
 
 
@@ -87,23 +87,22 @@ def _project_texts(
 
 
 def _new_documents(
-    documents: Iterable[tuple[Entry, Document]], present: Present, finder: CopyFinder, imported: Imported
-) -> Iterator[tuple[Entry, Document]]:
-    for entry, document in documents:
-        if task := present.claim(entry):
+    documents: Iterable[Document], present: Present, finder: CopyFinder, imported: Imported
+) -> Iterator[Document]:
+    for document in documents:
+        if task := present.claim(document):
             imported.n_present += 1
-            if entry.ann is not None and task.ann != digest(entry.ann):
-                cause = "it is in the project already, with other annotations, which are left as they are."
-                imported.problems.append(untyped(entry.name, cause))
+            if document.is_labelled and task.ann != digest(ann_of(document)):
+                imported.problems.append(Output.OTHER_ANNOTATIONS.at(document.name))
             continue
-        if entry.is_name_derived:
-            entry = present.with_free_name(entry)
-        elif entry.name in present.names:
-            imported.problems.append(untyped(entry.name, "another text has this name already; both are kept."))
-        present.names.add(entry.name)
-        if copy := finder.add(entry.name, entry.text):
+        if document.is_name_derived:
+            document = present.with_free_name(document)
+        elif document.name in present.names:
+            imported.problems.append(Output.NAME_TAKEN.at(document.name))
+        present.names.add(document.name)
+        if copy := finder.add(document.name, document.text):
             imported.copies.append(copy)
-        yield entry, document
+        yield document
 
 
 def _batches(tasks: Iterable[Task]) -> Iterator[list[Task]]:

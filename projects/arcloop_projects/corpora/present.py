@@ -7,7 +7,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from typing import Any
 
-from arcloop.formats.entry import Entry
+from arcloop.document import Document
 
 
 def digest(value: object) -> bytes:
@@ -40,29 +40,29 @@ class Present:
         self._by_name[digest([name, text])].append(task)
         self._by_columns[digest([text, metadata])].append(task)
 
-    def claim(self, entry: Entry) -> KnownTask | None:
-        """The task that holds this entry: it has the same text and name, and no column with another value.
+    def claim(self, document: Document) -> KnownTask | None:
+        """The task that holds this document: it has the same text and name, and no column with another value.
 
         A name that comes from a row's place changes when rows are added, so there the columns alone may decide.
         """
-        if entry.is_name_derived and entry.metadata:
-            same = self._by_columns.get(digest([entry.text, entry.metadata]), [])
+        if document.is_name_derived and document.metadata:
+            same = self._by_columns.get(digest([document.text, document.metadata]), [])
             while same and same[-1].is_claimed:
                 same.pop()
             if same:
                 same[-1].is_claimed = True
                 return same[-1]
-        own = {key: digest(value) for key, value in entry.metadata.items()}
-        for task in self._by_name.get(digest([entry.name, entry.text]), ()):
+        own = {key: digest(value) for key, value in document.metadata.items()}
+        for task in self._by_name.get(digest([document.name, document.text]), ()):
             if not task.is_claimed and all(task.columns.get(key, value) == value for key, value in own.items()):
                 task.is_claimed = True
                 return task
         return None
 
-    def with_free_name(self, entry: Entry) -> Entry:
-        """The entry as ID-2 or ID-3 if a task has its name, as when next month's table repeats an id."""
-        name = entry.name
+    def with_free_name(self, document: Document) -> Document:
+        """The document as ID-2 or ID-3 if a task has its name, as when next month's table repeats an id."""
+        name = document.name
         while name in self.names:
-            self._n_uses[entry.name] += 1
-            name = f"{entry.name}-{self._n_uses[entry.name] + 1}"
-        return replace(entry, name=name)
+            self._n_uses[document.name] += 1
+            name = f"{document.name}-{self._n_uses[document.name] + 1}"
+        return replace(document, name=name)

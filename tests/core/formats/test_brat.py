@@ -11,13 +11,14 @@ from arcloop.document import Document, Mention, Relation, Span, tidy_fragments
 from arcloop.formats.brat.conf import read_annotation_conf
 from arcloop.formats.brat.folder import safe_name
 from arcloop.formats.brat.reader import read_standoff
+from arcloop.formats.brat.remainder import ann_of, read_ann
 from arcloop.formats.brat.writer import write_ann
 from arcloop.formats.corpus import read_corpus
-from arcloop.formats.entry import Entry
 from arcloop_labelstudio.config.reader import read_config
 from arcloop_labelstudio.config.writer import write_config
+from arcloop_labelstudio.files.export_file import read_any
 from arcloop_labelstudio.results.reader import read_result
-from arcloop_labelstudio.tasks import config_for, entry_of, write_task
+from arcloop_labelstudio.tasks import as_imported, config_for, write_task
 from samples import CORPORA, content, files_of, garden, needs_corpora, write_brat
 
 TEXT = "Ana podó el rosal.\nLuis regó la higuera vieja y el seto.\n"
@@ -41,12 +42,12 @@ ANN = (
 
 
 def through_editor(text, ann, edit=lambda result: result):
-    document = read_standoff(text, ann).document
+    document, _ = read_ann(Document(name="d", text=text), ann)
     config = read_config(config_for([document]) or write_config(["X"]))
-    task = json.loads(json.dumps(write_task(Entry(name="d", text=text, ann=ann), document, config, gold=True)))
+    task = json.loads(json.dumps(write_task(document, config, gold=True)))
     edited, faults = read_result(edit(task["annotations"][0]["result"]), text, config, "d")
-    entry, problems = entry_of(edited, task["data"], config)
-    return entry.ann, [*faults, *map(str, problems)]
+    document, problems = as_imported(edited, task["data"], config)
+    return ann_of(document), [*faults, *map(str, problems)]
 
 
 def without(id_):
@@ -272,7 +273,7 @@ def test_conll_keeps_offsets_and_nesting_and_says_what_it_loses(cli, tmp_path):
     (tmp_path / "d.ann").write_text(
         "T1\tM 5 18\tquiste simple\nT2\tM 5 11\tquiste\nT3\tM 20 22\tQS\nR1\tX Arg1:T3 Arg2:T1\n"
     )
-    assert "1 line(s) of arcs" in cli("convert", tmp_path / "d.txt", tmp_path / "d.conll").err
+    assert "its 1 arc(s)" in cli("convert", tmp_path / "d.txt", tmp_path / "d.conll").err
     assert (
         "quiste\t5\t11\tV-M\tB-M\nsimple\t12\t18\tO\tE-M\n(\t19\t20\tO\tO\nQS\t20\t22\tO\tW-M\n"
         in (tmp_path / "d.conll").read_text()
@@ -310,3 +311,38 @@ def test_shifted_json_offsets_and_bare_carriage_returns_are_named(cli, tmp_path)
     (tmp_path / "in/b.ann").write_bytes(ANN.replace("\n", "\r").encode())
     messages = cli("convert", tmp_path / "in", tmp_path / "out").err
     assert "a.jsonl:1: the offsets of mentions.0" in messages and "b.ann:1: lines end in a bare CR" in messages
+
+
+@pytest.mark.parametrize("code", ["8140/3", "STONE", "GB-KEN", "p.14", "12/03/2021", "two words"])
+@pytest.mark.parametrize("between", ["brat", "a.jsonl", "a.json", "a.conll"])
+def test_any_code_survives_any_format(cli, tmp_path, code, between):
+    record = {"text": "Kiln", "mentions": [{"label": "Tool", "fragments": [[0, 4]], "code": code}]}
+    (tmp_path / "in.jsonl").write_text(json.dumps(record))
+    cli("convert", tmp_path / "in.jsonl", tmp_path / between, "--strict")
+    assert read_any(tmp_path / between).documents()[0].mentions[0].code == code
+
+
+NOTES = ["12/03/2021", "3.4.21", "2021-03-12", "03/2021", "12-mar-21", "10:30", "p.14", "pág.3", "fig2", "5mg", "STONE"]
+CODES = ["8140/3", "8000/6/H", "C50.9", "j45.9", "P14", "0DTJ4ZZ", "64-17-5", "CHEBI:15377", "73211009", "1.1.1.1"]
+
+
+@pytest.mark.parametrize("note", NOTES + CODES)
+def test_a_note_is_a_code_only_if_it_reads_as_one(note):
+    [mention] = read_standoff("Kiln", f"T1\tTool 0 4\tKiln\n#1\tAnnotatorNotes T1\t{note}\n").document.mentions
+    assert mention.code == (note if note in CODES else None)
+
+
+@pytest.mark.parametrize("more", ["", "#2\tAnnotatorNotes T1\t8140/3\n"])
+def test_a_date_that_an_earlier_release_showed_as_a_code_comes_back_as_the_note_that_it_was(more):
+    ann = f"T1\tTool 0 4\tKiln\n#1\tAnnotatorNotes T1\t12/03/2021\n{more}"
+    shown = Mention(label="Tool", fragments=(Span(0, 4),), id="T1", code="12/03/2021")
+    config = read_config(write_config(["Tool"], codes=True))
+    document, problems = as_imported(Document(text="Kiln").annotated([shown]), {"brat": ann}, config)
+    assert (ann_of(document), problems) == (ann, []) and document.mentions[0].code != shown.code
+
+
+def test_a_document_that_is_changed_keeps_the_lines_that_still_hold():
+    document, _ = read_ann(Document(text=TEXT), ANN)
+    assert ann_of(document.with_mentions({document.mentions[-1]: None})) == "".join(
+        line for line in ANN.splitlines(keepends=True) if "T4" not in line
+    )

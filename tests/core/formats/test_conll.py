@@ -52,5 +52,5 @@ def test_two_columns_of_tags_need_the_user_to_choose(tmp_path):
     "text", ["Grupo O\nLinfoma B-difuso de células grandes, con más de doce palabras.\nFin.\n", "Vitamina B\n"]
 )
 def test_a_report_is_not_taken_for_conll(tmp_path, text):
-    [entry] = read(tmp_path, "a.txt", text).entries
-    assert (entry.text, entry.ann) == (text, None)
+    [document] = read(tmp_path, "a.txt", text).documents()
+    assert (document.text, document.is_labelled) == (text, False)

@@ -15,8 +15,8 @@ def test_a_page_that_is_no_patent_is_one_document_as_a_browser_shows_it(tmp_path
         "<div>RIÑÓN:\n  <b>carcinoma</b>&nbsp;renal.<br>Libre.</div><table><tr><td>pT</td><td>1a</td></tr></table>"
         "<p hidden>No</p><pre>a\nb</pre>"
     )
-    [entry] = read(tmp_path, "r.htm", page.encode("cp1252")).entries
-    assert (entry.name, entry.text) == ("r", "Informe\nRIÑÓN: carcinoma renal.\nLibre.\npT\t1a\na\nb")
+    [document] = read(tmp_path, "r.htm", page.encode("cp1252")).documents()
+    assert (document.name, document.text) == ("r", "Informe\nRIÑÓN: carcinoma renal.\nLibre.\npT\t1a\na\nb")
 
 
 def test_a_word_file_keeps_its_header_tables_and_accepted_changes_and_names_its_comments(tmp_path):
@@ -33,7 +33,9 @@ def test_a_word_file_keeps_its_header_tables_and_accepted_changes_and_names_its_
     document.add_comment(paragraph.runs, "revisar")
     document.save(data := io.BytesIO())
     corpus = read(tmp_path, "r.docx", data.getvalue())
-    assert corpus.entries[0].text == "Biopsia 7\nCarcinoma lobulillar\nGrado\t2" and "1 comment(s)" in causes(corpus)
+    assert corpus.documents()[0].text == "Biopsia 7\nCarcinoma lobulillar\nGrado\t2" and "1 comment(s)" in causes(
+        corpus
+    )
 
 
 def test_a_word_files_symbols_and_powers_keep_their_meaning(tmp_path):
@@ -59,7 +61,7 @@ def test_a_word_files_symbols_and_powers_keep_their_meaning(tmp_path):
     symbol("Wingdings", "F0FC")
     document.save(data := io.BytesIO())
     corpus = read(tmp_path, "r.docx", data.getvalue())
-    assert corpus.entries[0].text == "5 µg, 2 µL, 10^12 per cm2\ufffd" and "1 sign(s)" in causes(corpus)
+    assert corpus.documents()[0].text == "5 µg, 2 µL, 10^12 per cm2\ufffd" and "1 sign(s)" in causes(corpus)
 
 
 def test_a_workbooks_comments_and_formulas_without_values_are_named(tmp_path):
@@ -74,7 +76,9 @@ def test_a_workbooks_comments_and_formulas_without_values_are_named(tmp_path):
 
 def test_a_pdf_that_is_no_patent_is_one_document_with_its_broken_words_joined(tmp_path):
     corpus = read(tmp_path, "r.pdf", pdf(["RIÑÓN: un adeno-", "carcinoma con tert-", "butilo."], ["Márgenes libres."]))
-    assert [entry.text for entry in corpus.entries] == ["RIÑÓN: un adenocarcinoma con tert-butilo.\nMárgenes libres."]
+    assert [document.text for document in corpus.documents()] == [
+        "RIÑÓN: un adenocarcinoma con tert-butilo.\nMárgenes libres."
+    ]
     assert not corpus.problems
 
 

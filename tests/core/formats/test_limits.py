@@ -6,7 +6,7 @@ import tracemalloc
 import pytest
 
 from arcloop.errors import FormatError
-from arcloop.formats.corpus import read_entries
+from arcloop.formats.corpus import read_documents
 from arcloop.formats.options import Report
 from arcloop.formats.sources import limits
 from user_files import PROCEDURE, causes, grant, pdf, read, zipped
@@ -49,7 +49,7 @@ def test_archives_within_the_limit_are_read_and_a_bad_one_stops_no_other(tmp_pat
     corpus = read(
         tmp_path, "a.zip", zipped({"good.zip": nested(2), "bad.zip": b"PK", "b.txt.gz": gzip.compress(b"B.")})
     )
-    assert [entry.name for entry in corpus.entries] == ["b", "good/in/a"] and "bad.zip" in causes(corpus)
+    assert [document.name for document in corpus.documents()] == ["b", "good/in/a"] and "bad.zip" in causes(corpus)
 
 
 def test_no_reader_fetches_an_entity_or_an_address(tmp_path):
@@ -73,7 +73,7 @@ def test_no_reader_fetches_an_entity_or_an_address(tmp_path):
         corpus = read(tmp_path, "a.zip", zipped(files))
         server.shutdown()
     assert not asked and "own.xml:1: it uses entities" in causes(corpus)
-    assert len(corpus.entries) >= 2 and not any("PRIVATE" in entry.text for entry in corpus.entries)
+    assert len(corpus.documents()) >= 2 and not any("PRIVATE" in document.text for document in corpus.documents())
 
 
 @pytest.mark.parametrize(
@@ -90,7 +90,7 @@ def test_a_file_twice_as_large_takes_no_more_memory_and_shows_progress(tmp_path,
         (tmp_path / name).write_text(head + unit * count)
         told = []
         tracemalloc.start()
-        assert sum(1 for _ in read_entries(tmp_path / name, Report(), progress=told.append)) == count
+        assert sum(1 for _ in read_documents(tmp_path / name, Report(), progress=told.append)) == count
         most = tracemalloc.get_traced_memory()[1]
         tracemalloc.stop()
         assert told[-1] == 1 and any(0.3 < done < 0.7 for done in told)

@@ -60,7 +60,10 @@ def test_spans_in_lists_are_kept_and_a_documents_class_is_a_column(tmp_path):
     content = line(label=[[4, 8, "Tool"], [12.0, 19.0, "Place"]]) + line(label=["Pottery"]) + line(label=[])
     corpus = read(tmp_path, "a.jsonl", content)
     assert marks(corpus.documents()[0]) == BOTH
-    assert [(entry.ann, entry.metadata) for entry in corpus.entries[1:]] == [(None, {"label": ["Pottery"]}), ("", {})]
+    assert [(document.is_labelled, document.metadata) for document in corpus.documents()[1:]] == [
+        (False, {"label": ["Pottery"]}),
+        (True, {}),
+    ]
 
 
 def test_quoted_words_reveal_offsets_that_count_utf_16_units(tmp_path):
@@ -82,13 +85,16 @@ def test_quoted_words_reveal_offsets_that_count_utf_16_units(tmp_path):
 )
 def test_annotations_that_are_not_read_give_a_warning_and_never_an_empty_ann(tmp_path, record):
     corpus = read(tmp_path, "a.jsonl", line(**record))
-    assert corpus.entries[0].ann is None and "a.jsonl:1: " in causes(corpus)
+    assert not corpus.documents()[0].is_labelled and "a.jsonl:1: " in causes(corpus)
 
 
 def test_a_stray_line_costs_that_line_and_other_keys_become_columns(tmp_path):
     content = line(id="007", fecha="2024") + "{oops\n" + line(id="007", fecha="2025")
     corpus = read(tmp_path, "a.jsonl", content.encode() + b"\x81\0\n")
-    assert [(entry.name, entry.metadata["id"]) for entry in corpus.entries] == [("007", "007"), ("007-2", "007")]
+    assert [(document.name, document.metadata["id"]) for document in corpus.documents()] == [
+        ("007", "007"),
+        ("007-2", "007"),
+    ]
     assert [str(problem.place)[-2:] for problem in corpus.problems] == [":2", ":4"]
 
 
@@ -155,18 +161,18 @@ def test_an_export_of_paths_or_of_unreadable_regions_gives_no_empty_ann(tmp_path
     with pytest.raises(FormatError, match='valueType="url"'):
         read(tmp_path, "a.json", task({"text": "/data/upload/1/notes.txt"}, ("text", {})))
     corpus = read(tmp_path, "a.json", task({"text": TEXT}, ("text", {"start": "/p[1]", "end": "/p[1]"})))
-    assert corpus.entries[0].ann is None and corpus.problems and not corpus.labelled()
+    assert not corpus.documents()[0].is_labelled and corpus.problems and not corpus.labelled()
 
 
 def test_an_exports_documents_can_be_named_by_another_column(tmp_path):
     content = task({"text": TEXT, "name": "Ana Gil", "NHC": "007"}, ("text", {}))
-    [entry] = read(tmp_path, "a.json", content, id_column="nhc", drop_columns=("name",)).entries
-    assert (entry.name, entry.metadata) == ("007", {"NHC": "007"})
+    [document] = read(tmp_path, "a.json", content, id_column="nhc", drop_columns=("name",)).documents()
+    assert (document.name, document.metadata) == ("007", {"NHC": "007"})
 
 
 def test_predictions_that_nobody_submitted_are_named(tmp_path):
     corpus = read(tmp_path, "a.json", task({"text": TEXT}, ("text", {})).replace("annotations", "predictions"))
-    assert corpus.entries[0].ann is None and "only predictions" in causes(corpus)
+    assert not corpus.documents()[0].is_labelled and "only predictions" in causes(corpus)
 
 
 @given(

@@ -25,7 +25,7 @@ DESCRIPTION = (
 
 def test_a_patent_becomes_its_procedures_each_under_its_heading(tmp_path):
     corpus = read(tmp_path, "a.XML.gz", gzip.compress(grant(DESCRIPTION).encode()))
-    assert [(entry.name, entry.text, entry.metadata["paragraphs"]) for entry in corpus.entries] == [
+    assert [(document.name, document.text, document.metadata["paragraphs"]) for document in corpus.documents()] == [
         (
             "US7654321B2-001",
             f"Example 1\nPhenyl ethers\nStep A: Anisole\n{TYPED}\nWhite solid\n1H NMR (CDCl3) δ 3.8 (s, 3H).",
@@ -34,7 +34,7 @@ def test_a_patent_becomes_its_procedures_each_under_its_heading(tmp_path):
         ("US7654321B2-002", f"Step B:\n{TYPED}", "0008"),
         ("US7654321B2-003", f"Step B:\n{TYPED}", "0009"),
     ]
-    assert corpus.entries[1].metadata == {
+    assert corpus.documents()[1].metadata == {
         "patent": "US7654321B2",
         "example": "Example 1",
         "heading": "Step B:",
@@ -44,8 +44,8 @@ def test_a_patent_becomes_its_procedures_each_under_its_heading(tmp_path):
 
 
 def test_whole_keeps_the_claims_the_background_and_the_tables(tmp_path):
-    [entry] = read(tmp_path, "a.xml", grant(DESCRIPTION), whole=True).entries
-    assert all(part in entry.text for part in ("Ethers\n", BACKGROUND, CLAIM, "2 g\t3 g", TYPED))
+    [document] = read(tmp_path, "a.xml", grant(DESCRIPTION), whole=True).documents()
+    assert all(part in document.text for part in ("Ethers\n", BACKGROUND, CLAIM, "2 g\t3 g", TYPED))
 
 
 def test_a_patent_without_a_procedure_says_so(tmp_path):
@@ -76,9 +76,9 @@ def test_a_patent_without_a_procedure_says_so(tmp_path):
 )
 def test_each_offices_xml_is_read_and_its_entities_are_spelt_out(tmp_path, number, xml):
     written = "&agr;-Pinene (5&thinsp;&mgr;L) was stirred at &minus;5&deg; C. &amp; 10<sup>-3</sup> bar to give &Dgr;."
-    [entry] = read(tmp_path, "a.xml", xml.format(written)).entries
-    assert entry.text == "Example 1\nα-Pinene (5 μL) was stirred at −5° C. & 10^-3 bar to give Δ."
-    assert entry.metadata["patent"] == number
+    [document] = read(tmp_path, "a.xml", xml.format(written)).documents()
+    assert document.text == "Example 1\nα-Pinene (5 μL) was stirred at −5° C. & 10^-3 bar to give Δ."
+    assert document.metadata["patent"] == number
 
 
 def test_one_bad_document_does_not_stop_a_bulk_file(tmp_path):
@@ -86,7 +86,10 @@ def test_one_bad_document_does_not_stop_a_bulk_file(tmp_path):
     listing = b'<?xml version="1.0"?>\n<sequence-cwu/>\n'
     bulk = good[0] + good[0][:300] + b"\n" + listing + good[0].replace(b"Phenol", b"\0\x81") + good[1]
     corpus = read(tmp_path, "week.zip", zipped({"ipg.xml": bulk}))
-    assert [(entry.name, entry.text[-1]) for entry in corpus.entries] == [("US1B2-001", "ñ"), ("US2B2-001", "ñ")]
+    assert [(document.name, document.text[-1]) for document in corpus.documents()] == [
+        ("US1B2-001", "ñ"),
+        ("US2B2-001", "ñ"),
+    ]
     assert [str(problem.place).rpartition("/")[2] for problem in corpus.problems] == ["ipg.xml:6", "ipg.xml:11"]
 
 
@@ -100,8 +103,12 @@ def test_a_google_patents_page_gives_its_procedures(tmp_path, is_indented):
         f'</section><div class="claims"><div class="claim" num="1">{CLAIM}</div></div>'
         f"<p>Similar: {PROCEDURE}</p></body></html>"
     )
-    [entry] = read(tmp_path, "saved.html", page).entries
-    assert (entry.name, entry.text, entry.metadata["paragraphs"]) == ("US7654321B2-001", f"Example 2\n{TYPED}", "0031")
+    [document] = read(tmp_path, "saved.html", page).documents()
+    assert (document.name, document.text, document.metadata["paragraphs"]) == (
+        "US7654321B2-001",
+        f"Example 2\n{TYPED}",
+        "0031",
+    )
 
 
 @pytest.mark.parametrize("numbers", [("[0001] ", "[0002] ", "[0003] "), ("", "", "")])
@@ -114,8 +121,8 @@ def test_a_printed_patent_gives_its_procedures_across_pages(tmp_path, numbers):
         ["US 7,654,321 B2", "3", *second[2:], "Example 2", *third, "What is claimed is:", *textwrap.wrap(CLAIM, 62)],
     ]
     corpus = read(tmp_path, "a.pdf", pdf(*pages))
-    assert [entry.text for entry in corpus.entries] == [f"Example 1\nAnisole\n{TYPED}", f"Example 2\n{TYPED}"]
-    assert corpus.entries[1].name == "US7654321B2-002" and "1 claim(s)" in corpus.notes[-1] and not causes(corpus)
+    assert [document.text for document in corpus.documents()] == [f"Example 1\nAnisole\n{TYPED}", f"Example 2\n{TYPED}"]
+    assert corpus.documents()[1].name == "US7654321B2-002" and "1 claim(s)" in corpus.notes[-1] and not causes(corpus)
 
 
 @needs_corpora
@@ -134,7 +141,7 @@ def test_every_real_patent_gives_procedures_or_says_that_it_has_none(tmp_path):
         if not path.name.startswith(("paragraphs", "EP")):  # the EPO's sample is too large for a quick test
             (tmp_path / path.name).symlink_to(path)
     corpus = read_any(tmp_path)
-    patents = {entry.metadata.get("patent") for entry in corpus.entries}
+    patents = {document.metadata.get("patent") for document in corpus.documents()}
     assert patents == {"US6840965B2", "US7470803B2", "US8927118B2", "US20010000943A1"}
     assert sum("no procedure" in note for note in corpus.notes) == 3 and not corpus.problems
-    assert not any(re.search(r"&\w+;|</?su[bp]>", entry.text) for entry in corpus.entries)
+    assert not any(re.search(r"&\w+;|</?su[bp]>", document.text) for document in corpus.documents())

@@ -38,7 +38,9 @@ SAVED = {
 @pytest.mark.parametrize("saved", SAVED)
 def test_a_table_as_people_save_it_gives_the_clean_result(tmp_path, saved):
     corpus = read(tmp_path, *SAVED[saved])
-    assert [(entry.name, entry.text, entry.metadata) for entry in corpus.entries] == CLEAN and not corpus.problems
+    assert [
+        (document.name, document.text, document.metadata) for document in corpus.documents()
+    ] == CLEAN and not corpus.problems
 
 
 @given(
@@ -58,15 +60,18 @@ def test_a_workbooks_numbers_and_dates_are_read_as_they_are_shown(tmp_path):
     book.active.append([123, datetime.datetime(2024, 1, 5), "Melanoma"])
     book.active["A2"].number_format = "000000"
     book.save(data := io.BytesIO())
-    [entry] = read(tmp_path, "r.xlsx", data.getvalue()).entries
-    assert (entry.name, entry.metadata) == ("000123", {"id": "000123", "fecha": "2024-01-05"})
+    [document] = read(tmp_path, "r.xlsx", data.getvalue()).documents()
+    assert (document.name, document.metadata) == ("000123", {"id": "000123", "fecha": "2024-01-05"})
 
 
 def test_only_the_id_column_names_documents_and_rows_may_share_an_id(tmp_path):
     rows = [["name", "patient_id", "Biopsia", "text"], ["Ana Gil", "7", "B24/1", "a"], ["Ana Gil", "7", "B24/1", "b"]]
-    assert [entry.name for entry in read(tmp_path, "r.csv", separated(rows)).entries] == ["r-00001", "r-00002"]
+    assert [document.name for document in read(tmp_path, "r.csv", separated(rows)).documents()] == [
+        "r-00001",
+        "r-00002",
+    ]
     corpus = read(tmp_path, "r.csv", separated(rows), id_column="BIOPSIA")
-    assert [(entry.name, entry.metadata["Biopsia"]) for entry in corpus.entries] == [
+    assert [(document.name, document.metadata["Biopsia"]) for document in corpus.documents()] == [
         ("B24_1", "B24/1"),
         ("B24_1-2", "B24/1"),
     ]
@@ -78,7 +83,7 @@ def test_two_columns_of_prose_need_the_user_to_choose(tmp_path):
         read(tmp_path, "r.csv", content)
     with pytest.raises(FormatError, match="no column 'micro'"):
         read(tmp_path, "r.csv", content, text_column="micro")
-    assert read(tmp_path, "r.csv", content, text_column="MACROSCOPIA").entries[0].text == REPORTS[1][2]
+    assert read(tmp_path, "r.csv", content, text_column="MACROSCOPIA").documents()[0].text == REPORTS[1][2]
 
 
 def test_patients_names_are_not_taken_for_the_text(tmp_path):
@@ -91,7 +96,7 @@ def test_sheets_with_different_text_columns_need_the_user_to_choose(tmp_path):
     with pytest.raises(FormatError, match="sheets have different columns"):
         read(tmp_path, "r.xlsx", content)
     corpus = read(tmp_path, "r.xlsx", content, text_column="diagnostico")
-    assert len(corpus.entries) == 3 and "[Códigos]" in corpus.notes[0]
+    assert len(corpus.documents()) == 3 and "[Códigos]" in corpus.notes[0]
 
 
 @pytest.mark.parametrize(
@@ -102,19 +107,19 @@ def test_sheets_with_different_text_columns_need_the_user_to_choose(tmp_path):
     ],
 )
 def test_a_table_of_one_column_or_without_a_header_loses_no_row(tmp_path, content, texts):
-    assert [entry.text for entry in read(tmp_path, "r.csv", content).entries] == texts
+    assert [document.text for document in read(tmp_path, "r.csv", content).documents()] == texts
 
 
 def test_a_stray_row_costs_that_row(tmp_path):
     corpus = read(tmp_path, "r.csv", 'id,text\n1,"open quote\n2,\n3,a\0b\n4,one, two\n5,fine\n')
-    assert [entry.name for entry in corpus.entries] == ["1", "4", "5"]
+    assert [document.name for document in corpus.documents()] == ["1", "4", "5"]
     assert sorted(str(problem.place)[-2:] for problem in corpus.problems) == [":2", ":3", ":4", ":5"], causes(corpus)
 
 
 def test_columns_can_be_left_out_and_a_mistyped_name_is_refused(tmp_path):
     content = separated([["id", "Paciente", "text"], ["77", "Ana", "a"]])
-    [entry] = read(tmp_path, "r.csv", content, drop_columns=("ID", "paciente")).entries
-    assert (entry.name, entry.metadata) == ("r-00001", {})
+    [document] = read(tmp_path, "r.csv", content, drop_columns=("ID", "paciente")).documents()
+    assert (document.name, document.metadata) == ("r-00001", {})
     with pytest.raises(FormatError, match="no column 'pacient' to leave out"):
         read(tmp_path, "r.csv", content, drop_columns=("pacient",))
 

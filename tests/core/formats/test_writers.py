@@ -99,7 +99,7 @@ def test_the_page_shows_mentions_arcs_and_codes_and_keeps_text_as_text(cli, sour
 @pytest.mark.parametrize("target", ["out.csv", "out.html", "out.conll"])
 def test_what_a_format_cannot_hold_fails_strict(cli, source, tmp_path, target):
     source.write_text(source.read_text().replace("R1", "N1\\tReference T1 Db:7\\tSum\\nR1"))
-    assert "line(s) of" in cli("convert", source, tmp_path / target, "--strict", code=1).err
+    assert "1 line(s) of events" in cli("convert", source, tmp_path / target, "--strict", code=1).err
 
 
 def test_labels_that_brat_itself_refuses_are_named(cli, source, tmp_path):
@@ -125,3 +125,15 @@ def test_predict_takes_a_table_and_a_terminology_and_gives_a_table_with_scores(c
     assert {row["code"] for row in rows} == {"8500/3", ""} and "fecha" not in rows[0]
     assert (rows[0]["NHC"], rows[0]["code"]) == ("000123", "8500/3") and "CARCINOMA DUCTAL" in rows[0]["mention"]
     assert 0 < float(rows[0]["score"]) <= 1
+
+
+@pytest.mark.parametrize("name", ["x.xmi", "x.arrow", "x.ZIP", "x.txt", "x.h5"])
+def test_a_kind_of_file_that_is_not_written_is_refused_before_anything_is_read(cli, tmp_path, name):
+    message = cli("convert", tmp_path / "absent.txt", tmp_path / name, code=1).err
+    assert "does not write" in message and ".jsonl" in message and not list(tmp_path.iterdir())
+
+
+@pytest.mark.parametrize("name", ["gold.v2", "gold.2024-01", "corpus.train"])
+def test_other_names_with_a_dot_are_brat_folders(cli, source, tmp_path, name):
+    cli("convert", source, tmp_path / name)
+    assert (tmp_path / name / "a.ann").read_text() == ANN

@@ -7,8 +7,8 @@ from urllib.parse import urlsplit
 
 import pytest
 
+from arcloop.document import Document
 from arcloop.formats.corpus import Corpus
-from arcloop.formats.entry import Entry
 from arcloop_labelstudio.client import LabelStudio, LabelStudioError
 from arcloop_projects.corpora.copies import CopyFinder
 from arcloop_projects.corpora.importing import import_corpus
@@ -57,7 +57,7 @@ def server():
 
 
 def texts(count):
-    return Corpus(entries=[Entry(name=f"d{number}", text=f"Text {number}.") for number in range(count)])
+    return Corpus(_documents=[Document(name=f"d{number}", text=f"Text {number}.").bare() for number in range(count)])
 
 
 def test_an_import_that_is_finished_in_the_background_is_waited_for(server):

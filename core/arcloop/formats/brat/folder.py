@@ -7,12 +7,14 @@ from collections.abc import Iterable
 from pathlib import Path
 from typing import Any
 
+from arcloop.document import Document
 from arcloop.formats.brat.conf import Inventory
+from arcloop.formats.brat.lines import parse_lines
+from arcloop.formats.brat.remainder import ann_of
 from arcloop.formats.brat.writer import brat_name
-from arcloop.formats.entry import Parsed
 from arcloop.formats.options import WriteOptions
+from arcloop.problems.brat import Brat
 from arcloop.problems.problem import Problem
-from arcloop.problems.untyped import untyped
 
 METADATA = "metadata.json"  # in each folder whose documents have columns of their own
 METADATA_KEY = "arcloop_metadata"
@@ -37,31 +39,31 @@ class BratFolder:
         self._n_uses: dict[str, int] = {}
         self._metadata: dict[Path, dict[str, Any]] = {}
 
-    def add(self, item: Parsed, subfolder: str = "") -> dict[str, str]:
+    def add(self, document: Document, subfolder: str = "") -> dict[str, str]:
         """Write one document. Returns the SHA-256 of each file written, by its path."""
-        entry = item.entry
+        ann = ann_of(document) if document.is_labelled else None
         prefix = f"{subfolder}/" if subfolder else ""
-        path = wanted = prefix + safe_name(entry.name)
+        path = wanted = prefix + safe_name(document.name)
         while path.casefold() in self._n_uses:
             self._n_uses[wanted.casefold()] += 1
             path = f"{wanted}-{self._n_uses[wanted.casefold()]}"
         self._n_uses[path.casefold()] = 1
-        if path != prefix + entry.name:
-            self.problems.append(untyped(repr(entry.name), f"the name is taken or unsafe, so it is written as {path}."))
+        if path != prefix + document.name:
+            self.problems.append(Brat.RENAMED.at(repr(document.name), path=path))
         (self.root / path).parent.mkdir(parents=True, exist_ok=True)
         checksums = {}
-        for suffix, content in ((".txt", entry.text), (".ann", entry.ann)):
+        for suffix, content in ((".txt", document.text), (".ann", ann)):
             if content is not None:
                 # One character for one, so that offsets hold.
                 data = re.sub("[\ud800-\udfff]", "\ufffd", content).encode()
                 if suffix == ".txt" and data.decode() != content:
-                    self.problems.append(untyped(path + suffix, "half of a surrogate pair is written as U+FFFD."))
+                    self.problems.append(Brat.HALF_A_PAIR.at(path + suffix))
                 (self.root / (path + suffix)).write_bytes(data)
                 checksums[path + suffix] = hashlib.sha256(data).hexdigest()
-        if entry.metadata:
+        if document.metadata:
             written = self.root / path
-            self._metadata.setdefault(written.parent, {})[written.name] = entry.metadata
-        self.inventory.add(item.standoff.lines)
+            self._metadata.setdefault(written.parent, {})[written.name] = document.metadata
+        self.inventory.add(parse_lines(ann or ""))
         return checksums
 
     def finish(self, mention_labels: Iterable[str] = (), relation_labels: Iterable[str] = ()) -> None:
@@ -80,17 +82,12 @@ class BratFolder:
         used = self.inventory
         names = sorted({*used.entities, *used.relations, *used.events, *used.attributes})
         if refused := [name for name in names if not _BRAT_TYPE.fullmatch(name)]:
-            cause = (
-                f"brat itself takes only A-Z, a-z, 0-9, _ and - in a type's name, so it will not know "
-                f"{', '.join(refused)}. The names are kept. "
-                'To change them, give each label a brat="NAME" in the labelling config.'
-            )
-            self.problems.append(untyped("annotation.conf", cause))
+            self.problems.append(Brat.TYPE_NAMES.at("annotation.conf", names=refused))
 
 
-def write_folder(items: Iterable[Parsed], path: Path, options: WriteOptions) -> None:
+def write_folder(documents: Iterable[Document], path: Path, options: WriteOptions) -> None:
     """Fill the empty folder `path` with a .txt for each document, and an .ann for each that is labelled."""
     folder = BratFolder(path, options.problems)
-    for item in items:
-        folder.add(item)
+    for document in documents:
+        folder.add(document)
     folder.finish(options.mention_labels, options.relation_labels)

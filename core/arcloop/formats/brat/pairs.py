@@ -3,9 +3,10 @@
 from collections.abc import Mapping
 from typing import Any
 
+from arcloop.document import Document
 from arcloop.errors import FormatError
 from arcloop.formats.brat.folder import METADATA_KEY
-from arcloop.formats.entry import Entry
+from arcloop.formats.brat.remainder import read_ann
 from arcloop.formats.sources.source import Source
 from arcloop.formats.sources.text import BOM, decode
 from arcloop.system.json_input import parse_json
@@ -15,7 +16,7 @@ def _content(source: Source) -> str:
     return decode(source.whole(), source.place, source.report.problems, keep_bom=True)
 
 
-def read_pair(text: Source, beside: Mapping[str, Source], metadata: Mapping[str, Any]) -> Entry:
+def read_pair(text: Source, beside: Mapping[str, Source], metadata: Mapping[str, Any]) -> Document:
     """`beside` holds the files of the same name, by suffix. Without any, the document is unlabelled."""
     parts = [beside[suffix] for suffix in (".a1", ".a2") if suffix in beside]
     if ".ann" in beside:
@@ -26,9 +27,11 @@ def read_pair(text: Source, beside: Mapping[str, Source], metadata: Mapping[str,
     if len(anns) == 2:
         anns = [anns[0].removesuffix("\n") + "\n" if anns[0] else "", anns[1].removeprefix(BOM)]
     place = (parts or [text])[0].place + ("+a2" if len(parts) == 2 else "")
-    return Entry(
-        name=text.file.stem, text=content, ann="".join(anns) if parts else None, place=place, metadata=metadata
-    )
+    document = Document(name=text.file.stem, text=content, metadata=metadata, is_labelled=False)
+    if parts:
+        document, problems = read_ann(document, "".join(anns), place)
+        text.report.problems += problems
+    return document
 
 
 def read_metadata(source: Source) -> dict[str, dict[str, Any]]:

@@ -9,12 +9,10 @@ from arcloop.attributes import SEPARATOR, with_single_values
 from arcloop.document import CODE, FLAG, Document, Mention, Relation, tidy_fragments
 from arcloop.formats import chemu
 from arcloop.formats.brat.lines import Line, parse_lines
+from arcloop.formats.brat.notes import CODE_NOTE, NOTE, reads_as_code
 from arcloop.formats.brat.offsets import Counting, detect_counting, quotes_text
+from arcloop.problems.brat import Brat
 from arcloop.problems.problem import Problem
-from arcloop.problems.untyped import untyped
-
-NOTE = "AnnotatorNotes"
-_CODE = re.compile(r"(?=.*\d)[\w./:+-]{1,40}")  # one word with a digit; any other note is prose
 
 
 class Value(NamedTuple):
@@ -46,8 +44,8 @@ def read_standoff(text: str, ann: str, *, name: str = "", place: str = "") -> St
     for line in lines:
         first.setdefault(line.id, line)
     for line in lines:
-        for cause in _faults(line, first, standoff):
-            standoff.problems.append(untyped(f"{place or name + '.ann'}:{line.number}", cause))
+        faults = _faults(line, first, standoff)
+        standoff.problems += [fault.within(place or f"{name}.ann", line.number) for fault in faults]
     shared_task = chemu.is_shared_task_spelling(*({line.label for line in lines if line.kind == kind} for kind in "TR"))
     by_id = _read_mentions(standoff, first, shared_task=shared_task)
     by_id = _with_values(standoff, by_id)
@@ -89,8 +87,9 @@ def _value_of(line: Line) -> tuple[str, str] | None:
     value = "_".join(line.value.split())
     if line.kind in ("A", "M") and line.label != CODE and SEPARATOR not in value:
         return line.label, value or FLAG
-    if line.kind == "#" and line.label == NOTE and _CODE.fullmatch(line.value.strip()):
-        return CODE, value
+    note = " ".join(line.value.split())
+    if line.kind == "#" and note and (line.label == CODE_NOTE or (line.label == NOTE and reads_as_code(note))):
+        return CODE, note
     return None
 
 
@@ -98,7 +97,7 @@ def _with_values(standoff: Standoff, by_id: dict[str, Mention]) -> dict[str, Men
     """Give the mentions their attributes and codes, and note the lines that these came from."""
     pairs: dict[str, list[tuple[str, str]]] = defaultdict(list)
     coded: set[str] = set()
-    for line in standoff.lines:
+    for line in sorted(standoff.lines, key=lambda line: line.label != CODE_NOTE):
         if not (pair := _value_of(line)) or line.references[0] not in by_id:
             continue
         owner = by_id[line.references[0]].id or ""
@@ -111,24 +110,21 @@ def _with_values(standoff: Standoff, by_id: dict[str, Mention]) -> dict[str, Men
     return {id_: with_single_values(mention, pairs[mention.id or ""]) for id_, mention in by_id.items()}
 
 
-def _faults(line: Line, first: dict[str, Line], standoff: Standoff) -> list[str]:
+def _faults(line: Line, first: dict[str, Line], standoff: Standoff) -> list[Problem]:
     text = standoff.document.text
     if re.search(r"\r[TREAMN#*]\d*\t", line.raw):
-        return ["lines end in a bare CR here, so they are read as one. Save the file with LF or CRLF line endings."]
+        return [Brat.BARE_CR.at()]
     if not line.kind:
-        return ["this is not a BRAT line; it is kept as it is."] if line.raw.strip("\ufeff \t\r") else []
-    faults = [f"it refers to {id_}, which the file does not define." for id_ in line.references if id_ not in first]
+        return [Brat.STRAY_LINE.at()] if line.raw.strip("\ufeff \t\r") else []
+    faults = [Brat.UNDEFINED_ID.at(id=id_) for id_ in line.references if id_ not in first]
     if line.id and first[line.id] is not line:
-        faults.append(f"{line.id} is already defined on line {first[line.id].number}.")
+        faults.append(Brat.REPEATED_ID.at(id=line.id, first=first[line.id].number))
     if line.kind == "T":
         end = max(standoff.counting.to_text(fragment).end for fragment in line.fragments)
         if end > len(text):
-            faults.append(
-                f"{line.id} ends at offset {end}, but the text has {len(text)} characters. "
-                "If the text was changed after annotation, restore the original file."
-            )
+            faults.append(Brat.PAST_THE_END.at(id=line.id, end=end, length=len(text)))
         elif any(start >= end for start, end in line.fragments):
-            faults.append(f"{line.id} has a span that does not end after it starts.")
+            faults.append(Brat.EMPTY_SPAN.at(id=line.id))
         elif not quotes_text(line, text, standoff.counting):
-            faults.append(f"the offsets of {line.id} select other words than the line quotes.")
+            faults.append(Brat.OTHER_WORDS.at(id=line.id))
     return faults

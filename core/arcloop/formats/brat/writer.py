@@ -8,9 +8,10 @@ from dataclasses import replace
 from arcloop.attributes import single_values
 from arcloop.document import CODE, FLAG, Document, Mention, Relation, Span
 from arcloop.formats.brat.lines import Line
-from arcloop.formats.brat.reader import NOTE, Standoff, Value, read_standoff
-from arcloop.problems.problem import Problem
-from arcloop.problems.untyped import untyped
+from arcloop.formats.brat.notes import CODE_NOTE, NOTE, is_word_with_digit, reads_as_code
+from arcloop.formats.brat.reader import Standoff, Value, read_standoff
+from arcloop.problems.brat import Brat
+from arcloop.problems.problem import Place, Problem
 
 _ONE_LINE = re.compile(r"\S(?:[^\r\n\v\f\x1c-\x1e\x85\u2028\u2029]*\S)?")
 Shown = Callable[[str, str], bool]  # of an attribute's name and one of its values
@@ -57,7 +58,7 @@ class _Writer:
                 own = mention.id if mention.id in known and mention.id not in mentions else None
                 id_ = own or (free[mention].pop(0) if free[mention] else None) or self.fresh("T")
                 mentions[id_], ids[mention.id, mention] = mention, id_
-        return mentions, ids
+        return _less_notes_as_codes(mentions, self.original), ids
 
     def arc_key(self, arc: Relation) -> tuple[str, str | None, str | None]:
         return arc.label, self.ids[arc.source.id, arc.source], self.ids[arc.target.id, arc.target]
@@ -107,6 +108,17 @@ class _Writer:
                 yield f"{self.fresh('R')}\t{brat_name(label)} Arg1:{source} Arg2:{target}"
 
 
+def _less_notes_as_codes(mentions: dict[str, Mention], original: Standoff) -> dict[str, Mention]:
+    """Releases until 0.2.0 put a note's date or page in a task's code box. Left there, it stays a note."""
+    codes = {mention.id: mention.code for mention in original.document.mentions}
+    for line in original.lines:
+        if line.label == NOTE and is_word_with_digit(note := line.value.strip()) and not reads_as_code(note):
+            for id_ in line.references:
+                if id_ in mentions and mentions[id_].code == note:
+                    mentions[id_] = replace(mentions[id_], code=codes.get(id_))
+    return mentions
+
+
 def _as_written(name: str, value: str) -> tuple[str, str]:
     """A code stands in a note, where it may hold spaces."""
     return (name, " ".join(value.split())) if name == CODE else (brat_name(name), brat_name(value))
@@ -114,7 +126,7 @@ def _as_written(name: str, value: str) -> tuple[str, str]:
 
 def _value_line(id_: str, value: Value) -> str:
     if value.name == CODE:
-        return f"{id_}\t{NOTE} {value.mention_id}\t{value.value}"
+        return f"{id_}\t{NOTE if reads_as_code(value.value) else CODE_NOTE} {value.mention_id}\t{value.value}"
     return f"{id_}\t{value.name} {value.mention_id}" + ("" if value.value == FLAG else f" {value.value}")
 
 
@@ -159,14 +171,12 @@ def _drop_dependants(standoff: Standoff, kept: dict[int, str]) -> Iterator[Probl
     while gone:
         id_ = gone.pop()
         for line in users[id_]:
-            place = f"{standoff.document.name}.ann:{line.number}"
+            place = Place(f"{standoff.document.name}.ann", line.number)
             if line.kind == "*" and line.number in kept and len(set(kept[line.number].split()[2:]) - {id_}) > 1:
                 kept[line.number] = re.sub(rf" +{re.escape(id_)}(?!\S)", "", kept[line.number])
-                yield untyped(place, f"{id_} was deleted, and is left out of this equivalence.")
+                yield Brat.LEFT_EQUIVALENCE.at(place, id=id_)
             elif (line.number, line.id) not in reported:
                 reported.add((line.number, line.id))
                 if kept.pop(line.number, None) is not None:
                     gone.append(line.id)
-                yield untyped(
-                    place, f"{line.id or 'the equivalence'} is left out, because it refers to the deleted {id_}."
-                )
+                yield Brat.LOST_REFERENT.at(place, id=line.id or "the equivalence", deleted=id_)

@@ -2,16 +2,14 @@
 
 import re
 from collections.abc import Iterator
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 from pydantic import BaseModel, ValidationError
 
 from arcloop.document import Document, Mention, Span
 from arcloop.errors import FormatError
-from arcloop.formats.brat.writer import write_ann
 from arcloop.formats.conll.rows import DOCSTART, Layout, is_comment, layout_of, tag_of
-from arcloop.formats.entry import Entry
 from arcloop.formats.sources import limits
 from arcloop.formats.sources.source import Source
 from arcloop.formats.tag_schemes import OUTSIDE, mentions_of, read_tags
@@ -27,6 +25,7 @@ _Sentence = list[tuple[int, str]]  # lines, with their numbers
 class _Extras(BaseModel):
     metadata: dict[str, Any] = {}
     attributes: list[tuple[int, int, str, dict[str, str]]] = []
+    unlabelled: bool = False
 
 
 @dataclass
@@ -38,7 +37,7 @@ class _Part:
     sentences: list[_Sentence] = field(default_factory=list)
 
 
-def read_conll(source: Source) -> Iterator[Entry]:
+def read_conll(source: Source) -> Iterator[Document]:
     """The text is rebuilt from the words. A line that makes no sense costs that line."""
     lines: list[str] = []
     size = 0
@@ -58,7 +57,7 @@ def read_conll(source: Source) -> Iterator[Entry]:
         source.progress(ordinal / len(parts))
         if document := _document(part, layout, source):
             name = part.name or f"{source.file.stem}-{ordinal:05}"
-            yield Entry(name=name, text=document.text, ann=write_ann(document)[0], metadata=part.extras.metadata)
+            yield replace(document, name=name, metadata=part.extras.metadata, is_labelled=not part.extras.unlabelled)
 
 
 def _parts(lines: list[str], source: Source) -> tuple[list[_Part], int]:

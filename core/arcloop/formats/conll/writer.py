@@ -4,35 +4,36 @@ import json
 from collections.abc import Iterable, Iterator
 from pathlib import Path
 
+from arcloop.document import Document
 from arcloop.formats.conll.rows import DOCSTART
-from arcloop.formats.entry import Parsed
 from arcloop.formats.options import WriteOptions
 from arcloop.formats.tag_schemes import chunks_of, mentions_of, read_tags, write_tags
+from arcloop.problems.output import Output
 from arcloop.problems.problem import Problem
-from arcloop.problems.untyped import untyped
 from arcloop.text.words import sentence_starts, split_words
 
 
-def write_conll(items: Iterable[Parsed], path: Path, options: WriteOptions) -> None:
+def write_conll(documents: Iterable[Document], path: Path, options: WriteOptions) -> None:
     """A document's own columns, codes and attributes stand as JSON on its -DOCSTART- line, which other tools skip."""
     with path.open("w", encoding="utf-8", newline="") as file:
-        for item in items:
-            file.writelines(_lines(item, options.problems))
+        for document in documents:
+            options.report_unshown(document, "CoNLL")
+            file.writelines(_lines(document, options.problems))
 
 
-def _lines(item: Parsed, problems: list[Problem]) -> Iterator[str]:
-    document = item.document
+def _lines(document: Document, problems: list[Problem]) -> Iterator[str]:
     words = split_words(document.text)
     outer, nested = chunks_of(words, document.mentions)
     tags, nested_tags = write_tags(outer, len(words), "BMEW"), write_tags(nested, len(words), "VVVV")
     exact = set(mentions_of(words, read_tags(tags) + read_tags(nested_tags)))
-    n_changed, n_other = len(set(document.mentions) - exact), item.n_other_lines + len(item.standoff.relations)
-    if n_changed or n_other:
-        cause = f"CoNLL cannot hold {n_other} line(s) of arcs, events or notes, nor {n_changed} mention(s) exactly."
-        problems.append(untyped(document.name, cause))
+    if document.relations:
+        problems.append(Output.NO_ARCS.at(document.name, format="CoNLL", count=len(document.relations)))
+    if n_changed := len(set(document.mentions) - exact):
+        problems.append(Output.INEXACT_MENTIONS.at(document.name, format="CoNLL", count=n_changed))
     extras = {
         "metadata": dict(document.metadata),
         "attributes": [[m.start, m.end, m.label, m.all_attributes] for m in document.mentions if m.all_attributes],
+        "unlabelled": not document.is_labelled,
     }
     extras = {key: value for key, value in extras.items() if value}
     yield "\t".join([DOCSTART, " ".join(document.name.split()), *([json.dumps(extras)] if extras else [])]) + "\n"

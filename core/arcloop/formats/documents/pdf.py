@@ -6,9 +6,9 @@ from collections.abc import Iterator
 from contextlib import closing, suppress
 from typing import Any
 
+from arcloop.document import Document
 from arcloop.errors import FormatError
-from arcloop.formats.entry import Entry
-from arcloop.formats.patents.patent import patent_entries
+from arcloop.formats.patents.patent import patent_documents
 from arcloop.formats.patents.printed import printed_patent
 from arcloop.formats.sources import limits
 from arcloop.formats.sources.markup import as_typed
@@ -19,7 +19,7 @@ _KEEPS_HYPHEN = re.compile(r"\w|tert|sec|cis|trans|[Nn]on|ice|off|oven|three|two
 _LEAST_CHARACTERS = 20  # on a page that holds a picture; a scanner may stamp a date or a number on it
 
 
-def read_pdf(source: Source) -> Iterator[Entry]:
+def read_pdf(source: Source) -> Iterator[Document]:
     """Pages that are only pictures are reported, and so are comments and highlights."""
     pages, scanned, n_marks = _read_pages(source)
     if len(scanned) == len(pages) or not any(page.strip() for page in pages):
@@ -33,9 +33,9 @@ def read_pdf(source: Source) -> Iterator[Entry]:
     if n_marks:
         source.warn(f"its {n_marks} comment(s), highlight(s) or form field(s) are left out.")
     if patent:
-        yield from patent_entries([patent], source)
+        yield from patent_documents([patent], source)
     else:
-        yield Entry(name=source.file.stem, text="\n".join(filter(None, pages)), is_name_derived=True)
+        yield source.document("\n".join(filter(None, pages)))
 
 
 def _read_pages(source: Source) -> tuple[list[str], list[int], int]:

@@ -5,8 +5,8 @@ import re
 from collections.abc import Iterator
 from typing import Any
 
+from arcloop.document import Document
 from arcloop.errors import FormatError
-from arcloop.formats.entry import Entry
 from arcloop.formats.sources import limits
 from arcloop.formats.sources.markup import Element, local_name, parse_xml
 from arcloop.formats.sources.source import Source
@@ -28,7 +28,7 @@ _UNKNOWN = "\ufffd"
 _RAISED, _LOWERED = "\x00", "\x01"  # around raised text; XML cannot hold these characters
 
 
-def read_word(source: Source) -> Iterator[Entry]:
+def read_word(source: Source) -> Iterator[Document]:
     """A line per paragraph and per row of a table. Tracked changes are read as if they had been accepted."""
     data = source.whole()
     limits.require_small_office_file(data, source.place, limits.MAX_MARKUP)
@@ -48,7 +48,7 @@ def read_word(source: Source) -> Iterator[Entry]:
         raise FormatError(f"{source.place}: it holds no text. If it holds scans, run them through OCR first.")
     if n_comments := sum(len(root) for root in parts.get("comments", ())):
         source.warn(f"its {n_comments} comment(s) are left out.")
-    yield Entry(name=source.file.stem, text=text, is_name_derived=True)
+    yield source.document(text)
 
 
 def _parts(data: bytes, place: str) -> dict[str, list[Element]]:

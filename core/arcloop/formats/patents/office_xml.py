@@ -3,10 +3,10 @@
 import re
 from collections.abc import Iterable, Iterator
 
+from arcloop.document import Document
 from arcloop.errors import FormatError
 from arcloop.formats.documents.blocks import Block, Kind, blocks_of, text_of
-from arcloop.formats.entry import Entry
-from arcloop.formats.patents.patent import Patent, patent_entries
+from arcloop.formats.patents.patent import Patent, patent_documents
 from arcloop.formats.sources import limits
 from arcloop.formats.sources.markup import Element, local_name, parse_xml
 from arcloop.formats.sources.source import Source
@@ -33,9 +33,9 @@ def is_patent_xml(head: str) -> bool:
     return head.lstrip().startswith("<") and any(f"<{root}" in head for root in _ROOTS)
 
 
-def read_patent_xml(source: Source) -> Iterator[Entry]:
+def read_patent_xml(source: Source) -> Iterator[Document]:
     """Holds one patent in memory at a time. One that is damaged or too large does not stop the others."""
-    return patent_entries(_patents(source), source)
+    return patent_documents(_patents(source), source)
 
 
 def _patents(source: Source) -> Iterator[Patent]:

@@ -4,8 +4,8 @@ from collections import Counter
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 
+from arcloop.document import Document
 from arcloop.formats.documents.blocks import Block, Kind, text_of
-from arcloop.formats.entry import Entry
 from arcloop.formats.patents.procedures import Procedure, procedures_in
 from arcloop.formats.sources.source import Source
 
@@ -20,7 +20,7 @@ class Patent:
     blocks: list[Block]
 
 
-def patent_entries(patents: Iterable[Patent], source: Source) -> Iterator[Entry]:
+def patent_documents(patents: Iterable[Patent], source: Source) -> Iterator[Document]:
     """The documents of one file's patents. A note counts what is left out, and names the patents that gave none."""
     folder, _, file_name = source.file.stem.rpartition("/")
     left_out: Counter[Kind] = Counter()
@@ -32,13 +32,13 @@ def patent_entries(patents: Iterable[Patent], source: Source) -> Iterator[Entry]
         n_patents += 1
         if source.options.whole:
             if patent.blocks:
-                yield Entry(name=name, text=text_of(patent.blocks), metadata={"patent": number}, is_name_derived=True)
+                yield source.document(text_of(patent.blocks), name, {"patent": number})
             else:
                 source.warn(f"{number} holds no text.", skipped=True)
             continue
         procedures = procedures_in(patent.blocks)
         for ordinal, procedure in enumerate(procedures, 1):
-            yield _entry(f"{name}-{ordinal:03}", number, procedure)
+            yield _document(f"{name}-{ordinal:03}", number, procedure, source)
         n_procedures += len(procedures)
         headings = {line for procedure in procedures for line in procedure.heading}
         left_out.update(block.kind for block in patent.blocks if block.text not in headings)
@@ -58,7 +58,7 @@ def patent_entries(patents: Iterable[Patent], source: Source) -> Iterator[Entry]
         )
 
 
-def _entry(name: str, number: str, procedure: Procedure) -> Entry:
+def _document(name: str, number: str, procedure: Procedure, source: Source) -> Document:
     metadata = {
         "patent": number,
         "example": procedure.example,
@@ -66,4 +66,4 @@ def _entry(name: str, number: str, procedure: Procedure) -> Entry:
         "paragraphs": ", ".join(dict.fromkeys(block.number for block in procedure.paragraphs if block.number)),
     }
     text = "\n".join([*procedure.heading, text_of(procedure.paragraphs)])
-    return Entry(name=name, text=text, metadata=metadata, is_name_derived=True)
+    return source.document(text, name, metadata)

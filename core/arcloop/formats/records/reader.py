@@ -5,11 +5,12 @@ from collections.abc import Iterable, Iterator
 from dataclasses import replace
 from typing import Any
 
+from arcloop.document import Document
 from arcloop.errors import FormatError
 from arcloop.formats import chemu
-from arcloop.formats.brat.writer import everything, only_codes, write_ann
-from arcloop.formats.entry import Entry
-from arcloop.formats.jsonl import from_record
+from arcloop.formats.brat.remainder import read_ann, reunited
+from arcloop.formats.brat.writer import everything, only_codes
+from arcloop.formats.jsonl import from_record, plainly_named
 from arcloop.formats.records.other_tools import holds_annotations, read_annotations
 from arcloop.formats.sources.source import Source
 from arcloop.formats.sources.text import decode
@@ -27,7 +28,7 @@ def is_jsonl(head: str) -> bool:
     return bool(re.match(r'\{\s*"', first)) and '"text"' in first and not re.search(r'"data"\s*:\s*\{', first)
 
 
-def read_jsonl(source: Source) -> Iterator[Entry]:
+def read_jsonl(source: Source) -> Iterator[Document]:
     """Holds one line in memory at a time. A line that cannot be read costs that line."""
     if re.match(r"\s*(?:\[\s*\{|\{\s*\n)", source.head()):  # one list, or objects laid out over many lines
         return read_records(_parsed_items(source), source)
@@ -52,7 +53,7 @@ def _parsed_lines(source: Source) -> Iterator[tuple[int, Any]]:
             source.warn(source.cause_in(error), number, skipped=True)
 
 
-def read_records(records: Iterable[tuple[int, Any]], source: Source) -> Iterator[Entry]:
+def read_records(records: Iterable[tuple[int, Any]], source: Source) -> Iterator[Document]:
     """From parsed JSON objects, each with its number in the file. Keys that are not known become columns."""
     text_key: str | None = None
     for number, record in records:
@@ -70,7 +71,7 @@ def read_records(records: Iterable[tuple[int, Any]], source: Source) -> Iterator
             source.warn(str(error), number, skipped=True)
 
 
-def _chemu_entry(record: dict[str, Any], number: int, source: Source) -> Entry:
+def _chemu_entry(record: dict[str, Any], number: int, source: Source) -> Document:
     document, n_dropped = chemu.read_record(record)
     if n_dropped:
         source.warn(f"{n_dropped} relation(s) with an empty end are left out.", number)
@@ -78,7 +79,7 @@ def _chemu_entry(record: dict[str, Any], number: int, source: Source) -> Entry:
     if not any(chemu.relation_label(key) in chemu.RELATIONS for key in record):
         raise FormatError(f"it has sentences, but is not ChEMU-Ref; its keys are: {', '.join(unread)}.")
     name = document.name or f"{source.file.stem}-{number:05}"
-    return Entry(name=name, text=document.text, ann=write_ann(document)[0], place=f"{source.place}:{number}: brat line")
+    return replace(document, name=name)
 
 
 def _text_key(record: dict[str, Any], earlier: str | None, source: Source) -> str:
@@ -94,40 +95,42 @@ def _text_key(record: dict[str, Any], earlier: str | None, source: Source) -> st
     return columns.text_column(samples, source.options)
 
 
-def _entry(record: dict[str, Any], text_key: str, number: int, source: Source) -> Entry:
+def _entry(record: dict[str, Any], text_key: str, number: int, source: Source) -> Document:
     if not isinstance(text := record.get(text_key), str):
         raise FormatError(f"it has no text under the key {text_key}. Name its key with --text-column.")
     is_own = record.get("mentions") is not None or record.get("brat") is not None
-    entry = Entry(name="", text=text, place=f"{source.place}:{number}: brat line")
     if is_own:
-        entry, used = _with_own_annotations(entry, record, number, source), set(_OWN_KEYS)
+        entry, used = _with_own_annotations(record, text, number, source), set(_OWN_KEYS)
     else:
         found = read_annotations(record, text)
         for fault in dict.fromkeys(found.faults):
             source.warn(fault, number)
-        entry, used = replace(entry, ann=write_ann(found.document)[0] if found.document else None), found.used_keys
+        entry, used = found.document or source.document(text), found.used_keys
     metadata = _columns({key: value for key, value in record.items() if key != text_key and key not in used})
     if unread := [key for key, value in metadata.items() if holds_annotations(value) and key in record]:
         source.warn(
             f"the annotations under {', '.join(unread)} are of an unknown form, and travel as a column.", number
         )
-        if entry.ann == "" and not is_own:
-            entry = replace(entry, ann=None)
+        if not entry.mentions and not is_own:
+            entry = entry.bare()
     return _named(entry, record, metadata, number, source)
 
 
-def _with_own_annotations(entry: Entry, record: dict[str, Any], number: int, source: Source) -> Entry:
+def _with_own_annotations(record: dict[str, Any], text: str, number: int, source: Source) -> Document:
     own = {key: record[key] for key in _OWN_KEYS if record.get(key) is not None}
-    document, ann = from_record(own | {"text": entry.text}), own.get("brat")
+    document, ann = plainly_named(from_record(own | {"text": text})), own.get("brat")
+    if ann is None:
+        return document
     if "mentions" not in own:
-        return replace(entry, ann=ann)
+        document, problems = read_ann(document, ann, f"{source.place}:{number}: brat line")
+        source.report.problems += problems
+        return document
     # A record that an earlier release wrote has its attributes in `brat` alone.
     shown = everything if any(mention.attributes for mention in document.mentions) else only_codes
-    ann, lost = write_ann(document, ann, shown=shown)
+    whole, lost = reunited(document, ann, shown)
     for problem in lost:
         source.warn(problem.cause, number)
-    has_scores = any(mention.score is not None for mention in document.mentions)
-    return replace(entry, ann=ann, scored=document if has_scores else None)
+    return document if any(mention.score is not None for mention in document.mentions) else whole
 
 
 def _columns(others: dict[str, Any]) -> dict[str, Any]:
@@ -146,7 +149,7 @@ def _columns(others: dict[str, Any]) -> dict[str, Any]:
     return found
 
 
-def _named(entry: Entry, record: dict[str, Any], metadata: dict[str, Any], number: int, source: Source) -> Entry:
+def _named(entry: Document, record: dict[str, Any], metadata: dict[str, Any], number: int, source: Source) -> Document:
     """By --id-column, else by `name`, else by `id`, else by the line."""
     name, is_derived = "", True
     if source.options.id_column:

@@ -3,9 +3,11 @@
 import codecs
 import gzip
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, replace
+from typing import Any
 
+from arcloop.document import Document
 from arcloop.errors import FormatError
 from arcloop.formats.options import Progress, ReadOptions, Report
 from arcloop.formats.sources import limits
@@ -31,6 +33,11 @@ class Source:
     def place(self) -> str:
         """The file's path, for messages."""
         return self.file.place
+
+    def document(self, text: str, name: str = "", metadata: Mapping[str, Any] | None = None) -> Document:
+        """A text of this file, unlabelled until it is `annotated`. Without a name, it is called after the file."""
+        name = name or self.file.stem
+        return Document(name=name, text=text, metadata=metadata or {}, is_labelled=False, is_name_derived=True)
 
     def warn(self, cause: str, line: int | None = None, *, skipped: bool = False) -> None:
         """Report something that was not kept. `skipped` means a whole document."""

@@ -6,10 +6,8 @@ from contextlib import contextmanager
 from typing import Any, NamedTuple
 
 from arcloop.document import CODE, Document, Mention
-from arcloop.formats.entry import Parsed
 from arcloop.formats.options import Progress, WriteOptions, column_key
-from arcloop.formats.spool import Spool
-from arcloop.problems.untyped import untyped
+from arcloop.system.spool import Spool
 
 Cell = str | int | float | None
 _DOCUMENT = "document"
@@ -26,22 +24,18 @@ class Table(NamedTuple):
 
 
 @contextmanager
-def tables_of(items: Iterable[Parsed], options: WriteOptions) -> Iterator[list[Table]]:
+def tables_of(documents: Iterable[Document], options: WriteOptions) -> Iterator[list[Table]]:
     """Mentions, arcs and documents. A document without mentions has a row among them too, with no offsets."""
     own: dict[str, None] = {}
     attributes: set[str] = set()
     scored: set[str] = set()
     with Spool() as spool:
-        for item in items:
-            document = item.document
+        for document in documents:
             own |= dict.fromkeys(document.metadata)
             attributes.update(name for mention in document.mentions for name in mention.attributes)
             scored.update(name for mention in document.mentions for name in mention.attribute_scores)
-            if n_other := item.n_other_lines:
-                options.problems.append(
-                    untyped(document.name, f"a table cannot hold {n_other} line(s) of events or notes.")
-                )
-            spool.append(_cells(document, is_labelled=item.entry.ann is not None))
+            options.report_unshown(document, "a table")
+            spool.append(_cells(document))
         layout = _Layout(spool, list(own), sorted(attributes), sorted(scored), options.progress)
         yield [
             Table("mentions", layout.mentions()),
@@ -50,7 +44,7 @@ def tables_of(items: Iterable[Parsed], options: WriteOptions) -> Iterator[list[T
         ]
 
 
-def _cells(document: Document, *, is_labelled: bool) -> dict[str, Any]:
+def _cells(document: Document) -> dict[str, Any]:
     ids = {(mention.id, mention): f"M{number}" for number, mention in enumerate(document.mentions, 1)}
 
     def end_of_arc(mention: Mention) -> list[Cell]:
@@ -72,7 +66,7 @@ def _cells(document: Document, *, is_labelled: bool) -> dict[str, Any]:
         "own": {name: _plain(value) for name, value in document.metadata.items()},
         "mentions": mentions,
         "arcs": arcs,
-        "summary": [len(mentions) if is_labelled else None, len(arcs) if is_labelled else None, document.text],
+        "summary": [*((len(mentions), len(arcs)) if document.is_labelled else (None, None)), document.text],
     }
 
 

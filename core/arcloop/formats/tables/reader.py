@@ -7,8 +7,8 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import chain, islice
 
+from arcloop.document import Document
 from arcloop.errors import FormatError
-from arcloop.formats.entry import Entry
 from arcloop.formats.options import column_key
 from arcloop.formats.sources.source import Source
 from arcloop.formats.tables import columns
@@ -54,7 +54,7 @@ class _Table:
         return {name: [_cell(row, place) for row in self.top] for place, name in enumerate(self.names)}
 
 
-def read_table(source: Source) -> Iterator[Entry]:
+def read_table(source: Source) -> Iterator[Document]:
     """CSV, TSV or a workbook, whatever the file's name says. A workbook's sheets are read one after another."""
     if source.file.suffix in (".xlsx", ".xlsm") or next(source.chunks(), b"").startswith(WORKBOOK_STARTS):
         data = source.whole()
@@ -77,7 +77,7 @@ def read_table(source: Source) -> Iterator[Entry]:
     try:
         chosen = _with_texts([table for table in tables if table.top], source)
         for table, text_name in chosen:
-            yield from _entries(table if len(chosen) > 1 else replace(table, stem=source.file.stem), text_name)
+            yield from _documents(table if len(chosen) > 1 else replace(table, stem=source.file.stem), text_name)
     except columns.AmbiguousColumns as error:
         raise FormatError(f"{source.place}: {error}") from error
 
@@ -142,7 +142,7 @@ def _table(source: Source, stem: str, top: list[Row], rest: Iterator[Row]) -> _T
     return _Table(source=source, stem=stem, header=header, names=names, top=body, rest=rest)
 
 
-def _entries(table: _Table, text_name: str) -> Iterator[Entry]:
+def _documents(table: _Table, text_name: str) -> Iterator[Document]:
     source, stem, header, names = table.source, table.stem, table.header, table.names
     if header is None:
         source.note("it has no header, so its columns are called column 1, column 2 and so on.")
@@ -168,7 +168,7 @@ def _entries(table: _Table, text_name: str) -> Iterator[Entry]:
             continue
         metadata = {name: value for name, value in (cells | beyond).items() if value or name not in unused}
         name = columns.name_from_id(cells.get(id_name or "", "")) or f"{stem}-{ordinal:05}"
-        yield Entry(name=name, text=text, metadata=metadata, is_name_derived=True)
+        yield source.document(text, name, metadata)
 
 
 def _cell(row: Row, place: int) -> str:

@@ -6,13 +6,12 @@ from collections.abc import Iterable
 from pathlib import Path
 from typing import Any
 
-from arcloop.errors import FormatError
-from arcloop.formats.entry import Parsed
+from arcloop.document import Document
 from arcloop.formats.options import WriteOptions
 from arcloop.formats.sources import limits
 from arcloop.formats.tables.mentions import Cell, Table, tables_of
+from arcloop.problems.output import Output
 from arcloop.problems.problem import Problem
-from arcloop.problems.untyped import untyped
 
 _FORMULA_START = re.compile(r"\s*[=+\-@]|[\t\r]")
 _NOT_IN_XML = re.compile(r"[\x00-\x08\x0b-\x1f\ufffe\uffff]")
@@ -20,9 +19,9 @@ _MAX_CELL = 32_767  # characters, in Excel
 _WIDE_COLUMNS = {"mention": 45, "source": 40, "target": 40, "text": 100, "label": 26, "document": 22}
 
 
-def write_separated(items: Iterable[Parsed], path: Path, options: WriteOptions) -> None:
+def write_separated(documents: Iterable[Document], path: Path, options: WriteOptions) -> None:
     """Write the mentions to `path`, and the arcs and documents beside it, as X.arcs.csv and X.documents.csv."""
-    with tables_of(items, options) as tables:
+    with tables_of(documents, options) as tables:
         for table in tables:
             own = path if table is tables[0] else path.with_suffix(f".{table.name}{path.suffix}")
             # Without the byte-order mark, Excel would not read the file as UTF-8.
@@ -36,11 +35,11 @@ def _inert(cell: Cell) -> Cell:
     return f"'{cell}" if isinstance(cell, str) and _FORMULA_START.match(cell) else cell
 
 
-def write_workbook(items: Iterable[Parsed], path: Path, options: WriteOptions) -> None:
+def write_workbook(documents: Iterable[Document], path: Path, options: WriteOptions) -> None:
     """A sheet for each table. A text too long for a cell goes on in the cells to its right."""
     from openpyxl import Workbook
 
-    with tables_of(items, options) as tables:
+    with tables_of(documents, options) as tables:
         book = Workbook(write_only=True)
         try:
             for table in tables:
@@ -63,10 +62,10 @@ def _write_sheet(sheet: Any, table: Table, problems: list[Problem]) -> None:
     sheet.append(headings)
     for number, row in enumerate(table.rows, 2):
         if number > limits.MAX_ROWS:
-            raise FormatError(f"A sheet holds {limits.MAX_ROWS:,} rows, and there are more {table.name}. Write .csv.")
+            raise Output.TOO_MANY_ROWS.error(limit=limits.MAX_ROWS, table=table.name)
         *cells, last = [_escaped(cell) for cell in row]
         if any(isinstance(cell, str) and len(cell) > _MAX_CELL for cell in cells):
-            problems.append(untyped(str(row[0]), f"a cell is cut off at Excel's limit of {_MAX_CELL:,} characters."))
+            problems.append(Output.CELL_CUT.at(str(row[0]), limit=_MAX_CELL))
         cells += re.findall(rf"(?s).{{1,{_MAX_CELL}}}", last) if isinstance(last, str) else [last]
         sheet.append([_text_cell(sheet, str(cell)) if _needs_type(cell) else cell for cell in cells])
 

@@ -1,0 +1,29 @@
+"""Which notes are codes. BRAT has no place for a code, so corpora such as CANTEMIST put it in an annotator's note."""
+
+import re
+
+NOTE = "AnnotatorNotes"
+CODE_NOTE = "Code"  # a note of this type is a code whatever it says. It is written where a plain note would be prose
+
+_WORD_WITH_DIGIT = re.compile(r"(?=.*\d)[\w./:+-]{1,40}")
+_DAY, _MONTH, _YEAR = r"(?:0?[1-9]|[12]\d|3[01])", r"(?:0[1-9]|1[0-2])", r"(?:19|20)\d\d"
+_MONTH_NAME = r"(?:jan|ene|feb|mar|apr|abr|may|jun|jul|aug|ago|sep|oct|nov|dec|dic)[a-z]*"
+_NO_CODE = re.compile(
+    rf"{_DAY}([./-]){_DAY}\1(?:{_YEAR}|\d\d)|{_YEAR}([./-]){_MONTH}(?:\2\d\d(?:T[\d:.+Z-]+)?)?|{_MONTH}[./-]{_YEAR}"
+    rf"|[0-3]\d/{_MONTH}|(?:{_DAY}[./-]?)?{_MONTH_NAME}[./-]?(?:{_YEAR}|\d\d)|{_DAY}[./-]?{_MONTH_NAME}"  # dates
+    r"|\d\d?:\d\d(?::\d\d)?(?:h|[ap]m)?"  # times
+    r"|(?:[plnv]\.|(?:pp|pg|p[aá]g|page|p[aá]gina|fig|table|tabla|line|l[ií]nea|ref|vol|cap|sec)[.:]?)\d.*"  # pages
+    r"|\d[\d.]*(?-i:[mµμk]?g|m[lLm]|cm|min|st|nd|rd|th)"  # amounts and ordinals
+    r"|(?:\w+://|www\.).*|.*\.(?:txt|ann|pdf|docx?|xlsx?|csv)",  # addresses and files
+    re.IGNORECASE,
+)
+
+
+def is_word_with_digit(note: str) -> bool:
+    """Releases until 0.2.0 took every such note for a code, and the tasks that they imported still show it as one."""
+    return bool(_WORD_WITH_DIGIT.fullmatch(note))
+
+
+def reads_as_code(note: str) -> bool:
+    """Whether a plain note is a code: one word with a digit, and no date, time, page, amount or address."""
+    return is_word_with_digit(note) and not _NO_CODE.fullmatch(note)
