@@ -1,25 +1,24 @@
 """`arcloop predict`."""
 
 from collections.abc import Iterable, Iterator
+from dataclasses import replace
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import Annotated
 
 from typer import Argument, Option
 
+from arcloop.document import Document
 from arcloop.formats.options import ReadOptions, Report, WriteOptions
 from arcloop_cli.options import Device, OutCorpus, Strict, TerminologyFile, reads_documents
-
-if TYPE_CHECKING:
-    from arcloop.formats.entry import Entry
 
 _BATCH_DOCUMENTS, _BATCH_CHARACTERS = 256, 1_000_000
 
 
-def _batches(entries: Iterable["Entry"]) -> Iterator[list["Entry"]]:
+def _batches(documents: Iterable[Document]) -> Iterator[list[Document]]:
     batch, size = [], 0
-    for entry in entries:
-        batch.append(entry)
-        size += len(entry.text)
+    for document in documents:
+        batch.append(document)
+        size += len(document.text)
         if len(batch) == _BATCH_DOCUMENTS or size > _BATCH_CHARACTERS:
             yield batch
             batch, size = [], 0
@@ -45,13 +44,11 @@ def command(
     from itertools import chain
 
     from arcloop.codes.reader import read_terminology
-    from arcloop.document import Document
-    from arcloop.formats.entry import Parsed
     from arcloop.formats.output import new_output, require_free
     from arcloop.models.catalogue import find_model
     from arcloop.neural.folder import load_model
     from arcloop.predicting.suggester import Suggester
-    from arcloop_cli.corpora import entries_at, note_columns, writing_progress
+    from arcloop_cli.corpora import documents_at, note_columns, writing_progress
     from arcloop_cli.terminal import say, warn
     from arcloop_labelstudio.files.export_file import all_formats
 
@@ -59,19 +56,18 @@ def command(
     require_free(out, formats)
     terms = read_terminology(terminology) if terminology else None
     report.problems += terms.problems if terms is not None else []
-    batches = _batches(entries_at(path, report, reading, title="Annotating"))
+    reading = replace(reading, texts_only=not gold_mentions)
+    batches = _batches(documents_at(path, report, reading, title="Annotating"))
     first = next(batches)  # a file that cannot be read is refused before the model is loaded
     network = load_model(find_model(model), device)
     suggester = Suggester(network, terminology=terms)
 
-    def annotated() -> Iterator[Parsed]:
+    def annotated() -> Iterator[Document]:
         for batch in chain([first], batches):
             if gold_mentions:
-                found = network.relate([entry.parsed(report.problems).document for entry in batch])
+                yield from network.relate([replace(document, remainder=None) for document in batch])
             else:
-                found = suggester.annotate([Document(text=entry.text) for entry in batch])
-            for entry, document in zip(batch, found, strict=True):
-                yield entry.predicted(document).parsed([])
+                yield from suggester.annotate([document.bare() for document in batch])
 
     schema = network.schema
     with new_output(out, formats) as (write, staging), writing_progress() as update:

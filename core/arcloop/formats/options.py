@@ -33,6 +33,7 @@ class ReadOptions:
     tag_column: int | None = None  # of a CoNLL file, counted from 1
     drop_columns: tuple[str, ...] = ()
     whole: bool = False  # keep a patent's whole text instead of its procedures
+    texts_only: bool = False  # any annotations will be replaced, so the files beside the texts are not opened
 
     def drops(self, column: str) -> bool:
         """Whether the user asked to leave this column out."""

@@ -86,8 +86,7 @@ def _replayed(path: str, material: Material, labels: frozenset[str], seed: int) 
     corpus = read_any(Path(path))
     own = {text_digest(lesson.gold.text) for lesson in (*material.train, *material.held_out)}
     held_out = Lineage.of(lesson.gold.text for lesson in material.held_out)
-    corpus.entries = [entry for entry in corpus.entries if entry.ann is not None and text_digest(entry.text) not in own]
-    documents = [document for document in corpus.labelled() if document.text not in held_out]
+    documents = [d for d in corpus.labelled() if text_digest(d.text) not in own and d.text not in held_out]
     unused = labels.difference(*map(labels_in, documents))
     sample = random.Random(seed).sample(documents, min(max(MIN_REPLAYED, len(material.train)), len(documents)))
     return [replace(restricted(document, labels), unchecked=unused) for document in sample]

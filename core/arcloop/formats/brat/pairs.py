@@ -23,6 +23,8 @@ def read_pair(text: Source, beside: Mapping[str, Source], metadata: Mapping[str,
         for unused in parts:
             unused.warn("it is passed over, because an .ann of the same name is read instead.")
         parts = [beside[".ann"]]
+    if text.options.texts_only:
+        parts = []
     content, anns = _content(text), [_content(part) for part in parts]
     if len(anns) == 2:
         anns = [anns[0].removesuffix("\n") + "\n" if anns[0] else "", anns[1].removeprefix(BOM)]
