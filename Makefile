@@ -2,9 +2,8 @@ PYTHON ?= $(shell command -v python3.11 || command -v python3)
 BIN = .venv/bin
 # Modules are compiled on first use rather than at install. Without their cache, every job would compile torch again.
 unexport PYTHONDONTWRITEBYTECODE
-# Shows one line of progress, and keeps the installer's output in a log.
-INSTALL = $(BIN)/python cli/arcloop_cli/up/quietly.py "Installing Arcloop" .venv/install.log \
-	$(BIN)/pip install --no-compile -c constraints.txt -e
+INSTALL = echo "Installing Arcloop. This takes a few minutes, once." && \
+	$(BIN)/pip install --disable-pip-version-check --no-compile -c constraints.txt -e
 
 .PHONY: up test lint studio
 

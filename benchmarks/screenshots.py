@@ -12,7 +12,6 @@ from pathlib import Path
 from playwright.sync_api import Page, sync_playwright
 
 from arcloop.settings import Settings
-from arcloop.system.invocation import program
 from arcloop_cli.up.supervisor import arcloop
 from arcloop_labelstudio.client import LabelStudio, studio_of
 from arcloop_labelstudio.config.reader import read_config
@@ -65,7 +64,7 @@ def work_on_a_project(settings: Settings, studio: LabelStudio) -> int:
 
 def hide_this_machine(page: Page, home: Path) -> None:
     """Take the temporary home and the host's name out of the page, as they mean nothing to a reader."""
-    shown = page.inner_html("body").replace(f" --home {home}", "").replace(program(), "arcloop")
+    shown = page.inner_html("body").replace(f" --home {home}", "")
     shown = shown.replace(f"<b>{socket.gethostname()}-", "<b>host-")
     page.evaluate("shown => { document.body.innerHTML = shown }", shown)
 

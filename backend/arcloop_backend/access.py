@@ -14,6 +14,10 @@ _READING = ("GET", "HEAD")
 _NEW_LINK = "`arcloop dashboard` prints a new link."
 
 
+class Expired(Forbidden):
+    """Not a 401, at which a browser would hide the explanation behind a password prompt."""
+
+
 def is_loopback(host: str) -> bool:
     """Whether a name or an address can only mean this machine."""
     try:
@@ -35,10 +39,15 @@ def _require_secret(request: Request, secret: str) -> None:
         raise Unauthorized("This needs Basic auth, with the backend's secret as the password.")
     if sign_in.is_signed_in(request, secret):
         return
-    if sign_in.PARAMETER not in request.args or request.method not in _READING:
+    if sign_in.PARAMETER in request.args and request.method in _READING:
+        if not sign_in.has_fresh_link(request, secret):
+            raise Expired(
+                f"This link has expired, or is incomplete. It works for {sign_in.LINK_MINUTES} minutes. {_NEW_LINK}"
+            )
+    elif sign_in.was_signed_in(request):
+        raise Expired(f"Your sign-in has expired. It lasts {sign_in.COOKIE_HOURS} hours. {_NEW_LINK}")
+    else:
         raise Unauthorized(f"This needs a link, or the backend's secret as the password. {_NEW_LINK}")
-    if not sign_in.has_fresh_link(request, secret):
-        raise Forbidden(f"This link is incomplete, or over {sign_in.LINK_MINUTES} minutes old. {_NEW_LINK}")
 
 
 def _require_loopback(request: Request) -> None:
@@ -59,7 +68,7 @@ def _is_from_another_site(request: Request) -> bool:
 
 def admit(request: Request, secret: str | None) -> None:
     """Raise unless the request may go on."""
-    if request.path == "/health" and request.method in _READING:
+    if request.method in _READING and (request.path == "/health" or request.endpoint == "dashboard.static"):
         return
     if secret:
         _require_secret(request, secret)

@@ -1,7 +1,6 @@
 """Arcloop as a label-studio-ml model, for teams that deploy with that package.
 
-It is tested with 1.0.9, the newest release, which the `label-studio-ml` extra installs. The unreleased version 2 has
-no manager and no model folder; it is provided for too, but has been tried only on a stand-in.
+It needs 1.0.9, the newest release, which the `label-studio-ml` extra installs.
 """
 
 import os
@@ -20,8 +19,8 @@ from arcloop_backend.service import Service
 from arcloop_labelstudio.payloads import checked
 
 try:
-    from label_studio_ml import model as their_model
     from label_studio_ml.api import init_app
+    from label_studio_ml.model import LabelStudioMLBase, LabelStudioMLManager
 except ImportError as error:
     raise ImportError(
         f"The adapter needs label-studio-ml 1.0.9: install Arcloop with its `label-studio-ml` extra. ({error})"
@@ -36,12 +35,12 @@ def _service() -> Service:
     return service
 
 
-class ArcloopModel(their_model.LabelStudioMLBase):  # type: ignore[misc]
+class ArcloopModel(LabelStudioMLBase):  # type: ignore[misc]
     """Every object of this class is a view of the same backend, with the settings in the environment."""
 
     def predict(self, tasks: list[dict[str, Any]], **kwargs: Any) -> list[dict[str, Any]]:
         """A prediction for each task, in order."""
-        # Version 1.0.9 passes on neither the project nor its config, and version 2 takes `params` apart.
+        # The package passes on neither the project nor its config.
         is_asked = has_request_context() and request.path == "/predict"
         sent = parse_json(request.get_data()) if is_asked else {}
         own = tasks[0].get("project") if tasks and isinstance(tasks[0], dict) else None
@@ -60,16 +59,14 @@ class ArcloopModel(their_model.LabelStudioMLBase):  # type: ignore[misc]
         return _service().take({**data, "action": event})
 
     def fit(self, *args: Any, **kwargs: Any) -> dict[str, str]:
-        """Store the event and let the worker train. Takes `fit(event, data)` and 1.0.9's keywords alike."""
-        event, data = args[:2] if args and isinstance(args[0], str) else (kwargs.get("event"), kwargs.get("data"))
+        """Store the event and let the worker train."""
+        event, data = kwargs.get("event"), kwargs.get("data")
         return self.process_event(event, data) if event and data else {"status": "ignored"}
 
 
 def _their_app() -> Flask:
-    if not (manager := getattr(their_model, "LabelStudioMLManager", None)):
-        return cast(Flask, init_app(model_class=ArcloopModel))
     app = init_app(model_class=ArcloopModel, model_dir=tempfile.mkdtemp(prefix="arcloop-"))
-    manager.fetch()  # else /predict fails until a /setup has made the model object
+    LabelStudioMLManager.fetch()  # else /predict fails until a /setup has made the model object
     return cast(Flask, app)
 
 

@@ -12,15 +12,15 @@ from werkzeug.wrappers import Response as Redirect
 from arcloop.errors import ArcloopError, FormatError, describe
 from arcloop.system.invocation import ThisProcess
 from arcloop_backend import codes
-from arcloop_backend.access import admit
+from arcloop_backend.access import Expired, admit
 from arcloop_backend.bodies import Spool, as_json, read_body
-from arcloop_backend.dashboard.desk import is_browser
+from arcloop_backend.dashboard.context import is_browser
 from arcloop_backend.dashboard.pages import dashboard, error_page
 from arcloop_backend.monitoring import Monitor
 from arcloop_backend.protocol import TooLarge
+from arcloop_backend.request_limits import RequestLimits
 from arcloop_backend.service import Service
 from arcloop_backend.sign_in import sign_in
-from arcloop_backend.turnstile import Turnstile
 
 log = logging.getLogger(__name__)
 _HEADERS = {
@@ -46,7 +46,10 @@ def refuse(error: Exception, *, as_page: bool = False) -> Response:
         status, message = 500, f"The backend failed: {describe(error)}."
     if status >= 500 or isinstance(error, ArcloopError):
         log.warning("%s %s got %s: %s", request.method, request.url_rule, status, message)
-    response = error_page(status, message) if as_page else jsonify(error=ThisProcess.runnable(message))
+    if as_page:
+        response = error_page(status, message, is_admitted=status != 401 and not isinstance(error, Expired))
+    else:
+        response = jsonify(error=ThisProcess.runnable(message))
     response.status_code = status
     if status == 401:
         response.headers["WWW-Authenticate"] = 'Basic realm="Arcloop", charset="UTF-8"'
@@ -62,7 +65,7 @@ def guard(service: Service) -> None:
 
 def create_app(service: Service) -> Flask:
     """The backend's routes and pages, on this service."""
-    app, monitor, turnstile = Flask(__name__, static_folder=None), Monitor(service), Turnstile()
+    app, monitor, limits = Flask(__name__, static_folder=None), Monitor(service), RequestLimits()
     app.register_error_handler(Exception, lambda error: refuse(error, as_page=is_browser()))
     app.register_blueprint(dashboard(service))
     app.register_blueprint(codes.code_lists(service))
@@ -75,8 +78,8 @@ def create_app(service: Service) -> Flask:
         g.started = time.perf_counter()
         if request.blueprint != codes.BLUEPRINT:  # which has keys of its own
             guard(service)
-            g.places = turnstile.admit(request)
-        return sign_in(request, service.settings.secret)
+            g.places = limits.admit(request)
+        return sign_in(request, service.settings)
 
     @app.teardown_request
     def leave(_: BaseException | None) -> None:

@@ -10,8 +10,8 @@ from arcloop.system.processes import listen
 from arcloop_backend.access import is_loopback
 from arcloop_backend.app import create_app
 from arcloop_backend.background.threads import start_background
+from arcloop_backend.request_limits import MAX_DOWNLOADS, MAX_PAGES
 from arcloop_backend.service import MAX_PREDICTING, Service
-from arcloop_backend.turnstile import MAX_DOWNLOADS, MAX_PAGES
 
 log = logging.getLogger(__name__)
 
@@ -30,6 +30,7 @@ def serve(service: Service, host: str, port: int) -> None:
         connection_limit=500,
         asyncore_use_poll=True,
         max_request_body_size=service.settings.max_body_bytes,  # refused from the header, before any is read
+        clear_untrusted_proxy_headers=False,  # all that is taken from them is whether a cookie must be Secure
         ident="arcloop",
     )
     worker = start_background(service)

@@ -50,14 +50,16 @@ class Service:
         self.database = Database(self.settings.database)
         self.models = ModelPool(self.settings.device)
         self._memories, self._live = Memories(), LiveSuggestions()
-        self.stale: set[int] = set()  # numbers of the projects to read again soon
+        self.opened: set[tuple[int, int]] = set()  # the projects that have called /setup since the syncer last looked
         self._announced: OrderedDict[tuple[int, int] | None, str] = OrderedDict()  # configs seen in /setup
         self._predicting = threading.BoundedSemaphore(MAX_PREDICTING)
 
     def reload_settings(self) -> None:
         """Take up what `arcloop connect` saved, without a restart. A secret is never taken away."""
         fresh = load_settings(self.settings.home, self._environ)
-        self.settings = fresh.model_copy(update={"secret": fresh.secret or self.settings.secret})
+        fresh = fresh.model_copy(update={"secret": fresh.secret or self.settings.secret})
+        if fresh != self.settings:  # the threads tell a change by the object
+            self.settings = fresh
 
     def _find(self, identity: tuple[int, int] | None, xml: str | None) -> tuple[Project | None, str]:
         """The stored project, and the labelling config that the request has or else the one known."""
@@ -93,9 +95,9 @@ class Service:
         request = checked(Setup, body)
         identity = request.identity()
         serving = self._served(identity, request.label_config)
+        self.opened.update([identity] if identity else [])
         if request.label_config and self._announced.get(identity) != request.label_config:
             self._announced[identity] = request.label_config
-            self.stale.update(identity[:1] if identity else ())
             if len(self._announced) > _MAX_ANNOUNCED:
                 self._announced.popitem(last=False)
         self.models.warm(serving)
@@ -161,6 +163,8 @@ class Service:
                 shown.add(db, project.key, records)
                 ids = [record.task for record in records]
                 corrections.mark_asked(db, project.key, ids, records[0].version, keep_fresh=keep_fresh)
+        except projects.Erased:
+            return
         except StoreError as error:
             log.warning("What %s task(s) were shown is not kept. %s", len(records), error)
 
@@ -172,8 +176,6 @@ class Service:
             project = take_in_pages(self.database, event, {key: pages(spool) for key, spool in spools.items()})
         else:
             project = take_event(self.database, event)
-        if project and (event.action == "TASKS_CREATED" or project.synced is None):
-            self.stale.add(project.number)  # annotations that were imported with the tasks send no event
         return {"status": "stored" if project else "ignored"}
 
     def train(self, body: object) -> dict[str, str]:
@@ -184,9 +186,10 @@ class Service:
         if not (identity := request.identity()):
             raise FormatError("project: expected the project's number.")
         with self.database.write() as db:
-            project = projects.find(db, *identity) or projects.register(
-                db, ProjectRecord(number=identity[0], created=identity[1])
-            )
+            try:
+                project = projects.register(db, ProjectRecord(number=identity[0], created=identity[1]))
+            except projects.Erased:
+                return {"status": "ignored"}
             runs.request_run(db, project.key, "Start Training")
         return {"status": "stored"}
 

@@ -5,13 +5,18 @@ day. Neither reveals the secret, both end when it changes, and both open the das
 """
 
 import hashlib
+import re
+from urllib.parse import urlsplit
 
 from flask import Request, redirect
 from itsdangerous import BadSignature, TimestampSigner
 from werkzeug.wrappers import Response
 
+from arcloop.settings import Settings
+
 PARAMETER = "token"
 LINK_MINUTES, COOKIE_HOURS = 15, 12
+_KEPT_DAYS = 30  # the browser keeps the cookie after it has expired, so that a page can say what has happened
 _LINK, _COOKIE = "dashboard link", "dashboard cookie"
 
 
@@ -51,18 +56,31 @@ def is_signed_in(request: Request, secret: str) -> bool:
     return _is_valid(request.cookies.get(_cookie_name(request), ""), secret, _COOKIE, 3600 * COOKIE_HOURS)
 
 
-def sign_in(request: Request, secret: str | None) -> Response | None:
+def was_signed_in(request: Request) -> bool:
+    """Whether the browser has a cookie of ours, however old."""
+    return _cookie_name(request) in request.cookies
+
+
+def _is_https(request: Request, settings: Settings) -> bool:
+    """The backend speaks HTTP, so a proxy says this in a header, or else the address that links use does."""
+    said = f"{request.headers.get('X-Forwarded-Proto', '')} {request.headers.get('Forwarded', '')}"
+    linked = urlsplit(settings.backend_public_url or settings.backend_url)
+    is_linked = linked.scheme == "https" and linked.hostname == urlsplit(f"//{request.host}").hostname
+    return request.is_secure or is_linked or bool(re.search(r'(^|proto="?)https', said, re.IGNORECASE))
+
+
+def sign_in(request: Request, settings: Settings) -> Response | None:
     """For an admitted request that came by a link: set the cookie, and take the token out of the address bar."""
     if request.method != "GET" or request.path != "/" or PARAMETER not in request.args:
         return None
     response = redirect(f"{request.script_root}/", 303)
-    if secret and has_fresh_link(request, secret):
+    if (secret := settings.secret) and has_fresh_link(request, secret):
         response.set_cookie(
             _cookie_name(request),
             _new_token(secret, _COOKIE),
-            max_age=3600 * COOKIE_HOURS,
+            max_age=86_400 * _KEPT_DAYS,
             httponly=True,
             samesite="Lax",
-            secure="https" in (request.scheme, request.headers.get("X-Forwarded-Proto")),
+            secure=_is_https(request, settings),
         )
     return response

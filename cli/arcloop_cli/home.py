@@ -8,9 +8,10 @@ from arcloop.errors import ArcloopError
 from arcloop.settings import Settings, load_settings, save_secrets
 from arcloop_cli.terminal import note, progress
 from arcloop_labelstudio.client import LabelStudio, studio_of
-from arcloop_projects.intake.sync import try_sync
+from arcloop_projects import retiring
+from arcloop_projects.intake.sync import sync, try_sync
 from arcloop_projects.store import projects
-from arcloop_projects.store.database import Database
+from arcloop_projects.store.database import Database, StoreError
 from arcloop_projects.store.records import Project
 
 
@@ -71,24 +72,43 @@ def dashboard_address(settings: Settings) -> str:
     return dashboard_link(url, settings.secret) if settings.secret else url
 
 
+def scrub_now(database: Database, settings: Settings) -> None:
+    """Remove deleted texts from the disk. If a reader is in the way, the backend or a later command does it."""
+    try:
+        retiring.scrub(database, settings)
+    except StoreError as error:
+        note(f"Deleted texts may still be in the store's files. {error}", "yellow")
+
+
 def current_project(home: Path | None, name: str | None, *, whole: bool = True) -> tuple[Settings, Database, Project]:
-    """The project, read again from Label Studio if that can be done. Unless `whole`, only what has changed is."""
+    """The project, read again from Label Studio if that can be done. Unless `whole`, only what has changed is.
+
+    A number that the store has never known is taken to name a project that is to be read for the first time.
+    """
     settings = settings_of(home)
     studio = studio_of(settings)
     database = Database(settings.database) if studio else existing_store(settings)
     with database.read() as db:
-        number = int(name) if name and name.isdecimal() and len(name) < 19 else projects.named(db, name).number
+        try:
+            number, is_new = projects.named(db, name).number, False
+        except projects.NoSuchProject as error:
+            if isinstance(error, projects.Erased) or not (studio and name and name.isdecimal() and len(name) < 19):
+                raise
+            number, is_new = int(name), True
     failure: str | None = "No Label Studio is set up here (see `arcloop connect`)."
     if studio:
         with studio, progress("Reading Label Studio") as update:
-            failure = try_sync(database, studio, number, update, whole=whole)
+            if is_new:
+                sync(database, studio, number, update)
+            failure = None if is_new else try_sync(database, studio, number, update, whole=whole)
     if failure:
         note(f"Using the store alone. {failure}", "yellow")
+    scrub_now(database, settings)
     with database.read() as db:
         project = projects.named(db, name)
-        for old in projects.replaced(db, project):
+        for other in projects.replaced(db, project):
             note(
-                f"An earlier project had this number: use --project {old.number}.{old.created} for its corrections.",
+                f"Another project had this number: use --project {other.number}.{other.created} for its corrections.",
                 "yellow",
             )
     return settings, database, project

@@ -1,7 +1,9 @@
-"""Ending a long-running command cleanly."""
+"""Ending a command cleanly."""
 
 import os
 import signal
+import sys
+import threading
 from collections.abc import Iterator
 from contextlib import contextmanager
 
@@ -14,6 +16,20 @@ def _interrupt(*_: object) -> None:
     for number in _SIGNALS:  # a second Ctrl-C must not cut the tidying short
         signal.signal(number, signal.SIG_IGN)
     raise KeyboardInterrupt
+
+
+@contextmanager
+def tidy_when_terminated() -> Iterator[None]:
+    """SIGTERM and a closed terminal unwind the block as Ctrl-C does, so that no half-written output stays."""
+    is_main = threading.current_thread() is threading.main_thread()
+    numbers = [number for number in _SIGNALS[1:] if is_main and signal.getsignal(number) == signal.SIG_DFL]
+    for number in numbers:
+        signal.signal(number, lambda received, _: sys.exit(128 + received))
+    try:
+        yield
+    finally:
+        for number in numbers:
+            signal.signal(number, signal.SIG_DFL)
 
 
 @contextmanager

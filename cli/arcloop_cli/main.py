@@ -14,13 +14,14 @@ import typer
 
 from arcloop.errors import ArcloopError, describe
 from arcloop.system.invocation import ThisProcess
+from arcloop_cli.lifetime import tidy_when_terminated
 from arcloop_cli.options import Home
 from arcloop_cli.terminal import fail
 
 _PANELS = {
     "Run": ("up", "dashboard", "serve", "worker", "connect", "reconfigure", "doctor", "secret"),
     "Corpora": ("import", "export", "convert", "config", "agreement", "audit"),
-    "Leading a team": ("people", "disputes", "settle", "findings", "checklist", "archive", "erase"),
+    "Leading a team": ("people", "disputes", "settle", "findings", "checklist", "recover", "archive", "erase"),
     "The loop": ("status", "retrain", "cancel", "rollback", "trust", "set", "backup", "restore"),
     "Models": ("predict", "train", "evaluate", "simulate", "pretrain", "distil"),
 }
@@ -69,7 +70,8 @@ def main() -> None:
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")  # a label or a title may be beyond the locale
     try:
-        app(prog_name="arcloop")
+        with tidy_when_terminated():
+            app(prog_name="arcloop")
     except Exception as error:
         if os.environ.get("ARCLOOP_DEBUG"):
             raise

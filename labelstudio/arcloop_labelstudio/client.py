@@ -194,10 +194,14 @@ class LabelStudio:
         """From each of these tasks that exists to its predictions."""
         return {task["id"]: task["predictions"] for task in self.tasks_by_id(project, task_ids, "id,predictions")}
 
-    def totals(self, project: int) -> tuple[int, int]:
-        """How many tasks the project has, and how many annotations that are no skips."""
+    def totals(self, project: int) -> tuple[int, int, int]:
+        """How many tasks the project has, how many annotations that are no skips, and how many predictions."""
         found = self.call("GET", "/api/tasks/", project=project, page_size=1, include="id")
-        return found["total"], found["total_annotations"]
+        return found["total"], found["total_annotations"], found.get("total_predictions", 0)
+
+    def has_draft(self, task: int, annotation: int) -> bool:
+        """Whether anyone has unsaved changes to the annotation. Label Studio deletes them at any write to it."""
+        return any(draft["annotation"] == annotation for draft in self.call("GET", f"/api/tasks/{task}/drafts"))
 
     def import_tasks(self, project: int, tasks: Sequence[dict[str, Any]]) -> None:
         """Add tasks to a project."""

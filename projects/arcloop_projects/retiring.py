@@ -1,21 +1,24 @@
 """Archiving a project, and erasing it. Neither touches its tasks or annotations in Label Studio."""
 
-import shutil
-from contextlib import suppress
-from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 from sqlalchemy import Connection
 
 from arcloop.settings import Settings
 from arcloop_labelstudio.client import LabelStudioError, studio_of
 from arcloop_labelstudio.connection import our_backend, our_webhooks
-from arcloop_projects.corpora.packing import downloads_folder
-from arcloop_projects.folders import project_folder
-from arcloop_projects.intake.sync import is_same_project
-from arcloop_projects.store import erasure, jobs, projects, queries, runs, versions
+from arcloop_projects import folders
+from arcloop_projects.intake.sync import is_same_project, look_for
+from arcloop_projects.store import erasure, jobs, lost, projects, queries, runs, versions
 from arcloop_projects.store.database import Database, now
 from arcloop_projects.store.records import Project
+
+
+class Outcome(NamedTuple):
+    """`warning` says if Label Studio may still call us. `unfinished` says if the texts are still on disk, and why."""
+
+    warning: str | None
+    unfinished: str | None
 
 
 def archive(db: Connection, project: Project, *, undo: bool = False) -> None:
@@ -26,21 +29,26 @@ def archive(db: Connection, project: Project, *, undo: bool = False) -> None:
         jobs.remove_of_project(db, project.key)
 
 
-def at_stake(db: Connection, project: Project) -> dict[str, Any]:
-    """What erasing would remove, and whether that may be the `only_copy` of the corrections."""
-    return {
-        "project": project.number,
-        "title": project.title,
-        "tasks": project.n_tasks,
-        "annotations": queries.count_annotations(db, project.key),
-        "models": sum(bool(version.folder) for version in versions.all_versions(db, project.key)),
-        "only_copy": bool(project.sync_error) or not project.synced or projects.find(db, project.number) != project,
-    }
+def at_stake(database: Database, settings: Settings, project: Project) -> dict[str, Any]:
+    """What erasing would remove, and whether that may be the `only_copy` of the corrections. It asks Label Studio."""
+    if studio := studio_of(settings):
+        with studio:
+            look_for(database, studio, project)
+    with database.read() as db:
+        project, n_lost = projects.by_key(db, project.key), lost.count(db, project.key)
+        return {
+            "project": project.number,
+            "title": project.title,
+            "tasks": project.n_tasks,
+            "annotations": queries.count_annotations(db, project.key) + n_lost,
+            "models": sum(bool(version.folder) for version in versions.all_versions(db, project.key)),
+            "only_copy": bool(project.sync_error or project.gone or project.replaced or n_lost) or not project.synced,
+        }
 
 
 def _disconnect(settings: Settings, project: Project) -> str | None:
     """Remove our backend and webhook from the project in Label Studio. Gives a warning if that cannot be done."""
-    if project.gone or not (studio := studio_of(settings)):
+    if not (studio := studio_of(settings)):
         return None
     try:
         with studio:
@@ -52,32 +60,41 @@ def _disconnect(settings: Settings, project: Project) -> str | None:
                 if backend:
                     studio.call("DELETE", f"/api/ml/{backend['id']}")
     except LabelStudioError as error:
+        if project.gone:
+            return None
         return (
             f"It could not be disconnected: {error} If Label Studio still has the project, remove Arcloop there "
-            "under Settings > Model and Settings > Webhooks, or its next event will bring the project back."
+            "under Settings > Model and Settings > Webhooks. Until then it goes on sending texts, which are not kept."
         )
     return None
 
 
-def _folders(settings: Settings, key: int) -> list[Path]:
-    return [folder for folder in (project_folder(settings, key), downloads_folder(settings, key)) if folder.exists()]
-
-
-def erase(database: Database, settings: Settings, project: Project) -> str | None:
-    """Remove the project's rows, models and downloads for good. Gives a warning if Label Studio may still call us."""
+def erase(database: Database, settings: Settings, project: Project, *, seconds: float) -> Outcome:
+    """Remove the project's rows, models and downloads for good. Readers of the store are waited for up to `seconds`."""
     with database.write() as db:
         archive(db, project)
     warning = _disconnect(settings, project)
-    erasure.erase(database, project.key)
-    for folder in _folders(settings, project.key):
-        shutil.rmtree(folder)
-    return warning
+    erasure.erase(database, project)
+    folders.remove_all(settings, project.key)
+    return Outcome(warning, finish_erasing(database, settings, f"{project.number}.{project.created}", seconds=seconds))
 
 
-def sweep_erased(database: Database, settings: Settings) -> None:
-    """Remove what a job wrote for a project in the moments after that was erased."""
+def finish_erasing(database: Database, settings: Settings, name: str, *, seconds: float) -> str | None:
+    """Remove an erased project's texts from the disk, or say why they are still there."""
+    folders.sweep_leftovers(database, settings)
+    if scrub(database, settings, seconds):
+        return None
+    return (
+        f"The project is out of the store, but its texts are still in the files of {database.name}, which an export, "
+        "a backup or another program is reading. A running backend removes them when that ends. "
+        f"Without one, run `arcloop erase --project {name}` then."
+    )
+
+
+def scrub(database: Database, settings: Settings, seconds: float = 0) -> bool:
+    """Remove deleted texts from the store's files and from waiting downloads. False while a reader prevents it."""
     with database.read() as db:
-        keys = erasure.erased_keys(db)
-    for folder in (folder for key in keys for folder in _folders(settings, key)):
-        with suppress(FileNotFoundError):
-            shutil.rmtree(folder)
+        waiting = erasure.with_residue(db)
+    for key, deleted in waiting.items():
+        folders.remove_downloads(folders.downloads_folder(settings, key), before=deleted)
+    return not waiting or erasure.scrub(database, seconds)

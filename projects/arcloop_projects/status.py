@@ -1,6 +1,6 @@
 """Where every project stands, for `arcloop status`, the dashboard and /metrics.
 
-The counts come from each project's ledger, so call `leading.counting.glance` first.
+The counts come from each project's ledger, so call `review.counting.glance` first.
 """
 
 from contextlib import suppress
@@ -15,12 +15,16 @@ from arcloop_labelstudio.config.reader import read_config
 from arcloop_projects.review.concerns import Concern, listing
 from arcloop_projects.review.counting import is_current
 from arcloop_projects.review.effort import time_saved
-from arcloop_projects.store import jobs, ledger, projects, queries, runs, versions
+from arcloop_projects.store import jobs, ledger, lost, projects, queries, runs, versions
 from arcloop_projects.store.records import Job, JobKind, JobState, Project, RunState, Track
 from arcloop_projects.suggesting.choice import served
 
 _LISTED = 20  # tasks of each list; `arcloop checklist` has them all
 
+ONLY_COPY = (
+    "The project was deleted in Label Studio, or Label Studio was replaced by one that lacks it. Arcloop now has the "
+    "only copy of its corrections: save them with `arcloop export --out DIR`."
+)
 _TITLES = {
     JobKind.PREPARE: "Reading the corrections",
     JobKind.PRETRAIN: "Reading the project's texts",
@@ -84,10 +88,7 @@ def _corrections(db: Connection, settings: Settings, project: Project) -> dict[s
 def reading_trouble(project: Project) -> str | None:
     """Why Label Studio could not be read last time, and what to do."""
     if project.gone:
-        return (
-            "The project was deleted in Label Studio. Its corrections are kept here: save them with `arcloop export "
-            "--out DIR`. Then put it away with `arcloop archive`, or remove it for good with `arcloop erase`."
-        )
+        return ONLY_COPY + " Then put it away with `arcloop archive`, or remove it for good with `arcloop erase`."
     if project.sync_error:
         return (
             f"The project could not be read again: {project.sync_error} The corrections that have come are safe, and "
@@ -132,6 +133,7 @@ def project_status(db: Connection, settings: Settings, project: Project) -> dict
         "withheld": _withheld(serving, settings.for_project(project.settings).thresholds, project),
         "synced": project.synced,
         "deleted_in_label_studio": project.gone,
+        "lost": lost.count(db, project.key),
         "archived": project.archived,
         "errors": [] if project.archived else errors,
         "failing": bool(errors) and not project.archived,

@@ -130,7 +130,7 @@ def test_the_secret_guards_every_route_but_health(backend):
     for rule in client.application.url_map.iter_rules():
         values = {"number": 1, "action": "retrain", "filename": "style.css", "key": "guess"}
         path = rule.build(values, append_unknown=False)[1]
-        expected = {"/health": 200, "/codes/1/guess": 404}.get(path, 401)  # a list of codes has a key of its own
+        expected = {"/health": 200, "/static/style.css": 200, "/codes/1/guess": 404}.get(path, 401)  # it has a key
         method = "POST" if "POST" in rule.methods else "GET"
         for given in (
             {},

@@ -11,13 +11,13 @@ from html import unescape
 import pytest
 import sqlalchemy as sa
 
-from arcloop_backend import turnstile
-from arcloop_backend.dashboard import desk, downloads, errands
+from arcloop_backend import request_limits
+from arcloop_backend.dashboard import context, downloads, page_jobs
 from arcloop_labelstudio.config.writer import write_config
 from arcloop_projects.corpora.packing import FORMATS
-from arcloop_projects.store import audits, people, projects, runs, tables, versions
+from arcloop_projects.store import people, projects, runs, tables, versions
 from arcloop_trainer.dispatch import scheduler
-from events import annotated, event
+from events import annotated, event, predict_body
 from office import BROWSER, LINKS, Office
 from samples import GARDEN, garden, marked
 from servers import wait_for
@@ -71,7 +71,7 @@ def test_a_download_has_the_chosen_format_split_and_columns_and_names_only_if_as
     for number, note in enumerate(NOTES[:10], 1):
         office.submit(note, number, data={"text": note.text, "name": note.name, "ward": "W7", "patient": "P-1"})
     with office.database.write() as db:
-        people.put(db, office.project.key, {1: "Ana Ruiz"})
+        people.put(db, office.project.key, {1: people.Person("Ana Ruiz")})
     assert 'name="drop_column" value="patient"' in office.page("/checklist")
     files = unzipped(office.press("gold.zip", split="80/20"))
     assert sum(name.startswith("test/") and name.endswith(".ann") for name in files) == 2 and "datasheet.md" in files
@@ -89,8 +89,8 @@ def test_a_download_has_the_chosen_format_split_and_columns_and_names_only_if_as
 
 def test_a_slow_download_is_packed_once_beside_the_request_and_fetched_later(office, monkeypatch):
     office.submit(NOTES[1], 1)
-    may_finish, pack = threading.Event(), errands.pack
-    monkeypatch.setattr(errands, "pack", lambda *given: (may_finish.wait(60), pack(*given))[1])
+    may_finish, pack = threading.Event(), page_jobs.pack
+    monkeypatch.setattr(page_jobs, "pack", lambda *given: (may_finish.wait(60), pack(*given))[1])
     monkeypatch.setattr(downloads, "BROWSER_SECONDS", 0)
     [waiting] = {office.press("gold.zip").location.removeprefix("/projects/1") for _ in range(2)}
     assert "being packed" in office.page(waiting)
@@ -103,15 +103,15 @@ def test_a_slow_download_is_packed_once_beside_the_request_and_fetched_later(off
 def test_pages_beyond_the_limit_are_refused_at_once_and_label_studio_is_still_answered(office, monkeypatch):
     office.submit(NOTES[1], 1)
     may_finish, working = threading.Event(), []
-    monkeypatch.setattr(desk, "glance", lambda *_: (working.append(1), may_finish.wait(60)))
-    with ThreadPoolExecutor(turnstile.MAX_PAGES + 3) as pool:
-        loads = [pool.submit(office.client.get, "/projects/1") for _ in range(turnstile.MAX_PAGES + 3)]
+    monkeypatch.setattr(context, "glance", lambda *_: (working.append(1), may_finish.wait(60)))
+    with ThreadPoolExecutor(request_limits.MAX_PAGES + 3) as pool:
+        loads = [pool.submit(office.client.get, "/projects/1") for _ in range(request_limits.MAX_PAGES + 3)]
         wait_for(lambda: sum(load.done() for load in loads) == 3)
         office.submit(NOTES[2], 2)
         assert office.client.post("/setup", json={"project": "1.0", "schema": GARDEN}).status_code == 200
         assert office.client.get("/health").status_code == 200 and len(working) <= 2
         may_finish.set()
-        assert sorted(load.result().status_code for load in loads) == [200] * turnstile.MAX_PAGES + [503] * 3
+        assert sorted(load.result().status_code for load in loads) == [200] * request_limits.MAX_PAGES + [503] * 3
     office.page()
 
 
@@ -149,7 +149,7 @@ def test_users_text_stays_text_on_every_page(office):
             data={"text": note.text, "name": MARKUP, MARKUP: 1},
         )
     with office.database.write() as db:
-        people.put(db, office.project.key, {1: MARKUP})
+        people.put(db, office.project.key, {1: people.Person(MARKUP)})
         projects.update(db, office.project.key, title=MARKUP)
     office.cli("audit", "--no-models")
     for path in (
@@ -185,15 +185,6 @@ def test_a_finding_that_was_fixed_or_dismissed_is_not_listed_again(office):
     office.cli("findings", "--restore", found[2, 13]["id"])
     assert len(office.json("audit", "--no-models")) == 2
     assert "has no finding nope" in office.cli("findings", "--dismiss", "nope", code=1).err
-
-
-def test_the_findings_of_an_audit_by_the_first_release_are_a_work_list_too(office):
-    office.submit(NOTES[1], 1)
-    old = {"name": "x", "task": 1, "start": 3, "end": 9, "kind": "missing mention", "score": 0.9, "message": "Hm."}
-    with office.database.write() as db:
-        audits.replace(db, office.project.key, [old, old | {"task": 404}])
-    [finding] = office.json("findings")["listed"]
-    assert office.json("findings", "--dismiss", finding["id"])["open"] == 0
 
 
 def test_an_archived_project_keeps_its_corrections_and_starts_no_run(office):
@@ -235,6 +226,17 @@ def test_erasing_needs_a_confirmation_and_leaves_nothing_of_that_project_alone(
     files = [path for path in tmp_path.rglob("*") if path.is_file()]
     assert not model.parent.exists() and not any(b"Quercetin" in path.read_bytes() for path in files)
     assert [(found["id"], found["corrected"]) for found in office.json("status")["projects"]] == [(2, 1)]
-    office.send(event("PROJECT_UPDATED"))
+    identity = predict_body([])["project"]
+    for route, body in (
+        ("/webhook", annotated(NOTES[1], 1)),
+        ("/webhook", event("START_TRAINING")),
+        ("/train", {"project": identity}),
+        ("/setup", {"project": identity, "schema": GARDEN}),
+        ("/predict", predict_body([NOTES[1].text])),
+    ):
+        assert office.client.post(route, json=body).status_code == 200 and office.project is None, route
+    for command in ("people", "checklist", "status"):
+        assert "was erased" in office.cli(command, "--project", 1, code=1).err
+    office.send(event("PROJECT_UPDATED", born=500))  # another project, in a Label Studio that was made anew
     assert office.project.key != key  # so it inherits no cached memory or model
     office.database.close()

@@ -1,5 +1,6 @@
 """The link that opens the dashboard."""
 
+import re
 import time
 
 import pytest
@@ -50,7 +51,33 @@ def test_a_link_ends_in_minutes_and_its_cookie_in_hours(browser, monkeypatch):
     again = browser.get(link)  # a browser that is signed in may still use it, but gains no time
     assert again.status_code == 303 and "Set-Cookie" not in again.headers
     later(monkeypatch, 3600 * COOKIE_HOURS)
-    assert browser.get("/").status_code == 401
+    ended = browser.get("/")
+    assert ended.status_code == 403 and "has expired" in ended.text and "`arcloop dashboard" in ended.text
+
+
+def test_an_expired_link_explains_itself_and_asks_for_no_password(browser, monkeypatch):
+    link = dashboard_link(URL, SECRET)
+    later(monkeypatch, 60 * LINK_MINUTES + 2)
+    page = browser.get(link, headers={"Accept": "text/html"})
+    assert "This link has expired" in page.text and "<code>arcloop dashboard" in page.text
+    for address in [link, *re.findall(r'<link rel="stylesheet" href="([^"]+)', page.text)]:
+        assert "WWW-Authenticate" not in browser.get(address).headers
+
+
+@pytest.mark.parametrize(
+    ("public", "headers", "is_secure"),
+    [
+        ("", {}, False),
+        ("", {"X-Forwarded-Proto": "https"}, True),
+        ("", {"Forwarded": "for=192.0.2.1;proto=https"}, True),
+        ("https://localhost", {}, True),
+        ("https://arcloop.example", {}, False),
+    ],
+)
+def test_the_cookie_is_secure_behind_a_proxy_with_tls(tmp_path, public, headers, is_secure):
+    app = create_app(Service(tmp_path / "home", {"ARCLOOP_SECRET": SECRET, "ARCLOOP_BACKEND_PUBLIC_URL": public}))
+    cookie = app.test_client().get(dashboard_link(URL, SECRET), headers=headers).headers["Set-Cookie"]
+    assert ("; Secure" in cookie) == is_secure
 
 
 @pytest.mark.parametrize(

@@ -10,14 +10,14 @@ from pathlib import Path
 import pytest
 import typer
 
-from arcloop.system.invocation import TAKE_HOME, TAKE_PROJECT, program, runnable
+from arcloop.system.invocation import TAKE_HOME, TAKE_PROJECT, runnable
 from arcloop_cli.main import app
 from arcloop_projects.store.database import Database
 from samples import ROOT
 from servers import clean_environment
 
 COMMANDS = typer.main.get_command(app).commands
-PACKAGES = ("core", "labelstudio", "trainer", "backend", "cli")
+PACKAGES = ("core", "labelstudio", "projects", "trainer", "backend", "cli")
 
 
 def messages(path):
@@ -44,7 +44,7 @@ def named_commands():
 @pytest.mark.parametrize("named", named_commands())
 def test_a_named_command_is_complete_once_it_is_printed(named):
     printed = runnable(named, home=Path("/a lab's home"), project=7).strip("`")
-    name, *arguments = shlex.split(printed.removeprefix(program()))
+    name, *arguments = shlex.split(printed.removeprefix("arcloop"))
     if arguments != ["--help"]:
         given = COMMANDS[name].make_context(name, ["7" if word == "ID" else word for word in arguments]).params
         assert str(given.get("home", "/a lab's home")) == "/a lab's home"
@@ -62,13 +62,13 @@ def test_the_flags_are_added_to_exactly_the_commands_that_take_them():
     assert (taking("--home"), taking("--project") - {"import"}) == (TAKE_HOME, TAKE_PROJECT)
 
 
-def test_advice_can_be_pasted_into_a_shell_that_knows_neither_the_program_nor_the_home(cli, tmp_path):
+def test_advice_can_be_pasted_into_a_shell_that_does_not_know_the_home(cli, tmp_path):
     home = tmp_path / "the lab's home"
     Database(f"sqlite:///{home}/arcloop.db").close()
     [advice] = re.findall(r"`([^`]* doctor [^`]*)`", cli("status", "--home", home).out)
     pasted = subprocess.run(
         ["sh", "-c", advice.replace(" doctor ", " status ")],  # doctor would look for a backend
-        env=clean_environment() | {"PATH": f"{Path(sys.executable).parent}:/bin" if program() == "arcloop" else "/bin"},
+        env=clean_environment() | {"PATH": f"{Path(sys.executable).parent}:/bin"},
         capture_output=True,
         text=True,
         check=True,
@@ -76,12 +76,9 @@ def test_advice_can_be_pasted_into_a_shell_that_knows_neither_the_program_nor_th
     assert "No project yet" in pasted.stdout
 
 
-def test_the_program_is_named_in_full_unless_the_path_leads_to_it(monkeypatch):
-    own = Path(sys.executable).with_name("arcloop")
-    monkeypatch.setenv("PATH", str(own.parent))
-    assert runnable("See `arcloop status`.") == "See `arcloop status`."
+def test_the_program_is_named_plainly_and_a_given_flag_is_kept(monkeypatch):
     monkeypatch.setenv("PATH", "/nonexistent")
-    assert runnable("`arcloop set --project 2`", project=3) == f"`{shlex.quote(str(own))} set --project 2`"
+    assert runnable("`arcloop set --project 2`", project=3) == "`arcloop set --project 2`"
 
 
 def test_a_completed_command_is_not_completed_twice():

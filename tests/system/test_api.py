@@ -181,4 +181,4 @@ def test_submits_and_pushes_at_the_same_moment_all_succeed_on_sqlite(studio):
 
     with ThreadPoolExecutor(6) as pool:
         assert all(pool.map(write, ids))
-    assert studio.api.totals(number) == (24, 12)
+    assert studio.api.totals(number) == (24, 12, 12)

@@ -1,7 +1,6 @@
 """The backend's threads: dispatching jobs, syncing, refreshing, and working where there is no Redis."""
 
 import logging
-import math
 import threading
 import time
 from collections.abc import Callable
@@ -9,19 +8,21 @@ from collections.abc import Callable
 import redis
 
 from arcloop.errors import describe
-from arcloop_backend.background.bookkeeper import Bookkeeper, Doubler
-from arcloop_backend.background.namer import Namer
+from arcloop.settings import Settings
+from arcloop.system.files import remove_abandoned_scratch
+from arcloop_backend.background.arc_namer import ArcNamer
+from arcloop_backend.background.housekeeping import LedgerUpdater, OverlapAssigner, Sweeper
 from arcloop_backend.background.refresher import Refresher
+from arcloop_backend.background.syncer import Syncer
+from arcloop_backend.background.watch import Watch
 from arcloop_backend.service import Service
-from arcloop_labelstudio.client import studio_of
-from arcloop_projects.intake.sync import try_sync
-from arcloop_projects.store import jobs, projects
+from arcloop_projects.store import jobs
 from arcloop_trainer.dispatch import scheduler
 from arcloop_trainer.dispatch.queues import GPU_QUEUE, connect_redis, enqueue
 from arcloop_trainer.dispatch.worker import Worker
 
 log = logging.getLogger(__name__)
-_TICK, _SYNC_RETRY, _SYNC_GAP, _WHOLE_SYNC = 0.5, 15.0, 2.0, 86_400.0
+_TICK, _SWEEP_SECONDS = 0.5, 3.0
 
 
 class Dispatcher:
@@ -31,65 +32,25 @@ class Dispatcher:
         self.service = service
         self._redis: redis.Redis | None = connect_redis(url) if (url := service.settings.redis_url) else None
         self._waiting_since: dict[int, float] = {}
-        self._resumed = False
+        self._watch = Watch(service)
+        self._settings: Settings | None = None
 
     def tick(self) -> None:
         """One round."""
+        settings, changed = self.service.settings, self._watch.changed()
         with self.service.database.write() as db:
-            if not self._resumed:
-                scheduler.resume(db, self.service.settings)
-            waiting = scheduler.schedule(db, self.service.settings, self._waiting_since)
-            gpu_workers = any(GPU_QUEUE in worker.queues for worker in jobs.live_workers(db))
-        self._resumed = True
+            if self._settings is not settings:
+                (scheduler.refresh_all if self._settings else scheduler.resume)(db, settings)
+            waiting = scheduler.schedule(db, settings, self._waiting_since, (project.key for project in changed))
+            gpu_workers = bool(waiting) and any(GPU_QUEUE in worker.queues for worker in jobs.live_workers(db))
+        self._settings = settings
+        for project in changed:
+            self._watch.done(project)
         if self._redis and waiting:
             enqueue(self._redis, waiting, gpu_workers=gpu_workers)
 
 
-class Syncer:
-    """Reads each project at start-up, then every `sync_seconds`, and sooner after an import or a failure.
-
-    It reads all of a project only at start-up and once a day, and otherwise what has changed.
-    """
-
-    def __init__(self, service: Service) -> None:
-        self.service = service
-        self._numbers: set[int] = set()
-        self._due: dict[int, float] = {}
-        self._read_whole: dict[int, float] = {}
-        self._failures: dict[int, str | None] = {}
-
-    def tick(self) -> None:
-        """Read the projects that are due."""
-        service = self.service
-        with service.database.read() as db:
-            known = projects.all_projects(db)
-        numbers = {project.number for project in known if not project.archived}
-        for number in self._numbers - numbers:  # archived or erased; reading an erased one would bring it back
-            self._due.pop(number, None)
-            self._read_whole.pop(number, None)
-        self._numbers = numbers
-        service.stale.difference_update(project.number for project in known if project.archived)
-        while service.stale:  # each event puts it off, so that an import in many batches costs one reading
-            number = service.stale.pop()
-            self._due[number] = time.monotonic() + _SYNC_GAP
-        due = [number for number in sorted(numbers | set(self._due)) if self._due.get(number, 0) <= time.monotonic()]
-        if not due or not (studio := studio_of(service.settings)):
-            return
-        with studio:
-            for number in due:
-                whole = time.monotonic() - self._read_whole.get(number, -math.inf) > _WHOLE_SYNC
-                failure = try_sync(service.database, studio, number, whole=whole)
-                if whole and not failure:
-                    self._read_whole[number] = time.monotonic()
-                if failure and failure != self._failures.get(number):
-                    log.warning("Project %s could not be read again. %s", number, failure)
-                self._failures[number] = failure
-                self._due[number] = time.monotonic() + min(
-                    service.settings.sync_seconds, _SYNC_RETRY if failure else math.inf
-                )
-
-
-def _repeat(name: str, step: Callable[[], None]) -> None:
+def _repeat(name: str, step: Callable[[], None], seconds: float = _TICK) -> None:
     def loop() -> None:
         last = ""
         while True:
@@ -101,7 +62,7 @@ def _repeat(name: str, step: Callable[[], None]) -> None:
                 if cause != last:
                     log.warning("The %s failed, and will be tried again. %s", name, cause)
                 last = cause
-            time.sleep(_TICK)
+            time.sleep(seconds)
 
     threading.Thread(target=loop, name=name, daemon=True).start()
 
@@ -112,9 +73,11 @@ def start_background(service: Service) -> Worker | None:
     _repeat("dispatcher", Dispatcher(service).tick)
     _repeat("sync", Syncer(service).tick)
     _repeat("refresh", Refresher(service).tick)
-    _repeat("naming of arcs", Namer(service).tick)
-    _repeat("bookkeeping", Bookkeeper(service).tick)
-    _repeat("doubling of tasks", Doubler(service).tick)
+    _repeat("naming of arcs", ArcNamer(service).tick)
+    _repeat("counting", LedgerUpdater(service).tick)
+    _repeat("doubling of tasks", OverlapAssigner(service).tick)
+    _repeat("removal of deleted texts", Sweeper(service).tick, _SWEEP_SECONDS)
+    remove_abandoned_scratch()
     if service.settings.redis_url:
         return None
     worker = Worker(service.settings, service.database)

@@ -6,7 +6,7 @@ from flask import Blueprint, abort, request
 from werkzeug.wrappers import Response
 
 from arcloop.errors import FormatError
-from arcloop_backend.dashboard.desk import Desk, go_to, render
+from arcloop_backend.dashboard.context import PageContext, go_to, render
 from arcloop_labelstudio.client import LabelStudioError
 from arcloop_projects.review import settling
 from arcloop_projects.review.concerns import Concern
@@ -23,14 +23,14 @@ def _chosen() -> dict[int, str]:
     return {int(match[1]): value for match, value in fields if match}
 
 
-def add_pages(pages: Blueprint, desk: Desk) -> None:
+def add_pages(pages: Blueprint, context: PageContext) -> None:
     """Add these routes to the dashboard."""
 
     def page(number: int, error: str | None = None) -> str:
         """After an error, the lead's choices stay ticked, as long as the differences are the same ones."""
-        with desk.looking_at(number) as (db, project):
+        with context.looking_at(number) as (db, project):
             try:
-                found = Dispute(db, desk.settings, project, _task()).as_json()
+                found = Dispute(db, context.settings, project, _task()).as_json()
             except NoDispute as absent:
                 abort(404, str(absent))
         chosen = _chosen() if request.form.get("stamp") == found["stamp"] else {}
@@ -40,13 +40,13 @@ def add_pages(pages: Blueprint, desk: Desk) -> None:
     def dispute(number: int) -> Response | str | tuple[str, int]:
         if request.method != "POST":
             return page(number)
-        form, project, task = request.form, desk.project(number), _task()
+        form, project, task = request.form, context.project(number), _task()
         try:
             if "reopen" in form:
-                settling.reopen(desk.database, desk.settings, project, task)
+                settling.reopen(context.database, context.settings, project, task)
                 return go_to("dispute", number=number, task=task)
             take, stamp = form.get("take"), form.get("stamp", "")
-            settling.settle(desk.database, desk.settings, project, task, take=take, chosen=_chosen(), stamp=stamp)
+            settling.settle(context.database, context.settings, project, task, take=take, chosen=_chosen(), stamp=stamp)
         except (FormatError, NoDispute, settling.Outdated) as error:
             return page(number, str(error)), 400 if isinstance(error, FormatError) else 409
         except LabelStudioError as error:

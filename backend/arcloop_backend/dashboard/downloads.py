@@ -9,8 +9,8 @@ from werkzeug.wsgi import wrap_file
 
 from arcloop.errors import FormatError
 from arcloop.settings import Settings
-from arcloop_backend.dashboard.desk import Desk, go_to, is_browser, render
-from arcloop_backend.dashboard.errands import Download
+from arcloop_backend.dashboard.context import PageContext, go_to, is_browser, render
+from arcloop_backend.dashboard.page_jobs import Download
 from arcloop_projects.corpora import packing
 from arcloop_projects.corpora.exporting import ExportOptions, read_shares
 
@@ -50,29 +50,29 @@ def _sent(download: Download) -> Response:
     return Response(body, headers=headers, content_type="application/zip", direct_passthrough=True)
 
 
-def add_pages(pages: Blueprint, desk: Desk) -> None:
+def add_pages(pages: Blueprint, context: PageContext) -> None:
     """Add these routes to the dashboard."""
 
     @pages.route("/projects/<int:number>/checklist")
     def checklist(number: int) -> str:
-        with desk.looking_at(number) as (db, project):
-            report = packing.checklist(db, desk.settings, project, limit=_FIRST_FEW)
-        reading = desk.readings.is_reading(project)
+        with context.looking_at(number) as (db, project):
+            report = packing.checklist(db, context.settings, project, limit=_FIRST_FEW)
+        reading = context.syncs.is_running(project)
         return render("checklist.html", project=project, report=report, reading=reading, formats=packing.FORMATS)
 
     @pages.route("/projects/<int:number>/gold.zip", methods=["POST"])
     def gold(number: int) -> Response:
-        project = desk.project(number)
+        project = context.project(number)
         if (format_ := request.form.get("format", "brat")) not in packing.FORMATS:
             raise FormatError(f"The format must be one of: {', '.join(packing.FORMATS)}.")
-        found = desk.downloads.begin(project, format_, _options(desk.settings))
+        found = context.downloads.begin(project, format_, _options(context.settings))
         wait([found.file], BROWSER_SECONDS if is_browser() else None)
         return _sent(found) if found.file.done() else go_to("download", number=number, id=found.id)
 
     @pages.route("/projects/<int:number>/download")
     def download(number: int) -> Response | str:
-        project = desk.project(number)
-        found = desk.downloads.find(project, request.args.get("id", "")) or abort(404, _GONE)
+        project = context.project(number)
+        found = context.downloads.find(project, request.args.get("id", "")) or abort(404, _GONE)
         if found.file.done() and "fetch" in request.args:
             return _sent(found)
         name = found.file.result().name if found.file.done() else None

@@ -4,7 +4,7 @@ from flask import Blueprint, abort, request
 from werkzeug.wrappers import Response
 
 from arcloop.errors import ArcloopError
-from arcloop_backend.dashboard.desk import PAGE, Desk, go_to, render, skipped_rows
+from arcloop_backend.dashboard.context import PAGE, PageContext, go_to, render, skipped_rows
 from arcloop_projects.review.concerns import Concern, listing
 from arcloop_projects.review.findings import dismiss, work_list
 from arcloop_projects.status import worker_status
@@ -13,7 +13,7 @@ from arcloop_projects.store.database import StoreError
 from arcloop_projects.store.records import JobKind
 
 
-def add_pages(pages: Blueprint, desk: Desk) -> None:
+def add_pages(pages: Blueprint, context: PageContext) -> None:
     """Add these routes to the dashboard."""
 
     @pages.route("/projects/<int:number>/tasks")
@@ -21,20 +21,20 @@ def add_pages(pages: Blueprint, desk: Desk) -> None:
         if (concern := request.args.get("concern", "")) not in list(Concern):
             abort(404, f"There is no such list. The lists are: {', '.join(Concern)}.")
         skip = skipped_rows()
-        with desk.looking_at(number) as (db, project):
+        with context.looking_at(number) as (db, project):
             totals = ledger.of(db, project.key).totals
-            found = listing(db, desk.settings, project, totals, Concern(concern), limit=PAGE, skip=skip)
+            found = listing(db, context.settings, project, totals, Concern(concern), limit=PAGE, skip=skip)
         settled = request.args.get("settled", type=int)
         return render("tasks.html", project=project, concern=concern, found=found, skip=skip, settled=settled)
 
     @pages.route("/projects/<int:number>/findings")
     def findings(number: int) -> str:
         skip = skipped_rows()
-        with desk.looking_at(number) as (db, project):
+        with context.looking_at(number) as (db, project):
             return render(
                 "findings.html",
                 project=project,
-                audit=work_list(db, desk.settings, project, limit=PAGE, skip=skip),
+                audit=work_list(db, context.settings, project, limit=PAGE, skip=skip),
                 job=next(iter(jobs.find_jobs(db, project=project.key, kind=JobKind.AUDIT)), None),
                 workers=worker_status(db),
                 skip=skip,
@@ -43,9 +43,9 @@ def add_pages(pages: Blueprint, desk: Desk) -> None:
 
     @pages.route("/projects/<int:number>/dismiss", methods=["POST"])
     def dismiss_finding(number: int) -> Response:
-        project, id_, undo = desk.project(number), request.form.get("finding", ""), "undo" in request.form
+        project, id_, undo = context.project(number), request.form.get("finding", ""), "undo" in request.form
         try:
-            with desk.database.write() as db:
+            with context.database.write() as db:
                 dismiss(db, project, [id_], undo=undo)
         except ArcloopError as error:
             abort(503 if isinstance(error, StoreError) else 409, str(error))

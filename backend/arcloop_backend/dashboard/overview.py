@@ -9,8 +9,8 @@ from werkzeug.wrappers import Response
 from arcloop.errors import ArcloopError
 from arcloop.system.clock import moment
 from arcloop_backend.dashboard.charts import Value, chart
-from arcloop_backend.dashboard.desk import Desk, go_to, render
-from arcloop_projects import retiring
+from arcloop_backend.dashboard.context import PageContext, go_to, render
+from arcloop_projects import folders, retiring
 from arcloop_projects.review import effort
 from arcloop_projects.review.concerns import Concern, listing
 from arcloop_projects.review.counting import glance
@@ -24,6 +24,7 @@ from arcloop_trainer.retraining.scrambling import vouch
 
 _FIRST_FEW = 5
 _READING_SECONDS = 10.0  # then the page is shown, and says that the reading goes on
+_ERASING_SECONDS = 10.0  # for whoever is reading the store
 
 
 def _charts(db: Connection, project: Project, summary: dict[str, Any]) -> dict[str, Any]:
@@ -52,30 +53,30 @@ def _act(db: Connection, project: Project, action: str) -> None:
         retiring.archive(db, project, undo=action == "unarchive")
 
 
-def add_pages(pages: Blueprint, desk: Desk) -> None:
+def add_pages(pages: Blueprint, context: PageContext) -> None:
     """Add these routes to the dashboard."""
 
     @pages.route("/")
     @pages.route("/dashboard")
     def index() -> str:
-        glance(desk.database, desk.settings)
-        with desk.database.read() as db:
-            return render("index.html", **status(db, desk.settings))
+        glance(context.database, context.settings)
+        with context.database.read() as db:
+            return render("index.html", **status(db, context.settings))
 
     @pages.route("/projects/<int:number>")
     def project(number: int) -> str:
-        with desk.looking_at(number) as (db, found):
-            summary, totals = project_status(db, desk.settings, found), ledger.of(db, found.key).totals
+        with context.looking_at(number) as (db, found):
+            summary, totals = project_status(db, context.settings, found), ledger.of(db, found.key).totals
             return render(
                 "project.html",
                 project=found,
                 summary=summary,
-                reading=desk.readings.is_reading(found),
+                reading=context.syncs.is_running(found) and not found.archived,
                 workers=worker_status(db),
                 accepted=effort.kept_suggestions(totals),
                 team=team_of(db, found.key, totals),
-                disputes=listing(db, desk.settings, found, totals, Concern.DISPUTED, limit=_FIRST_FEW),
-                audit=work_list(db, desk.settings, found, limit=_FIRST_FEW),
+                disputes=listing(db, context.settings, found, totals, Concern.DISPUTED, limit=_FIRST_FEW),
+                audit=work_list(db, context.settings, found, limit=_FIRST_FEW),
                 **_charts(db, found, summary),
             )
 
@@ -83,29 +84,33 @@ def add_pages(pages: Blueprint, desk: Desk) -> None:
 
     @pages.route(f"/projects/<int:number>/<any({actions}):action>", methods=["POST"])
     def act(number: int, action: str) -> Response:
-        key = desk.project(number).key
-        with desk.database.write() as db:
+        key = context.project(number).key
+        with context.database.write() as db:
             _act(db, projects.by_key(db, key), action)
+        if action in ("cancel", "archive"):
+            folders.sweep_leftovers(context.database, context.settings)
         return go_to("findings" if request.form.get("then") == "findings" else "project", number=number)
 
     @pages.route("/projects/<int:number>/rollback", methods=["POST"])
     def rollback(number: int) -> Response:
         try:
-            roll_back(desk.database, desk.settings, desk.project(number), request.form.get("version", -1, type=int))
+            roll_back(
+                context.database, context.settings, context.project(number), request.form.get("version", -1, type=int)
+            )
         except ArcloopError as error:
             abort(409, str(error))
         return go_to("project", number=number)
 
     @pages.route("/projects/<int:number>/read", methods=["POST"])
     def read(number: int) -> Response:
-        desk.readings.read(desk.project(number), _READING_SECONDS)
+        context.syncs.read(context.project(number), _READING_SECONDS)
         return go_to("checklist" if request.form.get("then") == "checklist" else "project", number=number)
 
     @pages.route("/projects/<int:number>/erase", methods=["GET", "POST"])
     def erase(number: int) -> str | tuple[str, int]:
-        found, is_sent = desk.project(number), request.method == "POST"
+        found, is_sent = context.project(number), request.method == "POST"
         if is_sent and request.form.get("confirm", "").strip() == str(number):
-            return render("erased.html", erased=number, warning=retiring.erase(desk.database, desk.settings, found))
-        with desk.database.read() as db:
-            stake = retiring.at_stake(db, found)
+            outcome = retiring.erase(context.database, context.settings, found, seconds=_ERASING_SECONDS)
+            return render("erased.html", erased=number, **outcome._asdict())
+        stake = retiring.at_stake(context.database, context.settings, found)
         return render("erase.html", project=found, stake=stake, refused=is_sent), 400 if is_sent else 200

@@ -4,6 +4,7 @@ import hashlib
 import hmac
 import secrets
 from typing import Any
+from urllib.parse import urlsplit
 
 from flask import Blueprint, Response, abort, request
 from jinja2 import pass_context
@@ -12,20 +13,23 @@ from werkzeug.http import HTTP_STATUS_CODES
 
 from arcloop.system.clock import ago, moment
 from arcloop_backend.access import same
-from arcloop_backend.dashboard import disputes, downloads, lists, overview
-from arcloop_backend.dashboard.desk import PAGE, Desk, render
+from arcloop_backend.dashboard import disputes, downloads, lists, overview, recovery
+from arcloop_backend.dashboard.context import PAGE, PageContext, render
 from arcloop_backend.dashboard.messages import as_html
 from arcloop_backend.service import Service
 from arcloop_projects.review.concerns import WORDING
+from arcloop_projects.status import ONLY_COPY
 
 
-def error_page(status: int, message: str) -> Response:
-    """The error for a person, with a way back."""
+def error_page(status: int, message: str, *, is_admitted: bool = True) -> Response:
+    """The error for a person, with a way back if they are let in."""
     number = None if status in (401, 404) else (request.view_args or {}).get("number")
-    is_ours = (request.referrer or "").startswith(request.host_url)
-    back = request.referrer if is_ours and request.referrer != request.url else None
+    is_ours = urlsplit(request.referrer or "").netloc == request.host
+    back = request.referrer if is_ours and urlsplit(request.referrer)[2:] != urlsplit(request.url)[2:] else None
     title = HTTP_STATUS_CODES.get(status, "Error")
-    return Response(render("error.html", title=title, message=message, number=number, back=back), status)
+    return Response(
+        render("error.html", title=title, message=message, number=number, back=back, is_admitted=is_admitted), status
+    )
 
 
 def dashboard(service: Service) -> Blueprint:
@@ -54,9 +58,9 @@ def dashboard(service: Service) -> Blueprint:
 
     @pages.context_processor
     def common() -> dict[str, Any]:
-        return {"wording": WORDING, "page_size": PAGE, "studio": service.settings.link_url}
+        return {"wording": WORDING, "page_size": PAGE, "studio": service.settings.link_url, "only_copy": ONLY_COPY}
 
-    desk = Desk(service)
-    for module in (overview, lists, disputes, downloads):
-        module.add_pages(pages, desk)
+    context = PageContext(service)
+    for module in (overview, lists, disputes, downloads, recovery):
+        module.add_pages(pages, context)
     return pages

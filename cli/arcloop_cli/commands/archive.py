@@ -16,12 +16,16 @@ def command(
 ) -> None:
     """Stop reading, refreshing and training a project. Its corrections and models are kept."""
     from arcloop_cli.home import existing_store, settings_of
+    from arcloop_projects.folders import sweep_leftovers
     from arcloop_projects.retiring import archive
     from arcloop_projects.store import projects
 
-    with existing_store(settings_of(home)).write() as db:
+    settings = settings_of(home)
+    database = existing_store(settings)
+    with database.write() as db:
         found = projects.named(db, project)
         archive(db, found, undo=undo)
+    sweep_leftovers(database, settings)
     name = project or found.number
     if as_json:
         print_json({"project": found.number, "archived": not undo})

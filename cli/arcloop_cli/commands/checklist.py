@@ -12,9 +12,13 @@ _LISTED = 10
 
 
 def _show(report: dict[str, Any]) -> None:
+    from arcloop_projects.intake.recovery import notice
+
     say("An export has {documents} document(s), and leaves out {left_out} that nobody has reviewed.".format_map(report))
     trouble = report["label_studio"]["trouble"]
     say(f"  {trouble}" if trouble else "  Label Studio was read just now.", "yellow" if trouble else "")
+    if report["lost"]:
+        say(f"  {notice(report['lost'])}", "yellow")
     for check in report["checks"]:
         if check["tasks"]:
             say("  {title}: {tasks} task(s). {advice}".format_map(check), "yellow")

@@ -21,15 +21,19 @@ def command(
     from arcloop_cli.home import ensured_secret, remember_studio, required_studio, settings_of
     from arcloop_cli.terminal import progress, say
     from arcloop_labelstudio.connection import connect
-    from arcloop_projects.intake.sync import sync
+    from arcloop_projects.intake.sync import project_there, sync
+    from arcloop_projects.store import projects
     from arcloop_projects.store.database import Database
 
     settings = settings_of(home, url, token)
     with required_studio(settings) as studio:
-        studio.project(project)  # nothing is saved until the address and the token have worked
+        record = project_there(studio, project)  # nothing is saved until the address and the token have worked
         remember_studio(settings)
         connect(studio, project, backend_url or settings.backend_url, ensured_secret(settings))
         save_secrets(settings.home, backend_url=backend_url or settings.backend_url)
+        database = Database(settings.database)
+        with database.write() as db:
+            projects.readmit(db, record)
         with progress("Reading the project") as update:
-            found = sync(Database(settings.database), studio, project, update, whole=False)
+            found = sync(database, studio, project, update, whole=False)
     say(f"Project {project} ({found.title}) is connected. `arcloop status` shows its progress.")

@@ -20,9 +20,11 @@ def command(
     from arcloop_cli.home import current_project, required_studio
     from arcloop_cli.reconfiguring import apply_config, new_config
     from arcloop_cli.terminal import note, say
+    from arcloop_projects.intake.sync import require_same_project
 
     settings, database, found = current_project(home, project)
     with required_studio(settings) as studio:
+        require_same_project(studio, found)
         present = studio.project(found.number)
         xml, remarks = new_config(settings, database, found, present["label_config"], backend_url)
         for remark in remarks:

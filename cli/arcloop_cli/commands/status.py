@@ -40,6 +40,9 @@ def _show_corrections(project: dict[str, Any]) -> None:
 
 
 def _show(project: dict[str, Any], *, has_worker: bool) -> None:
+    from arcloop_projects.intake.recovery import notice
+    from arcloop_projects.status import ONLY_COPY
+
     ThisProcess.project = project["id"]  # for the commands that its messages name
     say(f"\nProject {project['id']}: {project['title']}" + (" (archived)" if project["archived"] else ""), "bold")
     _show_corrections(project)
@@ -52,10 +55,14 @@ def _show(project: dict[str, Any], *, has_worker: bool) -> None:
         say(f"  Withheld until they are right more often than wrong: {', '.join(project['withheld'])}.", "yellow")
     if tasks := project["scrambled_tasks"]:
         say(f"  Not learnt from, as they look scrambled: task {_some(tasks)}. See `arcloop trust`.", "yellow")
+    if project["lost"]:
+        say(f"  {notice(project['lost'])}", "red")
+    if project["archived"] and project["deleted_in_label_studio"]:
+        say(f"  {ONLY_COPY}", "red")
     for error in project["errors"]:
         say(f"  {error}", "red")
     for name in project["replaced"]:
-        say(f"  An earlier project had this number; its corrections are kept as --project {name}.", "yellow")
+        say(f"  Another project had this number; its corrections are kept as --project {name}.", "yellow")
     rows = [
         (
             version["number"],

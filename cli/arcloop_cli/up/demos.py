@@ -1,6 +1,7 @@
 """The demo projects that `up` makes, one per starter."""
 
 import json
+from contextlib import suppress
 from pathlib import Path
 
 from arcloop.formats.corpus import read_corpus
@@ -10,6 +11,9 @@ from arcloop.system.files import new_file
 from arcloop_labelstudio.client import LabelStudio
 from arcloop_labelstudio.config.writer import config_of_model
 from arcloop_projects.corpora.importing import import_corpus
+from arcloop_projects.intake.sync import sync
+from arcloop_projects.store.database import Database
+from arcloop_projects.store.projects import Erased
 
 TEXTS = Path(__file__).with_name("demo")
 TITLES = {
@@ -19,8 +23,8 @@ TITLES = {
 }
 
 
-def make_demos(studio: LabelStudio, home: Path) -> list[int]:
-    """The numbers of the demo projects that exist. Each is made once, so it may be renamed or deleted."""
+def make_demos(database: Database, studio: LabelStudio, home: Path) -> None:
+    """Make them, and take them into the store. Each is made once, so it may be renamed, deleted or erased."""
     record = home / "demo-projects.json"
     made: dict[str, int] = json.loads(record.read_bytes()) if record.exists() else {}
     existing = {project["id"]: project["title"] for project in studio.projects()}
@@ -32,7 +36,8 @@ def make_demos(studio: LabelStudio, home: Path) -> list[int]:
             )
             corpus = read_corpus(TEXTS / name)
             import_corpus(studio, number, corpus, gold=False)
+            with suppress(Erased):
+                sync(database, studio, number)
             made[name], existing[number] = number, TITLES[name]
             with new_file(record, overwrite=True) as staging:
                 staging.write_text(json.dumps(made))
-    return [number for number in made.values() if number in existing]

@@ -2,7 +2,9 @@
 
 import os
 import secrets
+import shlex
 import shutil
+import sysconfig
 import tempfile
 from pathlib import Path
 from typing import NamedTuple
@@ -18,10 +20,10 @@ from arcloop_cli.lifetime import until_stopped
 from arcloop_cli.terminal import note, say
 from arcloop_cli.up import studio_environment
 from arcloop_cli.up.demos import make_demos
-from arcloop_cli.up.supervisor import Part, answers, arcloop, supervise, tethered
+from arcloop_cli.up.supervisor import Part, arcloop, supervise, tethered
 from arcloop_labelstudio.connection import connect
 from arcloop_labelstudio.task_list import labelling_link, tidy_task_list
-from arcloop_projects.intake.sync import sync
+from arcloop_projects.intake.sync import is_same_project
 from arcloop_projects.store import projects
 from arcloop_projects.store.database import Database
 
@@ -68,21 +70,33 @@ def _start_queue(settings: Settings, scratch: Path, environment: dict[str, str])
 def _connect_projects(settings: Settings, *, demo: bool) -> list[_Link]:
     """Make the demos and point every known project at this start's backend. Returns their links, oldest first."""
     database, links = Database(settings.database), []
-    with database.read() as db:
-        known = {project.number for project in projects.all_projects(db)}
     with required_studio(settings) as studio:
-        demos = make_demos(studio, settings.home) if demo else []
-        for number in sorted({*demos, *(project["id"] for project in studio.projects() if project["id"] in known)}):
+        if demo:
+            make_demos(database, studio, settings.home)
+        with database.read() as db:
+            known = [(project, projects.replaced(db, project)) for project in projects.all_projects(db)]
+        present = {project["id"] for project in studio.projects()}
+        for latest, others in known:
+            number = latest.number
             try:
+                if number not in present or not any(is_same_project(studio, each) for each in (latest, *others)):
+                    continue
                 project = connect(studio, number, settings.backend_url, settings.secret or "")
-                if number not in known:
-                    sync(database, studio, number)
                 address = labelling_link(settings.link_url, number, tidy_task_list(studio, number))
                 links.append(_Link(project["title"], address))
             except ArcloopError as error:
                 note(f"Project {number} gets no suggestions. {error}", "yellow")
     database.close()
     return links
+
+
+def path_advice() -> str | None:
+    """The shell's command that puts this installation on the PATH, which `make up` cannot do. None if it is there."""
+    schemes = (sysconfig.get_default_scheme(), sysconfig.get_preferred_scheme("user"))
+    own = shutil.which("arcloop", path=os.pathsep.join(sysconfig.get_path("scripts", scheme) for scheme in schemes))
+    if not own or ((found := shutil.which("arcloop")) and os.path.samefile(found, own)):
+        return None
+    return f'export PATH={shlex.quote(os.path.dirname(own))}:"$PATH"'
 
 
 def _announce(settings: Settings, links: list[_Link], *, on_redis: bool) -> None:
@@ -99,6 +113,8 @@ def _announce(settings: Settings, links: list[_Link], *, on_redis: bool) -> None
     for link in links[-_N_LINKS:]:
         say(f"  {link.address}  {link.title}")
     say("\nTo add your own texts, run `arcloop import PATH --config chemistry` in another terminal.")
+    if advice := path_advice():
+        say(f"For that terminal to know the command arcloop, first run:\n  {advice}")
     say("Press Ctrl-C to stop.")
 
 
@@ -127,11 +143,11 @@ def run_stack(home: Path | None, port: int, studio_port: int, studio_dir: Path |
             program, data, studio_port, settings.label_studio_password or "", settings.label_studio_token or ""
         )
         environment = {**os.environ, "ARCLOOP_HOME": str(settings.home)}
-        studio = Part("Label Studio", tethered(command), own, logs / "label-studio.log")
+        studio = Part("Label Studio", tethered(command), own, logs / "label-studio.log", studio_port)
         queue = _start_queue(settings, Path(scratch), environment)
-        studio.wait_until(lambda: answers(settings.label_studio_url or ""))
-        backend = Part("The backend", arcloop("serve", "--port", port), environment, logs / "backend.log")
-        backend.wait_until(lambda: answers(settings.backend_url))
+        studio.wait_until_serving()
+        backend = Part("The backend", arcloop("serve", "--port", port), environment, logs / "backend.log", port)
+        backend.wait_until_serving()
         links = _connect_projects(settings, demo=demo)
         _announce(settings, links, on_redis=bool(queue))
         supervise([studio, *queue, backend])

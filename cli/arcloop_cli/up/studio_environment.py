@@ -2,6 +2,7 @@
 
 import os
 import shutil
+import subprocess
 import sys
 from collections.abc import Mapping
 from pathlib import Path
@@ -10,7 +11,6 @@ from filelock import FileLock
 
 from arcloop.errors import ArcloopError
 from arcloop_cli.terminal import note
-from arcloop_cli.up.quietly import log_ending, run_quietly
 
 VERSION = "1.23.2"
 LOGIN = "annotator@example.com"
@@ -45,17 +45,16 @@ def install(folder: Path) -> Path:
         if not (folder / "installed").exists():
             note(f"Installing Label Studio {VERSION} (1 GB) into {folder}. This happens once.")
             shutil.rmtree(folder, ignore_errors=True)
-            _install_afresh(folder, folder.with_name(f"{folder.name}.log"))
+            _install_afresh(folder)
             (folder / "installed").touch()
     return folder / "bin" / "label-studio"
 
 
-def _install_afresh(folder: Path, log: Path) -> None:
+def _install_afresh(folder: Path) -> None:
     environment = {name: value for name, value in os.environ.items() if name != "PYTHONPATH"}
-    log.write_bytes(b"")
 
     def run(*command: object) -> bool:
-        return run_quietly("Installing Label Studio", list(map(str, command)), log, environment)
+        return subprocess.run(list(map(str, command)), env=environment, stdout=2, check=False).returncode == 0
 
     uv, python = (sys.executable, "-m", "uv"), folder / "bin" / "python"
     if sys.version_info[:2] <= _NEWEST_PYTHON:
@@ -65,7 +64,7 @@ def _install_afresh(folder: Path, log: Path) -> None:
     # uv is many times quicker, but only pip knows a mirror that is set in pip.conf.
     installers = [(*uv, "pip", "install", "--python", python), (python, "-m", "pip", "install")]
     if not (has_python and any(run(*installer, "-r", _PINS) for installer in installers)):
-        raise ArcloopError(f"Label Studio could not be installed. It needs the network once. {log_ending(log)}")
+        raise ArcloopError("Label Studio could not be installed; the lines above say why. It needs the network once.")
 
 
 def launch(program: Path, data: Path, port: int, password: str, token: str) -> tuple[list[str], Mapping[str, str]]:

@@ -1,20 +1,23 @@
 """Keeping `up`'s processes running."""
 
+import socket
 import subprocess
 import sys
 import time
 from collections.abc import Callable, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 
 import httpx
+import psutil
 
 from arcloop.errors import ArcloopError
 from arcloop.system.processes import kill_group, start_child
 from arcloop_cli.terminal import note, progress
-from arcloop_cli.up.quietly import log_ending
 
 _MAX_QUICK_ENDS, _STEADY_SECONDS, _START_SECONDS = 5, 60, 900
+_N_QUOTED_LINES = 12
 
 
 def arcloop(*arguments: object) -> list[str]:
@@ -35,6 +38,16 @@ def answers(url: str) -> bool:
         return False
 
 
+def _ports_of(pid: int) -> set[int]:
+    """Those on which a process or any that it started listens."""
+    ports: set[int] = set()
+    with suppress(psutil.NoSuchProcess):
+        for process in (root := psutil.Process(pid), *root.children(recursive=True)):
+            with suppress(psutil.NoSuchProcess):
+                ports.update(c.laddr[1] for c in process.net_connections("tcp") if c.status == psutil.CONN_LISTEN)
+    return ports
+
+
 @dataclass
 class Part:
     """One child process and its log. Making a part starts it."""
@@ -43,6 +56,7 @@ class Part:
     command: Sequence[str]
     environment: Mapping[str, str]
     log: Path
+    port: int | None = None  # on which it serves, at 127.0.0.1
     n_quick_ends: int = 0
 
     def __post_init__(self) -> None:
@@ -53,11 +67,30 @@ class Part:
         self.log.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
         with self.log.open("ab") as log:
             self.process: subprocess.Popen[bytes] = start_child(self.command, self.environment, log)
-        self.started = time.monotonic()
+        self.started, self._has_port = time.monotonic(), False
 
     def failure(self, what: str) -> ArcloopError:
         """An error that says what the part did, and quotes the end of its log."""
-        return ArcloopError(f"{self.name} {what}. {log_ending(self.log)}")
+        lines = self.log.read_text(errors="replace").splitlines()[-_N_QUOTED_LINES:]
+        return ArcloopError("\n".join([f"{self.name} {what}. The end of {self.log}:", *lines]))
+
+    def has_port(self) -> bool:
+        """Whether it listens on its port yet. Raises if another program does, which may have come while it started."""
+        if self.port and not self._has_port:
+            with socket.socket() as probe:
+                if probe.connect_ex(("127.0.0.1", self.port)):
+                    return False
+            if self.port not in _ports_of(self.process.pid):
+                raise ArcloopError(
+                    f"Another program answers on port {self.port}, where {self.name} should. "
+                    "Stop it, or choose other ports with --port and --studio-port."
+                )
+            self._has_port = True
+        return self._has_port
+
+    def wait_until_serving(self) -> None:
+        """Return once it answers on its port."""
+        self.wait_until(lambda: self.has_port() and answers(f"http://127.0.0.1:{self.port}"))
 
     def wait_until(self, ready: Callable[[], bool]) -> None:
         """Return once `ready` says so. Raise if the process ends first, or takes too long."""
@@ -84,3 +117,4 @@ def supervise(parts: Sequence[Part]) -> None:
                 kill_group(part.process)
                 time.sleep(2 ** (part.n_quick_ends - 1))
                 part.start()
+            part.has_port()

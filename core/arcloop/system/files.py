@@ -1,15 +1,20 @@
-"""Folders and files that appear whole or not at all."""
+"""Folders and files that appear whole or not at all, and that only their owner can read. Any of them may hold texts."""
 
+import fcntl
+import glob
 import hashlib
 import os
 import shutil
+import subprocess
 import tempfile
 import uuid
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 
 from arcloop.errors import ArcloopError
+
+_SCRATCH = "scratch"
 
 
 def require_vacant(target: Path) -> None:
@@ -26,6 +31,63 @@ def _flush(path: Path) -> None:
         os.close(descriptor)
 
 
+def remove_abandoned(parent: Path, name: str | None = None) -> None:
+    """Remove the staging folders here, all or those for `name`, whose process is gone, as after a power cut."""
+    for folder in parent.glob(f"{glob.escape(name) if name else '*'}.arcloop-????????.partial"):
+        with suppress(OSError), ExitStack() as held:
+            if any(folder.iterdir()):  # an empty one may be about to be locked
+                _lock(folder, held)
+                shutil.rmtree(folder)
+
+
+def remove_abandoned_scratch() -> None:
+    """The same for each `scratch_folder`."""
+    remove_abandoned(Path(tempfile.gettempdir()), _SCRATCH)
+
+
+def _lock(folder: Path, held: ExitStack) -> None:
+    descriptor = os.open(folder, os.O_RDONLY)
+    held.callback(os.close, descriptor)
+    fcntl.flock(descriptor, fcntl.LOCK_EX | fcntl.LOCK_NB)
+
+
+@contextmanager
+def staging_folder(target: Path) -> Iterator[Path]:
+    """A private folder beside `target`, which is removed when the block ends, or when this process is killed.
+
+    For the second, a shell waits for the end of a pipe from us. Should it be killed too, the folder stays in plain
+    sight until the same target is written again.
+    """
+    target = target.absolute()
+    target.parent.mkdir(parents=True, exist_ok=True)
+    name = os.fsencode(target.name)[:200].decode(errors="ignore")  # a name may have 255 bytes
+    remove_abandoned(target.parent, name)
+    folder = target.with_name(f"{name}.arcloop-{uuid.uuid4().hex[:8]}.partial")
+    with ExitStack() as held:
+        remover = subprocess.Popen(
+            ["/bin/sh", "-c", 'read line; rm -rf -- "$0"', folder],
+            stdin=subprocess.PIPE,
+            stdout=subprocess.DEVNULL,
+            stderr=subprocess.DEVNULL,
+            env={"PATH": os.defpath},
+            start_new_session=True,
+        )
+        held.enter_context(remover)
+        held.callback(remover.kill)
+        held.callback(shutil.rmtree, folder, ignore_errors=True)
+        folder.mkdir(mode=0o700)
+        with suppress(OSError):  # some network file systems cannot lock a folder
+            _lock(folder, held)
+        yield folder
+
+
+@contextmanager
+def scratch_folder() -> Iterator[Path]:
+    """A `staging_folder` among the temporary files, for work that leaves nothing."""
+    with staging_folder(Path(tempfile.gettempdir(), _SCRATCH)) as folder:
+        yield folder
+
+
 @contextmanager
 def new_folder(target: Path, *, durable: bool = False) -> Iterator[Path]:
     """Yield a folder to fill, and rename it to `target`, which must be absent or empty.
@@ -34,34 +96,35 @@ def new_folder(target: Path, *, durable: bool = False) -> Iterator[Path]:
     """
     require_vacant(target)
     target = target.resolve()
-    staging = target.with_name(f".{target.name}.{uuid.uuid4().hex[:8]}.partial")
-    staging.mkdir(parents=True)
-    try:
+    with staging_folder(target) as staging:
         yield staging
-        if durable:
-            for path in (*staging.rglob("*"), staging):
+        for path in (*staging.rglob("*"), staging):
+            make_private(path)
+            if durable:
                 _flush(path)
         staging.rename(target)
-        if durable:
-            _flush(target.parent)
-    finally:
-        shutil.rmtree(staging, ignore_errors=True)
+    if durable:
+        _flush(target.parent)
 
 
 @contextmanager
 def new_file(target: Path, *, overwrite: bool = False) -> Iterator[Path]:
-    """Yield a path to write, readable by its owner only, and move it to `target`."""
+    """Yield a path to write, and move it to `target`."""
     if not overwrite and target.exists():
         raise ArcloopError(f"{target} already exists and is never overwritten. Choose a new name or remove it.")
-    target.parent.mkdir(parents=True, exist_ok=True)
-    descriptor, name = tempfile.mkstemp(dir=target.parent, prefix=f".{target.name}.", suffix=".partial")
-    os.close(descriptor)
-    try:
-        yield Path(name)
-        _flush(Path(name))
-        os.replace(name, target)
-    finally:
-        Path(name).unlink(missing_ok=True)
+    with staging_folder(target) as folder:
+        staging = folder / target.name
+        staging.touch(mode=0o600)
+        yield staging
+        make_private(staging)
+        _flush(staging)
+        staging.replace(target)
+
+
+def make_private(path: Path) -> None:
+    """Leave a file or a folder to its owner alone, where the file system has such a thing."""
+    with suppress(PermissionError):
+        path.chmod(0o700 if path.is_dir() else 0o600)
 
 
 def checksum(path: Path) -> str:

@@ -1,22 +1,23 @@
 """The last steps of a corpus: the checklist before an export, and an export as one zip file."""
 
+import secrets
 import shutil
-import tempfile
-import time
 from pathlib import Path
 from typing import Any
 
 from sqlalchemy import Connection
 
 from arcloop.settings import Settings
+from arcloop.system.files import new_folder
 from arcloop_labelstudio.client import studio_of
 from arcloop_projects.corpora.exporting import ExportOptions, export_project
+from arcloop_projects.folders import downloads_folder
 from arcloop_projects.intake.sync import try_sync
 from arcloop_projects.review.concerns import WORDING, Concern, listing
 from arcloop_projects.review.counting import is_current
 from arcloop_projects.review.findings import work_list
 from arcloop_projects.status import reading_trouble
-from arcloop_projects.store import ledger, projects
+from arcloop_projects.store import ledger, lost, projects
 from arcloop_projects.store.database import Database
 from arcloop_projects.store.records import Project
 from arcloop_projects.suggesting.naming import name_outstanding
@@ -30,7 +31,6 @@ FORMATS = {  # by the suffix that `export --out` takes; a BRAT folder has none
     "conll": "CoNLL",
     "html": "Page to read (HTML)",
 }
-KEPT_SECONDS = 3600  # for a finished download
 
 
 def checklist(db: Connection, settings: Settings, project: Project, *, limit: int | None) -> dict[str, Any]:
@@ -47,11 +47,13 @@ def checklist(db: Connection, settings: Settings, project: Project, *, limit: in
         for c in Concern
     ]
     n_documents = totals.get("tasks", {}).get("corrected", 0)
+    n_lost = lost.count(db, project.key)
     return {
         "project": project.number,
-        "ready": bool(n_documents) and not (trouble or counting or any(check["tasks"] for check in checks)),
+        "ready": bool(n_documents) and not (trouble or counting or n_lost or any(check["tasks"] for check in checks)),
         "counting": counting,
         "label_studio": {"read": not trouble, "synced": project.synced, "trouble": trouble},
+        "lost": n_lost,
         "documents": n_documents,
         "left_out": project.n_tasks - n_documents,
         "half_done": totals.get("tasks", {}).get("half_done", 0),
@@ -59,11 +61,6 @@ def checklist(db: Connection, settings: Settings, project: Project, *, limit: in
         "columns": sorted(totals.get("columns", {})),
         "checks": checks,
     }
-
-
-def downloads_folder(settings: Settings, key: int) -> Path:
-    """Where a project's zip files wait to be fetched."""
-    return settings.home / "downloads" / f"project-{key}"
 
 
 def pack(database: Database, settings: Settings, project: Project, format_: str, options: ExportOptions) -> Path:
@@ -75,21 +72,11 @@ def pack(database: Database, settings: Settings, project: Project, format_: str,
     with database.read() as db:
         project = projects.by_key(db, project.key)
     name_outstanding(database, settings, project)
-    name = f"project-{project.number}-gold" + ("" if is_read else "-from-store-alone")
-    parent = downloads_folder(settings, project.key)
-    parent.mkdir(mode=0o700, parents=True, exist_ok=True)
-    folder = Path(tempfile.mkdtemp(dir=parent))
-    try:
-        target = folder / name if format_ == "brat" else folder / name / f"{name}.{format_}"
+    name = f"project-{project.number}-gold" + ("" if is_read and not project.replaced else "-from-store-alone")
+    folder = downloads_folder(settings, project.key) / secrets.token_hex(8)
+    with new_folder(folder) as staging:
+        target = staging / name if format_ == "brat" else staging / name / f"{name}.{format_}"
         export_project(database, project, target, options)
-        return Path(shutil.make_archive(str(folder / name), "zip", folder, name))
-    finally:
-        shutil.rmtree(folder / name, ignore_errors=True)
-
-
-def sweep_downloads(settings: Settings) -> None:
-    """Remove the downloads that are no longer kept, and after a day whatever an interrupted one left."""
-    for folder in settings.home.glob("downloads/project-*/*"):
-        is_finished = all(path.suffix == ".zip" for path in folder.iterdir())
-        if time.time() - folder.stat().st_mtime > (KEPT_SECONDS if is_finished else 86_400):
-            shutil.rmtree(folder, ignore_errors=True)
+        shutil.make_archive(str(staging / name), "zip", staging, name)
+        shutil.rmtree(staging / name)
+    return folder / f"{name}.zip"

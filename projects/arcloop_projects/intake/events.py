@@ -11,12 +11,14 @@ from arcloop_labelstudio import payloads
 from arcloop_labelstudio.config.reader import LabelConfig, read_config
 from arcloop_labelstudio.records import AnnotationRecord
 from arcloop_labelstudio.shown import starting_point
-from arcloop_projects.store import corrections, projects, queries, runs, shown
+from arcloop_projects.store import corrections, people, projects, queries, runs, shown
 from arcloop_projects.store.database import Database
 from arcloop_projects.store.records import Project
 
 _ANNOTATED = ("ANNOTATION_CREATED", "ANNOTATION_UPDATED", "ANNOTATIONS_CREATED")
 _KNOWN = (*_ANNOTATED, "ANNOTATIONS_DELETED", "TASKS_CREATED", "TASKS_DELETED", "PROJECT_UPDATED", "START_TRAINING")
+# Annotations that are imported with their tasks send no event, nor do those that "Remove Duplicated Tasks" moves.
+_HIDE_MORE = ("TASKS_CREATED", "TASKS_DELETED")
 _CLOCK_SLACK = 5.0  # seconds by which Label Studio's clock and the store's may differ
 
 
@@ -62,15 +64,38 @@ def _annotation_records(event: payloads.Event) -> list[AnnotationRecord]:
     return records
 
 
+def _put(db: Connection, project: Project, event: payloads.Event, records: Sequence[AnnotationRecord]) -> bool:
+    """Whether the event fitted the store: nothing was refused, and its annotators are known."""
+    refused = corrections.put_tasks(db, project.key, [task.record() for task in (*event.task, *event.tasks)])
+    own = [record for record in records if record.task not in refused]
+    completed = with_context(db, project, own, just_made=event.action == "ANNOTATION_CREATED")
+    refused |= corrections.put_annotations(db, project.key, completed)
+    known = people.of(db, project.key) if records else {}
+    return not refused and not (known and any(record.annotator not in known for record in records))
+
+
+def _follow_number(db: Connection, project: Project, records: Sequence[AnnotationRecord]) -> None:
+    """A reading says which project has a number. Where there is none, it is the one that was worked on last."""
+    holder = projects.find(db, project.number)
+    if holder and holder.key != project.key and holder.synced is None:
+        latest = max(holder.created, queries.last_update(db, holder.key))
+        if any(record.updated > latest for record in records):
+            projects.reinstate(db, project)
+
+
 def take_event(database: Database, event: payloads.Event) -> Project | None:
-    """Commit what the event says. An action that is none of ours is passed over, and gives None."""
+    """Commit what the event says. None if its action is none of ours, or its project was erased."""
     if event.action not in _KNOWN:
         return None
     if event.project is None:
         raise FormatError(f"project: {event.action} needs one. Turn on Send Payload for the webhook.")
     records = _annotation_records(event) if event.action in _ANNOTATED else []
     with database.write() as db:
-        project = projects.register(db, event.project.record())
+        try:
+            project = projects.register(db, event.project.record())
+        except projects.Erased:
+            return None
+        is_all = event.action not in _HIDE_MORE
         if event.action == "TASKS_DELETED":
             corrections.delete_tasks(db, project.key, [task.id for task in event.tasks])
         elif event.action == "ANNOTATIONS_DELETED":
@@ -78,9 +103,11 @@ def take_event(database: Database, event: payloads.Event) -> Project | None:
         elif event.action == "START_TRAINING":
             runs.request_run(db, project.key, "Start Training")
         else:
-            corrections.put_tasks(db, project.key, [task.record() for task in (*event.task, *event.tasks)])
-            completed = with_context(db, project, records, just_made=event.action == "ANNOTATION_CREATED")
-            corrections.put_annotations(db, project.key, completed)
+            is_all &= _put(db, project, event, records)
+        if project.replaced:
+            _follow_number(db, project, records)
+        if not is_all or project.gone or project.replaced or not projects.by_key(db, project.key).read_until:
+            projects.update(db, project.key, read_wanted=True)
     return project
 
 
@@ -89,7 +116,7 @@ def take_in_pages(
 ) -> Project | None:
     """As `take_event`, with the event's long lists given apart. Each page is a transaction, so others get a turn."""
     project = None
-    for key, pages in lists.items():
+    for key, pages in sorted(lists.items(), key=lambda item: item[0] == "annotation"):  # after their tasks
         # A page of tasks has none of the annotations that its action calls for.
         is_early = event.action in _ANNOTATED and key != "annotation" and "annotation" in lists
         action = "TASKS_CREATED" if is_early else event.action

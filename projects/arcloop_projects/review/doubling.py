@@ -13,7 +13,7 @@ from arcloop.errors import ArcloopError
 from arcloop.settings import Settings
 from arcloop_labelstudio import payloads
 from arcloop_labelstudio.client import LabelStudio, LabelStudioError
-from arcloop_projects.intake.sync import is_same_project
+from arcloop_projects.intake.sync import require_same_project
 from arcloop_projects.store import corrections, projects, queries
 from arcloop_projects.store.database import Database
 from arcloop_projects.store.queries import Demand
@@ -29,7 +29,7 @@ def _share(settings: Settings, project: Project) -> float:
 def is_due(settings: Settings, project: Project) -> bool:
     """Whether the share or the number of tasks has changed since the last draw, or that is unfinished."""
     done, share = project.doubling or {}, _share(settings, project)
-    if project.archived or project.gone or not project.synced:
+    if project.archived or project.gone or not project.read_until:  # or it is being read whole
         return False
     return "begun" in done or share != done.get("share", 0) or bool(share and project.n_tasks != done["n_tasks"])
 
@@ -41,6 +41,7 @@ def _lot(task: Demand) -> bytes:
 def changes(tasks: Sequence[Demand], share: float, earlier_share: float, last_task: int) -> list[tuple[Demand, int]]:
     """The tasks whose overlap must change, with their new overlaps. Nothing is taken back unless the share fell.
 
+    First come any that were drawn before, and whose overlap Label Studio has reset since.
     Untouched tasks are chosen before annotated ones. While the share stays, those that came after `last_task` are
     chosen before all, so an import leaves the earlier tasks as they are.
     """
@@ -48,12 +49,30 @@ def changes(tasks: Sequence[Demand], share: float, earlier_share: float, last_ta
     if lacking > 0:
         old = last_task if share == earlier_share else -1
         single = [task for task in tasks if task.overlap == 1 and task.n_annotators < 2]
-        return [(t, 2) for t in sorted(single, key=lambda t: (t.id <= old, t.n_annotators, _lot(t)))[:lacking]]
+        return [
+            (t, 2) for t in sorted(single, key=lambda t: (not t.drawn, t.id <= old, t.n_annotators, _lot(t)))[:lacking]
+        ]
     spare = [task for task in tasks if task.overlap == 2 and task.n_annotators < 2 and share < earlier_share]
     return [(task, 1) for task in sorted(spare, key=lambda task: (task.n_annotators, _lot(task)))[:-lacking]]
 
 
+def _require_same_tasks(database: Database, studio: LabelStudio, project: Project, ids: Sequence[int]) -> None:
+    """After a restore their ids may be other tasks', even in other projects."""
+    found = (
+        payloads.checked(payloads.Task, t).record() for t in studio.tasks_by_id(project.number, ids, "id,created_at")
+    )
+    there = {task.id: task for task in found}
+    with database.read() as db:
+        stored = queries.stamps(db, project.key, ids)
+    if any(id_ not in there or corrections.is_another(there[id_], stamps.task) for id_, stamps in stored.items()):
+        with database.write() as db:
+            projects.update(db, project.key, read_until=0, read_wanted=True)
+        raise LabelStudioError("Label Studio's tasks have changed, and are read again first.")
+
+
 def _set_overlap(database: Database, studio: LabelStudio, key: int, task: Demand, overlap: int) -> None:
+    with database.write() as db:
+        corrections.mark_drawn(db, key, task.id, drawn=overlap > 1)
     change = {"overlap": overlap, "is_labeled": task.n_annotators >= overlap}
     updated = payloads.checked(payloads.Task, studio.call("PATCH", f"/api/tasks/{task.id}/", change)).record().updated
     with database.write() as db:
@@ -71,10 +90,11 @@ def draw(database: Database, studio: LabelStudio, settings: Settings, project: P
     done["begun"] = max(share, done.get("begun", 0))
     wanted = changes(tasks, share, done["begun"] if share < done["begun"] else done["share"], done["last_task"])
     try:
-        if wanted and not is_same_project(studio, project):
-            raise LabelStudioError(f"Label Studio's project {project.number} is another one now.")
+        if wanted:
+            require_same_project(studio, project)
         if wanted and studio.project(project.number).get("maximum_annotations", 1) > 1:
             raise LabelStudioError("The project has an overlap of its own there. Set its maximum_annotations to 1.")
+        _require_same_tasks(database, studio, project, [task.id for task, _ in wanted[:_SLICE]])
         for task, overlap in wanted[:_SLICE]:
             _set_overlap(database, studio, project.key, task, overlap)
         if len(wanted) <= _SLICE:

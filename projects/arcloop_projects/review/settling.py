@@ -16,7 +16,7 @@ from arcloop_labelstudio.records import Guess
 from arcloop_labelstudio.results.guesses import ends_of, names_of, stamped, without_names
 from arcloop_labelstudio.results.reader import read_result
 from arcloop_labelstudio.results.writer import write_result
-from arcloop_projects.intake.sync import is_same_project, read_task
+from arcloop_projects.intake.sync import read_tasks, require_same_project
 from arcloop_projects.review.differences import Comparison
 from arcloop_projects.review.disputes import Dispute
 from arcloop_projects.store import corrections
@@ -38,13 +38,12 @@ def _fresh(
     if not (studio := studio_of(settings)):
         raise LabelStudioError("A verdict is stored in Label Studio, and none is set up here. See `arcloop connect`.")
     with studio, _one_at_a_time:
-        if not is_same_project(studio, project):
-            raise LabelStudioError(f"Label Studio's project {project.number} is another one now, so nothing was done.")
-        read_task(database, studio, project, task)
+        require_same_project(studio, project)
+        read_tasks(database, studio, project, [task])
         with database.read() as db:
             dispute = Dispute(db, settings, project, task)
         yield studio, dispute
-        read_task(database, studio, project, task)
+        read_tasks(database, studio, project, [task])
 
 
 def _version_named(dispute: Dispute, name: str) -> str:
@@ -129,10 +128,13 @@ def reopen(database: Database, settings: Settings, project: Project, task: int) 
     with _fresh(database, settings, project, task) as (studio, dispute):
         if not dispute.task.is_settled:
             raise Outdated(f"Task {task} is not settled.")
-        truth = dispute.task.used[-1].annotation.id
-        if dispute.task.verdict:
-            studio.call("DELETE", f"/api/annotations/{truth}/")
-            with database.write() as db:
-                corrections.delete_annotations(db, project.key, [truth])
-        else:
-            studio.call("PATCH", f"/api/annotations/{truth}/", {"ground_truth": False})
+        truth = dispute.task.used[-1].annotation
+        if not dispute.task.verdict:
+            # A write to the annotation would delete its drafts. A new ground truth takes its star without one.
+            copy = {"result": truth.result, "ground_truth": True}
+            doomed = studio.call("POST", f"/api/tasks/{task}/annotations/", copy)["id"]
+        elif studio.has_draft(task, doomed := truth.id):
+            raise Outdated(f"Task {task}'s verdict has unsaved changes in Label Studio. Submit or undo them first.")
+        studio.call("DELETE", f"/api/annotations/{doomed}/")
+        with database.write() as db:
+            corrections.delete_annotations(db, project.key, [doomed])

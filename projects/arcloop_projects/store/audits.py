@@ -1,6 +1,6 @@
 """Each project's latest audit, and the findings that its lead has dismissed."""
 
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 from typing import Any
 
 import sqlalchemy as sa
@@ -33,6 +33,12 @@ def revise(db: Connection, project: int, audit: Audit, remaining: list[dict[str,
     """Record which findings remain at a later revision, unless the audit was revised or replaced meanwhile."""
     same = sa.update(audits).filter_by(project=project, created=audit.created, revision=audit.revision)
     db.execute(same.values(revision=revision, **({} if remaining == audit.findings else {"findings": remaining})))
+
+
+def erase_findings(db: Connection, project: int, tasks: Collection[int]) -> None:
+    """They quote their tasks, so they go with them."""
+    if audit := latest(db, project):
+        revise(db, project, audit, [item for item in audit.findings if item["task"] not in tasks], audit.revision)
 
 
 def dismissed(db: Connection, project: int) -> set[str]:

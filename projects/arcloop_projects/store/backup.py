@@ -5,7 +5,6 @@ Restoring checks all of a backup before it writes anything, and never writes to 
 
 import shutil
 import sqlite3
-import tempfile
 from collections.abc import Iterator
 from contextlib import closing, contextmanager
 from pathlib import Path
@@ -16,7 +15,7 @@ from sqlalchemy import Connection
 
 from arcloop.errors import ArcloopError, ModelError
 from arcloop.models.manifest import MANIFEST, check_model
-from arcloop.system.files import checksum, new_folder
+from arcloop.system.files import checksum, new_folder, scratch_folder
 from arcloop_projects.store import projects, tables, versions
 from arcloop_projects.store.database import Database, StoreError
 from arcloop_projects.store.records import Version
@@ -77,7 +76,7 @@ def _forget(db: Connection, damaged: list[DamagedModel]) -> None:
 
 def _copy_rows(source: Connection, target: Connection) -> None:
     for table in tables.metadata.sorted_tables:
-        if table not in (tables.jobs, tables.workers):  # a run that lacks its jobs starts again
+        if table not in (tables.jobs, tables.workers, tables.residue):  # a run that lacks its jobs starts again
             query = sa.select(table).execution_options(yield_per=500)
             for rows in source.execute(query).mappings().partitions():
                 target.execute(sa.insert(table), [dict(row) for row in rows])
@@ -95,7 +94,6 @@ def _copy_folder(source: Path, target: Path) -> None:
 def back_up(database: Database, models: Path, out: Path) -> list[DamagedModel]:
     """Copy one consistent view, while everything runs. Damaged models are left out, and returned."""
     with new_folder(out, durable=True) as staging:
-        staging.chmod(0o700)
         with closing(Database(f"sqlite:///{staging / DATABASE}")) as copy, copy.write() as writing:
             with database.read() as reading:
                 _copy_rows(reading, writing)
@@ -113,7 +111,7 @@ def opened_backup(backup: Path) -> Iterator[tuple[Database, list[DamagedModel]]]
     original = backup / DATABASE
     if not original.is_file():
         raise ArcloopError(f"{backup} is not a backup: it has no {DATABASE}.")
-    with tempfile.TemporaryDirectory(prefix="arcloop-") as scratch:
+    with scratch_folder() as scratch:
         file = Path(scratch, DATABASE)
         for name in (DATABASE, f"{DATABASE}-wal"):  # a copy of a home folder has its latest changes in the second
             if (backup / name).is_file():
@@ -169,8 +167,9 @@ def restore(backup: Path, database_url: str, models: Path, *, skip_damaged_model
             _forget(db, damaged)
             folders = [folder for _, folder in _kept_versions(db)]
         with closing(Database(database_url)) as target:
-            with target.read() as db:
+            with target.write() as db:
                 _require_empty(db, target)
+                db.execute(sa.delete(tables.erased))  # the backup's projects may have those keys
             for folder in [f for f in folders if not _is_there_already(backup / _MODELS / f, models / f)]:
                 shutil.rmtree(models / folder, ignore_errors=True)  # what is left of a damaged one
                 _copy_folder(backup / _MODELS / folder, models / folder)

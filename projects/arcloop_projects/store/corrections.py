@@ -1,19 +1,36 @@
-"""Changing tasks and annotations. The newer version wins and a deletion is final, so order does not matter."""
+"""Changing tasks and annotations, so that the store holds what Label Studio holds.
+
+An id is not an identity: Label Studio gives ids out again after a restore, and on SQLite after a deletion. A task or an
+annotation is its id together with the time of its making.
+
+Events come late, twice or never. So of two records for one id the later wins, and a deletion is final. Only what is
+`confirmed`, by asking Label Studio again, may take the store backwards. Whichever way a person's work leaves its row,
+unless its deletion was announced it goes to lost.py. Any sign of a restore clears the project's `read_until`, which
+makes the next reading a whole one.
+"""
 
 from collections.abc import Collection, Iterable, Mapping, Sequence
+from dataclasses import fields
 from typing import Any
 
 import sqlalchemy as sa
 from sqlalchemy import Connection
 
 from arcloop_labelstudio.records import AnnotationRecord, TaskRecord
-from arcloop_projects.store import ledger, projects, shown
+from arcloop_projects.store import audits, erasure, ledger, lost, projects, queries, shown, tables
 from arcloop_projects.store.database import in_chunks, now
 from arcloop_projects.store.tables import DELETED, LIVE, MISSING, annotations, tasks
 
 _BLANK = AnnotationRecord(id=0, task=0, annotator=0, result=[], updated=0)
-# A deleted annotation still names its task, so that whatever follows the changes knows which task to read again.
-_ERASED = {name: value for name, value in vars(_BLANK).items() if name not in ("id", "created", "task")}
+# An emptied annotation still names its task, so that whatever follows the changes knows which task to read again.
+_NO_ANNOTATION = {name: value for name, value in vars(_BLANK).items() if name not in ("id", "created", "task")}
+_NO_TASK: dict[str, Any] = {"data": {}, "updated": 0, "suggested": [], "pushed": None, "drawn": False}
+_CONTEXT = (
+    "offered",
+    "suggestion",
+    "doubted",
+    "guesses",
+)  # known to the store alone
 
 
 def _stored(db: Connection, table: sa.Table, project: int, ids: Iterable[int]) -> dict[int, Any]:
@@ -46,32 +63,42 @@ def _annotation_ids(db: Connection, project: int, task_ids: Iterable[int], *cond
     return [id_ for chunk in in_chunks(task_ids) for id_ in db.scalars(query.where(annotations.c.task.in_(chunk)))]
 
 
-def _reuses_id(record: TaskRecord | AnnotationRecord, row: Any, seen: bool) -> bool:
-    """On SQLite, Label Studio's importer gives new tasks and annotations the ids of deleted ones."""
-    return record.created > row.created or (seen and row.state == DELETED)
+def is_another(record: TaskRecord | AnnotationRecord, row: Any) -> bool:
+    """Whether they share an id and nothing else. A time of 0 is unknown."""
+    return bool(record.created and row.created and record.created != row.created)
 
 
-def put_tasks(db: Connection, project: int, records: Sequence[TaskRecord], *, seen: bool = False) -> None:
-    """Add or update tasks. `seen` means just read from Label Studio, which brings back a row that was thought gone."""
+def _is_news(record: TaskRecord | AnnotationRecord, row: Any) -> bool:
+    if row.state != LIVE:
+        return bool(row.state == MISSING or record.created > row.created)
+    return bool(max(record.updated, record.created if is_another(record, row) else 0) >= row.updated)
+
+
+def put_tasks(db: Connection, project: int, records: Sequence[TaskRecord], *, confirmed: bool = False) -> set[int]:
+    """Add or update tasks. Returns the ids that were refused, as the store knows them for deleted or for another's."""
     stored = _stored(db, tasks, project, (record.id for record in records))
     new = {r.id: {**vars(r), "project": project, "state": LIVE} for r in records if r.id not in stored}
     if new:
         db.execute(sa.insert(tasks), list(new.values()))
         _count_tasks(db, project, len(new))
+    known = [(record, stored[record.id]) for record in records if record.id in stored]
+    taken = [(record, row) for record, row in known if record.data and (confirmed or _is_news(record, row))]
+    mark_tasks_missing(db, project, [record.id for record, row in taken if is_another(record, row)])
     rewritten, reopened = [], []
-    for record in records:
-        if (row := stored.get(record.id)) is None or not record.data:
-            continue
-        is_current = row.state != DELETED and record.updated >= row.updated
-        has_returned = seen and row.state == MISSING
-        if _reuses_id(record, row, seen) or (is_current and record.data != row.data):
+    for record, row in taken:
+        if row.state != LIVE or is_another(record, row) or record.data != row.data:
             _set(db, tasks, project, [record.id], **vars(record), state=LIVE)
             rewritten.append(record.id)
-        elif is_current and (has_returned or record.overlap != row.overlap):
-            _set(db, tasks, project, [record.id], state=LIVE, updated=record.updated, overlap=record.overlap)
-            reopened.append(record.id)
-        elif is_current and record.updated > row.updated:
-            _set(db, tasks, project, [record.id], state=LIVE, updated=record.updated)
+        elif (record.updated, record.overlap) != (row.updated, row.overlap):
+            _set(db, tasks, project, [record.id], updated=record.updated, overlap=record.overlap)
+            reopened += [record.id] * (record.overlap != row.overlap)
+    if any(stored[id_].state == LIVE for id_ in rewritten):
+        erasure.note_residue(db, project)
+    if any(row.drawn and record.overlap < row.overlap for record, row in taken):
+        # "Remove Duplicated Tasks" resets every task's overlap, and leaves its time of change as it was.
+        projects.update(
+            db, project, read_until=0, doubling={"begun": 0} | (projects.by_key(db, project).doubling or {})
+        )
     if new or rewritten or reopened:
         projects.update(db, project, refresh_wanted=True)
     if _annotation_ids(db, project, reopened, annotations.c.state == LIVE):  # they may be finished now, or no longer
@@ -79,85 +106,134 @@ def put_tasks(db: Connection, project: int, records: Sequence[TaskRecord], *, se
     # Annotations that came before their task can be read now, and those of a rewritten task may be misplaced.
     if affected := _annotation_ids(db, project, [*new, *rewritten], annotations.c.state == LIVE):
         _set(db, annotations, project, affected, revision=_next_revision(db, project))
+    strangers = {record.id for record, row in known if row.state == DELETED or is_another(record, row)}
+    return strangers - {record.id for record, _ in taken}
 
 
-def _merged(record: AnnotationRecord, row: Any, seen: bool) -> dict[str, Any]:
-    """The values to change in a stored annotation; none if the record is older or the same."""
+def _merged(record: AnnotationRecord, row: Any) -> dict[str, Any]:
+    """The values to change in a stored annotation; none if the record is the same."""
     values = {**vars(record), "state": LIVE}
-    if _reuses_id(record, row, seen):
+    if row.state != LIVE or is_another(record, row) or record.updated < row.updated:
         return values
-    if row.state == DELETED or record.updated < row.updated:
-        return {}
     values["guesses"] = row.guesses or record.guesses  # a name stays a guess when the person saves again
     if record.prediction in (None, row.prediction):  # it still started from what it started from
         values["suggestion"] = row.suggestion
     if record.updated == row.updated:  # the same version again: keep what only its first telling knew
         values |= {"unreviewed": record.unreviewed or row.unreviewed, "prediction": row.prediction or record.prediction}
-        values["doubted"] = row.doubted
-        values |= {"offered": row.offered} if seen else {"state": row.state}
+        values |= {"doubted": row.doubted, "offered": row.offered}
     return {name: value for name, value in values.items() if getattr(row, name) != value}
 
 
-def put_annotations(db: Connection, project: int, records: Sequence[AnnotationRecord], *, seen: bool = False) -> None:
-    """Add or update annotations. The project's revision rises if anything changed."""
+def put_annotations(
+    db: Connection, project: int, records: Sequence[AnnotationRecord], *, confirmed: bool = False
+) -> set[int]:
+    """Add or update annotations. Returns the tasks of those that were refused."""
     newest = {record.id: record for record in sorted(records, key=lambda record: record.updated)}
     stored = _stored(db, annotations, project, newest)
-    new = [{**vars(record), "state": LIVE} for id_, record in newest.items() if id_ not in stored]
-    changed = {id_: values for id_, row in stored.items() if (values := _merged(newest[id_], row, seen))}
+    owners = queries.stamps(db, project, (record.task for record in records))
+    taken = {
+        id_: record
+        for id_, record in newest.items()
+        if not (record.task in owners and owners[record.task].task.state == DELETED)
+        and (confirmed or id_ not in stored or _is_news(record, stored[id_]))
+    }
+    known = [(record, stored[id_]) for id_, record in taken.items() if id_ in stored]
+    mark_missing(
+        db, project, [row.id for record, row in known if is_another(record, row) or record.updated < row.updated]
+    )
+    new = [{**vars(record), "state": LIVE} for id_, record in taken.items() if id_ not in stored]
+    changed = {record.id: values for record, row in known if (values := _merged(record, row))}
     if new or changed:
         revision = _next_revision(db, project)
         if new:
             db.execute(sa.insert(annotations), [{**values, "project": project, "revision": revision} for values in new])
         for id_, values in changed.items():
             _set(db, annotations, project, [id_], revision=revision, **values)
-    owners = _stored(db, tasks, project, (record.task for record in records))
-    delete_annotations(db, project, [r.id for r in records if r.task in owners and owners[r.task].state == DELETED])
+        _set(db, tasks, project, [row.task for record, row in known if record.task != row.task], revision=revision)
+    return {record.task for id_, record in newest.items() if id_ not in taken}
 
 
-def _leave_tombstones(db: Connection, table: sa.Table, project: int, ids: Collection[int], **erased: Any) -> None:
-    """Erase the content, and keep or make a row that stops a late event from restoring it."""
-    if unknown := set(ids) - set(_stored(db, table, project, ids)):
-        values = {**erased, "state": DELETED, "project": project, "created": now(db)}
-        values |= {"task": 0} if table is annotations else {}
-        db.execute(sa.insert(table), [{**values, "id": id_} for id_ in unknown])
-    _set(db, table, project, ids, **erased, state=DELETED)
+def _erase_texts(db: Connection, project: int, ids: Collection[int], state: str) -> None:
+    _set(db, tasks, project, ids, **_NO_TASK, state=state)
+    shown.erase(db, project, ids)
+    ledger.erase_remarks(db, project, ids)
+    audits.erase_findings(db, project, set(ids))
+    erasure.note_residue(db, project)
+    projects.update(db, project, refresh_wanted=True)
+
+
+def _add_tombstones(db: Connection, table: sa.Table, project: int, ids: Collection[int], **blank: Any) -> None:
+    """Rows for ids that were deleted before the store heard of them, which stop a late event from bringing them."""
+    if ids:
+        values = {**blank, "state": DELETED, "project": project, "created": now(db)}
+        db.execute(sa.insert(table), [{**values, "id": id_} for id_ in ids])
 
 
 def delete_annotations(db: Connection, project: int, ids: Collection[int]) -> None:
     """Erase annotations whose deletion Label Studio has announced."""
     stored = _stored(db, annotations, project, ids)
-    if doomed := [id_ for id_ in ids if id_ not in stored or stored[id_].state != DELETED]:
-        _leave_tombstones(db, annotations, project, doomed, **_ERASED, revision=_next_revision(db, project))
+    lost.drop_recent(db, project, tables.lost.c.annotation, [i for i, row in stored.items() if row.state == MISSING])
+    if doomed := {id_ for id_ in ids if id_ not in stored or stored[id_].state != DELETED}:
+        revision = _next_revision(db, project)
+        _add_tombstones(db, annotations, project, doomed - stored.keys(), **_NO_ANNOTATION, task=0, revision=revision)
+        _set(db, annotations, project, doomed, **_NO_ANNOTATION, state=DELETED, revision=revision)
 
 
 def delete_tasks(db: Connection, project: int, ids: Collection[int]) -> None:
-    """Erase tasks whose deletion Label Studio has announced, with their annotations and suggestions."""
-    _leave_tombstones(db, tasks, project, ids, data={}, updated=0, suggested=[], pushed=None)
-    delete_annotations(db, project, _annotation_ids(db, project, ids))
-    shown.erase(db, project, ids)
-    projects.update(db, project, refresh_wanted=True)
+    """Erase tasks whose deletion Label Studio has announced, with all that was made of them."""
+    stored = _stored(db, tasks, project, ids)
+    lost.drop_of_tasks(db, project, [(id_, row.created) for id_, row in stored.items() if row.state == LIVE])
+    lost.drop_recent(db, project, tables.lost.c.task, [id_ for id_, row in stored.items() if row.state == MISSING])
+    _add_tombstones(db, tasks, project, set(ids) - stored.keys(), **_NO_TASK)
+    delete_annotations(db, project, _annotation_ids(db, project, ids, annotations.c.state == LIVE))
+    _erase_texts(db, project, ids, DELETED)
 
 
-def mark_missing(
-    db: Connection, project: int, task_ids: Collection[int], present: Collection[int], revision: int
-) -> None:
-    """Set aside these tasks' annotations that Label Studio did not list, unless they came after `revision`."""
-    known = _annotation_ids(db, project, task_ids, annotations.c.state == LIVE, annotations.c.revision <= revision)
-    if absent := set(known) - set(present):
-        _set(db, annotations, project, absent, state=MISSING, revision=_next_revision(db, project))
+def mark_missing(db: Connection, project: int, ids: Collection[int]) -> None:
+    """Move these annotations to the lost ones. Call it while their tasks have the texts that they were made on."""
+    if not (rows := [row for row in _stored(db, annotations, project, ids).values() if row.state == LIVE]):
+        return
+    owners = {task.id: task for task in queries.live_tasks(db, project, (row.task for row in rows))}
+    records = (AnnotationRecord(**{f.name: getattr(row, f.name) for f in fields(AnnotationRecord)}) for row in rows)
+    lost.keep(db, project, ((owners[record.task], record) for record in records if record.task in owners))
+    revision = _next_revision(db, project)
+    _set(db, annotations, project, [row.id for row in rows], **_NO_ANNOTATION, state=MISSING, revision=revision)
+    projects.update(db, project, read_until=0)
 
 
 def mark_tasks_missing(db: Connection, project: int, ids: Collection[int]) -> None:
-    """Set aside tasks that Label Studio no longer has. They come back whole if it lists them again."""
-    live = [id_ for id_, row in _stored(db, tasks, project, ids).items() if row.state == LIVE]
-    _set(db, tasks, project, live, state=MISSING)
-    mark_missing(db, project, ids, (), projects.by_key(db, project).revision)
+    """Empty tasks that Label Studio no longer has. A text is kept only with the annotations that were lost with it."""
+    if live := [id_ for id_, row in _stored(db, tasks, project, ids).items() if row.state == LIVE]:
+        mark_missing(db, project, _annotation_ids(db, project, live, annotations.c.state == LIVE))
+        _erase_texts(db, project, live, MISSING)
+        projects.update(db, project, read_until=0)
+
+
+def reclaim(db: Connection, project: int, task_ids: Collection[int]) -> None:
+    """Strike off the lost annotations that are on these tasks again, under whatever ids."""
+    data = {task.id: task.data for task in queries.live_tasks(db, project, task_ids)}
+    present = (record for own in queries.annotations_by_task(db, project, data).values() for record in own)
+    by_digest = {lost.digest_of(data[record.task], record): record.id for record in present if record.is_gold}
+    for item in list(lost.of(db, project, by_digest)):
+        mark_found(db, project, item, by_digest[item.digest])
+
+
+def mark_found(db: Connection, project: int, item: lost.Lost, annotation: int) -> None:
+    """Strike off a lost annotation, and give what was known of it to the one that stands for it."""
+    lost.drop(db, project, [item.digest])
+    context = {name: getattr(item.annotation, name) for name in _CONTEXT}
+    _set(db, annotations, project, [annotation], **context, revision=_next_revision(db, project))
+
+
+def mark_drawn(db: Connection, project: int, task: int, *, drawn: bool) -> None:
+    """Record whether `double_share` has chosen this task."""
+    _set(db, tasks, project, [task], drawn=drawn)
 
 
 def put_suggestions(db: Connection, project: int, suggestions: dict[int, dict[str, Any]]) -> None:
     """Add to annotations, by their ids, the predictions that they started from."""
     stored = _stored(db, annotations, project, suggestions)
-    if wanted := [id_ for id_, row in stored.items() if row.state != DELETED]:
+    if wanted := [id_ for id_, row in stored.items() if row.state == LIVE]:
         revision = _next_revision(db, project)
         for id_ in wanted:
             _set(db, annotations, project, [id_], suggestion=suggestions[id_], revision=revision)

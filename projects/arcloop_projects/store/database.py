@@ -6,7 +6,7 @@ import time
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeVar
 
 import sqlalchemy as sa
 from sqlalchemy import Connection
@@ -16,6 +16,11 @@ from arcloop.errors import ArcloopError
 
 FORMAT_VERSION = "3"
 _WRITE_LOCK = 0x4172636C  # PostgreSQL's advisory locks are numbers
+# Whether another session of PostgreSQL may still see rows that were deleted before the given transaction.
+_OLDER_READERS = """SELECT count(*) FROM pg_stat_activity WHERE datname = current_database()
+    AND pid != pg_backend_pid() AND backend_type = 'client backend' AND age(backend_xmin) > age(CAST(:xid AS xid))"""
+_LOCK_NOT_AVAILABLE = "55P03"
+Item = TypeVar("Item")
 
 
 class StoreError(ArcloopError):
@@ -73,8 +78,23 @@ class Database:
                     connection.exec_driver_sql(statement)
                 yield connection
         except DBAPIError as error:
-            cause = str(error.orig).partition("\n")[0]  # later lines may quote a row
-            raise StoreError(f"The database {self.name} failed: {cause}") from None
+            raise self._failure(error) from None
+
+    def _failure(self, error: DBAPIError) -> StoreError:
+        cause = str(error.orig).partition("\n")[0]  # later lines may quote a row
+        return StoreError(f"The database {self.name} failed: {cause}")
+
+    @contextmanager
+    def _outside_transactions(self) -> Iterator[Connection]:
+        """A connection that is thrown away afterwards, with whatever was set on it."""
+        try:
+            with self.engine.connect().execution_options(isolation_level="AUTOCOMMIT") as connection:
+                try:
+                    yield connection
+                finally:
+                    connection.invalidate()
+        except DBAPIError as error:
+            raise self._failure(error) from None
 
     @contextmanager
     def read(self) -> Iterator[Connection]:
@@ -95,6 +115,35 @@ class Database:
         )
         with self._turn, self._transaction(*begin) as db:
             yield db
+
+    def rewrite(self, tables: Iterable[sa.Table]) -> bool:
+        """Write the files afresh, with nothing but today's rows. False if a reader of PostgreSQL is in the way."""
+        if self.is_sqlite:
+            with self._turn, self._outside_transactions() as db:
+                db.exec_driver_sql("VACUUM")
+            return True
+        with self._outside_transactions() as db:
+            xid = db.scalar(sa.text("SELECT CAST(CAST(pg_current_xact_id() AS xid) AS text)"))
+            time.sleep(0.2)  # for the short transactions to end
+            if db.scalar(sa.text(_OLDER_READERS), {"xid": xid}):
+                return False
+            db.exec_driver_sql("SET lock_timeout = 500")  # all others queue behind a request for a whole table
+            try:
+                for table in tables:
+                    db.exec_driver_sql(f"VACUUM FULL {table.name}")
+            except DBAPIError as error:
+                if getattr(error.orig, "sqlstate", None) != _LOCK_NOT_AVAILABLE:
+                    raise
+                return False
+        return True
+
+    def empty_journal(self) -> bool:
+        """False if a reader still needs SQLite's journal. PostgreSQL's own is its administrator's to keep."""
+        if not self.is_sqlite:
+            return True
+        with self._outside_transactions() as db:
+            db.exec_driver_sql("PRAGMA busy_timeout = 100")  # it holds up writers while it waits for readers
+            return not db.exec_driver_sql("PRAGMA wal_checkpoint(TRUNCATE)").scalar()
 
     def close(self) -> None:
         """Give back every connection."""
@@ -120,7 +169,7 @@ class Database:
             command.upgrade(settings, "head")
 
 
-def in_chunks(ids: Iterable[int]) -> Iterator[list[int]]:
+def in_chunks(ids: Iterable[Item]) -> Iterator[list[Item]]:
     """The distinct ids, few enough at a time for one statement's parameters."""
     distinct = list(dict.fromkeys(ids))
     return (distinct[start : start + 500] for start in range(0, len(distinct), 500))

@@ -12,6 +12,7 @@ from typing import Any, NamedTuple
 import sqlalchemy as sa
 from sqlalchemy import Connection
 
+from arcloop_projects.store import projects
 from arcloop_projects.store.database import in_chunks
 from arcloop_projects.store.tables import efforts, ledgers, remarks, task_counts
 
@@ -87,6 +88,13 @@ def touch(db: Connection, project: int, tasks: Iterable[int]) -> None:
     touched = [*ledger.touched, *tasks]
     fresh = replace(ledger, touched=touched) if len(touched) <= _MAX_TOUCHED else replace(ledger, basis="", touched=[])
     save(db, project, fresh, {})
+    projects.update(db, project)
+
+
+def erase_remarks(db: Connection, project: int, tasks: Iterable[int]) -> None:
+    """They quote their tasks, so they go at once with a text, and do not wait until the change is counted."""
+    for chunk in in_chunks(tasks):
+        db.execute(sa.delete(remarks).where(remarks.c.project == project, remarks.c.task.in_(chunk)))
 
 
 def save(db: Connection, project: int, ledger: Ledger, facts: Mapping[int, Facts]) -> None:

@@ -1,6 +1,7 @@
 """Projects in the store."""
 
 import math
+from collections.abc import Iterable
 from dataclasses import asdict
 from typing import Any
 
@@ -9,35 +10,79 @@ from sqlalchemy import Connection
 
 from arcloop.errors import ArcloopError
 from arcloop_labelstudio.records import ProjectRecord
-from arcloop_projects.store.database import next_number
+from arcloop_projects.store.database import in_chunks, next_number
 from arcloop_projects.store.records import Project
 from arcloop_projects.store.tables import erased, past_configs, projects
 
 
+class NoSuchProject(ArcloopError):
+    """The store does not have it."""
+
+
+class Erased(NoSuchProject):
+    """It stays out of the store until someone connects it again."""
+
+    def __init__(self, number: int) -> None:
+        super().__init__(
+            f"Project {number} was erased from Arcloop. To take it in again, run `arcloop connect --project {number}`."
+        )
+
+
+def is_same_birth(one: int, other: int) -> bool:
+    """Whether two projects of one number are the same, by the seconds of their making. 0 stands for unknown."""
+    return not one or not other or abs(one - other) <= 1
+
+
 def _select(db: Connection, *conditions: Any) -> list[Project]:
-    query = sa.select(projects).where(*conditions).order_by(projects.c.number, projects.c.created)
-    return [Project(**row) for row in db.execute(query).mappings()]
+    """Of those that share a number, the one that has it now comes last."""
+    order = (projects.c.number, projects.c.replaced.desc(), projects.c.created)
+    return [Project(**row) for row in db.execute(sa.select(projects).where(*conditions).order_by(*order)).mappings()]
 
 
 def all_projects(db: Connection) -> list[Project]:
-    """Of projects that share a number, only the newest."""
+    """Of projects that share a number, only the one that has it now."""
     return list({project.number: project for project in _select(db)}.values())
 
 
+def by_keys(db: Connection, keys: Iterable[int]) -> list[Project]:
+    """Those of them that exist."""
+    return [project for chunk in in_chunks(keys) for project in _select(db, projects.c.key.in_(chunk))]
+
+
 def by_key(db: Connection, key: int) -> Project:
-    """A project that is known to exist."""
-    return _select(db, projects.c.key == key)[0]
+    """A project that was there a moment ago."""
+    if not (found := _select(db, projects.c.key == key)):
+        raise NoSuchProject("The project has been erased meanwhile.")
+    return found[0]
+
+
+def update_counts(db: Connection) -> dict[int, int]:
+    """From each project's key to its `n_updates`."""
+    return dict(db.execute(sa.select(projects.c.key, projects.c.n_updates)).all())
+
+
+def wanting_refresh(db: Connection) -> list[int]:
+    """The keys of the projects whose suggestions may be out of date."""
+    is_active = (projects.c.archived.is_(None), ~projects.c.gone, ~projects.c.replaced)
+    return list(db.scalars(sa.select(projects.c.key).where(projects.c.refresh_wanted, *is_active)))
 
 
 def find(db: Connection, number: int, created: int = 0) -> Project | None:
-    """The project of this number made at `created`, else the newest of this number.
+    """The project of this number that was made at `created`. Without that, the one that has the number now."""
+    found = reversed(_select(db, projects.c.number == number))
+    return next((project for project in found if is_same_birth(project.created, created)), None)
 
-    None if `created` is later than them all: then this one is new, and must not get their models.
-    """
-    found = _select(db, projects.c.number == number)
-    exact = next((project for project in found if abs(project.created - created) <= 1), None) if created else None
-    newest = found[-1] if found else None
-    return exact or (newest if newest and (created < newest.created or not newest.created) else None)
+
+def was_erased(db: Connection, number: int, created: int = 0) -> bool:
+    """Whether this project was erased and not connected since. Without `created`, whether any of this number was."""
+    return any(is_same_birth(own, created) for own in db.scalars(sa.select(erased.c.created).filter_by(number=number)))
+
+
+def readmit(db: Connection, record: ProjectRecord) -> None:
+    """Let an erased project be registered again. It gets a new key."""
+    for row in db.execute(sa.select(erased).filter_by(number=record.number)).all():
+        if is_same_birth(row.created, record.created):
+            db.execute(sa.update(erased).filter_by(key=row.key).values(number=None, created=None))
 
 
 def named(db: Connection, name: str | None) -> Project:
@@ -46,47 +91,66 @@ def named(db: Connection, name: str | None) -> Project:
     number, _, created = (name or "").partition(".")
     if name is None and len(likely := [project for project in known if not project.archived] or known) == 1:
         return likely[0]
-    if all(part.isdecimal() and len(part) < 19 for part in (number, created or "0")) and (
-        found := find(db, int(number), int(created or 0))
-    ):
-        return found
+    if all(part.isdecimal() and len(part) < 19 for part in (number, created or "0")):
+        if found := find(db, int(number), int(created or 0)):
+            return found
+        if was_erased(db, int(number), int(created or 0)):
+            raise Erased(int(number))
     listed = (
         ", ".join(f"{project.number} ({project.title})" for project in known)
         or "none; see `arcloop connect` and --home"
     )
-    raise ArcloopError(
+    raise NoSuchProject(
         f"{'Choose a project with --project' if name is None else f'There is no project {name}'}. "
         f"The store has: {listed}."
     )
 
 
 def replaced(db: Connection, project: Project) -> list[Project]:
-    """The earlier projects that had this one's number."""
-    return _select(db, projects.c.number == project.number, projects.c.created < project.created)
+    """The other projects that had this one's number, before Label Studio was made anew or restored."""
+    return _select(db, projects.c.number == project.number, projects.c.replaced, projects.c.key != project.key)
 
 
 def update(db: Connection, key: int, **values: Any) -> None:
-    """Set columns by name."""
-    db.execute(sa.update(projects).where(projects.c.key == key).values(**values))
+    """Set columns by name. Without any, it only tells whoever watches the project that something has changed."""
+    db.execute(sa.update(projects).where(projects.c.key == key).values(n_updates=projects.c.n_updates + 1, **values))
+
+
+def reinstate(db: Connection, project: Project) -> None:
+    """Record that Label Studio's project of this number is this one, and no other."""
+    for other in _select(db, projects.c.number == project.number, ~projects.c.replaced, projects.c.key != project.key):
+        update(db, other.key, replaced=True, gone=True)
+    if project.replaced:
+        update(db, project.key, replaced=False, gone=False, read_until=0, refresh_wanted=True)
 
 
 def register(db: Connection, record: ProjectRecord) -> Project:
-    """Add the project, or take its title and config if they are no older than those stored."""
-    project = find(db, record.number, record.created)
-    if project is None or (project.created and record.created and abs(project.created - record.created) > 1):
+    """Add the project, or take its title and config if they are no older than those stored. Raises if it was erased."""
+    if not (project := find(db, record.number, record.created)):
+        if was_erased(db, record.number, record.created):
+            raise Erased(record.number)
         key = max(next_number(db, projects.c.key), next_number(db, erased.c.key))
-        db.execute(sa.insert(projects).values(key=key, **asdict(record)))
+        holder = find(db, record.number)
+        db.execute(sa.insert(projects).values(key=key, replaced=True, **asdict(record)))
+        if not holder or holder.created < record.created:
+            reinstate(db, by_key(db, key))
         return by_key(db, key)
-    values: dict[str, Any] = {"created": project.created or record.created}
-    if record.label_config and record.updated >= project.updated:
-        values |= {"title": record.title, "label_config": record.label_config, "updated": record.updated}
-    if all(getattr(project, name) == value for name, value in values.items()):
-        return project
-    if values.get("label_config", project.label_config) != project.label_config:
-        values["refresh_wanted"] = True
-        _keep_config(db, project, until=record.updated)
-    update(db, project.key, **values)
+    if record.created and not project.created:
+        update(db, project.key, created=record.created)
+    if record.updated >= project.updated:
+        reconfigure(db, project, record, since=record.updated)
     return by_key(db, project.key)
+
+
+def reconfigure(db: Connection, project: Project, record: ProjectRecord, *, since: float) -> None:
+    """Take the record's title and config, which hold from that moment on."""
+    values: dict[str, Any] = {"title": record.title, "label_config": record.label_config, "updated": record.updated}
+    if not record.label_config or all(getattr(project, name) == value for name, value in values.items()):
+        return
+    if record.label_config != project.label_config:
+        values["refresh_wanted"] = True
+        _keep_config(db, project, until=since)
+    update(db, project.key, **values)
 
 
 def _keep_config(db: Connection, project: Project, until: float) -> None:

@@ -1,5 +1,6 @@
-"""Reading tasks and annotations. Those that were deleted or set aside are left out."""
+"""Reading tasks and annotations. Those that were deleted or lost are left out."""
 
+import math
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, fields
@@ -36,6 +37,22 @@ class Demand(NamedTuple):
     id: int
     overlap: int
     n_annotators: int
+    drawn: bool = False  # whether `double_share` chose it
+
+
+class Stamp(NamedTuple):
+    """Which task or annotation has an id, and which version of it."""
+
+    state: str
+    created: float
+    updated: float
+
+
+class Stamps(NamedTuple):
+    """Of a task, deleted or not, and of its live annotations by their ids."""
+
+    task: Stamp
+    annotations: dict[int, Stamp]
 
 
 def _own(table: sa.Table, project: int) -> tuple[Any, Any]:
@@ -88,7 +105,42 @@ def changed_tasks(db: Connection, project: int, since: int, limit: int | None = 
     latest = sa.func.max(annotations.c.revision)
     query = sa.select(annotations.c.task, latest).where(annotations.c.project == project)
     query = query.where(annotations.c.revision > since).group_by(annotations.c.task)
-    return dict(db.execute(query.order_by(latest.desc(), annotations.c.task.desc()).limit(limit)).all())
+    changed = dict(db.execute(query.order_by(latest.desc(), annotations.c.task.desc()).limit(limit)).all())
+    left = sa.select(tasks.c.id, tasks.c.revision).where(tasks.c.project == project, tasks.c.revision > since)
+    changed |= {task: max(revision, changed.get(task, 0)) for task, revision in db.execute(left)}
+    return dict(sorted(changed.items(), key=lambda item: (item[1], item[0]), reverse=True)[:limit])
+
+
+def stamps(db: Connection, project: int, ids: Iterable[int]) -> dict[int, Stamps]:
+    """Of those of these tasks that the store has ever heard of."""
+    query = sa.select(tasks.c.id, tasks.c.state, tasks.c.created, tasks.c.updated).where(tasks.c.project == project)
+    found = {
+        row["id"]: Stamps(Stamp(row["state"], row["created"], row["updated"]), {})
+        for row in _among(db, query, tasks.c.id, ids)
+    }
+    own = sa.select(annotations.c.id, annotations.c.task, annotations.c.created, annotations.c.updated)
+    for row in _among(db, own.where(*_own(annotations, project)), annotations.c.task, found):
+        found[row["task"]].annotations[row["id"]] = Stamp(LIVE, row["created"], row["updated"])
+    return found
+
+
+def last_update(db: Connection, project: int, before: float = math.inf) -> float:
+    """By Label Studio's clock: the latest change to a task before that moment, or 0."""
+    earlier = () if before == math.inf else (tasks.c.updated < before,)
+    query = sa.select(tasks.c.updated).where(*_own(tasks, project), *earlier)
+    return db.scalar(query.order_by(tasks.c.updated.desc()).limit(1)) or 0.0
+
+
+def updated_task_ids(db: Connection, project: int, since: float) -> set[int]:
+    """The tasks that changed from that moment on, by Label Studio's clock."""
+    return set(db.scalars(sa.select(tasks.c.id).where(*_own(tasks, project), tasks.c.updated >= since)))
+
+
+def drawn_task_id(db: Connection, project: int) -> int | None:
+    """One of the tasks that `double_share` has given to two annotators."""
+    query = sa.select(tasks.c.id).where(*_own(tasks, project), tasks.c.drawn, tasks.c.overlap > 1)
+    found: int | None = db.scalar(query.limit(1))
+    return found
 
 
 def waiting_task_ids(db: Connection, project: int) -> list[int]:
@@ -118,7 +170,7 @@ def demands(db: Connection, project: int) -> list[Demand]:
     """Of all the project's tasks."""
     submitted = (_OF_TASK, annotations.c.state == LIVE, ~annotations.c.skipped)
     n_annotators = sa.select(sa.func.count(annotations.c.annotator.distinct())).where(*submitted).scalar_subquery()
-    query = sa.select(tasks.c.id, tasks.c.overlap, n_annotators).where(*_own(tasks, project))
+    query = sa.select(tasks.c.id, tasks.c.overlap, n_annotators, tasks.c.drawn).where(*_own(tasks, project))
     return [Demand(*row) for row in db.execute(query)]
 
 

@@ -33,9 +33,11 @@ def last_run(db: Connection, project: int, track: Track) -> Run | None:
     return next(iter(_select(db, runs.c.project == project, runs.c.track == track, limit=1)), None)
 
 
-def active_runs(db: Connection, project: int) -> list[Run]:
-    """Those that are queued or running."""
-    return _select(db, runs.c.project == project, runs.c.state.in_((RunState.QUEUED, RunState.RUNNING)))
+def active_runs(db: Connection, project: int | None = None) -> list[Run]:
+    """Those that are queued or running, of one project or of all."""
+    own = () if project is None else (runs.c.project == project,)
+    # Spelt as the two partial indexes are, so that the runs that have ended are not read.
+    return _select(db, *own, sa.text("(state = 'queued' OR state = 'running')"))
 
 
 def run_in(db: Connection, project: int, state: RunState, track: Track = Track.MAIN) -> Run | None:
@@ -92,6 +94,7 @@ def end_run(db: Connection, run: int, state: RunState, outcome: str) -> None:
     """Its jobs go too, so any that still runs loses its lease, and stops."""
     update_run(db, run, state=state, outcome=outcome, ended=now(db))
     jobs.remove_of_run(db, run)
+    projects.update(db, by_id(db, run).project)  # the next run may be due
 
 
 def cancel_runs(db: Connection, project: Project) -> list[int]:

@@ -113,21 +113,25 @@ def name_outstanding(database: Database, settings: Settings, project: Project) -
     name_in_store(database, project, config, tasks, name_arcs, serving.version)
 
 
-def send_names(studio: LabelStudio, annotation: AnnotationRecord) -> None:
+def send_names(studio: LabelStudio, annotation: AnnotationRecord) -> bool:
     """Write the guessed names to Label Studio, unless a person has saved the annotation since the store heard of it.
 
     Label Studio cannot make a write depend on what was read. Should a person save in the instant between the two,
     their event still reaches the store, and the next call finds an older version there and puts theirs back.
+    False if it must be tried again later, because someone has a draft of the annotation, which the write would delete.
     """
     path = f"/api/annotations/{annotation.id}/"
     if (found := studio.find(path)) is None:
-        return
+        return True
     there = checked(Annotation, found).record(annotation.task)
     if found.get("task") != annotation.task or there.created != annotation.created:
-        return  # the id is now another annotation's
+        return True  # the id is now another annotation's
     wanted = stamped(annotation.result, annotation.updated, annotation.guesses or ())
     is_same = (there.updated, there.result) == (annotation.updated, annotation.result)
     lacks_names = not set(names_of(annotation.guesses or ())).isdisjoint(unnamed_arcs(found["result"] or ()))
     was_overwritten = there.updated < annotation.updated and there.guesses is not None
     if (is_same and lacks_names) or was_overwritten:
+        if studio.has_draft(annotation.task, annotation.id):
+            return False
         studio.call("PATCH", path, {"result": wanted})
+    return True

@@ -19,7 +19,7 @@ from arcloop_labelstudio.records import Shown
 from arcloop_labelstudio.results.reader import read_result
 from arcloop_labelstudio.shown import exact_digest, pack
 from arcloop_labelstudio.tasks import IMPORTED_VERSION
-from arcloop_projects.store import corrections, queries, shown
+from arcloop_projects.store import corrections, projects, queries, shown
 from arcloop_projects.store.database import Database
 from arcloop_projects.store.records import Project
 
@@ -53,7 +53,7 @@ class Pusher:
     def is_same_project(self) -> bool:
         """False if Label Studio was reinstalled, and the number is now another project's."""
         created = payloads.checked(payloads.Project, self._theirs).record().created
-        return abs(created - self.project.created) <= 1
+        return projects.is_same_birth(created, self.project.created)
 
     def outdated(self, front: Mapping[int, queries.Place]) -> list[int]:
         """The tasks whose prediction is no longer as we left it. They are noted as needing another push."""
@@ -73,7 +73,9 @@ class Pusher:
         existing = self._existing(wanted)
         self._keep_unrecorded(existing)
         with self.database.write() as db:
-            corrections.mark_tasks_missing(db, self.project.key, wanted.keys() - existing.keys())
+            if absent := wanted.keys() - existing.keys():
+                corrections.mark_tasks_missing(db, self.project.key, absent)
+                projects.update(db, self.project.key, read_wanted=True)
             shown.add(db, self.project.key, [record for record, _ in suggestions if record.task in existing])
         lacking = [task for task, own in existing.items() if not self._change(task, own, wanted[task])]
         self._create({task: wanted[task] for task in lacking})
@@ -83,14 +85,15 @@ class Pusher:
             corrections.mark_unpushed(db, self.project.key, self.dropped)
 
     def _existing(self, wanted: dict[int, Prediction]) -> dict[int, list[dict[str, Any]]]:
-        """From each task that Label Studio still has to our predictions there."""
+        """From each task that Label Studio still has to our predictions there. Its id alone does not show that."""
         with self.database.read() as db:
-            places = queries.places(db, self.project.key, wanted)
+            places, stamps = queries.places(db, self.project.key, wanted), queries.stamps(db, self.project.key, wanted)
         found = {}
-        for task, predictions in self.studio.predictions_of(self.project.number, wanted).items():
-            if task in places:
+        for there in self.studio.tasks_by_id(self.project.number, wanted, "id,created_at,predictions"):
+            record = payloads.checked(payloads.Task, there).record()
+            if (task := record.id) in places and not corrections.is_another(record, stamps[task].task):
                 names = {*places[task].versions, wanted[task]["model_version"]}
-                versions = ((item, str(item.get("model_version"))) for item in predictions)
+                versions = ((item, str(item.get("model_version"))) for item in there["predictions"])
                 found[task] = [item for item, version in versions if version in names or version.startswith(self.ours)]
         return found
 

@@ -6,7 +6,7 @@ import httpx
 import pytest
 
 from arcloop_labelstudio.client import LabelStudio
-from arcloop_projects.intake.sync import try_sync
+from arcloop_projects.intake.sync import sync, try_sync
 from arcloop_projects.store import projects, queries
 from arcloop_projects.store.database import Database
 from events import moment
@@ -49,7 +49,7 @@ def stored(store):
 @pytest.mark.parametrize("count", [0, 100, 101, 450])
 def test_pages_smaller_than_those_asked_for_are_read_to_the_end(store, count):
     server = StandIn(count)
-    assert try_sync(store, server.studio, 1) is None and stored(store) == server.ids
+    assert sync(store, server.studio, 1) and stored(store) == server.ids
     assert [project["id"] for project in server.studio.projects()] == server.ids
 
 
@@ -57,7 +57,7 @@ def test_pages_smaller_than_those_asked_for_are_read_to_the_end(store, count):
 @pytest.mark.parametrize("n_good", range(6))
 def test_nothing_is_set_aside_after_a_read_that_failed_at_any_point(store, status, n_good):
     server = StandIn(450)
-    try_sync(store, server.studio, 1)
+    sync(store, server.studio, 1)
     server.ids.remove(7)
     server.n_reads, server.before_read = 0, lambda: status if server.n_reads > n_good else None
     assert str(status) in try_sync(store, server.studio, 1) and len(stored(store)) == 450
@@ -68,4 +68,4 @@ def test_nothing_is_set_aside_after_a_read_that_failed_at_any_point(store, statu
 def test_a_deletion_in_mid_read_hides_no_other_task(store):
     server = StandIn(450)
     server.before_read = lambda: server.ids.remove(1) if server.n_reads == 2 else None
-    assert try_sync(store, server.studio, 1) is None and set(stored(store)) >= set(server.ids)
+    assert sync(store, server.studio, 1) and set(stored(store)) >= set(server.ids)

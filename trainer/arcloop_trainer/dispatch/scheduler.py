@@ -1,5 +1,7 @@
 """Deciding, from the store alone, which runs and jobs there should be. Any number of backends may do so at once."""
 
+from collections.abc import Iterable
+
 from sqlalchemy import Connection
 
 from arcloop.settings import Settings
@@ -18,20 +20,33 @@ def resume(db: Connection, settings: Settings) -> None:
         last = runs.last_run(db, project.key, Track.MAIN)
         if last and not project.archived and last.state in (RunState.FAILED, RunState.QUEUED):
             runs.request_run(db, project.key, last.reason, asked=last.created)
+    refresh_all(db, settings)
+
+
+def refresh_all(db: Connection, settings: Settings) -> None:
+    """For when the installation's settings may have changed what is suggested."""
+    for project in projects.all_projects(db):
         projects.update(db, project.key, refresh_wanted=True)
         _refresh(db, projects.by_key(db, project.key), settings, retry_after=0)
 
 
-def schedule(db: Connection, settings: Settings, waiting_since: dict[int, float]) -> list[Job]:
-    """Move every project on, and return the jobs that wait for a worker.
+def schedule(
+    db: Connection, settings: Settings, waiting_since: dict[int, float], changed: Iterable[int] | None = None
+) -> list[Job]:
+    """Move the projects on, and return the jobs that wait for a worker.
 
-    `waiting_since` is the caller's memory of when each project first had enough corrections.
+    `waiting_since` is the caller's memory of when each project first had enough corrections. A caller that gives the
+    keys of the projects that have `changed` since its last call spares the work of looking at the idle ones.
     """
     jobs.expire_leases(db)
-    for project in projects.all_projects(db):
-        active = runs.active_runs(db, project.key)
+    active = runs.active_runs(db)
+    keys = {*(projects.update_counts(db) if changed is None else changed), *waiting_since, *(r.project for r in active)}
+    if _has_studio(settings):
+        keys.update(projects.wanting_refresh(db))
+        keys.update(job.project for job in jobs.find_jobs(db, kind=JobKind.REFRESH, state=JobState.FAILED))
+    for project in projects.by_keys(db, keys):
         for track in Track:
-            by_state = {run.state: run for run in active if run.track == track}
+            by_state = {run.state: run for run in active if (run.project, run.track) == (project.key, track)}
             if running := by_state.get(RunState.RUNNING):
                 _advance(db, running)
             elif queued := by_state.get(RunState.QUEUED):
@@ -66,24 +81,28 @@ def _advance(db: Connection, run: Run) -> None:
 
 def _due(db: Connection, project: Project, settings: Settings, waiting_since: dict[int, float]) -> str | None:
     """Why a run should start now, if it should."""
-    if project.archived or project.revision <= project.trained_revision:
+    moment = now(db)
+    since = waiting_since.pop(project.key, moment)
+    if project.archived or project.replaced or project.revision <= project.trained_revision:
         return None
-    own, moment = settings.for_project(project.settings), now(db)
+    own = settings.for_project(project.settings)
     last = runs.last_run(db, project.key, Track.MAIN)
     count = queries.count_changes(db, project.key, max(project.trained_revision, (last and last.revision) or 0))
     if count < own.min_corrections:
         return None
     is_quiet = moment - project.changed >= own.quiet_seconds
-    if not is_quiet and moment - waiting_since.setdefault(project.key, moment) < own.max_wait_seconds:
+    if not is_quiet and moment - since < own.max_wait_seconds:
+        waiting_since[project.key] = since
         return None
-    waiting_since.pop(project.key, None)
     return f"{count} new corrections"
 
 
+def _has_studio(settings: Settings) -> bool:
+    return bool(settings.label_studio_url and settings.label_studio_token)
+
+
 def _refresh(db: Connection, project: Project, settings: Settings, retry_after: float) -> None:
-    if not (settings.label_studio_url and settings.label_studio_token and project.label_config):
-        return
-    if project.archived or project.gone:
+    if not (_has_studio(settings) and project.label_config) or project.archived or project.gone or project.replaced:
         return
     failed = jobs.find_jobs(db, project=project.key, kind=JobKind.REFRESH, state=JobState.FAILED)
     is_wanted = project.refresh_wanted or (failed and now(db) - failed[0].until >= retry_after)

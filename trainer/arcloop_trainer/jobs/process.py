@@ -14,6 +14,7 @@ from contextlib import suppress
 
 from arcloop.settings import load_settings
 from arcloop.system.processes import log_to_stderr, when_parent_ends
+from arcloop_projects.folders import sweep_leftovers
 from arcloop_projects.store import jobs
 from arcloop_projects.store.database import Database, StoreError
 from arcloop_projects.store.records import JobKind, JobState
@@ -25,8 +26,15 @@ _IDLE_SECONDS = 5.0
 _HAVE_SUCCESSORS = (JobKind.PREPARE, JobKind.PRETRAIN, JobKind.MEMBER)
 
 
+def _sweep(context: JobContext) -> None:
+    """A job may have written its texts after its run was cancelled, and no backend need be running."""
+    with suppress(StoreError, OSError):
+        sweep_leftovers(context.database, context.settings)
+
+
 def _stop(context: JobContext) -> None:
     log.warning("Job %s lost its lease, or its run was cancelled, so it stops.", context.job.id)
+    _sweep(context)
     os._exit(1)
 
 
@@ -56,6 +64,8 @@ class _Jobs:
         # The import is part of the work, so that the lease is renewed meanwhile.
         if succeeded := context.perform(lambda _: work_of(job.kind)(context), when_lost=lambda: _stop(context)):
             log.info("The %s job %s took %.1f s.", job.kind, job.id, time.monotonic() - started)
+        else:
+            _sweep(context)
         self.current = None
         database.close()
         return succeeded and job.kind in _HAVE_SUCCESSORS and not job.gpu  # a GPU's memory is given back at once

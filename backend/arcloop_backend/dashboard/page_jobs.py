@@ -1,4 +1,4 @@
-"""Work that may take minutes, done beside the request that asked for it: reading a project, and packing a download."""
+"""Work that may take minutes, done in the background for a page: reading a project, and packing a download."""
 
 import secrets
 import shutil
@@ -8,22 +8,22 @@ from collections.abc import Callable
 from concurrent.futures import Future, wait
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import TypeVar
+from typing import Generic, TypeVar
 
 from arcloop_backend.protocol import Busy
 from arcloop_backend.service import Service
 from arcloop_labelstudio.client import studio_of
 from arcloop_projects.corpora.exporting import ExportOptions
 from arcloop_projects.corpora.packing import pack
-from arcloop_projects.intake.sync import try_sync
+from arcloop_projects.intake.sync import look_for, try_sync
 from arcloop_projects.store.records import Project
 
 Result = TypeVar("Result")
-_STALE_SECONDS, _GLANCE_SECONDS = 60.0, 0.3
+_STALE_SECONDS, _LOOK_SECONDS, _GLANCE_SECONDS = 60.0, 5.0, 0.3
 _MAX_WAITING = 4
 
 
-def _beside(work: Callable[[], Result]) -> Future[Result]:
+def _in_background(work: Callable[[], Result]) -> Future[Result]:
     """In a daemon thread: an executor's would keep the backend from stopping."""
     future: Future[Result] = Future()
 
@@ -33,40 +33,63 @@ def _beside(work: Callable[[], Result]) -> Future[Result]:
         except Exception as error:
             future.set_exception(error)
 
-    threading.Thread(target=run, name="errand", daemon=True).start()
+    threading.Thread(target=run, name="page job", daemon=True).start()
     return future
 
 
-class Readings:
-    """Reading what has changed in Label Studio because the lead is looking. At most one reading for each project."""
+class ProjectJobs(Generic[Result]):
+    """One kind of work, of which each project has at most one under way."""
 
-    def __init__(self, service: Service) -> None:
-        self.service = service
-        self._latest: dict[int, tuple[float, Future[None]]] = {}
+    def __init__(self) -> None:
+        self._latest: dict[int, Future[Result]] = {}
         self._lock = threading.Lock()
 
-    def read(self, project: Project, seconds: float) -> None:
-        """Begin a reading or join the one under way, and wait for it up to `seconds`."""
+    def run(self, project: Project, work: Callable[[], Result], seconds: float) -> None:
+        """Begin the work or join that under way, and wait for it up to `seconds`."""
+        with self._lock:
+            if not self.is_running(project):
+                self._latest[project.key] = _in_background(work)
+        wait([self._latest[project.key]], seconds)
+
+    def latest(self, project: Project) -> Future[Result] | None:
+        """The project's last job, ended or not."""
+        return self._latest.get(project.key)
+
+    def is_running(self, project: Project) -> bool:
+        """Whether the project has one under way."""
+        return project.key in self._latest and not self._latest[project.key].done()
+
+
+class SyncJobs(ProjectJobs[None]):
+    """Reading what has changed in Label Studio because the lead is looking."""
+
+    def __init__(self, service: Service) -> None:
+        super().__init__()
+        self.service = service
+        self._tried: dict[int, float] = {}
+
+    def read(self, project: Project, seconds: float, *, tasks: bool = True) -> None:
+        """Without `tasks`, it only asks whether the project is still there."""
 
         def work() -> None:
             if studio := studio_of(self.service.settings):
                 with studio:
-                    try_sync(self.service.database, studio, project.number, whole=False)
+                    if tasks:
+                        try_sync(self.service.database, studio, project.number, whole=False)
+                    else:
+                        look_for(self.service.database, studio, project)
 
-        with self._lock:
-            if not self.is_reading(project):
-                self._latest[project.key] = time.time(), _beside(work)
-        wait([self._latest[project.key][1]], seconds)
+        self._tried[project.key] = time.time()
+        self.run(project, work, seconds)
 
     def read_if_stale(self, project: Project) -> None:
         """So that a page which is opened soon tells of a Label Studio that is down, or of a deleted project."""
-        tried = max(project.synced or 0, self._latest[project.key][0] if project.key in self._latest else 0)
-        if time.time() - tried > _STALE_SECONDS and not (project.archived or self.is_reading(project)):
+        tried = self._tried.get(project.key, 0)
+        if project.archived:
+            if time.time() - tried > _LOOK_SECONDS and not self.is_running(project):
+                self.read(project, _GLANCE_SECONDS, tasks=False)
+        elif time.time() - max(tried, project.synced or 0) > _STALE_SECONDS and not self.is_running(project):
             self.read(project, _GLANCE_SECONDS)
-
-    def is_reading(self, project: Project) -> bool:
-        """Whether a reading that a page began is under way."""
-        return project.key in self._latest and not self._latest[project.key][1].done()
 
 
 @dataclass(frozen=True)
@@ -78,7 +101,7 @@ class Download:
     id: str = field(default_factory=lambda: secrets.token_hex(8))
 
 
-class Downloads:
+class DownloadJobs:
     """They are packed one at a time, and only the last few of each project are kept."""
 
     def __init__(self, service: Service) -> None:
@@ -100,7 +123,7 @@ class Downloads:
                 return same[0]
             if len(waiting) >= _MAX_WAITING:
                 raise Busy(f"{len(waiting)} downloads are being packed already. Try again when they are done.")
-            self._known.append(Download((project.key, format_, options), _beside(work)))
+            self._known.append(Download((project.key, format_, options), _in_background(work)))
             return self._known[-1]
 
     def _forget_finished(self, key: int) -> None:

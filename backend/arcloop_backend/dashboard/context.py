@@ -9,8 +9,9 @@ from sqlalchemy import Connection
 from werkzeug.wrappers import Response
 
 from arcloop.settings import Settings
-from arcloop_backend.dashboard.errands import Downloads, Readings
+from arcloop_backend.dashboard.page_jobs import DownloadJobs, ProjectJobs, SyncJobs
 from arcloop_backend.service import Service
+from arcloop_projects.intake.recovery import Sent
 from arcloop_projects.review.counting import glance
 from arcloop_projects.store import projects
 from arcloop_projects.store.records import Project
@@ -23,12 +24,13 @@ def _found(db: Connection, number: int) -> Project:
     return project or abort(404, f"There is no project {number}.")
 
 
-class Desk:
+class PageContext:
     """One backend's store and settings, with the work that its pages have begun."""
 
     def __init__(self, service: Service) -> None:
         self.service, self.database = service, service.database
-        self.readings, self.downloads = Readings(service), Downloads(service)
+        self.syncs, self.downloads = SyncJobs(service), DownloadJobs(service)
+        self.recoveries: ProjectJobs[Sent] = ProjectJobs()
 
     @property
     def settings(self) -> Settings:
@@ -44,7 +46,7 @@ class Desk:
     def looking_at(self, number: int) -> Iterator[tuple[Connection, Project]]:
         """One consistent view of a project, after what has changed in it was counted."""
         project = self.project(number)
-        self.readings.read_if_stale(project)
+        self.syncs.read_if_stale(project)
         glance(self.database, self.settings, project.key)
         with self.database.read() as db:
             yield db, _found(db, number)

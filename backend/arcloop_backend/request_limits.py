@@ -22,7 +22,7 @@ def _place_in(places: threading.BoundedSemaphore, seconds: float = 0) -> Iterato
         places.release()
 
 
-class Turnstile:
+class RequestLimits:
     """A request beyond the limits is refused at once, as waiting would hold a thread too."""
 
     def __init__(self) -> None:
