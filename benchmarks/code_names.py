@@ -6,11 +6,11 @@ from collections import Counter, defaultdict
 from collections.abc import Sequence
 from pathlib import Path
 
-from arcloop.codes.codebook import SHORT_NAMES
 from arcloop.codes.coder import gold_codes
-from arcloop.codes.icdo import METASTATIC, broader_codes, parse_morphology
-from arcloop.codes.spelling import is_grade, tokens
+from arcloop.codes.stems import Stemmer, is_statement
 from arcloop.document import Document
+from arcloop.domains.oncology.icdo import ICD_O, METASTATIC, SHORT_NAMES, parse_morphology
+from arcloop.packs.known import packs_named
 from arcloop.text.words import fold
 from arcloop_cli.corpora import labelled_documents
 
@@ -18,6 +18,7 @@ CREDIT = """\
 # For each ICD-O code, a mention that CANTEMIST's train and dev1 sets often give it. They are not ICD-O's names.
 # CANTEMIST: Miranda-Escalada, Farré and Krallinger, IberLEF 2020, zenodo.org/record/3978041. CC BY 4.0.
 """
+STEMMER = Stemmer(packs_named(("spanish", "oncology")).lexicons)
 SHORTEST, LONGEST = 5, 60  # characters; what is shorter is an abbreviation
 ONE_CASE = re.compile(r"\d\d|t\d|[(:]|estadi|derech|izquierd|probable|recaida|recidiva")  # says more than any code
 # These codes stand for any tumour that the text does not name, so no one mention describes them.
@@ -30,7 +31,7 @@ UNSPECIFIC = {
 
 def _plain(phrase: str) -> str:
     """The phrase up to any statement of grade."""
-    end = next((token.start for token in tokens(phrase) if is_grade(token.stem)), len(phrase))
+    end = next((token.start for token in STEMMER.tokens(phrase) if is_statement(token.stem)), len(phrase))
     return re.sub(r"([\s,(]+|\bde\b|\bcon\b)+$", "", phrase[:end])
 
 
@@ -39,7 +40,7 @@ def mention_names(documents: Sequence[Document]) -> dict[str, str]:
     codes: dict[str, Counter[str]] = defaultdict(Counter)
     spellings: dict[str, Counter[str]] = defaultdict(Counter)
     for phrase, code in gold_codes(documents):
-        wider = broader_codes(code.removesuffix("/H"))
+        wider = ICD_O.broader(code.removesuffix("/H"))
         phrase = " ".join((_plain(phrase) if len(wider) > 1 else phrase).split())
         if SHORTEST <= len(phrase) <= LONGEST and not ONE_CASE.search(fold(phrase)) and not code.endswith("/H"):
             codes[fold(phrase)][wider[-1]] += 1
@@ -57,7 +58,7 @@ def short_names(documents: Sequence[Document]) -> dict[str, str]:
     for code in sorted({code for _, code in gold_codes(documents)} | set(names)):
         if not (parts := parse_morphology(code)) or parts.has_modifier:
             continue
-        name = names.get(broader_codes(code)[-1])
+        name = names.get(ICD_O.broader(code)[-1])
         if parts.behaviour == METASTATIC and parts.cell_type != "8000":
             primary = names.get(f"{parts.cell_type}/3")
             name = f"{primary}, metástasis" if primary else name

@@ -21,16 +21,18 @@ import psutil
 
 from arcloop.codes.coder import Coder, gold_codes, load_coder
 from arcloop.codes.features import phrase_key
-from arcloop.codes.icdo import parse_morphology
 from arcloop.codes.reader import read_terminology
 from arcloop.codes.terminology import Terminology
 from arcloop.document import CODE, Document
+from arcloop.domains.oncology.icdo import parse_morphology
+from arcloop.packs.known import packs_named
 from arcloop.scoring.calibration import expected_calibration_error
 from arcloop.scoring.metrics import ALL, evaluate
 from arcloop_cli.corpora import labelled_documents
 
 Line = tuple[str, list[str]]  # a text, and the codes that count as right
 
+PACKS = packs_named(("spanish", "english", "oncology"))
 N_FOLDS, N_CODES = 5, 50_000
 FRAMES = ("Diagnóstico: {}.", "{}", "La biopsia confirma {} con márgenes libres.", "DIAGNÓSTICO ANATOMOPATOLÓGICO: {}.")
 
@@ -101,7 +103,7 @@ def calibrate(*corpora: str) -> None:
     rows, outcomes = [], []
     for fold in range(N_FOLDS):
         taught = gold_codes(document for place, document in enumerate(documents) if place % N_FOLDS != fold)
-        (coder := Coder()).learn(taught)
+        (coder := Coder(PACKS)).learn(taught)
         known = {phrase_key(phrase) for phrase, _ in taught}
         for phrase, code in gold_codes(documents[fold::N_FOLDS]):
             if phrase_key(phrase) not in known:
@@ -133,8 +135,7 @@ def refit(model: str, out: str, *corpora: str) -> None:
     folder = Path(model)
     network = load_model(folder, "cpu", int8=False)
     member = next(member for member in network.members if member.coder)
-    del member.coder  # a dense one is a module, which only a module may replace
-    member.coder = Coder()
+    member.coder = Coder(network.schema.packs)
     member.finish(labelled_documents(map(Path, corpora)))
     save_model(network, Path(out), about=read_manifest(folder).about, compact=True, lineage=read_lineage(folder))
 
@@ -168,15 +169,15 @@ def scale() -> None:
         (folder / "terms.tsv").write_text("".join("\t".join([code, *own]) + "\n" for code, own in names.items()))
         with _measured("reading and indexing the terminology"):
             terminology = read_terminology(folder / "terms.tsv")
-            terminology.code("")
+            listed = terminology.coder(["spanish"])
         with _measured(f"coding {len(sample)} of its names with a word added"):
-            found = [terminology.code(f"{name} derecho") for name, _ in sample]
+            found = [listed.code(f"{name} derecho") for name, _ in sample]
         print("  right:", sum(bool(own) and own.code == code for own, (_, code) in zip(found, sample, strict=True)))
         with _measured("teaching a coder one name of each code"):
-            (coder := Coder()).learn((terms[0], code) for code, terms in names.items())
+            (coder := Coder(PACKS)).learn((terms[0], code) for code, terms in names.items())
         coder.save(folder)
         with _measured(f"loading that coder of {(folder / 'coder.safetensors').stat().st_size / 1e6:.0f} MB"):
-            loaded = load_coder(folder)
+            loaded = load_coder(folder, PACKS)
         with _measured(f"coding {len(sample)} of its names with a word added"):
             print("  right:", sum(loaded.code(f"{name} derecho").code == code for name, code in sample))
 

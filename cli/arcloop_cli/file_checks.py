@@ -7,13 +7,14 @@ from typing import NamedTuple
 from safetensors import SafetensorError, safe_open
 
 from arcloop.errors import ArcloopError, FormatError, ModelError
-from arcloop.models.catalogue import find_model, fitting_starter, starters
+from arcloop.models.catalogue import find_model, starters
 from arcloop.models.manifest import MANIFEST, check_model
 from arcloop.settings import Settings
 from arcloop_labelstudio.config.reader import read_config
 from arcloop_projects.store import backup, projects
 from arcloop_projects.store.database import Database
 from arcloop_projects.store.records import Project
+from arcloop_projects.suggesting.choice import starter_for
 
 
 class Check(NamedTuple):
@@ -58,7 +59,7 @@ def _first_model(settings: Settings, project: Project) -> str | None:
     if chosen := settings.for_project(project.settings).model:
         return chosen
     try:
-        return fitting_starter(read_config(project.label_config).mention_labels.values())
+        return starter_for(read_config(project.label_config))
     except FormatError:
         return None  # the config has a check of its own
 

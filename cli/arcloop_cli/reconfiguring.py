@@ -6,15 +6,16 @@ from typing import Any
 from urllib.parse import urlsplit
 
 from arcloop.attributes import values_in_use
-from arcloop.codes.codebook import Codebook, codebook_for
+from arcloop.codes.codebook import Codebook, system_codebook
 from arcloop.codes.reader import read_terminology
 from arcloop.formats.brat.reader import read_standoff
-from arcloop.models.catalogue import find_model, fitting_starter
+from arcloop.models.catalogue import find_model
 from arcloop.models.manifest import read_manifest
+from arcloop.packs.known import code_system_named
 from arcloop.settings import Settings
 from arcloop_backend.access import is_loopback
 from arcloop_labelstudio.client import LabelStudio
-from arcloop_labelstudio.config.reader import LabelConfig, icdo_codebook, require_servable
+from arcloop_labelstudio.config.reader import LabelConfig, require_servable
 from arcloop_labelstudio.config.upgrade import upgraded
 from arcloop_labelstudio.connection import CODES_PATH, TITLE, codes_key, connect, give_instructions
 from arcloop_labelstudio.tasks import BRAT
@@ -22,7 +23,7 @@ from arcloop_projects.intake.sync import sync
 from arcloop_projects.store import queries
 from arcloop_projects.store.database import Database
 from arcloop_projects.store.records import Project
-from arcloop_projects.suggesting.choice import served
+from arcloop_projects.suggesting.choice import served, starter_for
 
 MAX_LISTED_CODES = 2000  # in the config itself; each thousand adds about a second to opening the editor
 
@@ -51,7 +52,7 @@ def new_config(
     with database.read() as db:
         serving = served(db, settings, project, config)
     # A model that was trained on the old config knows nothing that the starter has learnt since.
-    starter = fitting_starter(config.mention_labels.values())
+    starter = starter_for(config)
     schemas = [read_manifest(folder).labels for folder in (starter and find_model(starter), serving.folder) if folder]
     attributes = {attribute.name: attribute.values for schema in schemas for attribute in schema.attributes}
     if lacking := attributes.keys() - config.attributes.keys():
@@ -65,9 +66,10 @@ def new_config(
     codebook: Codebook | None = None
     url = None
     if serving.settings.terminology:
-        codebook = codebook_for(None, read_terminology(Path(serving.settings.terminology)))
-    elif any(codebook_for(schema).entries() for schema in schemas):
-        codebook = icdo_codebook()
+        terminology = read_terminology(Path(serving.settings.terminology))
+        codebook = Codebook(terminology.system, terminology)
+    elif system := next((schema.code_system for schema in schemas if schema.code_system), None):
+        codebook = system_codebook(code_system_named(system))
     if config.code_tag and codebook and len(codebook.entries()) > MAX_LISTED_CODES:
         url = _codes_url(settings, project.number, backend_url)
         if not url:

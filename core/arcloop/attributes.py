@@ -6,12 +6,31 @@ string, sorted and parted by "|", as in "Future|History_of". Files and the edito
 
 from collections import defaultdict
 from collections.abc import Iterable
+from dataclasses import dataclass
 
 from arcloop.document import CODE, Document, Mention
 
 ASSERTION = "Assertion"
 NEGATED, SPECULATED = "Negated", "Speculated"
 SEPARATOR = "|"  # brat parts an attribute's values with it, so none of them holds one
+
+
+@dataclass(frozen=True, kw_only=True)
+class Attribute:
+    """An attribute that a predictor gives. A mention has one of its values, or none."""
+
+    name: str
+    values: tuple[str, ...]  # just `document.FLAG` for one that is only ever present or absent
+    labels: tuple[str, ...]  # the mention labels that were seen with it; no other is given it
+
+    def extended(self, values: Iterable[str], labels: Iterable[str]) -> "Attribute":
+        """With these too."""
+        return Attribute(name=self.name, values=appended(self.values, values), labels=appended(self.labels, labels))
+
+
+def appended(known: Iterable[str], seen: Iterable[str]) -> tuple[str, ...]:
+    """The known names, then the new ones in order. Lists only grow at the end, so that weights keep their rows."""
+    return tuple(dict.fromkeys((*known, *sorted(set(seen)))))
 
 
 def split_value(value: str) -> list[str]:

@@ -4,13 +4,14 @@ import json
 import tomllib
 from collections.abc import Mapping
 from pathlib import Path
-from typing import Any, Literal, TypeVar
+from typing import Any, Literal, Self, TypeVar
 
-from pydantic import Field, ValidationError
+from pydantic import Field, ValidationError, model_validator
 
 from arcloop.errors import FormatError
 from arcloop.formats.sources.text import decode
 from arcloop.models.config import Config, Thresholds
+from arcloop.packs.known import in_order
 from arcloop.system.files import new_file
 from arcloop.system.json_input import first_fault
 
@@ -28,6 +29,7 @@ class ProjectSettings(Config):
     encoder: str | None = None  # several are parted by commas
     base_corpus: str | None = None
     terminology: str | None = None  # a table of the codes that may be given, with their names
+    domains: str | None = None  # packs, parted by commas; by default those that the model and the texts belong to
     blind_share: float = Field(default=0, ge=0, le=1)  # of the tasks, shown without suggestions
     name_arcs: bool = False  # whether the model names arcs that were submitted without a name
     double_share: float = Field(default=0, ge=0, le=1)  # of the tasks, given to two annotators
@@ -38,6 +40,16 @@ class ProjectSettings(Config):
     max_wait_seconds: float = Field(default=600, ge=0)
     mention_threshold: float | None = Field(default=None, gt=0, lt=1)
     relation_threshold: float | None = Field(default=None, gt=0, lt=1)
+
+    @model_validator(mode="after")
+    def _knows_its_domains(self) -> Self:
+        in_order(self.packs)
+        return self
+
+    @property
+    def packs(self) -> tuple[str, ...]:
+        """The names in `domains`."""
+        return tuple((self.domains or "").lower().replace(",", " ").split())
 
     @property
     def thresholds(self) -> Thresholds:

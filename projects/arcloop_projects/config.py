@@ -4,7 +4,7 @@ from dataclasses import replace
 from functools import lru_cache
 from pathlib import Path
 
-from arcloop.codes.codebook import Codebook, codebook_for
+from arcloop.codes.codebook import Codebook
 from arcloop.codes.reader import read_terminology
 from arcloop.codes.terminology import Terminology
 from arcloop.settings import Settings
@@ -14,7 +14,7 @@ from arcloop_projects.store.records import Project
 
 @lru_cache(maxsize=8)
 def _codebook(terminology: Terminology) -> Codebook:
-    return codebook_for(None, terminology)
+    return Codebook(terminology.system, terminology)
 
 
 def with_terminology(config: LabelConfig, path: str | None) -> LabelConfig:

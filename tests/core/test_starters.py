@@ -1,7 +1,7 @@
 import pytest
 
 from arcloop.api import load
-from arcloop.models.catalogue import STARTERS, starters
+from arcloop.models.catalogue import fitting_starter, starters
 from arcloop.scoring.metrics import attribute_counts, code_counts, mention_counts, relation_counts, total
 from arcloop_cli.corpora import labelled_documents
 from arcloop_labelstudio.config.reader import read_config
@@ -10,7 +10,7 @@ from samples import CORPORA, marked, needs_corpora
 
 def test_the_starters_have_cards_and_stay_under_30_megabytes():
     assert all((folder / "README.md").is_file() for folder in starters().values())
-    assert sum(path.stat().st_size for path in STARTERS.rglob("*")) < 30_000_000
+    assert sum(path.stat().st_size for folder in starters().values() for path in folder.rglob("*")) < 30_000_000
 
 
 @pytest.mark.parametrize("name", starters())
@@ -21,6 +21,18 @@ def test_the_printed_config_shows_all_that_the_starter_predicts(cli, name):
         schema.has_codes,
         schema.discontinuous,
     )
+
+
+@pytest.mark.parametrize(
+    ("labels", "arcs", "fits"),
+    [
+        (["PERSON", "PLACE", "ENTITY"], [], False),
+        (["ENTITY"], ["COREFERENCE"], False),
+        (["ENTITY", "TEMPERATURE"], ["Work_up"], True),
+    ],
+)
+def test_a_label_that_any_schema_may_have_does_not_choose_a_starter(labels, arcs, fits):
+    assert fitting_starter(labels, arcs) == ("chemistry" if fits and "chemistry" in starters() else None)
 
 
 @needs_corpora

@@ -17,7 +17,7 @@ from arcloop.api import load, to_brat
 from arcloop_projects.store import tables
 from arcloop_projects.store.database import Database
 from events import predict_body
-from samples import files_of, garden
+from samples import files_of, garden, marked, write_brat
 from servers import Stack
 
 ARCHIVES = sorted(Path(__file__).parent.glob("*.tar.xz"))
@@ -122,6 +122,15 @@ def test_each_kind_of_model_gives_the_same_annotations(release):
     for name, expected in recorded(release, "annotations").items():
         annotator = load(release / "models" / name)
         assert {text: to_brat(annotator.annotate(text)) for text in expected} == expected, name
+
+
+def test_a_continued_model_is_of_todays_format_and_has_a_coder_of_its_gold(release, cli):
+    gold = write_brat([marked("We cut the [ivy|PLANT|p|77] with [the saw|TOOL].", name="a")], release / "gold")
+    cli("train", gold, "--from", release / "models/joint", "--recipe", "light", "--epochs", 1, "--out", release / "new")
+    manifest = json.loads((release / "new/model.json").read_bytes())
+    assert (manifest["format_version"], manifest["dense_codes"]) == (3, [])
+    [coded] = load(release / "new").suggester.predict_attributes([marked("[ivy|PLANT]")])
+    assert coded.mentions[0].code == "77"
 
 
 def test_the_stored_version_serves_and_the_interrupted_run_ends_in_a_new_one(release):

@@ -79,7 +79,7 @@ def test_an_installed_arcloop_predicts_and_comes_up(source, wheel, studio_instal
     if source == "git" and not (ROOT / ".git").exists():
         pytest.skip("this is not a git checkout")
     programs = install(tmp_path / "env", wheel if source == "wheel" else f"arcloop @ git+{ROOT.as_uri()}")
-    [installed] = (tmp_path / "env").glob("lib/*/site-packages/arcloop/starters")
+    [installed] = (tmp_path / "env").glob("lib/*/site-packages/arcloop/domains/chemistry/starters")
     if source == "git":  # the research-only starter may be deleted
         shutil.rmtree(installed / "chemistry")
     (tmp_path / "case.txt").write_text("La biopsia confirma un melanoma.")

@@ -1,16 +1,11 @@
 """`simulate`, its curves and their pictures."""
 
 import json
-from xml.etree import ElementTree
 
 import pytest
-from hypothesis import given
-from hypothesis import strategies as st
-from PIL import Image
 
-from arcloop.axis import Axis
 from arcloop_trainer.simulation.curves import words_to_reach
-from arcloop_trainer.simulation.picture import write_png, write_svg
+from arcloop_trainer.simulation.picture import draw_curves
 from samples import garden, write_brat
 
 
@@ -31,20 +26,7 @@ def test_words_to_reach_a_score_are_read_between_points():
     assert [words_to_reach(curve, f1) for f1 in (0.4, 0.6, 0.8)] == [100, pytest.approx(200), None]
 
 
-def test_both_pictures_have_each_point_in_the_same_place(tmp_path):
-    curves = {"uncertainty": [{"words": 1000 * n, "f1": n / 4, "edits_per_document": 9 - n} for n in (1, 2, 3)]}
-    write_svg(curves, tmp_path / "c.svg")
-    write_png(curves, tmp_path / "c.png")
-    dots = ElementTree.parse(tmp_path / "c.svg").findall("{*}circle")
-    places = [(float(dot.get("cx")), float(dot.get("cy"))) for dot in dots]
-    heights = [-y for _, y in places]
-    assert places == sorted(places) and heights[0] < heights[1] < heights[2] and heights[3] > heights[4] > heights[5]
-    with Image.open(tmp_path / "c.png") as image:
-        assert {image.getpixel((round(x), round(y))) for x, y in places} == {(0x00, 0x72, 0xB2)}
-
-
-@given(st.floats(0, 1e7), st.floats(0, 1e7))
-def test_an_axis_holds_its_values_in_a_few_steps(one, other):
-    low, high = sorted((one, other))
-    axis = Axis.covering(low, high)
-    assert 2 <= len(axis.ticks) <= 5 and 0 <= axis.place(low, 0, 100) <= axis.place(high, 0, 100) <= 100
+def test_the_picture_has_a_line_for_each_order_and_measure():
+    curves = {"uncertainty": [{"words": 1000 * n, "f1": n / 4, "edits_per_document": 9 - n} for n in (1, 2)]}
+    drawn = [line.get_xydata().tolist() for axes in draw_curves(curves).axes for line in axes.lines]
+    assert drawn == [[[1000, 0.25], [2000, 0.5]], [[1000, 8], [2000, 7]]]

@@ -47,11 +47,8 @@ def command(
     from arcloop.errors import ModelError
     from arcloop.models.catalogue import find_model
     from arcloop.neural.devices import choose_device
-    from arcloop.neural.folder import load_model
-    from arcloop.predicting.suggester import Suggester
     from arcloop.system.files import require_vacant
-    from arcloop.text.words import text_digest
-    from arcloop_cli.commands.evaluate import show_scores
+    from arcloop_cli.commands.evaluate import show_validation, without_copies
     from arcloop_cli.corpora import labelled_documents, plain_texts
     from arcloop_cli.terminal import note, resumable_progress, say
     from arcloop_trainer.training.attribute_examples import with_attribute_examples
@@ -78,8 +75,7 @@ def command(
         )
     if chosen.distilling.temperature:  # told now, as labelling may take long
         imitable(teacher.model.members, teacher.schema.extended(with_attribute_examples(gold, examples)))
-    if n_shared := len({text_digest(d.text) for d in held_out} & {text_digest(d.text) for d in gold}):
-        note(f"{n_shared} validation text(s) are in the training data too, so the scores will flatter.", "yellow")
+    held_out = without_copies(held_out, gold)
     texts = plain_texts(unlabelled or (), reading, strict=strict)
     if not (texts := texts_to_label(texts, gold, held_out, chosen.distilling.gold_copies)):
         raise ModelError("The teacher has nothing to label. Give --unlabelled texts that are not in the gold.")
@@ -100,7 +96,7 @@ def command(
 
         train_student(teacher, chosen, gold, taught, out, work=work, valid=held_out, compact=compact, report=report)
     shutil.rmtree(work)
-    if held_out:
+    if valid:
         note("The student's scores on --valid:")
-        show_scores(list(zip(held_out, Suggester(load_model(out, device)).annotate(held_out), strict=True)))
+        show_validation(out, held_out, valid, device)
     say(f"Saved the model to {out}.")

@@ -9,6 +9,7 @@ from typer import Argument, Option
 from arcloop.document import Document
 from arcloop.errors import ArcloopError
 from arcloop.formats.options import ReadOptions
+from arcloop.problems.models import ModelProblem
 from arcloop.scoring.metrics import ALL, evaluate
 from arcloop_cli.options import AsJson, Device, Strict, TerminologyFile, reads_documents
 from arcloop_cli.terminal import note, print_json, say, score, table, warn
@@ -35,6 +36,40 @@ def show_scores(pairs: Sequence[tuple[Document, Document]]) -> None:
             report["edits_per_document"]
         )
     )
+
+
+def _unseen(gold: Sequence[Document], model: Path, place: Path, *, strict: bool = False) -> list[Document]:
+    """The documents that the model did not learn from, with a warning if that is not all of them."""
+    from arcloop.models.lineage import read_lineage
+
+    lineage = read_lineage(model)
+    is_seen = [document.text in lineage for document in gold]
+    if any(is_seen) and not all(is_seen):
+        first = gold[is_seen.index(True)].name
+        warn([ModelProblem.SEEN.at(str(place), n_seen=sum(is_seen), n_documents=len(gold), first=first)], strict=strict)
+    return [document for document, seen in zip(gold, is_seen, strict=True) if not seen]
+
+
+def without_copies(valid: Sequence[Document], train: Sequence[Document]) -> list[Document]:
+    """The validation documents whose texts are not trained on, with a note if that is not all of them."""
+    from arcloop.text.words import text_digest
+
+    trained = {text_digest(document.text) for document in train}
+    kept = [document for document in valid if text_digest(document.text) not in trained]
+    if len(kept) < len(valid):
+        note(f"{len(valid) - len(kept)} text(s) of --valid are trained on too, so they validate nothing.", "yellow")
+    return kept
+
+
+def show_validation(model: Path, gold: Sequence[Document], place: Path, device: str) -> None:
+    """Print the scores of a model that has just been trained, as `evaluate` would."""
+    from arcloop.neural.folder import load_model
+    from arcloop.predicting.suggester import Suggester
+
+    if unseen := _unseen(gold, model, place):
+        show_scores(list(zip(unseen, Suggester(load_model(model, device)).annotate(unseen), strict=True)))
+    else:
+        warn([ModelProblem.ALL_SEEN.at(str(place))])
 
 
 def _matched(gold: Sequence[Document], path: Path, reading: ReadOptions, *, strict: bool) -> list[Document]:
@@ -68,9 +103,14 @@ def _matched(gold: Sequence[Document], path: Path, reading: ReadOptions, *, stri
 def command(
     gold: Annotated[Path, Argument(help="The reference corpus.")],
     predicted: Annotated[Path | None, Argument(help="The corpus to score, unless --model is given.")] = None,
-    model: Annotated[str | None, Option(help="Score this starter or model folder on the gold texts.")] = None,
+    model: Annotated[
+        str | None, Option(help="Score this starter or model folder on the gold texts that it did not learn from.")
+    ] = None,
     gold_mentions: Annotated[
         bool, Option("--gold-mentions", help="With --model: score its relations between the gold mentions.")
+    ] = False,
+    include_seen: Annotated[
+        bool, Option("--include-seen", help="With --model: score it on the texts that it learnt from too.")
     ] = False,
     terminology: TerminologyFile = None,
     as_json: AsJson = False,
@@ -83,13 +123,14 @@ def command(
     from arcloop.codes.reader import read_terminology
     from arcloop_cli.corpora import labelled_documents
 
-    if bool(predicted) == bool(model) or (gold_mentions and not model):
-        raise ArcloopError("Give either PREDICTED or --model. --gold-mentions goes with --model.")
+    if bool(predicted) == bool(model) or ((gold_mentions or include_seen) and not model):
+        raise ArcloopError("Give either PREDICTED or --model. --gold-mentions and --include-seen go with --model.")
     if terminology and (gold_mentions or not model):
         raise ArcloopError("--terminology goes with --model, and not with --gold-mentions.")
     terms = read_terminology(terminology) if terminology else None
     warn(list(terms.problems) if terms is not None else [], strict=strict)
     documents = labelled_documents([gold], reading, strict=strict)
+    n_given = len(documents)
     if predicted:
         found = _matched(documents, predicted, reading, strict=strict)
     else:
@@ -97,10 +138,13 @@ def command(
         from arcloop.neural.folder import load_model
         from arcloop.predicting.suggester import Suggester
 
-        network = load_model(find_model(model or ""), device)
+        folder = find_model(model or "")
+        if not include_seen and not (documents := _unseen(documents, folder, gold, strict=strict)):
+            raise ModelProblem.ALL_SEEN.error(str(gold))
+        network = load_model(folder, device)
         found = (network.relate if gold_mentions else Suggester(network, terminology=terms).annotate)(documents)
     pairs = list(zip(documents, found, strict=True))
     if as_json:
-        print_json(evaluate(pairs))
+        print_json(evaluate(pairs) | {"seen_documents_left_out": n_given - len(documents)})
     else:
         show_scores(pairs)

@@ -42,7 +42,7 @@ def command(
     from arcloop_cli.corpora import labelled_documents
     from arcloop_cli.terminal import note, progress, say, score, table
     from arcloop_trainer.simulation.curves import mean_curves, words_to_reach
-    from arcloop_trainer.simulation.picture import write_png, write_svg
+    from arcloop_trainer.simulation.picture import write_pictures
     from arcloop_trainer.simulation.replay import ORDERS, Simulation
     from arcloop_trainer.training.recipe import read_recipe
 
@@ -74,8 +74,7 @@ def command(
     with new_folder(out) as staging:
         (staging / "curves.json").write_text(json.dumps(curves, indent=1) + "\n")
         (staging / "runs.json").write_text(json.dumps(runs, indent=1) + "\n")
-        write_svg(curves, staging / "curves.svg")
-        write_png(curves, staging / "curves.png")
+        write_pictures(curves, staging)
     goal = curves[orders[0]][-1]
     needed = {name: words_to_reach(curve, goal["f1"]) for name, curve in curves.items()}
     rows = [

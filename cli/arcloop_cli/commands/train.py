@@ -61,7 +61,7 @@ def command(
     from arcloop.models.catalogue import find_model
     from arcloop.models.manifest import MANIFEST, check_model, read_manifest
     from arcloop.system.files import require_vacant
-    from arcloop.text.words import text_digest
+    from arcloop_cli.commands.evaluate import show_validation, without_copies
     from arcloop_cli.corpora import labelled_documents, plain_texts
     from arcloop_cli.terminal import note, resumable_progress, say
     from arcloop_trainer.training.attribute_examples import with_attribute_examples
@@ -81,8 +81,7 @@ def command(
         labelled_documents(corpus, reading, strict=strict),
         labelled_documents([valid] if valid else [], reading, strict=strict),
     )
-    if n_shared := len({text_digest(d.text) for d in held_out} & {text_digest(d.text) for d in documents}):
-        note(f"{n_shared} validation text(s) are in the training data too, so the scores will flatter.", "yellow")
+    held_out = without_copies(held_out, documents)
     documents = with_attribute_examples(documents, labelled_documents(attributes_from or [], reading, strict=strict))
     plan = make_plan(chosen, documents, held_out, start=find_model(start) if start else None, stop_early=early_stopping)
     if unused := plan.unused_labels():
@@ -111,9 +110,6 @@ def command(
             "yellow",
         )
 
-    from arcloop.neural.folder import load_model
-    from arcloop.predicting.suggester import Suggester
-    from arcloop_cli.commands.evaluate import show_scores
     from arcloop_trainer.training.fit import Step
     from arcloop_trainer.training.members import train, work_folder
 
@@ -130,6 +126,6 @@ def command(
             )
 
         train(plan, out, device=device, compact=compact, report=report)
-    if held_out:
-        show_scores(list(zip(held_out, Suggester(load_model(out, device)).annotate(held_out), strict=True)))
+    if valid:
+        show_validation(out, held_out, valid, device)
     say(f"Saved the model to {out}.")

@@ -1,4 +1,4 @@
-"""Acronyms that a text defines itself, as in "sarcoma de Ewing (SE)"."""
+"""Acronyms that a text defines itself, as in "magnetic resonance (MR)"."""
 
 import re
 

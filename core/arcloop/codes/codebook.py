@@ -2,32 +2,36 @@
 
 import heapq
 import re
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from functools import cache, cached_property
-from pathlib import Path
+from typing import Any
 
-from arcloop.codes.icdo import broader_codes, parse_morphology, typed_morphology
 from arcloop.codes.terminology import Terminology
-from arcloop.models.config import Schema
+from arcloop.packs.code_system import ANY_CODES, CodeSystem
+from arcloop.packs.known import code_system_named
 from arcloop.text.words import fold
 
-SHORT_NAMES = Path(__file__).with_name("short-names.tsv")
 _BEFORE_NAME = " – "
 _MAX_CODE_LENGTH = 64
 _WORD = re.compile(r"[^\W_]+(?:[./][^\W_]+)*/?")
 
 
 class Codebook:
-    """The codes of one project. Make one with `codebook_for`."""
+    """The codes of one project. With a terminology, they are that list's, in its spelling."""
 
-    def __init__(self, terms: Mapping[str, Sequence[str]], *, is_icdo: bool, is_closed: bool) -> None:
-        self._terms = terms
-        self._is_icdo = is_icdo
-        self._is_closed = is_closed  # whether a code must be among `terms`
+    def __init__(self, system: Any = ANY_CODES, terminology: Terminology | None = None, **_: bool) -> None:
+        system = system or ANY_CODES
+        self.system: CodeSystem = system
+        self._terminology = terminology
+        self._terms: Mapping[str, Sequence[str]] = terminology.terms if terminology else system.names()
 
     def name(self, code: str) -> str | None:
-        """The code's name. One that has none of its own borrows that of the same code without "/H" or grade."""
-        return next((self._terms[wider][0] for wider in broader_codes(code) if self._terms.get(wider)), None)
+        """The code's name. One that has none of its own borrows that of a broader code."""
+        broader = map(self._spelling, self.system.broader(self.system.standard(code) or code))
+        return next((self._terms[wider][0] for wider in broader if self._terms.get(wider)), None)
+
+    def _spelling(self, code: str) -> str:
+        return (self._terminology and self._terminology.spelling(code)) or code
 
     def shown(self, code: str, *, is_guess: bool = False) -> str:
         """The code, a dash and its name. `bare` undoes it."""
@@ -58,7 +62,7 @@ class Codebook:
     def bare(self, typed: str) -> str:
         """The code in what an annotator left in the code box, or the trimmed text itself where it holds none.
 
-        It may be followed by a name, be spelt another usual way (M-85003), or be the exact name of one code.
+        It may be followed by a name, be spelt another usual way, or be the exact name of one code.
         """
         text = " ".join(typed.split())
         if text in self._terms:
@@ -67,17 +71,17 @@ class Codebook:
         for candidate in (code, code.partition(" ")[0]):
             if candidate in self._terms:
                 return candidate
-            if self._is_icdo and (parts := typed_morphology(candidate)):
-                return str(parts)
-        return self._by_spelling.get(fold(code)) or code
+            if standard := self.system.standard(candidate):
+                return self._spelling(standard)
+        return self._by_spelling.get(fold(code)) or self._spelling(code)
 
     def fault(self, code: str) -> str | None:
         """What is wrong with a bare code, as words that follow "The code ...". It does not quote the code."""
         if code in self._terms:
             return None
-        if self._is_icdo and not ((parts := parse_morphology(code)) and parts.is_possible):
-            return "is not an ICD-O code such as 8500/3 or 8500/32"
-        if self._is_closed:
+        if not self.system.is_possible(code):
+            return f"is not an {self.system.name} code such as {self.system.examples}"
+        if self._terminology:
             return "is not in the terminology"
         if len(code) > _MAX_CODE_LENGTH or not code.isprintable() or not any(map(str.isalnum, code)):
             return f"is not a code: it needs a letter or a digit, and at most {_MAX_CODE_LENGTH} characters"
@@ -97,25 +101,18 @@ class Codebook:
         return found
 
 
-def codebook_for(schema: Schema | None, terminology: Terminology | None = None) -> Codebook:
-    """The terminology's codes, else the short names that Arcloop ships if the model gives ICD-O codes."""
+def codebook_for(schema: Any, terminology: Terminology | None = None) -> Codebook:
+    """For `labelstudio/config`, until it asks the packs."""
     if terminology:
-        return Codebook(terminology.terms, is_icdo=_mostly(map(parse_morphology, terminology.terms)), is_closed=True)
-    if schema and _mostly(re.fullmatch(r"[89]\d{3}", first_part) for first_part in schema.code_parts[0]):
-        return Codebook(_short_names(), is_icdo=True, is_closed=False)
-    return Codebook({}, is_icdo=False, is_closed=False)
+        return Codebook(terminology.system, terminology)
+    return system_codebook(code_system_named("ICD-O" if schema.code_parts else schema.code_system))
 
 
 @cache
-def _short_names() -> dict[str, list[str]]:
-    lines = SHORT_NAMES.read_text(encoding="utf-8").splitlines()
-    return {code: terms for code, *terms in (line.split("\t") for line in lines if not line.startswith("#"))}
+def system_codebook(system: CodeSystem) -> Codebook:
+    """A code system's form, with the names that its pack ships."""
+    return Codebook(system)
 
 
 def _searchable(text: str) -> str:
     return "".join(f" {word}" for word in _WORD.findall(fold(text)))
-
-
-def _mostly(answers: Iterable[object]) -> bool:
-    listed = list(answers)
-    return 2 * sum(map(bool, listed)) > len(listed)

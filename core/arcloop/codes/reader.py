@@ -3,26 +3,29 @@
 import re
 import unicodedata
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
-from functools import lru_cache
+from functools import cache, lru_cache
 from pathlib import Path
 
-from arcloop.codes.icdo import parse_morphology, typed_morphology
-from arcloop.codes.terminology import Terminology
-from arcloop.errors import FormatError
+from arcloop.codes.terminology import Terminology, listed_system
 from arcloop.formats.tables.rows import Row, read_rows
+from arcloop.packs.known import all_packs
+from arcloop.problems.problem import Problem, Refusal
+from arcloop.problems.terminology import TerminologyProblem
 from arcloop.problems.untyped import untyped
 from arcloop.text.words import fold
 
 MAX_CODE_LENGTH, MAX_TERM_LENGTH = 64, 500
 _N_TITLE_ROWS = 20  # how far down a header is looked for
 _N_SAMPLED_ROWS = 2000  # by which a column is judged
-_CODE_HEADING = re.compile(r"\b(codes?|codigos?|cod|id|cui|sctid|conceptid|icd|icdo|cie|cieo|ecie)\b")
-_LABEL_HEADING = re.compile(r"label|etiqueta")
-_NAME_HEADING = re.compile(r"\b(name|nombre|descrip\w+|term|termino|title|titulo|literal)\b")
-_SYNONYM_HEADING = re.compile(r"s[iy]non[iy]m|alias|abb?revia")
-_NOTE_HEADING = re.compile(r"\b(not[ae]s?|comm?ent\w*|observa\w+|remarks?|date|fecha|status|estado)\b")
+_DAY, _MONTH = r"(?:0?[1-9]|[12]\d|3[01])", r"(?:0?[1-9]|1[0-2])"
+# What a spreadsheet makes of a code such as 8140/3, or of one with many digits.
+_CONVERTED = re.compile(
+    rf"(?:\d{{4}}-(?:0[1-9]|1[0-2])-[0-3]\d|\d{{4}}/{_MONTH}/{_DAY}|{_DAY}([-/.]){_DAY}\1\d{{4}}|{_DAY}/{_DAY}/\d\d)"
+    r"(?:[ T]\d\d?:\d\d.*)?|\d(?:[.,]\d+)?[Ee]\+\d+"
+)
+_WITH_MONTH = re.compile(r"(\d\d?[-/. ]+)?([^\W\d_]{3,5})\.?([-/ ](?:\d\d|\d{4}))?")  # mar-40, 1-Mar, 01 mar. 8140
 _BETWEEN_SYNONYMS = "|"
 
 
@@ -42,7 +45,7 @@ def read_terminology(path: Path) -> Terminology:
     A file is read again only once it has changed, so every request of a project may ask for it.
     """
     if not path.is_file():
-        raise FormatError(f"The terminology {path} is not a file. Give a CSV, TSV or XLSX file.")
+        raise TerminologyProblem.NO_FILE.error(str(path))
     status = path.stat()
     return _read(path, (status.st_ino, status.st_ctime_ns, status.st_mtime_ns, status.st_size))
 
@@ -50,32 +53,48 @@ def read_terminology(path: Path) -> Terminology:
 @lru_cache(maxsize=4)
 def _read(path: Path, _stamp: tuple[int, ...]) -> Terminology:
     columns, rows = _below_header(read_rows(path))
-    is_icdo = 2 * sum(bool(parse_morphology(_cell(row, columns.code))) for row in rows) > len(rows)
+    columns = replace(columns, notes=columns.notes | _repetitive_columns(rows, columns))
+    spelt = _speller([_cell(row, columns.code) for row in rows])
     terms: dict[str, dict[str, None]] = {}
     labels: dict[str, str] = {}
-    columns = replace(columns, notes=columns.notes | _repetitive_columns(rows, columns))
-    problems = []
+    problems: list[Problem] = []
     for row in rows:
-        place = f"{path}:{row.number}"
         code, own = _cell(row, columns.code), _terms(row, columns)
-        if is_icdo and not parse_morphology(code):
-            code = str(typed_morphology(code) or code)
         if fault := _fault(code, own):
-            problems.append(untyped(place, f"{fault}, so the row is left out."))
+            problems.append(fault.within(str(path), row.number))
             continue
         if row.fault:
-            problems.append(untyped(place, row.fault))
-        terms.setdefault(code, {}).update(dict.fromkeys(own))
+            problems.append(untyped(f"{path}:{row.number}", row.fault))
+        terms.setdefault(code := spelt(code), {}).update(dict.fromkeys(own))
         if label := _cell(row, columns.label):
             labels[code] = label
-    if not terms or len(problems) > len(rows) / 2:
-        first = f" {problems[0]}" if problems else ""
-        raise FormatError(f"{path} is not a terminology: each row needs a code, then its name and any synonyms.{first}")
-    problems += [
-        untyped(str(path), f"column {place + 1} holds notes or categories and not synonyms, so it is left out.")
-        for place in sorted(columns.notes)
-    ]
+    n_unfit = sum(problem.kind != TerminologyProblem.CONVERTED_CODE for problem in problems)
+    if problems and not terms and not n_unfit:
+        raise Refusal(problems[0])
+    if not terms or n_unfit > len(rows) / 2:
+        raise TerminologyProblem.NO_TERMINOLOGY.error(str(path), first=problems[0] if problems else "It has none.")
+    problems += [TerminologyProblem.NOTES.at(str(path), column=place + 1) for place in sorted(columns.notes)]
     return Terminology({code: list(own) for code, own in terms.items()}, labels, problems)
+
+
+def _speller(codes: Sequence[str]) -> Callable[[str], str]:
+    """Gives a code of a known system one spelling: the standard if the list mostly has that, or else its first."""
+    system = listed_system(codes)
+    is_standard = 2 * sum(map(system.is_possible, codes)) > len(codes)
+    spellings: dict[str, str] = {}
+
+    def spelt(code: str) -> str:
+        standard = system.standard(code)
+        return spellings.setdefault(standard, standard if is_standard else code) if standard else code
+
+    return spelt
+
+
+@cache
+def _heading(content: str) -> re.Pattern[str]:
+    """The word that heads a column of this content, in any pack's language."""
+    words = "|".join(pack.headings[content] for pack in all_packs() if content in pack.headings)
+    return re.compile(rf"\b(?:{words})\b")
 
 
 def _below_header(rows: Sequence[Row]) -> tuple[_Columns, Sequence[Row]]:
@@ -95,17 +114,23 @@ def _below_header(rows: Sequence[Row]) -> tuple[_Columns, Sequence[Row]]:
 def _header_columns(row: Row) -> _Columns | None:
     """The columns that this row names, if it is a header."""
     headings = [heading.replace("_", " ") for heading in _folded(row)]
-    if _is_numbered_code(row.cells[0]) and not re.match(r"(icd|e?cie)\b", headings[0]):
+    if _is_numbered_code(row.cells[0]) and not _heading("system").match(headings[0]):
         return None
-    code = next((place for place, heading in enumerate(headings) if _CODE_HEADING.search(heading)), None)
-    label = next((place for place, heading in enumerate(headings) if _LABEL_HEADING.fullmatch(heading)), None)
+    code = next((place for place, heading in enumerate(headings) if _heads_codes(heading)), None)
+    label = next((place for place, heading in enumerate(headings) if _heading("label").fullmatch(heading)), None)
     if code is None:
         return None
-    others = {place: text for place, text in enumerate(headings) if place != code and not _SYNONYM_HEADING.search(text)}
-    name = next((place for place, heading in others.items() if _NAME_HEADING.search(heading)), None)
-    notes = frozenset(place for place, heading in others.items() if place != name and _NOTE_HEADING.search(heading))
+    others = {
+        place: text for place, text in enumerate(headings) if place != code and not _heading("synonym").search(text)
+    }
+    name = next((place for place, heading in others.items() if _heading("name").search(heading)), None)
+    notes = frozenset(place for place, heading in others.items() if place != name and _heading("note").search(heading))
     # Beside the code, "label" is what many terminologies call the name.
     return _Columns(code, label if label and label > 1 else None, name, notes)
+
+
+def _heads_codes(heading: str) -> bool:
+    return bool(_heading("code").search(heading) or _heading("system").search(heading))
 
 
 def _repetitive_columns(rows: Sequence[Row], columns: _Columns) -> set[int]:
@@ -138,16 +163,25 @@ def _terms(row: Row, columns: _Columns) -> list[str]:
     return [" ".join(term.split()) for cell in cells for term in cell.split(_BETWEEN_SYNONYMS) if term.strip()]
 
 
-def _fault(code: str, terms: Sequence[str]) -> str | None:
+def _fault(code: str, terms: Sequence[str]) -> Problem | None:
     if not any(map(str.isalnum, code)):
-        return "the code is missing"
+        return TerminologyProblem.NO_CODE.at()
     if len(code) > MAX_CODE_LENGTH or not code.isprintable():
-        return f"the code has a line break or more than {MAX_CODE_LENGTH} characters"
+        return TerminologyProblem.LONG_CODE.at(limit=MAX_CODE_LENGTH)
+    if _was_converted(code):
+        return TerminologyProblem.CONVERTED_CODE.at()
     if _is_words(code) and not terms:
-        return "the only cell is not a code"
+        return TerminologyProblem.ONLY_WORDS.at()
     if any(len(term) > MAX_TERM_LENGTH for term in terms):
-        return f"a term has more than {MAX_TERM_LENGTH} characters"
+        return TerminologyProblem.LONG_TERM.at(limit=MAX_TERM_LENGTH)
     return None
+
+
+def _was_converted(code: str) -> bool:
+    """Spreadsheets write no month in capitals, so DEC-10 is a code."""
+    if (date := _WITH_MONTH.fullmatch(code)) and (date[1] or date[3]) and not date[2].isupper():
+        return any(fold(date[2]).startswith(pack.months) for pack in all_packs())
+    return bool(_CONVERTED.fullmatch(code))
 
 
 def _cell(row: Row, column: int | None) -> str:

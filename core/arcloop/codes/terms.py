@@ -4,13 +4,13 @@ import math
 import re
 import sys
 from collections import defaultdict
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from difflib import SequenceMatcher
 from typing import NamedTuple
 
 import numpy as np
 
-from arcloop.codes.spelling import CELLS, METASTASIS, Token, is_grade, stems, tokens
+from arcloop.codes.stems import FOLDED, NEGATED, Stemmer, Token, is_statement
 from arcloop.document import Span
 from arcloop.text.phrases import PhraseIndex
 from arcloop.text.words import fold
@@ -20,7 +20,9 @@ _SHORT_STEM = 5  # letters; a term of one stem that short is found only as it is
 _ASIDE = re.compile(r"\s[(\[][^()\[\]]*[)\]]")
 _OPENS = re.compile(r"(?:\A|[\n.:])[\s-]*\Z")
 _CLOSES = re.compile(r"\.?[ \r]*(?:\n|\Z)")
-_OTHER_FINDING = re.compile(r"\b(?:con|y|e|sin|sobre|asociad[oa])\b", re.IGNORECASE)
+_DESIGNATOR = re.compile(r"[^\W\d_]|\d\d?|[ivx]{2,4}")  # as in "vitamin E", "type 2" and "factor VIII"
+_N_NEAREST = 20  # terms, among which one without another designator is sought
+_WORD_FOLLOWS = re.compile(r" +[^\W_]")
 _STOP = re.compile(r"[.;:!?]\s|\t|\n\s*\n")
 
 
@@ -33,7 +35,7 @@ class Term(NamedTuple):
 
 
 class Match(NamedTuple):
-    """How a term fits a phrase. The shares weigh rare stems most; grades and "metastasis" need no explaining."""
+    """How a term fits a phrase. The shares weigh rare stems most; statements and modifiers need no explaining."""
 
     term: Term
     covered: float  # the share of the term's stems that the phrase has
@@ -42,19 +44,20 @@ class Match(NamedTuple):
 
     @property
     def is_exact(self) -> bool:
-        """Whether the phrase is the term, but for its spelling, the order of its words, and any grade or metastasis."""
+        """Whether the phrase is the term, but for its spelling, the order of its words, and what it adds."""
         return self.covered == self.explained == 1
 
 
 class TermIndex:
     """Capitals, accents, gender, number, small words and the order of the words do not matter to it."""
 
-    def __init__(self, terms: Mapping[str, Sequence[str]]) -> None:
+    def __init__(self, terms: Mapping[str, Sequence[str]], stemmer: Stemmer) -> None:
+        self._stemmer = stemmer
         self._terms = [
             Term(code, wording, own)
             for code, names in terms.items()
             for wording in dict.fromkeys(wording for name in names for wording in _wordings(name))
-            if (own := tuple(map(sys.intern, dict.fromkeys(stems(wording)))))
+            if (own := tuple(map(sys.intern, dict.fromkeys(stemmer.stems(wording)))))
         ]
         self._phrases = PhraseIndex(((term.stems, term) for term in self._terms), any_order=True)
         holders: dict[str, list[int]] = defaultdict(list)
@@ -71,29 +74,44 @@ class TermIndex:
 
     def nearest(self, phrase: str) -> Match | None:
         """The term that fits the phrase best, if any shares a stem with it."""
-        own = list(dict.fromkeys(stems(phrase)))[:_MAX_TOKENS]
-        for wanted in _without_qualifiers(own):
+        own = list(dict.fromkeys(self._stemmer.stems(phrase)))[:_MAX_TOKENS]
+        for wanted in _without(own, is_statement, self._stemmer.is_addition):
             if terms := self._phrases.get(wanted):
                 return _closest_in_spelling(terms, phrase)
         known = [stem for stem in own if stem in self._holders]
-        if all(map(_is_qualifier, known)):
+        if all(map(self._stemmer.is_addition, known)):
             return None
         candidates, places = np.unique(np.concatenate([self._holders[stem] for stem in known]), return_inverse=True)
         sizes = [len(self._holders[stem]) for stem in known]
         shared = np.bincount(places, np.repeat([self._rarity(stem) for stem in known], sizes))
-        needs = {stem: 0.0 if _is_qualifier(stem) else self._rarity(stem) for stem in own}
+        needs = {stem: 0.0 if self._stemmer.is_addition(stem) else self._rarity(stem) for stem in own}
         explained = np.bincount(places, np.repeat([needs[stem] for stem in known], sizes)) / sum(needs.values())
         covered = (shared / self._weights[candidates]).round(6)
-        best = int(np.argmax(covered**3 * explained + 1e-6 * shared))
-        return Match(self._terms[candidates[best]], float(covered[best]), min(float(explained[best]), 0.999))
+        fits = covered**3 * explained + 1e-6 * shared
+        for _ in range(min(len(fits), _N_NEAREST)):
+            term = self._terms[candidates[best := int(fits.argmax())]]
+            if not self._names_another(term, own):
+                return Match(term, float(covered[best]), min(float(explained[best]), 0.999))
+            fits[best] = -1
+        return None
+
+    def _names_another(self, term: Term, stems: Sequence[str]) -> bool:
+        """Whether the phrase lacks the term's letter or number, and has another or would need it to end the term."""
+        short = self._stemmer.short_words
+        ours, theirs = (
+            {stem for stem in own if _DESIGNATOR.fullmatch(stem) and (stem == own[-1] or stem not in short)}
+            for own in (stems, term.stems)
+        )
+        lacking = theirs.difference(stems)
+        return bool(lacking) and (term.stems[-1] in lacking or bool(ours.difference(term.stems)))
 
     def spans(self, text: str) -> Iterator[Span]:
-        """Where terms stand in the text, with any grade beside them: the longest first, and never two in one place."""
-        found = list(tokens(text))
+        """Where terms stand in the text, with any statement beside them: the longest, and never two in one place."""
+        found = list(self._stemmer.tokens(text))
         first = 0
         while first < len(found):
             last = self._end_of_term(text, found, first)
-            if last == first and found[first].stem.startswith("no "):  # in "sin fiebre", the term is "fiebre"
+            if last == first and found[first].stem.startswith(NEGATED):  # in "no fever", the term is "fever"
                 found[first] = _without_negation(text, found[first])
                 last = self._end_of_term(text, found, first)
             if last > first:
@@ -102,47 +120,58 @@ class TermIndex:
 
     def _end_of_term(self, text: str, found: Sequence[Token], first: int) -> int:
         """The end of the longest run of tokens from `first` that is a term, or `first`."""
-        head, end = found[first], first
-        if head.stem not in self._holders or (first and found[first - 1].start == head.start):
+        stemmer, head, end = self._stemmer, found[first], first
+        may_begin = head.stem in self._holders or head.stem in stemmer.modifiers
+        if not may_begin or (first and found[first - 1].start == head.start):
             return first
         run: list[str] = []
         for place in range(first, min(first + _MAX_TOKENS, len(found))):
             token = found[place]
-            is_known = token.stem in self._holders or token.stem == CELLS or _is_qualifier(token.stem)
-            is_restated = token.is_abbreviated and token.stem in run and token.stem != CELLS  # "hepatocarcinoma (CHC)"
+            is_known = token.stem in self._holders or token.stem in stemmer.idle or stemmer.is_addition(token.stem)
+            is_restated = token.is_abbreviated and token.stem in run and token.stem not in stemmer.idle
             if not is_known or is_restated or (run and _are_parted(text, found[place - 1], token)):
                 break
-            if head.stem == METASTASIS and "," in text[head.end : token.start] and not is_grade(token.stem):
+            if head.stem in stemmer.modifiers and "," in text[head.end : token.start] and not is_statement(token.stem):
                 break
-            if token.stem == CELLS and run:
+            if token.stem in stemmer.idle and run:
                 continue
             run.append(token.stem)
             if place + 1 < len(found) and found[place + 1].start == token.start:
                 continue  # in the middle of an abbreviation
-            terms = [term for own in _without_qualifiers(run, metastasis=False) for term in self._phrases.get(own)]
+            if text[token.start : token.end] in stemmer.short_words and _WORD_FOLLOWS.match(text, token.end):
+                continue  # as in "hepatitis a year ago"
+            additions = (is_statement, stemmer.is_addition) if head.stem in stemmer.modifiers else (is_statement,)
+            terms = [term for own in _without(run, *additions) for term in self._phrases.get(own)]
             if token.start == head.start:
-                terms = [term for term in terms if _is_sure_alone(text, token, term)]
-            # Read backwards, "fiebre y dolor abdominal" would hold "dolor ... fiebre", so the first word must be first.
-            if any(term.stems[0] == head.stem or head.stem == METASTASIS for term in terms):
+                terms = [term for term in terms if _is_sure_alone(text, token, term, stemmer)]
+            # Read backwards, "fever and chest pain" would hold "pain with fever", so the first word must be first.
+            if any(term.stems[0] == head.stem or head.stem in stemmer.modifiers for term in terms):
                 end = place + 1
         return end
 
-
-def grade_ahead(text: str) -> Token | None:
-    """The first statement of a grade in the sentence that the text begins in, unless it is another finding's."""
-    before = Token("", 0, 0)
-    for token in tokens(text):
-        if _are_parted(text, before, token) or _OTHER_FINDING.search(text, 0, token.start):
-            break
-        if is_grade(token.stem):
-            return token
-        before = token
-    return None
+    def statements_ahead(self, text: str, *, follows_one: bool) -> list[Token]:
+        """The statements about the term that the text follows, in its sentence. `follows_one`: the term ends in one."""
+        statements, folded = self._stemmer.statements, text.translate(FOLDED)
+        found: list[Token] = []
+        before = Token("", 0, 0)
+        for token in self._stemmer.tokens(text):
+            if not statements or _are_parted(text, before, token):
+                break
+            if is_statement(token.stem):
+                if found or follows_one:
+                    is_own = bool(statements.same_finding.fullmatch(folded, found[-1].end if found else 0, token.start))
+                else:
+                    is_own = not statements.other_finding.search(folded, 0, token.start)
+                if not is_own:
+                    break
+                found.append(token)
+            before = token
+        return found
 
 
 def _without_negation(text: str, token: Token) -> Token:
     word = re.split(r"[\s-]", text[token.start : token.end])[-1]
-    return token._replace(stem=token.stem.removeprefix("no "), start=token.end - len(word))
+    return token._replace(stem=token.stem.removeprefix(NEGATED), start=token.end - len(word))
 
 
 def _wordings(name: str) -> list[str]:
@@ -150,14 +179,10 @@ def _wordings(name: str) -> list[str]:
     return [name, *(name.split(" / ") if " / " in name else ()), _ASIDE.sub("", name)]
 
 
-def _is_qualifier(stem: str) -> bool:
-    return is_grade(stem) or stem == METASTASIS
-
-
-def _without_qualifiers(own: list[str], *, metastasis: bool = True) -> Iterator[list[str]]:
-    """The stems, then without their grades, then without "metastasis" too."""
+def _without(own: list[str], *kinds: Callable[[str], bool]) -> Iterator[list[str]]:
+    """The stems, then without those of each kind in turn."""
     yield own
-    for is_left_out in (is_grade, _is_qualifier) if metastasis else (is_grade,):
+    for is_left_out in kinds:
         if len(fewer := [stem for stem in own if not is_left_out(stem)]) < len(own):
             yield fewer
 
@@ -178,12 +203,12 @@ def _are_parted(text: str, before: Token, after: Token) -> bool:
     return bool(_STOP.search(gap)) or ("\n" in gap and not text[after.start].islower())
 
 
-def _is_sure_alone(text: str, token: Token, term: Term) -> bool:
-    """Whether one word is enough: "CA" is also a tumour marker, "mol" is no "mola", and "se" is no "SE"."""
+def _is_sure_alone(text: str, token: Token, term: Term, stemmer: Stemmer) -> bool:
+    """Whether one word is enough: a short one may be another word, or an abbreviation of something else."""
     word = text[token.start : token.end]
     if term.text.isupper() and len(term.text) <= _SHORT_STEM:
         return word in (term.text, term.text + "s")
-    if fold(word) in (fold(term.text) + ending for ending in ("", "s", "es")):
+    if fold(word) in (fold(term.text) + ending for ending in stemmer.plural_endings):
         return True
     if token.is_abbreviated:  # only as the whole of a line or of a sentence
         return bool(_OPENS.search(text, max(0, token.start - 8), token.start) and _CLOSES.match(text, token.end))

@@ -7,13 +7,13 @@ from pathlib import Path
 from arcloop.errors import ModelError
 from arcloop.models.config import Schema
 from arcloop.models.manifest import MANIFEST, read_manifest
-
-STARTERS = Path(__file__).parents[1] / "starters"
+from arcloop.packs.known import all_packs
 
 
 def starters() -> dict[str, Path]:
     """The installed starters' folders, by name."""
-    return {path.parent.name: path.parent for path in sorted(STARTERS.glob(f"*/{MANIFEST}"))}
+    folders = (path.parent for pack in all_packs() for path in pack.folder.glob(f"starters/*/{MANIFEST}"))
+    return dict(sorted((folder.name, folder) for folder in folders))
 
 
 def find_model(name: str | Path) -> Path:
@@ -33,7 +33,13 @@ def _labels(folder: Path) -> Schema:
     return read_manifest(folder).labels
 
 
-def fitting_starter(mention_labels: Iterable[str]) -> str | None:
-    """The starter whose mention labels are all among these."""
-    offered = set(mention_labels)
-    return next((name for name, folder in starters().items() if offered >= set(_labels(folder).mention_labels)), None)
+def fitting_starter(mention_labels: Iterable[str], relation_labels: Iterable[str]) -> str | None:
+    """The starter whose mention labels are all among these, unless all that it shares could mean something else."""
+    mentions, arcs = set(mention_labels), {label.casefold() for label in relation_labels}
+    common = {label for pack in all_packs() for label in pack.common_labels}
+    for name, folder in starters().items():
+        own = _labels(folder)
+        shared = {*own.mention_labels, *(label for label in own.relation_labels if label.casefold() in arcs)}
+        if mentions.issuperset(own.mention_labels) and shared - common:
+            return name
+    return None

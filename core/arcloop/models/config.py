@@ -1,18 +1,17 @@
 """What a model predicts and how its networks are shaped. Imports without torch."""
 
-import re
 from bisect import bisect_right
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Sequence
 from typing import Literal
 
 from pydantic import BaseModel, ConfigDict, Field
 
+from arcloop.attributes import Attribute, appended
 from arcloop.document import Document, Mention, reading_order
-from arcloop.text.lines import example_starts, line_starts
-from arcloop.text.words import sentence_starts, split_words
+from arcloop.packs.known import Packs, code_system_of, code_systems, in_order, packs_named, recognised
+from arcloop.text.words import Words, sentence_starts, split_words
 
 LIGHT = "light"
-_ICD_O = re.compile(r"(\d{4})(/\d)(\d?)(/H|)")
 
 
 class Config(BaseModel):
@@ -21,48 +20,25 @@ class Config(BaseModel):
     model_config = ConfigDict(frozen=True, extra="forbid")
 
 
-def code_parts(code: str) -> tuple[str, ...]:
-    """Morphology, behaviour, grade and CANTEMIST's /H mark. Any other code is one whole part."""
-    match = _ICD_O.fullmatch(code)
-    return match.groups() if match else (code, "", "", "")
-
-
-def _appended(known: Sequence[str], seen: Iterable[str]) -> tuple[str, ...]:
-    return (*known, *sorted(set(seen) - set(known)))
-
-
-class Attribute(Config):
-    """An attribute that a model predicts. A mention has one of its values, or none."""
-
-    name: str
-    values: tuple[str, ...]  # just `document.FLAG` for one that is only ever present or absent
-    labels: tuple[str, ...]  # the mention labels that were seen with it; no other is given it
-
-    def __or__(self, other: "Attribute") -> "Attribute":
-        return Attribute(
-            name=self.name, values=_appended(self.values, other.values), labels=_appended(self.labels, other.labels)
-        )
-
-
 def _extended_attributes(known: Sequence[Attribute], mentions: Sequence[Mention]) -> tuple[Attribute, ...]:
     before = {attribute.name: attribute for attribute in known}
     extended = []
-    for name in _appended(list(before), (name for mention in mentions for name in mention.attributes)):
+    for name in appended(before, (name for mention in mentions for name in mention.attributes)):
         old = before.get(name, Attribute(name=name, values=(), labels=()))
         holders = [mention for mention in mentions if name in mention.attributes]
-        values = _appended(old.values, (mention.attributes[name] for mention in holders))
-        labels = _appended(old.labels, (mention.label for mention in holders))
-        extended.append(Attribute(name=name, values=values, labels=labels))
+        extended.append(old.extended((m.attributes[name] for m in holders), (m.label for m in holders)))
     return tuple(extended)
 
 
 class Schema(Config):
     """What was seen in the training data. Lists only grow at the end, so weights keep their rows."""
 
+    domains: tuple[str, ...] = ()  # the packs by whose rules its texts are read and its codes are chosen
     mention_labels: tuple[str, ...] = ()
     relation_labels: tuple[str, ...] = ()
     coded_labels: tuple[str, ...] = ()  # the mention labels that were seen with a code
-    code_parts: tuple[tuple[str, ...], ...] = ((), (), (), ())
+    code_parts: tuple[tuple[str, ...], ...] = Field(default=(), exclude=True)  # for `labelstudio/config`, as yet
+    code_system: str | None = None  # the name of a pack's system, if the codes were mostly of it
     attributes: tuple[Attribute, ...] = ()  # all but the code
     discontinuous: bool = False
     # Mention labels that were added to a model with arcs, and have had none. The pair scorer does not see their
@@ -72,8 +48,17 @@ class Schema(Config):
     reach_forward: int = 2
     reach_sentences: int | None = None  # how many sentences away, if the arcs were seen to stay that close
     joins_lines: bool = False  # whether mentions were seen to run over a line break that is not mere wrapping
-    joins_examples: bool = False  # whether arcs were seen to run from one of a patent's examples to another
-    collapse_names: bool = False
+    joins_sections: bool = False  # whether arcs were seen to run from one section of a text to another
+    collapse_names: bool = False  # whether a pack's long names are read as few words
+
+    @property
+    def packs(self) -> Packs:
+        """Those that `domains` names."""
+        return packs_named(self.domains)
+
+    def words(self, text: str) -> Words:
+        """The text as a joint member reads it."""
+        return self.packs.words(text, collapse_names=self.collapse_names)
 
     @property
     def names(self) -> frozenset[str]:
@@ -88,35 +73,37 @@ class Schema(Config):
     @property
     def has_codes(self) -> bool:
         """Whether any mention was seen with a code."""
-        return bool(self.code_parts[0])
+        return bool(self.coded_labels)
 
     @property
     def has_pairs(self) -> bool:
         """Whether pieces are ever linked, by an arc or as one mention."""
         return self.discontinuous or bool(self.relation_labels)
 
-    def extended(self, documents: Sequence[Document]) -> "Schema":
-        """This schema with all that the documents add."""
+    def extended(self, documents: Sequence[Document], domains: Sequence[str] = ()) -> "Schema":
+        """This schema with all that the documents add. Unless `domains` are named, it gains those that they are of."""
         mentions = [mention for document in documents for mention in document.mentions]
-        parts = [code_parts(mention.code) for mention in mentions if mention.code]
+        system = code_system_of([mention.code for mention in mentions if mention.code])
+        owners = [name for name, own in code_systems().items() if own is system]
+        domains = in_order([*self.domains, *owners, *(domains or recognised([d.text for d in documents]))])
+        packs = packs_named(domains)
         reaches = sorted(reach for document in documents for reach in _reaches(document)) or [0]
         rare = len(reaches) // 1000
         return Schema(
-            mention_labels=_appended(self.mention_labels, (mention.label for mention in mentions)),
-            relation_labels=_appended(self.relation_labels, (arc.label for d in documents for arc in d.relations)),
-            coded_labels=_appended(self.coded_labels, (mention.label for mention in mentions if mention.code)),
-            code_parts=tuple(
-                _appended(known, (part[index] for part in parts)) for index, known in enumerate(self.code_parts)
-            ),
+            domains=domains,
+            mention_labels=appended(self.mention_labels, (mention.label for mention in mentions)),
+            relation_labels=appended(self.relation_labels, (arc.label for d in documents for arc in d.relations)),
+            coded_labels=appended(self.coded_labels, (mention.label for mention in mentions if mention.code)),
+            code_system=self.code_system or system.name or None,
             attributes=_extended_attributes(self.attributes, mentions),
             discontinuous=self.discontinuous or any(len(mention.fragments) > 1 for mention in mentions),
             unpaired_labels=self._extended_unpaired_labels(documents),
             reach_back=max(self.reach_back, min(64, 4 - reaches[rare])),
             reach_forward=max(self.reach_forward, min(64, 2 + reaches[-1 - rare])),
             reach_sentences=self._extended_reach_sentences(documents),
-            joins_lines=self.joins_lines or _often_cross(documents, line_starts, _mention_ends),
-            joins_examples=self.joins_examples or _often_cross(documents, example_starts, _arc_ends),
-            collapse_names=self.collapse_names if self.mention_labels else names_can_collapse(documents),
+            joins_lines=self.joins_lines or _often_cross(documents, packs.lines.line_starts, _mention_ends),
+            joins_sections=self.joins_sections or _often_cross(documents, packs.lines.section_starts, _arc_ends),
+            collapse_names=self.collapse_names if self.mention_labels else _names_can_collapse(documents, packs),
         )
 
     def _extended_unpaired_labels(self, documents: Sequence[Document]) -> tuple[str, ...]:
@@ -126,7 +113,7 @@ class Schema(Config):
         paired = {end.label for d in documents for arc in d.relations for end in (arc.source, arc.target)}
         paired |= {mention.label for mention in mentions if len(mention.fragments) > 1}
         new = {mention.label for mention in mentions}.difference(self.mention_labels)
-        return tuple(label for label in _appended(self.unpaired_labels, new) if label not in paired)
+        return tuple(label for label in appended(self.unpaired_labels, new) if label not in paired)
 
     def _extended_reach_sentences(self, documents: Sequence[Document]) -> int | None:
         """0 or 1 if all but one in two hundred links stay that close. It saves scoring most pairs."""
@@ -176,11 +163,11 @@ def _reaches(document: Document) -> list[int]:
     return [place[arc.target] - place[arc.source] for arc in document.relations]
 
 
-def names_can_collapse(documents: Sequence[Document]) -> bool:
+def _names_can_collapse(documents: Sequence[Document], packs: Packs) -> bool:
     """Collapse where it shortens the texts by a tenth and hides under 1% of the mention boundaries."""
     n_words = n_short = n_hidden = n_fragments = 0
     for document in documents[:300]:
-        full, short = split_words(document.text), split_words(document.text, collapse_names=True)
+        full, short = split_words(document.text), packs.words(document.text, collapse_names=True)
         n_words, n_short = n_words + len(full), n_short + len(short)
         hidden = (set(full.starts) - set(short.starts), set(full.ends) - set(short.ends))
         for mention in document.mentions:

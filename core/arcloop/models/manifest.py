@@ -6,15 +6,16 @@ from typing import Any
 
 from pydantic import Field, ValidationError
 
-from arcloop.errors import ModelError
+from arcloop.errors import FormatError, ModelError
 from arcloop.models.config import Config, MemberSpec, Schema
+from arcloop.models.migrations import EARLIER, migrated
+from arcloop.packs.known import in_order
 from arcloop.scoring.calibration import Calibration
 from arcloop.system.files import checksum
 from arcloop.system.json_input import first_fault
 
 MANIFEST = "model.json"
-FORMAT_VERSION = 2  # which added attributes
-READABLE_VERSIONS = (1, 2)
+FORMAT_VERSION = 3  # `migrations` brings the earlier ones up to it
 
 
 class Decoding(Config):
@@ -25,7 +26,7 @@ class Decoding(Config):
     relation: float = 0.4  # below one half: drawing an arc costs about eight clicks, deleting one two
     whole_relation: float = 0.0  # for an arc's probability times those of its two ends
     attribute: float = 0.5  # for all of an attribute's values together; the likeliest is then given
-    sieves: bool = True  # dutt2021's boundary rules, which suit ChEMU's way of marking mentions
+    sieves: bool = True  # whether dutt2021 uses a pack's rules for the edges of mentions
     calibration: Calibration = Calibration()
 
 
@@ -38,6 +39,7 @@ class Manifest(Config):
     decoding: Decoding
     about: dict[str, Any]
     checksums: dict[str, str]
+    dense_codes: tuple[tuple[str, ...], ...] = ()  # the classes of format 1's coder, if its first member has that one
 
 
 def read_manifest(folder: Path) -> Manifest:
@@ -47,14 +49,18 @@ def read_manifest(folder: Path) -> Manifest:
         raise ModelError(f"{folder} is not a model folder: it has no {MANIFEST}.")
     try:
         content = json.loads(path.read_bytes())
-        if isinstance(content, dict) and (version := content.get("format_version")) not in READABLE_VERSIONS:
+        if (version := content.get("format_version")) not in (*EARLIER, FORMAT_VERSION):
             raise ModelError(
                 f"{path} has format version {version}; this Arcloop reads up to {FORMAT_VERSION}. Upgrade Arcloop."
             )
-        return Manifest.model_validate(content)
+        manifest = Manifest.model_validate(migrated(content) if version in EARLIER else content)
+        in_order(manifest.labels.domains)
+        return manifest
+    except FormatError as error:
+        raise ModelError(f"{path} needs a pack that this Arcloop lacks. {error}") from error
     except ValidationError as error:
         raise ModelError(f"{path}: {first_fault(error)}") from error
-    except ValueError as error:
+    except (ValueError, KeyError, TypeError, AttributeError) as error:
         raise ModelError(f"{path} is damaged: {error}. Restore the model folder from a copy.") from error
 
 

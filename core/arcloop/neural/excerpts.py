@@ -1,4 +1,4 @@
-"""Reading a text in excerpts: memory then depends on the window and not the text, and no arc joins two examples."""
+"""Reading a text in excerpts: memory then depends on the window and not the text, and no arc joins two sections."""
 
 import math
 from bisect import bisect_left
@@ -7,7 +7,6 @@ from dataclasses import replace
 from itertools import pairwise
 
 from arcloop.document import Document, Mention, Relation, Span, reading_order
-from arcloop.text.lines import example_starts
 from arcloop.text.words import Window, windows
 
 SIZE = 24_000  # characters
@@ -20,9 +19,9 @@ def excerpt_size(n_labels: int, n_members: int) -> int:
     return SIZE // math.ceil(max(1, n_labels * n_members) / _ROOMY)
 
 
-def excerpt_windows(text: str, *, by_example: bool, size: int = SIZE) -> list[Window]:
-    """Windows whose kept parts tile the text. Most texts are one window."""
-    cuts = [0, *(example_starts(text) if by_example else ()), len(text)]
+def excerpt_windows(length: int, section_starts: Sequence[int], size: int = SIZE) -> list[Window]:
+    """Windows whose kept parts tile a text of that length. Most texts are one window."""
+    cuts = [0, *section_starts, length]
     found = [
         Window(*(start + place for place in window))
         for start, end in pairwise(cuts)

@@ -9,15 +9,17 @@ import torch
 from pydantic import ValidationError
 from safetensors import SafetensorError
 
+from arcloop.codes.coder import CODER_FILE, Coder, load_coder
 from arcloop.errors import ModelError
+from arcloop.models.catalogue import fitting_starter, starters
 from arcloop.models.config import LIGHT, MemberSpec, Schema
 from arcloop.models.encoders import PIN_FILE, EncoderPin, pin_encoder
 from arcloop.models.lineage import Lineage, write_lineage
-from arcloop.models.manifest import MANIFEST, Decoding, Manifest, check_model
+from arcloop.models.manifest import MANIFEST, Decoding, Manifest, check_model, read_manifest
+from arcloop.neural.dense_coder import DenseCoder
 from arcloop.neural.devices import choose_device, device_errors
 from arcloop.neural.encoders.base import Encoder
 from arcloop.neural.encoders.light import LightEncoder
-from arcloop.neural.joint.coder import saved_coder
 from arcloop.neural.joint.ensemble import JointEnsemble
 from arcloop.neural.joint.member import JointMember
 from arcloop.neural.layers import BiLstm
@@ -63,10 +65,21 @@ def build_member(spec: MemberSpec, schema: Schema, saved: Path | None = None) ->
 
         member = (BioMember if spec.kind == "bio" else PairMember)(spec, schema, encoder)
     if saved:
-        inherit(member, weights := read_tensors(saved / WEIGHTS))
+        inherit(member, read_tensors(saved / WEIGHTS))
         if isinstance(member, JointMember) and member.coder:
-            member.coder = saved_coder(saved, weights, schema)
+            member.coder = saved_coder(saved, schema)
     return member
+
+
+def saved_coder(member: Path, schema: Schema) -> Coder:
+    """The coder in a member's folder. Without one, it is to be fitted: on from that of a starter with such codes."""
+    if (member / CODER_FILE).is_file():
+        return load_coder(member, schema.packs)
+    if schema.code_system and (name := fitting_starter(schema.mention_labels, schema.relation_labels)):
+        own = read_manifest(starters()[name]).labels
+        if own.code_system == schema.code_system and set(own.domains) <= set(schema.domains):
+            return load_coder(member_folder(starters()[name], 0), schema.packs)
+    return Coder(schema.packs)
 
 
 def assemble(members: Sequence[Member], decoding: Decoding | None = None) -> Model:
@@ -129,4 +142,7 @@ def load_model(folder: Path, device: str = "auto", *, int8: bool = True) -> Mode
             for layer in member.modules():
                 if isinstance(layer, BiLstm):
                     layer.quantise()
-    return assemble(members, manifest.decoding)
+    model = assemble(members, manifest.decoding)
+    if manifest.dense_codes:
+        model.coder = DenseCoder(manifest.dense_codes, read_tensors(member_folder(folder, 0) / WEIGHTS))
+    return model

@@ -7,6 +7,7 @@ from typing import Any, Protocol
 
 from torch import Tensor, nn
 
+from arcloop.codes.coder import Coder
 from arcloop.document import Document
 from arcloop.models.config import MemberSpec, Schema
 from arcloop.neural.encoders.base import Encoder
@@ -30,6 +31,7 @@ class Member(nn.Module):
     def __init__(self, spec: MemberSpec, schema: Schema, encoder: Encoder) -> None:
         super().__init__()
         self.spec, self.schema, self.encoder = spec, schema, encoder
+        self.coder: Coder | None = None
 
     def prepare(self, documents: Sequence[Document]) -> Epochs:
         """Do the work that all epochs share, and return what draws one epoch's examples."""

@@ -6,13 +6,16 @@ from typing import TypeVar
 
 import torch
 
+from arcloop.codes.coder import Coder
 from arcloop.document import Document
 from arcloop.models.config import Schema, Thresholds
 from arcloop.models.manifest import Decoding
+from arcloop.neural.dense_coder import DenseCoder
 from arcloop.neural.devices import device_errors, is_out_of_memory, mixed_precision
 from arcloop.neural.excerpts import excerpt_size, excerpt_windows, excerpts, joined
 from arcloop.neural.member import Member
 from arcloop.predicting.predictor import ScoredDocument
+from arcloop.text.lines import LineRules
 from arcloop.text.words import Window, batches_by_length
 
 Result = TypeVar("Result")
@@ -28,6 +31,7 @@ class Model:
     def __init__(self, members: Sequence[Member], decoding: Decoding | None = None) -> None:
         self.members = list(members)
         self.decoding = decoding or Decoding()
+        self.coder: Coder | DenseCoder | None = next((member.coder for member in members if member.coder), None)
         self._excerpt_size = excerpt_size(len(self.schema.mention_labels), len(self.members))
         self.batch_characters = self._excerpt_size * (1 if self.device.type == "cpu" else 8)
 
@@ -93,7 +97,7 @@ class Model:
         return list(documents)
 
     def _code(self, document: Document) -> Document:
-        return document
+        return self.coder.coded(document, self.schema.coded_labels) if self.coder else document
 
     def _overridden(self, thresholds: Thresholds) -> Decoding:
         changes = {}
@@ -108,8 +112,8 @@ class Model:
         self, documents: Sequence[Document], work: Work[Result]
     ) -> Iterator[tuple[Document, list[Window], list[Result]]]:
         """Each document with its windows, and the result for each window."""
-        by_example = not self.schema.joins_examples
-        cuts = [excerpt_windows(d.text, by_example=by_example, size=self._excerpt_size) for d in documents]
+        lines = LineRules() if self.schema.joins_sections else self.schema.packs.lines
+        cuts = [excerpt_windows(len(d.text), lines.section_starts(d.text), self._excerpt_size) for d in documents]
         parts = [part for document, cut in zip(documents, cuts, strict=True) for part in excerpts(document, cut)]
         with device_errors("predicting"):
             results = iter(self._in_batches(parts, work))

@@ -8,6 +8,8 @@ from safetensors import safe_open
 from safetensors.torch import load, save
 from torch import Tensor, nn
 
+from arcloop.models.migrations import tensor_name
+
 _SCALE = ".scale"
 
 
@@ -28,7 +30,7 @@ def read_tensors(path: Path) -> dict[str, Tensor]:
     """The inverse of `write_tensors`, in full precision."""
     stored = load(path.read_bytes())
     return {
-        name: tensor * stored[name + _SCALE].float() if name + _SCALE in stored else tensor
+        tensor_name(name): tensor * stored[name + _SCALE].float() if name + _SCALE in stored else tensor
         for name, tensor in stored.items()
         if not name.endswith(_SCALE)
     }
@@ -37,7 +39,8 @@ def read_tensors(path: Path) -> dict[str, Tensor]:
 def read_shapes(path: Path) -> dict[str, list[int]]:
     """The shape of each stored tensor, from the file's header alone."""
     with safe_open(path, "pt") as stored:
-        return {name: stored.get_slice(name).get_shape() for name in stored.keys()}  # noqa: SIM118 (it is no dict)
+        names = stored.keys()
+        return {tensor_name(name): stored.get_slice(name).get_shape() for name in names}
 
 
 def inherit(module: nn.Module, tensors: Mapping[str, Tensor]) -> None:

@@ -4,8 +4,10 @@ from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from functools import cached_property
 
+from arcloop.attributes import Attribute
 from arcloop.document import CODE, Document, Mention
-from arcloop.models.config import Attribute, Schema, Thresholds
+from arcloop.models.config import Schema, Thresholds
+from arcloop.packs.known import in_order
 from arcloop.predicting.predictor import Predictor, ScoredDocument
 
 
@@ -36,14 +38,15 @@ class ByLabel:
             coded_labels += [label for label in own.coded_labels if self.source_of(label, CODE) is predictor]
             for attribute in own.attributes:
                 if labels := [each for each in attribute.labels if self.source_of(each, attribute.name) is predictor]:
-                    part = attribute.model_copy(update={"labels": tuple(labels)})
-                    attributes[attribute.name] = attributes.get(attribute.name, part) | part
+                    so_far = attributes.get(attribute.name, replace(attribute, labels=()))
+                    attributes[attribute.name] = so_far.extended(attribute.values, labels)
         coding = self.source_of(coded_labels[0], CODE).schema if coded_labels else Schema()
         return Schema(
             mention_labels=tuple(mention_labels),
             relation_labels=tuple(relation_labels),
             coded_labels=tuple(coded_labels),
-            code_parts=coding.code_parts,
+            code_system=coding.code_system,
+            domains=in_order(name for predictor in self._predictors for name in predictor.schema.domains),
             attributes=tuple(attributes.values()),
             discontinuous=any(predictor.schema.discontinuous for predictor in self._predictors),
         )

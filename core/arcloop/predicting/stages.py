@@ -1,15 +1,13 @@
 """A stage changes what a predictor has found. With the stages before it, that predictor is a predictor again."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import Protocol
 
 from arcloop.document import Document
-from arcloop.models.config import Attribute, Schema, Thresholds
+from arcloop.models.config import Schema, Thresholds
+from arcloop.packs.pack import AssertionStage
 from arcloop.predicting.predictor import Predictor, ScoredDocument
-
-PredictAttributes = Callable[[Sequence[Document]], list[Document]]
-AttributeRule = Callable[[Sequence[Document], Sequence[Attribute], PredictAttributes], list[Document]]
 
 
 class Stage(Protocol):
@@ -73,10 +71,10 @@ class AboveThresholds:
 class Assertions:
     """The stage in which a domain pack has the last word on attributes such as negation."""
 
-    rule: AttributeRule
+    decide: AssertionStage
 
     def apply(self, documents: Sequence[Document], earlier: Predictor) -> list[Document]:
         """It adds and removes no mention."""
-        return self.rule(documents, earlier.schema.attributes, earlier.predict_attributes)
+        return self.decide(documents, earlier.schema.attributes, earlier.predict_attributes)
 
     apply_to_attributes = apply

@@ -10,8 +10,8 @@ from typing import Protocol
 
 from arcloop.codes.terminology import Terminology
 from arcloop.document import CODE, Document, Mention
-from arcloop.domains.spanish.assertions import with_assertions
 from arcloop.models.config import Thresholds
+from arcloop.packs.known import packs_named
 from arcloop.predicting.offered import Offered
 from arcloop.predicting.predictor import Blank, Predictor, ScoredDocument
 from arcloop.predicting.stages import AboveThresholds, Assertions, Stage, Staged
@@ -44,14 +44,17 @@ class Suggester:
     terminology: Terminology | None = None
     offered: Offered | None = None
     memory: Corrections | None = None
+    domains: tuple[str, ...] = ()  # the packs that the project names, beside the predictor's own
 
     @cached_property
     def stages(self) -> list[Stage]:
         """In order. Memory follows them all, and stands apart because it is run again alone after each correction."""
-        stages: list[Stage] = [AboveThresholds(self.thresholds), Assertions(with_assertions)]
+        domains = (*self.domains, *(self.predictor or Blank()).schema.domains)
+        stages: list[Stage] = [AboveThresholds(self.thresholds)]
+        stages += [Assertions(pack.assertions) for pack in packs_named(domains).members if pack.assertions]
         if self.terminology is not None:
             labels = self.offered.mention_labels if self.offered else ()
-            stages.append(TermFinder(self.terminology, labels, self.thresholds))
+            stages.append(TermFinder(self.terminology, labels, self.thresholds, domains))
         return [*stages, self.offered] if self.offered else stages
 
     @cached_property

@@ -12,11 +12,8 @@ from functools import cached_property
 from itertools import accumulate
 
 from arcloop.codes.acronyms import with_acronyms_coded
-from arcloop.codes.grades import stated_grade
-from arcloop.codes.icdo import parse_morphology
 from arcloop.codes.scored import TAUGHT, Coded, code_of, with_code
 from arcloop.codes.terminology import Terminology
-from arcloop.codes.terms import grade_ahead
 from arcloop.document import CODE, Document, Mention, Span
 from arcloop.models.config import Thresholds
 from arcloop.predicting.predictor import Predictor
@@ -25,7 +22,7 @@ from arcloop.text.mention_index import MentionIndex
 _SHORT_LINE = 160  # characters: a diagnosis, and not running text
 # The scores of a term that the model did not mark. In running text, one word is often a department's or a drug's name.
 _IN_SHORT_LINE, _SEVERAL_WORDS, _ONE_WORD = 0.9, 0.7, 0.5
-_LATE_GRADE = 0.8  # the chance that a grade later in a mention's sentence is its own
+_LATE_STATEMENT = 0.8  # the chance that a statement, such as a grade, later in a mention's sentence is its own
 _N_SAMPLED_NAMES = 200
 
 
@@ -36,22 +33,23 @@ class TermFinder:
     terminology: Terminology
     labels: Sequence[str] = ()
     thresholds: Thresholds = field(default_factory=Thresholds)
+    domains: tuple[str, ...] = ()
 
     def apply(self, documents: Sequence[Document], earlier: Predictor) -> list[Document]:
         """The suggestions, with the terms that they lack and with no code from outside the list."""
-        return _Finder(self.terminology, earlier, self.labels).applied(documents, self.thresholds.mention or 0.0)
+        return _Finder(self, earlier).applied(documents, self.thresholds.mention or 0.0)
 
     def apply_to_attributes(self, documents: Sequence[Document], earlier: Predictor) -> list[Document]:
         """The same mentions, each with the likeliest code of the list, or with none."""
-        return list(map(_Finder(self.terminology, earlier, self.labels).coded, documents))
+        return list(map(_Finder(self, earlier).coded, documents))
 
 
 class _Finder:
     """A terminology beside one model."""
 
-    def __init__(self, terminology: Terminology, model: Predictor, labels: Sequence[str]) -> None:
-        self._terminology, self._model = terminology, model
-        self._labels = model.schema.mention_labels or tuple(labels)
+    def __init__(self, stage: TermFinder, model: Predictor) -> None:
+        self._terminology, self._coder, self._model = stage.terminology, stage.terminology.coder(stage.domains), model
+        self._labels = model.schema.mention_labels or tuple(stage.labels)
         self._coded_labels = model.schema.coded_labels
         self._spellings = {label.casefold(): label for label in self._labels}
 
@@ -64,38 +62,36 @@ class _Finder:
             for place, terms in zip(wanted, self._model.predict_attributes([found[at] for at in wanted]), strict=True):
                 found[place] = terms
         merged = (_merged(own, terms.mentions) for own, terms in zip(documents, found, strict=True))
-        return [self._with_late_grades(self.coded(document)) for document in merged]
+        return [self._run_on(self.coded(document)) for document in merged]
 
     def coded(self, document: Document) -> Document:
         return with_acronyms_coded(document.with_mentions({m: self._coded(document, m) for m in document.mentions}))
 
     def _coded(self, document: Document, mention: Mention) -> Mention:
         phrase, guess = document.text_of(mention), code_of(mention)
-        coded = self._terminology.code(phrase, guess)
+        coded = self._coder.code(phrase, guess)
         if coded and not guess and mention.label != self._label_of(coded.code):
             # The model took it for another kind of thing, so only the term's very words may overrule that.
             is_free = coded.code not in self._terminology.labels and not self._coded_labels
-            coded = coded if is_free and self._terminology.is_term(phrase) else None
-        if coded and mention.score and mention.score < _IN_SHORT_LINE and self._terminology.is_term(phrase):
+            coded = coded if is_free and self._coder.is_term(phrase) else None
+        if coded and mention.score and mention.score < _IN_SHORT_LINE and self._coder.is_term(phrase):
             mention = replace(mention, score=max(mention.score, _score(document.text, mention.fragments[0])))
         return with_code(mention, coded)
 
-    def _with_late_grades(self, document: Document) -> Document:
-        """In "carcinoma de esófago, grado 2", the mention runs on to the grade, and its code gets the digit."""
+    def _run_on(self, document: Document) -> Document:
+        """A mention runs on to a later statement that changes its code. Only in a short line may words come between."""
         longer = {}
         limits = [*(mention.start for mention in document.mentions), len(document.text)][1:]
         for mention, limit in zip(document.mentions, limits, strict=True):
-            parts = parse_morphology(mention.code or "")
-            if not parts or parts.grade or not parts.takes_grade or len(mention.fragments) > 1:
+            if not mention.code or len(mention.fragments) > 1:
                 continue
-            if not _is_in_short_line(document.text, mention.fragments[0]):
-                continue
-            if grade := grade_ahead(document.text[mention.end : min(limit, mention.end + _SHORT_LINE)]):
-                graded = str(parts._replace(grade=stated_grade([grade.stem])))
-                score = min(mention.attribute_scores[CODE], _LATE_GRADE)
-                if graded in self._terminology:
-                    whole = replace(mention, fragments=(Span(mention.start, mention.end + grade.end),))
-                    longer[mention] = with_code(whole, Coded(graded, score))
+            rest = document.text[mention.end : min(limit, mention.end + _SHORT_LINE)]
+            may_reach = _is_in_short_line(document.text, mention.fragments[0])
+            if found := self._coder.run_on(document.text_of(mention), mention.code, rest, may_reach=may_reach):
+                whole = replace(mention, fragments=(Span(mention.start, mention.end + found[0]),))
+                longer[mention] = with_code(
+                    whole, Coded(found[1], min(mention.attribute_scores[CODE], _LATE_STATEMENT))
+                )
         return document.with_mentions(longer) if longer else document
 
     def _terms(self, document: Document) -> list[Mention]:
@@ -103,11 +99,11 @@ class _Finder:
         starts = [mention.start for mention in document.mentions]
         furthest = list(accumulate((mention.end for mention in document.mentions), max))
         terms = []
-        for span in self._terminology.index.spans(document.text):
+        for span in self._coder.index.spans(document.text):
             n_begun = bisect_left(starts, span.start + 1)
             if n_begun and furthest[n_begun - 1] >= span.end:
                 continue
-            coded = self._terminology.code(document.text[span.start : span.end])
+            coded = self._coder.code(document.text[span.start : span.end])
             if coded and (label := self._label_of(coded.code)):
                 terms.append(Mention(label=label, fragments=(span,), score=_score(document.text, span)))
         return terms

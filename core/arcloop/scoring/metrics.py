@@ -8,6 +8,7 @@ from typing import Any, TypeVar
 
 from arcloop.attributes import single_values
 from arcloop.document import CODE, Document, Mention, Relation
+from arcloop.packs.known import canonical_code
 from arcloop.text.mention_index import MentionIndex
 
 ALL = "overall"
@@ -88,8 +89,13 @@ def relation_counts(gold: Document, predicted: Document) -> Counts:
     return _strict(gold.relations, predicted.relations)
 
 
+def comparable(name: str, value: str) -> str:
+    """An attribute's value as it is compared. Two spellings of one code are the same code."""
+    return canonical_code(value) if name == CODE else value
+
+
 def _values(document: Document) -> set[tuple[Mention, str, str]]:
-    return {(mention, name, value) for mention in document.mentions for name, value in single_values(mention)}
+    return {(m, name, comparable(name, value)) for m in document.mentions for name, value in single_values(m)}
 
 
 def _value_counts(gold: Document, predicted: Document, is_scored: Callable[[str], bool]) -> Counts:
@@ -98,7 +104,7 @@ def _value_counts(gold: Document, predicted: Document, is_scored: Callable[[str]
 
 
 def code_counts(gold: Document, predicted: Document) -> Counts:
-    """CANTEMIST's normalisation score: the span and the code must both be right."""
+    """The score for normalisation: the span and the code must both be right."""
     return _value_counts(gold, predicted, lambda name: name == CODE)
 
 
@@ -181,7 +187,7 @@ def _attribute_edits(suggested: dict[str, str], gold: Mention, unchecked: frozen
     """Gold without a code was not coded, so a suggested code costs nothing there."""
     wanted = gold.all_attributes
     names = (wanted.keys() | (suggested.keys() - {CODE})) - unchecked
-    return sum(suggested.get(name) != wanted.get(name) for name in names)
+    return sum(comparable(name, suggested.get(name, "")) != comparable(name, wanted.get(name, "")) for name in names)
 
 
 def count_edits(gold: Document, suggested: Document) -> int:

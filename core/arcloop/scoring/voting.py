@@ -6,6 +6,7 @@ from dataclasses import replace
 from typing import TypeVar
 
 from arcloop.document import CODE, Document, Mention
+from arcloop.scoring.metrics import comparable
 
 Choice = TypeVar("Choice", bound=Hashable)
 
@@ -28,12 +29,13 @@ def _settled(versions: Sequence[tuple[Mention, frozenset[str]]]) -> Mention:
     """
     values = {}
     for name in dict.fromkeys(name for mention, _ in versions for name in mention.all_attributes):
-        votes = Counter(
-            mention.all_attributes.get(name)
+        given = [
+            mention.all_attributes.get(name, "")
             for mention, unchecked in versions
             if name in mention.all_attributes or (name != CODE and name not in unchecked)
-        )
-        if value := votes.most_common(1)[0][0]:
+        ]
+        votes = [comparable(name, value) for value in given]
+        if value := given[votes.index(Counter(votes).most_common(1)[0][0])]:
             values[name] = value
     return versions[0][0].with_attributes(values)
 

@@ -8,16 +8,14 @@ import hashlib
 import re
 import unicodedata
 from bisect import bisect_left, bisect_right
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from functools import lru_cache
 from typing import NamedTuple
 
 from arcloop.document import Span
-from arcloop.text.lines import line_starts
 
 _WORD = re.compile(r"[^\W\d_]+(?:[\u0300-\u036f\xad]+[^\W\d_]*)*|\d+|[^\s\ufeff\u200b\xad]")
-_FORMULA = re.compile(r"[^\W_]+(?:(?:[\u0300-\u036f\xad]+|(?<=\d)[.,](?=\d))[^\W_]*)*|[^\s\ufeff\u200b\xad]")
 _PLAIN = str.maketrans("‐‑‒–—−‘’′“”", "------'''\"\"", "\xad")
 NAME_MIDDLE = "…name…"
 
@@ -59,48 +57,15 @@ def fold(word: str) -> str:
     return "".join(char for char in unicodedata.normalize("NFD", word.lower()) if not unicodedata.combining(char))
 
 
-def split_words(text: str, *, collapse_names: bool = False) -> Words:
-    """Split into runs of letters, runs of digits and single other characters.
-
-    With `collapse_names`, a formula such as Na2SO4, a decimal number, and the middle of a long
-    systematic chemical name are each one word.
-    """
-    matches = list((_FORMULA if collapse_names else _WORD).finditer(text))
+def split_words(text: str, word: re.Pattern[str] = _WORD) -> Words:
+    """Split into runs of letters, runs of digits and single other characters, unless another pattern is given."""
+    matches = list(word.finditer(text))
     forms = [match[0] for match in matches]
-    words = Words(
+    return Words(
         [form if form.isascii() else _normal_form(form) for form in forms],
         [match.start() for match in matches],
         [match.end() for match in matches],
     )
-    return merge_words(words, _name_middles(words, words.beginning(line_starts(text)))) if collapse_names else words
-
-
-def _ends_name(before: str, after: str, spaced: bool) -> bool:
-    if before in ")]}":
-        return after[0].isdigit() or after[0].isupper()
-    if after in "([{":
-        return len(before) > 2 and before.endswith(("e", "ol", "acid"))  # as whole names end, and groups do not
-    return spaced and before not in "-([{" and after not in ")]}"
-
-
-def _name_middles(words: Words, new_lines: Sequence[int]) -> Iterator[tuple[int, int]]:
-    """In each unbroken run, the words from its first hyphen to its last hyphenated stem."""
-    forms = words.forms
-    first = last = -1
-    stops = {*new_lines, len(forms)}
-    for index in range(1, len(forms) + 1):
-        before = forms[index - 1]
-        if first < 0 and before != "-":  # most words: no name is open, and none opens here
-            continue
-        if index in stops or _ends_name(before, forms[index], words.ends[index - 1] < words.starts[index]):
-            if last - first > 2:
-                yield first, last
-            first = last = -1
-        elif before == "-":
-            if first < 0:
-                first = last = index
-            elif len(forms[index]) > 1 and forms[index].islower():
-                last = index - 1
 
 
 def merge_words(words: Words, ranges: Iterable[tuple[int, int]]) -> Words:

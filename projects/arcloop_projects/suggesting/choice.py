@@ -21,7 +21,7 @@ from arcloop_projects.store.records import Project
 
 log = logging.getLogger(__name__)
 UNTRAINED, TRAINED = "untrained", "arcloop-v"
-_SHAPING_SETTINGS = {"order", "mention_threshold", "relation_threshold", "blind_share", "terminology"}
+_SHAPING_SETTINGS = {"order", "mention_threshold", "relation_threshold", "blind_share", "terminology", "domains"}
 
 
 @dataclass(frozen=True)
@@ -58,9 +58,14 @@ def _suffix(own: ProjectSettings) -> str:
     return f"-{hashlib.sha256(repr(choices).encode()).hexdigest()[:4]}" if choices else ""
 
 
+def starter_for(config: LabelConfig) -> str | None:
+    """The starter that fits the config's labels."""
+    return fitting_starter(config.mention_labels.values(), config.relation_labels.values())
+
+
 def first_model(own: ProjectSettings, config: LabelConfig) -> Served:
     """What a project serves before its first promotion: its `model`, else a starter that fits its labels."""
-    name = own.model or fitting_starter(config.mention_labels.values())
+    name = own.model or starter_for(config)
     if not name or name == "none":
         return Served(UNTRAINED + (_suffix(own) if own.terminology or own.blind_share else ""), None, own)
     folder = find_model(name)

@@ -30,7 +30,7 @@ from arcloop_projects.suggesting.choice import Served, first_model, served
 from arcloop_projects.suggesting.ranking import Ranking, task_score
 
 log = logging.getLogger(__name__)
-MAX_RUN = 10_000  # characters without white space: beyond any chemical name, so not prose
+MAX_RUN = 10_000  # characters without white space: beyond any name or address, so not prose
 _CHUNK_CHARACTERS = 60_000
 Task = tuple[int | None, Any]  # its id and its data
 OpenModel = Callable[[Served], Predictor | None]
@@ -69,7 +69,9 @@ def suggester_for(serving: Served, model: Predictor | None, config: LabelConfig)
     """The suggester that a project's settings call for, as yet without its memory."""
     path = serving.settings.terminology
     terminology = read_terminology(Path(path)) if path else None
-    return Suggester(model, serving.settings.thresholds, terminology, offered_by(config))
+    return Suggester(
+        model, serving.settings.thresholds, terminology, offered_by(config), domains=serving.settings.packs
+    )
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -6,8 +6,10 @@ import pytest
 from arcloop.codes.coder import CODER_FILE, Coder, gold_codes, load_coder
 from arcloop.codes.scored import TAUGHT
 from arcloop.document import CODE
+from arcloop.packs.known import packs_named
 from samples import marked
 
+PACKS = packs_named(("spanish", "oncology"))
 CODED = {
     "carcinoma": "8010/3",
     "carcinoma metastásico": "8010/6",
@@ -29,6 +31,7 @@ UNSEEN = {
     "melanoma G3": "8720/33",
     "melanoma de piel": "8720/3",
     "adenoma G3": "8140/0",
+    "melanoma G3 con áreas G1": "8720/33",
 }
 
 
@@ -38,7 +41,7 @@ def codes(coder, phrases):
 
 @pytest.fixture
 def coder():
-    made = Coder()
+    made = Coder(PACKS)
     made.learn(CODED.items())
     return made
 
@@ -68,19 +71,19 @@ def test_a_guess_at_what_was_never_taught_is_doubtful(coder, phrase):
 
 
 def test_a_taught_phrase_is_as_sure_as_its_gold_agrees():
-    (coder := Coder()).learn([("once", "A"), *[("often", "B")] * 9, *[("disputed", code) for code in "AAB"]])
+    (coder := Coder(PACKS)).learn([("once", "A"), *[("often", "B")] * 9, *[("disputed", code) for code in "AAB"]])
     assert coder.code("often").score > coder.code("once").score == pytest.approx(TAUGHT)
     assert coder.code("disputed") == ("A", pytest.approx(0.725))
 
 
 def test_a_sign_tells_two_phrases_apart():
-    (coder := Coder()).learn([("linfoma ALK+", "A"), ("linfoma ALK-", "B")])
+    (coder := Coder(PACKS)).learn([("linfoma ALK+", "A"), ("linfoma ALK-", "B")])
     assert codes(coder, ["Linfoma ALK (+)", "Linfoma ALK (-)"]) == {"Linfoma ALK (+)": "A", "Linfoma ALK (-)": "B"}
 
 
 def test_it_is_saved_whole_and_without_a_word_of_its_phrases(coder, tmp_path):
     coder.save(tmp_path)
-    loaded = load_coder(tmp_path)
+    loaded = load_coder(tmp_path, PACKS)
     assert [loaded.code(phrase) for phrase in CODED | UNSEEN] == [coder.code(phrase) for phrase in CODED | UNSEEN]
     assert b"sarcom" not in (tmp_path / CODER_FILE).read_bytes()
     loaded.learn([("timoma", "8580/1")])
@@ -88,8 +91,8 @@ def test_it_is_saved_whole_and_without_a_word_of_its_phrases(coder, tmp_path):
 
 
 def test_an_untaught_coder_is_saved_and_gives_no_code(tmp_path):
-    Coder().save(tmp_path)
-    assert load_coder(tmp_path).coded(marked("[tumor|M]"), ["M"]).mentions[0].code is None
+    Coder(PACKS).save(tmp_path)
+    assert load_coder(tmp_path, PACKS).coded(marked("[tumor|M]"), ["M"]).mentions[0].code is None
 
 
 def test_it_codes_only_the_uncoded_mentions_of_its_labels(coder):
@@ -110,7 +113,14 @@ def test_a_guessed_code_is_no_gold(coder):
 def test_a_code_takes_under_three_kilobytes(tmp_path):
     rng = random.Random(0)
     names = {f"tumor de {''.join(rng.choices('bcdfglmnprst', k=9))} maligno": f"C{number}" for number in range(1000)}
-    (coder := Coder()).learn(names.items())
+    (coder := Coder(PACKS)).learn(names.items())
     coder.save(tmp_path)
     assert (tmp_path / CODER_FILE).stat().st_size < 3000 * len(names)
     assert all(coder.code(name.replace("maligno", "derecho")).code == code for name, code in list(names.items())[::50])
+
+
+def test_it_keeps_its_phrases_when_its_model_gains_a_code_system(tmp_path):
+    (coder := Coder(packs_named(()))).learn(CODED.items())
+    coder.save(tmp_path)
+    loaded = load_coder(tmp_path, PACKS)
+    assert codes(loaded, CODED) == CODED and loaded.code("melanoma de piel").code.startswith("8720/")

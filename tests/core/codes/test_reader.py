@@ -1,8 +1,12 @@
+import datetime
+
 import openpyxl
 import pytest
 
+from arcloop.codes.codebook import Codebook
 from arcloop.codes.reader import read_terminology
 from arcloop.errors import FormatError
+from arcloop.problems.terminology import TerminologyProblem
 
 TERMS = {"8561/0": ("Adenolinfoma", "Tumor de Warthin"), "9100/0": ("Mola, sin más",), "8310/3": ("Cáncer de riñón",)}
 ROWS = "8561/0\tAdenolinfoma\tTumor de Warthin\n9100/0\tMola, sin más\n8310/3\tCáncer de riñón\n"
@@ -65,3 +69,41 @@ def test_a_file_is_read_again_only_once_it_has_changed(tmp_path):
     assert read_terminology(path) is read_terminology(path)
     path.write_text(f"{ROWS}8850/0\tLipoma\n")
     assert "8850/0" in read_terminology(path)
+
+
+def test_a_code_of_the_fourth_edition_stays_in_a_list_and_as_it_is_typed(tmp_path):
+    (path := tmp_path / "terms.tsv").write_text(f"{ROWS}81400/3\tAdenocarcinoma\n")
+    terminology = read_terminology(path)
+    assert list(terminology.terms)[-1] == "81400/3"
+    for codebook in (Codebook(terminology.system), Codebook(terminology.system, terminology)):
+        assert {codebook.bare(typed) for typed in ("81400/3", "M81400/3", "81400-3")} == {"81400/3"}
+        assert codebook.fault("81400/3") is None and codebook.bare("814003") == "814003"
+
+
+def test_a_typed_code_gets_the_lists_own_spelling(tmp_path):
+    (path := tmp_path / "terms.tsv").write_text("M-8140/3\tAdenocarcinoma\nM-8140/32\nM81403\tADC\n")
+    terminology = read_terminology(path)
+    codebook = Codebook(terminology.system, terminology)
+    assert terminology.terms == {"M-8140/3": ("Adenocarcinoma", "ADC"), "M-8140/32": ()}
+    assert codebook.shown(codebook.bare("8140/32")) == "M-8140/32 – Adenocarcinoma"
+
+
+CONVERTED = ["mar-40", "Mar-40", "ene.-00", "1-Mar", "01/03/8070", "3/1/8070", "01.03.8070", "8140-03-01", "1,23E+15"]
+
+
+def test_a_code_that_a_spreadsheet_has_converted_is_left_out_with_its_row(tmp_path):
+    kept = ["8850/0", "DEC-10", "local-17", "7732-18-5", "7440-06-4", "2345-7", "1.1.1.1", "mar"]
+    (path := tmp_path / "terms.csv").write_text("code;name\n" + "".join(f"{code};x\n" for code in CONVERTED + kept))
+    terminology = read_terminology(path)
+    assert list(terminology.terms) == kept
+    assert [(problem.kind, problem.place.line) for problem in terminology.problems] == [
+        (TerminologyProblem.CONVERTED_CODE, row) for row in range(2, 2 + len(CONVERTED))
+    ]
+
+
+def test_a_workbook_of_nothing_but_dates_is_refused_with_the_cause(tmp_path):
+    book = openpyxl.Workbook()
+    book.active.append([datetime.datetime(8140, 3, 1), "Adenocarcinoma"])
+    book.save(tmp_path / "terms.xlsx")
+    with pytest.raises(FormatError, match=r"terms\.xlsx:1: .* into a date"):
+        read_terminology(tmp_path / "terms.xlsx")

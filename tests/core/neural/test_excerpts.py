@@ -7,6 +7,7 @@ from arcloop.document import Document
 from arcloop.models.catalogue import starters
 from arcloop.models.config import Schema
 from arcloop.neural import excerpts
+from arcloop.packs.known import packs_named
 from arcloop.text.words import Window
 from arcloop_trainer.training.members import train_members
 from arcloop_trainer.training.plan import make_plan
@@ -46,8 +47,8 @@ def test_gold_that_runs_over_lines_or_examples_lifts_the_rule():
     plain = Schema().extended(garden(3))
     address = marked(f"[Kew Gardens\nRichmond|PLACE]{tail}")
     cited = marked(f"[Anisole|M|a]{tail}\nExample 2:\n[It|M|b]{tail}", [("IS", "b", "a")])
-    assert not plain.joins_lines and not plain.joins_examples
-    assert plain.extended([address]).joins_lines and plain.extended([cited]).joins_examples
+    assert not plain.joins_lines and not plain.joins_sections
+    assert plain.extended([address]).joins_lines and plain.extended([cited]).joins_sections
 
 
 def _joined(documents):
@@ -81,7 +82,7 @@ def test_a_model_with_many_labels_reads_less_at_a_time():
 @pytest.mark.parametrize("length", [0, 1, excerpts.SIZE, excerpts.SIZE + 1, 1_000_000])
 def test_the_kept_parts_tile_the_text(length):
     text = (TWO_EXAMPLES + "\n").ljust(length, "x")[:length]
-    cut = excerpts.excerpt_windows(text, by_example=True)
+    cut = excerpts.excerpt_windows(length, packs_named(("chemistry",)).lines.section_starts(text))
     assert (cut[0].keep_start, cut[-1].keep_end) == (0, length)
     assert all(before.keep_end == after.keep_start for before, after in pairwise(cut))
     assert all(window.end - window.start <= excerpts.SIZE for window in cut)

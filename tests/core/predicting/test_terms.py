@@ -109,15 +109,15 @@ def test_a_code_outside_the_list_is_widened_or_withheld():
 
 
 def test_a_correction_outranks_the_list_and_is_shown_as_disputed():
-    assert TERMS.code("linfoma de Hodgkin", Coded("9591/3", 0.9)).code == "9650/3"
-    code, score = TERMS.code("linfoma de Hodgkin", Coded("9591/3", TAUGHT))
+    assert TERMS.coder().code("linfoma de Hodgkin", Coded("9591/3", 0.9)).code == "9650/3"
+    code, score = TERMS.coder().code("linfoma de Hodgkin", Coded("9591/3", TAUGHT))
     assert code == "9591/3" and score < 0.6
 
 
 def test_a_name_of_two_codes_is_a_doubtful_one_and_spelling_parts_near_twins():
     terms = Terminology({"A": ["Quiste"], "B": ["Quiste"], "C": ["Hepatitis"], "D": ["Hepatitis E"]})
-    assert terms.code("quiste").score < 0.5
-    assert [terms.code(phrase).code for phrase in ("hepatitis", "HEPATITIS E")] == ["C", "D"]
+    assert terms.coder().code("quiste").score < 0.5
+    assert [terms.coder().code(phrase).code for phrase in ("hepatitis", "HEPATITIS E")] == ["C", "D"]
 
 
 def test_in_running_text_a_phrase_that_the_model_knows_is_left_to_it():
@@ -149,3 +149,67 @@ def test_any_text_gives_sound_mentions_with_listed_and_scored_codes():
         ends = [0, *(end for mention in result.mentions for end in mention.fragments[0]), len(text)]
         assert ends == sorted(ends), text
         assert all(m.code in TERMS and 0 < m.attribute_scores[CODE] < 1 for m in result.mentions), text
+
+
+LETTERED = {
+    "english": ["Hepatitis E", "Vitamin E deficiency", "Blood group O", "Chromosome Y deletion", "Ca", "Hepatitis A"],
+    "spanish": ["Hepatitis E", "Déficit de vitamina E", "Grupo sanguíneo O", "Deleción del cromosoma Y", "Ca"],
+}
+
+
+@pytest.mark.parametrize("case", [str, str.upper, str.lower])
+@pytest.mark.parametrize(
+    ("language", "text", "wanted"),
+    [
+        ("english", "Hepatitis B, blood group A, a vitamin deficiency, a chromosome deletion, a carcinoma", []),
+        ("english", "Hepatitis E, blood group O, vitamin E deficiency, chromosome Y deletions", [0, 2, 1, 3]),
+        ("spanish", "Hepatitis B, grupo sanguíneo A, déficit de vitamina, deleción del cromosoma 5, carcinoma", []),
+        ("spanish", "Hepatitis e ictericia, con déficit de vitamina e hipotonía", []),
+        ("spanish", "Hepatitis E aguda, grupo sanguíneo O positivo, deleción del cromosoma Y", [0, 2, 3]),
+    ],
+)
+def test_a_terms_letter_counts_in_any_language_and_letter_case(language, text, wanted, case):
+    terms = Terminology({f"T{number}": [case(name)] for number, name in enumerate(LETTERED[language])})
+    assert [code for _, code in found(case(text), terms, domains=("spanish", "oncology"))] == [f"T{n}" for n in wanted]
+
+
+def test_another_letter_or_number_is_another_term_and_an_article_is_no_letter():
+    names = ["Chronic viral hepatitis E", "Insulin dependent diabetes mellitus type 1", "Hepatitis A"]
+    terms = Terminology({f"T{number}": [name] for number, name in enumerate(names)})
+    near = ["chronic viral hepatitis B", "chronic viral hepatitis", "insulin dependent diabetes mellitus type 2"]
+    assert [terms.coder().code(phrase) for phrase in near] == [None] * 3
+    assert found("She had hepatitis a year ago.", terms) == []
+
+
+GRADED = {"8140/3": ["Adenocarcinoma"], **{f"8140/3{digit}": [] for digit in "1234"}, "8140/6": []}
+
+
+@pytest.mark.parametrize(
+    ("grades", "digit"),
+    [
+        ("grado 1 y grado 3", 3),
+        ("G3 y G1", 3),
+        ("G1, con focos G2", 2),
+        ("de colon bien diferenciado con áreas de alto grado", 4),
+        ("G2 pobremente diferenciado", 3),
+        ("grado 1 a 2", 2),
+        ("grado II–III de Nottingham", 3),
+        ("grado 3-2", 3),
+        ("pobre a moderadamente diferenciado", 3),
+        ("de alto grado (G3)", 3),
+        ("grado 1 a 2 cm del borde", 1),
+        ("grado 2 de 3", 2),
+        ("G1 y displasia grado 3", 1),
+    ],
+)
+def test_of_two_grades_the_highest_counts(grades, digit):
+    assert [code for _, code in found(f"Adenocarcinoma {grades}.", Terminology(GRADED))] == [f"8140/3{digit}"]
+
+
+@pytest.mark.parametrize("spelling", ["{}/{}", "M{}/{}", "M-{}/{}", "M-{}{}", "{}{}", "{}-{}", "M{}0/{}"])
+def test_a_list_of_icd_o_in_any_spelling_gets_grades_and_metastases_in_that_spelling(spelling):
+    terms = Terminology({spelling.format(*code.split("/")): names for code, names in GRADED.items()})
+    codes = [code for _, code in found("Adenocarcinoma de colon, G2.\nMetástasis de adenocarcinoma.", terms)]
+    assert codes == [spelling.format("8140", rest) for rest in ("32", "6")]
+    if "0/" not in spelling:  # the fourth edition's codes are other codes
+        assert found(marked("[uno|M|a|8140/33/H]"), terms) == [("uno", spelling.format("8140", "33"))]

@@ -95,3 +95,25 @@ def test_agreement_is_pairwise_and_lists_disputes():
     [pair] = report["pairs"]
     assert (pair["documents"], pair["mentions"]["overall"], pair["relations"]["labels"]["R"]) == (2, 10 / 13, 0.5)
     assert [item["task"] for item in report["disputed"]] == [1]
+
+
+@pytest.mark.parametrize(("one", "other"), [("8140/3", "M-81403"), ("8500/32/H", "m8500/3/2/h"), ("C50.9", "c509")])
+def test_two_spellings_of_a_code_are_one_code_in_scores_agreement_and_votes(one, other):
+    first, second, third = (marked(f"[a|X|1|{code}]") for code in (one, other, "81400/3"))
+    assert evaluate([(first, second)])["codes"]["strict"]["overall"]["f1"] == 1 and not count_edits(first, second)
+    assert [
+        item["task"] for item in agreement([(1, {"x": first, "y": second}), (2, {"x": first, "y": third})])["disputed"]
+    ] == [2]
+    assert settle([first, second, third]).mentions[0].code == other
+
+
+def test_a_model_is_not_scored_on_texts_that_it_learnt_from(cli, garden_model, tmp_path):
+    seen = write_brat(garden(3), tmp_path / "seen")
+    assert "--include-seen" in cli("evaluate", seen, "--model", garden_model, code=1).err
+    assert json.loads(cli("evaluate", seen, "--model", garden_model, "--include-seen", "--json").out)["documents"] == 3
+    mixed = write_brat([*garden(3), marked("Nobody planted this [ivy|PLANT] here.", name="new")], tmp_path / "mixed")
+    ran = cli("evaluate", mixed, "--model", garden_model, "--json")
+    assert [json.loads(ran.out)[key] for key in ("documents", "seen_documents_left_out")] == [
+        1,
+        3,
+    ] and "3 of" in ran.err

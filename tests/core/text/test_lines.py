@@ -5,9 +5,11 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from arcloop.text.lines import example_starts, line_starts
-from arcloop.text.words import NAME_MIDDLE, split_words
+from arcloop.packs.known import packs_named
+from arcloop.text.words import NAME_MIDDLE
 
+PACKS = packs_named(("english", "chemistry"))
+line_starts, example_starts = PACKS.lines.line_starts, PACKS.lines.section_starts
 BODY = (
     "4-Bromoanisole (1.9 g), 3-Amino-5-(4-chlorophenyl)-1-methyl-1H-pyrazole-4-carboxylic Acid Ethyl Ester (1.3 g) "
     "and Pd(PPh3)4 (0.1 g) were heated in DMF (20 mL) as in Example 3. The mixture was extracted with EtOAc, and the "
@@ -47,7 +49,7 @@ def test_a_sentence_that_opens_with_an_examples_product_is_no_heading():
 
 def test_a_headings_name_and_the_next_lines_are_never_one_word():
     text = f"2-Chloro-4-(methyl)phenol\n(3-Bromo-5-fluoro-phenyl)methanol and {BODY}"
-    words = split_words(text, collapse_names=True)
+    words = PACKS.words(text, collapse_names=True)
     assert NAME_MIDDLE in words.forms and not any("\n" in text[slice(*words.span(i, i + 1))] for i in range(len(words)))
 
 

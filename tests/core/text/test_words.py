@@ -6,12 +6,14 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from arcloop.domains.chemistry import sieves
 from arcloop.neural.joint.swapping import Swapper
-from arcloop.neural.papers import sieves
 from arcloop.neural.papers.dutt import split_with_long_token
-from arcloop.text.words import NAME_MIDDLE, split_words, windows
+from arcloop.packs.known import packs_named
+from arcloop.text.words import NAME_MIDDLE, windows
 from samples import garden, marked
 
+split_words = packs_named(("english", "chemistry")).words
 PROCEDURE = (
     "Example 3\n2-(4-Bromo-3,5-difluorophenyl)-1,3-oxazol-5-amine (7b) (1.25 g) in THF (4 mL) was dried (Na2SO4)."
 )

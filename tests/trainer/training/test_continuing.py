@@ -12,7 +12,7 @@ from arcloop.api import load
 from arcloop.document import Mention, Span
 from arcloop.errors import ModelError
 from arcloop.neural.folder import WEIGHTS, assemble, build_member, load_model, member_folder
-from arcloop.neural.joint.lessons import Lessons
+from arcloop.neural.joint.training_batch import TrainingBatch
 from arcloop.neural.weights import read_tensors
 from arcloop_trainer.training import plan
 from arcloop_trainer.training.members import train_member
@@ -95,7 +95,7 @@ def test_a_new_label_stays_out_of_the_arcs_until_one_is_drawn_to_it(garden_model
     assert any(d.relations for d in before) and [d.relations for d in before] == [d.relations for d in after]
     scores = ([arc.score for d in documents for arc in d.relations] for documents in (before, after))
     assert next(scores) == pytest.approx(next(scores))
-    plain, crowded = (Lessons.of(grown.prepare(d)(random.Random(0)), planned.labels) for d in (garden(6), notes))
+    plain, crowded = (TrainingBatch.of(grown.prepare(d)(random.Random(0)), planned.labels) for d in (garden(6), notes))
     assert torch.equal(plain.pairing.labels, crowded.pairing.labels)
 
     [added] = (mention for mention in notes[0].mentions if mention.label == "STEP")

@@ -183,7 +183,7 @@ def test_the_command_line_trains_predicts_and_scores(cli, tiny_recipe, tmp_path)
     cli(*command)
     assert "already trained" in cli(*command).out
     cli("predict", valid, "--model", tmp_path / "m", "--out", tmp_path / "found")
-    for arguments in ([tmp_path / "found"], ["--model", tmp_path / "m", "--gold-mentions"]):
+    for arguments in ([tmp_path / "found"], ["--model", tmp_path / "m", "--gold-mentions", "--include-seen"]):
         assert (
             json.loads(cli("evaluate", valid, *arguments, "--json").out)["relations"]["strict"]["overall"]["f1"] > 0.8
         )
@@ -193,14 +193,13 @@ def test_the_command_line_trains_predicts_and_scores(cli, tiny_recipe, tmp_path)
 
 def test_encoders_follow_the_flag_and_the_language():
     labels, recipe = Schema().extended(garden(2)), read_recipe("ensemble")
-    assert "Biomed" in recipe.member_specs(garden(2), labels)[0].encoder
-    assert (
-        "bsc-bio-ehr-es" in recipe.member_specs([marked("Biopsia de la [lesión|M] con el trocar")], labels)[0].encoder
-    )
+    assert "Biomed" in recipe.member_specs(labels)[0].encoder
+    for text, is_spanish in (("Biopsia de la [lesión|M] con el trocar", True), ("Biopsie de la [lésion|M]", False)):
+        assert ("bsc-bio-ehr-es" in recipe.member_specs(Schema().extended([marked(text)]))[0].encoder) == is_spanish
     assert recipe.adjusted(encoders=["x"]).encoders == ("x",) * 4 and recipe.adjusted(
         encoders=["x", "light"]
     ).encoders == ("x", "light")
-    specs = read_recipe("dutt2021").adjusted(encoders=["x"]).member_specs(garden(2), labels)
+    specs = read_recipe("dutt2021").adjusted(encoders=["x"]).member_specs(labels)
     assert [(spec.kind, spec.encoder) for spec in specs] == [("bio", "x")] * 5 + [("pair", "x")] * 5
 
 

@@ -114,6 +114,7 @@ def _plan(material: Material, serving: Served, run: Run) -> Plan | None:
     if start is None:
         decoding = recipe.decoding.model_copy(update={"calibration": UNPROVEN})
         recipe = recipe.model_copy(update={"decoding": decoding})
+    recipe = recipe.model_copy(update={"domains": serving.settings.packs or recipe.domains})
     train, valid = _for_model(train, start, config), _for_model(valid, start, config)
     # Stopping early on the held-out documents would tilt the comparison that they are kept for.
     return make_plan(recipe.adjusted(seed=run.id), train, valid, start=start, stop_early=False)

@@ -16,8 +16,7 @@ from arcloop.models.config import LIGHT, MemberSpec, Schema
 from arcloop.models.lineage import Lineage
 from arcloop.neural.devices import choose_device
 from arcloop.neural.encoders.light import LightEncoder
-from arcloop.neural.folder import WEIGHTS, assemble, member_folder, save_model
-from arcloop.neural.joint.coder import saved_coder
+from arcloop.neural.folder import WEIGHTS, assemble, member_folder, save_model, saved_coder
 from arcloop.neural.joint.examples import Examples
 from arcloop.neural.joint.member import JointMember
 from arcloop.neural.member import Epochs, Example
@@ -57,9 +56,9 @@ def _new_student(teacher: Teacher, recipe: Recipe, schema: Schema) -> JointMembe
         shape, first_weights = light[0][0].network.model_dump(include=_SHAPE), read_tensors(light[0][1])
     spec = MemberSpec(network=recipe.network.model_copy(update=shape))
     student = JointMember(spec, schema, LightEncoder(spec.network))
-    inherit(student, {name: tensor for name, tensor in first_weights.items() if not name.startswith("coder.")})
+    inherit(student, first_weights)
     if student.coder and teacher.schema.has_codes:  # a coder is small and fast already, so it is taken whole
-        student.coder = saved_coder(members[0][1].parent, read_tensors(members[0][1]), schema)
+        student.coder = saved_coder(members[0][1].parent, schema)
     return student
 
 
@@ -94,7 +93,7 @@ def train_student(
     A stopped run resumes from its checkpoint in `work`.
     """
     require_light(recipe)
-    schema = teacher.schema.extended(gold)
+    schema = teacher.schema.extended(gold, recipe.domains)
     beyond_teacher = (schema.names - teacher.schema.names) | (schema.attribute_names - teacher.schema.attribute_names)
     taught = [replace(document, unchecked=beyond_teacher) for document in taught]
     torch.manual_seed(recipe.seed)

@@ -19,7 +19,7 @@ from arcloop.system.files import new_file
 from arcloop.text.words import batches_by_length
 from arcloop_trainer.training.recipe import Schedule
 
-_OUTPUT_LAYERS = ("emit.", "crfs.", "pairs.output.", "pairs.kinds.", "qualifier.", "classify.")
+_OUTPUT_LAYERS = ("emit.", "crfs.", "pairs.output.", "pairs.kinds.", "attribute_head.", "classify.")
 _CHECK_EVERY = 16  # steps between looks at the gradient, each of which makes a GPU wait
 Shapes = Mapping[str, Sequence[int]]
 

@@ -16,8 +16,8 @@ from arcloop.models.config import Schema
 from arcloop.neural.batches import upload
 from arcloop.neural.crf import Chains, soft_chain_loss
 from arcloop.neural.joint.examples import JointExample
-from arcloop.neural.joint.lessons import Lessons
 from arcloop.neural.joint.member import JointMember
+from arcloop.neural.joint.training_batch import TrainingBatch
 from arcloop.neural.member import Member
 
 
@@ -37,14 +37,14 @@ class _Answers(NamedTuple):
     choices: list[Tensor]  # (questions, options) logits, of the pairs and then of the attributes
 
 
-def _answers(member: JointMember, batch: Sequence[JointExample], lessons: Lessons) -> _Answers:
+def _answers(member: JointMember, batch: Sequence[JointExample], tensors: TrainingBatch) -> _Answers:
     states = member.encoder.encode([example.forms for example in batch])
-    chains = [(crf, lessons.tagging.rows.pad(emissions)) for crf, emissions in member.tag_layers(states)]
+    chains = [(crf, tensors.tagging.rows.pad(emissions)) for crf, emissions in member.tag_layers(states)]
     choices: list[Tensor] = []
-    if member.pairs and lessons.pairing:
-        choices += member.pairs(states, lessons.pairing.band)
-    if member.qualifier and lessons.qualifying:
-        choices += member.qualifier(states, lessons.qualifying.subjects)
+    if member.pairs and tensors.pairing:
+        choices += member.pairs(states, tensors.pairing.candidates)
+    if member.attribute_head and tensors.attributes:
+        choices += member.attribute_head(states, tensors.attributes.mentions)
     return _Answers(chains, choices)
 
 
@@ -82,11 +82,11 @@ class Imitation:
         return torch.stack(losses).sum()
 
     def _soft_loss(self, batch: Sequence[JointExample]) -> Tensor:
-        lessons = upload(Lessons.of(batch, self.student.schema), self.student.encoder.device)
+        tensors = upload(TrainingBatch.of(batch, self.student.schema), self.student.encoder.device)
         with torch.no_grad():
-            taught = [_answers(teacher, batch, lessons) for teacher in self.teachers]
-        own, heat = _answers(self.student, batch, lessons), self.temperature
-        loss = soft_chain_loss(own.chains, [answers.chains for answers in taught], lessons.tagging.rows, heat)
+            taught = [_answers(teacher, batch, tensors) for teacher in self.teachers]
+        own, heat = _answers(self.student, batch, tensors), self.temperature
+        loss = soft_chain_loss(own.chains, [answers.chains for answers in taught], tensors.tagging.rows, heat)
         for logits, *wanted in zip(own.choices, *(answers.choices for answers in taught), strict=True):
             chances = (torch.stack(wanted) / heat).softmax(2).mean(0)
             loss = loss + functional.cross_entropy(logits / heat, chances, reduction="sum")

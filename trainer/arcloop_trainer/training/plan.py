@@ -13,6 +13,7 @@ from arcloop.formats.jsonl import from_record, to_record
 from arcloop.models.config import LIGHT, MemberSpec, Schema
 from arcloop.models.lineage import Lineage, read_lineage
 from arcloop.models.manifest import Decoding, read_manifest
+from arcloop.models.migrations import migrated_labels
 from arcloop.text.words import count_words
 from arcloop_trainer.training.recipe import Recipe, Schedule
 
@@ -96,9 +97,8 @@ class Plan:
     def about(self) -> dict[str, Any]:
         """What the model's manifest says of its making."""
         # A folder's name is kept and its path is not: models are passed on to others.
-        recipe = self.recipe.model_dump(mode="json")
-        for key in ("encoders", "spanish_encoders", "pair_encoders"):
-            recipe[key] = [Path(name).name if Path(name).is_dir() else name for name in recipe[key]]
+        named = self.recipe.with_encoders(lambda own: [Path(n).name if Path(n).is_dir() else n for n in own])
+        recipe = named.model_dump(mode="json")
         return {"recipe": recipe, "documents": self.n_documents(), "plan": self.fingerprint()}
 
     def to_json(self, relative_to: Path | None = None) -> str:
@@ -130,7 +130,7 @@ class Plan:
         )
         return cls(
             recipe=Recipe.model_validate(saved["recipe"]),
-            labels=Schema.model_validate(saved["labels"]),
+            labels=Schema.model_validate(migrated_labels(saved["labels"])),
             specs=tuple(map(MemberSpec.model_validate, saved["specs"])),
             train=train,
             valid=valid,
@@ -158,13 +158,13 @@ def make_plan(
     if not train or not (start or any(document.mentions for document in train)):
         raise ModelError("The training documents hold no mention, so there is nothing to learn.")
     manifest = read_manifest(start) if start else None
-    labels = (manifest.labels if manifest else Schema()).extended(train)
+    labels = (manifest.labels if manifest else Schema()).extended(train, recipe.domains)
     if len(labels.mention_labels) > max(MAX_MENTION_LABELS, len(manifest.labels.mention_labels) if manifest else 0):
         raise ModelError(
             f"The gold uses {len(labels.mention_labels)} mention labels, and a model learns at most "
             f"{MAX_MENTION_LABELS}. Keep a few broad labels, and give the fine kinds as codes, which have no limit."
         )
-    specs = list(manifest.members) if manifest else recipe.member_specs(train, labels)
+    specs = list(manifest.members) if manifest else recipe.member_specs(labels)
     if specs[-1].kind == "bio" and labels.relation_labels:  # its first arcs: it needs pair members
         return make_plan(recipe, train, valid, stop_early=stop_early)
     decoding = recipe.decoding

@@ -11,14 +11,13 @@ from torch import Tensor, nn
 
 from arcloop.document import Document
 from arcloop.errors import ModelError
-from arcloop.models.config import NetworkConfig, names_can_collapse
+from arcloop.models.config import NetworkConfig, Schema
 from arcloop.neural.batches import Rows, upload
 from arcloop.neural.devices import choose_device
 from arcloop.neural.encoders.light import LightEncoder, feature_rows, fold, stable_hash
 from arcloop.neural.folder import WEIGHTS
 from arcloop.neural.weights import write_tensors
 from arcloop.system.files import new_folder
-from arcloop.text.words import split_words
 from arcloop_trainer.training.fit import Step, fit
 from arcloop_trainer.training.plan import LIGHT_ENCODER_FILE
 from arcloop_trainer.training.recipe import Schedule
@@ -64,8 +63,8 @@ def pretrain_light(
     report: Callable[[Step], None] = lambda step: None,
 ) -> None:
     """Write the encoder's table and first layer to `out`, a folder that can be given as --encoder."""
-    collapse = names_can_collapse([Document(text=text) for text in texts[:: 1 + len(texts) // 300]])
-    split = [split_words(text, collapse_names=collapse).forms for text in texts]
+    schema = Schema().extended([Document(text=text) for text in texts[:: 1 + len(texts) // 300]])
+    split = [schema.words(text).forms for text in texts]
     counts = Counter(form for forms in split for form in forms)
     # Common words are a class each; the rest share classes by their stem.
     classes = {form: _N_COMMON + int.from_bytes(stable_hash(fold(form)[:5])) % _N_BUCKETS for form in counts}

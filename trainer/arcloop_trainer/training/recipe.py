@@ -1,18 +1,18 @@
 """Recipes: TOML files that say which members to train, and how."""
 
 import tomllib
-from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from itertools import cycle, islice
 from pathlib import Path
-from typing import Literal
+from typing import Any, Literal, Self
 
-from pydantic import Field, ValidationError
+from pydantic import Field, ValidationError, model_validator
 
-from arcloop.document import Document
 from arcloop.errors import FormatError
 from arcloop.formats.sources.text import decode
 from arcloop.models.config import LIGHT, Config, MemberSpec, NetworkConfig, Schema
 from arcloop.models.manifest import Decoding
+from arcloop.packs.known import all_packs, in_order
 from arcloop.system.json_input import first_fault
 
 BUILT_IN = Path(__file__).with_name("recipes")
@@ -53,7 +53,9 @@ class Recipe(Config):
     name: str
     architecture: Literal["joint", "dutt2021", "rivera2020"] = "joint"
     encoders: tuple[str, ...] = Field(default=(LIGHT,), min_length=1)  # one per member
-    spanish_encoders: tuple[str, ...] = ()  # replace `encoders` when the texts are Spanish
+    domains: tuple[str, ...] = ()  # the model's packs; by default those that the texts belong to
+    # Replace `encoders` for a model that has this pack. A recipe may write each as the pack's name and "_encoders".
+    domain_encoders: dict[str, tuple[str, ...]] = Field(default_factory=dict)
     pair_encoders: tuple[str, ...] = ()  # dutt2021's relation members
     cased_encoders: tuple[str, ...] = ()  # those that know capitals, but have no tokenizer config to say so
     without_long_token: tuple[int, ...] = ()  # dutt2021's mention members that read names whole
@@ -66,6 +68,26 @@ class Recipe(Config):
     distilling: Distilling = Distilling()
     decoding: Decoding = Decoding()
 
+    @model_validator(mode="before")
+    @classmethod
+    def _with_domain_encoders(cls, given: Any) -> Any:
+        keys = {f"{pack.name}_encoders": pack.name for pack in all_packs()}
+        if not isinstance(given, dict) or not isinstance(table := given.get("domain_encoders", {}), dict):
+            return given
+        table = table | {keys[key]: names for key, names in given.items() if key in keys and names}
+        return {key: value for key, value in given.items() if key not in keys} | {"domain_encoders": table}
+
+    @model_validator(mode="after")
+    def _knows_its_domains(self) -> Self:
+        in_order([*self.domains, *self.domain_encoders])
+        return self
+
+    def with_encoders(self, change: Callable[[Sequence[str]], list[str]]) -> "Recipe":
+        """The recipe with each of its lists of encoders changed."""
+        lists = {key: tuple(change(own)) for key in ("encoders", "pair_encoders") if (own := getattr(self, key))}
+        by_domain = {name: tuple(change(own)) for name, own in self.domain_encoders.items() if own}
+        return self.model_copy(update={**lists, "domain_encoders": by_domain})
+
     def adjusted(
         self,
         *,
@@ -76,16 +98,13 @@ class Recipe(Config):
         vectors: str | None = None,
     ) -> "Recipe":
         """Apply command-line choices. One encoder serves for every member; several give one member each."""
-        changes = self.model_dump(exclude={"decoding"} - self.model_fields_set)  # an unset [decoding] stays unset
         if vectors and self.architecture != "rivera2020":
             raise FormatError(
                 f"--vectors is for the rivera2020 architecture, which the recipe {self.name} does not use."
             )
         count = n_members or (len(encoders) if len(encoders) > 1 else None)
-        for key in ("encoders", "spanish_encoders", "pair_encoders"):
-            if own := changes[key]:
-                names = encoders or own
-                changes[key] = [names[index % len(names)] for index in range(count or len(own))]
+        resized = self.with_encoders(lambda own: list(islice(cycle(encoders or own), count or len(own))))
+        changes = resized.model_dump(exclude={"decoding"} - self.model_fields_set)  # an unset [decoding] stays unset
         for key in ("training", "pair_training", "retraining"):
             if epochs and changes[key]:
                 changes[key].update(
@@ -97,9 +116,9 @@ class Recipe(Config):
         changes.update(seed=self.seed if seed is None else seed, vectors=vectors or self.vectors)
         return Recipe.model_validate(changes)
 
-    def member_specs(self, documents: Sequence[Document], schema: Schema) -> list[MemberSpec]:
-        """The members to train from nothing on these documents."""
-        encoders = self.spanish_encoders if self.spanish_encoders and _is_spanish(documents) else self.encoders
+    def member_specs(self, schema: Schema) -> list[MemberSpec]:
+        """The members to train from nothing on gold with this schema."""
+        encoders = next(filter(None, map(self.domain_encoders.get, schema.domains)), self.encoders)
         kind: Literal["joint", "bio", "bmewov"] = (
             "joint" if self.architecture == "joint" else "bio" if self.architecture == "dutt2021" else "bmewov"
         )
@@ -121,11 +140,6 @@ class Recipe(Config):
                 for name in self.pair_encoders or encoders
             ]
         return specs
-
-
-def _is_spanish(documents: Sequence[Document]) -> bool:
-    counts = Counter(word for document in documents[:200] for word in document.text[:2000].lower().split())
-    return sum(counts[word] for word in ("de", "la", "el", "con")) > sum(counts[word] for word in ("the", "of", "and"))
 
 
 def read_recipe(name: str) -> Recipe:

@@ -57,7 +57,7 @@ class Teacher:
         first = self.manifests[0]
         if first.members[0].kind == "joint":
             return first.labels
-        unknown = {name: getattr(Schema(), name) for name in ("attributes", "coded_labels", "code_parts")}
+        unknown = {name: getattr(Schema(), name) for name in ("attributes", "coded_labels", "code_system")}
         return first.labels.model_copy(update=unknown)
 
     @property

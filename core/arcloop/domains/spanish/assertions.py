@@ -8,11 +8,10 @@ import re
 from bisect import bisect_right
 from collections.abc import Collection, Sequence
 
-from arcloop.attributes import ASSERTION, NEGATED, SPECULATED
+from arcloop.attributes import ASSERTION, NEGATED, SPECULATED, Attribute
 from arcloop.document import Document, Mention, Span
-from arcloop.models.config import Attribute
-from arcloop.predicting.stages import PredictAttributes
-from arcloop.text.lines import leads_on, line_starts
+from arcloop.domains.spanish.language import LINES
+from arcloop.packs.pack import PredictAttributes
 
 _CONTEXT = 200  # characters, beyond which no cue reaches
 _STOPS = tuple(".;:?!")  # the network sees these itself, and a colon leads on to the next line
@@ -40,10 +39,11 @@ def with_assertions(
 
 def _open_line_ends(text: str) -> list[int]:
     """Where a line follows one without a stop. A break that may be mere wrapping counts, as that is the safer slip."""
-    meant, ends = set(line_starts(text)), []
+    meant, ends = set(LINES.line_starts(text)), []
     for start in re.finditer(r"\n(?=[ \t]*(\S))", text):
         before = text[max(0, start.end() - _CONTEXT) : start.end()].rstrip()
-        if not before.endswith(_STOPS) and not leads_on(before) and (start.end() in meant or not start[1].islower()):
+        is_open = not before.endswith(_STOPS) and not LINES.leads_on(before)
+        if is_open and (start.end() in meant or not start[1].islower()):
             ends.append(start.end())
     return ends
 

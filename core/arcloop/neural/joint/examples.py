@@ -9,9 +9,9 @@ from functools import partial
 
 from arcloop.document import Document
 from arcloop.models.config import LIGHT, MemberSpec, Schema
-from arcloop.neural.joint.band import Passage
+from arcloop.neural.joint.attribute_head import MentionRange, wanted_classes
+from arcloop.neural.joint.candidates import Passage
 from arcloop.neural.joint.pieces import Layout, lay_out, whole_ranges
-from arcloop.neural.joint.qualifier import Subject, wanted_classes
 from arcloop.neural.joint.swapping import Swapper
 from arcloop.neural.member import cut_passages
 from arcloop.text.words import NAME_MIDDLE
@@ -26,8 +26,8 @@ class JointExample(Passage):
 
     previous: dict[int, int]
     arcs: dict[tuple[int, int], int]
-    subjects: list[Subject]
-    classes: list[list[int]]  # of each subject's attributes
+    mentions: list[MentionRange]
+    classes: list[list[int]]  # of each mention's attributes
     unchecked: frozenset[str]
 
 
@@ -42,15 +42,15 @@ class _Source:
         checked = [mention for mention in document.mentions if mention.label not in document.unchecked]
         has_examples = len(checked) < len(document.mentions)
         self.layout = lay_out(document.annotated(checked, document.relations) if has_examples else document, schema)
-        self.subjects: list[tuple[Subject, list[int]]] = []
+        self.mentions: list[tuple[MentionRange, list[int]]] = []
         for mention in document.mentions if schema.attributes else ():
             first, last = self.layout.words.covering(mention.fragments[0])
             if first < last and mention.label in schema.mention_labels:
-                subject = Subject(first, last, schema.mention_labels.index(mention.label))
-                self.subjects.append((subject, wanted_classes(mention, document.unchecked, schema)))
-        self.subjects.sort()
+                own = MentionRange(first, last, schema.mention_labels.index(mention.label))
+                self.mentions.append((own, wanted_classes(mention, document.unchecked, schema)))
+        self.mentions.sort()
         whole = whole_ranges(self.layout.pieces, self.layout.previous)
-        self.uncut = sorted({*whole, *((subject.first, subject.last) for subject, _ in self.subjects)})
+        self.uncut = sorted({*whole, *((own.first, own.last) for own, _ in self.mentions)})
 
     def has_mention(self, first: int, last: int) -> bool:
         return bisect_left(self.uncut, (first, 0)) < bisect_left(self.uncut, (last, 0))
@@ -61,7 +61,7 @@ class _Source:
         Mentions with attributes are passed over, since the words that gave them those would be cut off.
         """
         inside = {place for first, last in self.uncut for place in range(first + 1, last)}
-        marked = {subject.first for subject, classes in self.subjects if max(classes) > 0}
+        marked = {own.first for own, classes in self.mentions if max(classes) > 0}
         for first, last in self.uncut:
             end = min(len(self.layout.words), last + max(0, rng.randint(-2, _MAX_TAIL)))
             if rng.random() < share and inside.isdisjoint((first, end)) and marked.isdisjoint(range(first, end)):
@@ -70,8 +70,8 @@ class _Source:
     def example(self, first: int, last: int, *, capitals: bool, capital_first: bool = False) -> JointExample:
         layout, text = self.layout, self.document.text
         low, high = (bisect_left(layout.pieces, place, key=lambda piece: piece.first) for place in (first, last))
-        start, end = (bisect_left(self.subjects, place, key=lambda item: item[0].first) for place in (first, last))
-        forms, pieces, subjects = layout.words.forms[first:last], layout.pieces[low:high], self.subjects[start:end]
+        start, end = (bisect_left(self.mentions, place, key=lambda item: item[0].first) for place in (first, last))
+        forms, pieces, mentions = layout.words.forms[first:last], layout.pieces[low:high], self.mentions[start:end]
         if capitals:
             forms = [form if form == NAME_MIDDLE else form.upper() for form in forms]
         elif capital_first:
@@ -86,8 +86,8 @@ class _Source:
                 for (a, b), label in layout.arcs.items()
                 if low <= a < high and low <= b < high
             },
-            subjects=[Subject(subject.first - first, subject.last - first, subject.label) for subject, _ in subjects],
-            classes=[classes for _, classes in subjects],
+            mentions=[MentionRange(own.first - first, own.last - first, own.label) for own, _ in mentions],
+            classes=[classes for _, classes in mentions],
             unchecked=self.document.unchecked,
         )
 

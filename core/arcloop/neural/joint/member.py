@@ -13,17 +13,16 @@ from arcloop.models.config import MemberSpec, Schema
 from arcloop.neural.batches import upload
 from arcloop.neural.crf import Crf, chain_loss
 from arcloop.neural.encoders.base import Encoder
-from arcloop.neural.joint.coder import AnyCoder
+from arcloop.neural.joint.attribute_head import UNKNOWN, AttributeHead
 from arcloop.neural.joint.examples import Examples, JointExample
-from arcloop.neural.joint.lessons import Lessons
 from arcloop.neural.joint.pairs import PairScorer
 from arcloop.neural.joint.pieces import N_LAYERS, allowed_transitions
-from arcloop.neural.joint.qualifier import UNKNOWN, Qualifier
+from arcloop.neural.joint.training_batch import TrainingBatch
 from arcloop.neural.member import Epochs, Member
 
 
 class JointMember(Member):
-    """An encoder, two CRFs, and whichever of pair scorer, qualifier and coder the schema calls for."""
+    """An encoder, two CRFs, and whichever of pair scorer, attribute head and coder the schema calls for."""
 
     def __init__(self, spec: MemberSpec, schema: Schema, encoder: Encoder) -> None:
         super().__init__(spec, schema, encoder)
@@ -35,8 +34,8 @@ class JointMember(Member):
                 if name.endswith("bias"):
                     bias[1:] = -3.0  # most words are outside, and a label added later must start quiet
         self.pairs = PairScorer(encoder.width, schema, spec.network) if schema.has_pairs else None
-        self.qualifier = Qualifier(encoder.width, schema, spec.network) if schema.attributes else None
-        self.coder: AnyCoder | None = Coder() if spec.codes and schema.has_codes else None
+        self.attribute_head = AttributeHead(encoder.width, schema, spec.network) if schema.attributes else None
+        self.coder = Coder(schema.packs) if spec.codes and schema.has_codes else None
 
     def tag_layers(self, states: Tensor) -> list[tuple[Crf, Tensor]]:
         """Each layer's CRF, with its (words, tags) emissions."""
@@ -48,7 +47,7 @@ class JointMember(Member):
 
     def loss(self, batch: Sequence[JointExample]) -> Tensor:
         """Of the tags, the pairs and the attributes together."""
-        tagging, pairing, qualifying = upload(Lessons.of(batch, self.schema), self.encoder.device)
+        tagging, pairing, attributes = upload(TrainingBatch.of(batch, self.schema), self.encoder.device)
         states = self.encoder.encode([example.forms for example in batch])
         handicaps = torch.zeros(*tagging.tags.shape, tagging.muted.shape[1], device=states.device)
         handicaps.scatter_(3, tagging.tags[..., None], self.spec.network.margin)
@@ -58,11 +57,11 @@ class JointMember(Member):
         ]
         losses = [chain_loss(chains, tagging.tags, tagging.rows)]
         if self.pairs and pairing:
-            continues, relations = self.pairs(states, pairing.band)
-            muted = pairing.muted[pairing.band.rows.owners()[pairing.band.sources]]
+            continues, relations = self.pairs(states, pairing.candidates)
+            muted = pairing.muted[pairing.candidates.rows.owners()[pairing.candidates.sources]]
             losses += [_cross_entropy(continues, pairing.steps_back), _cross_entropy(relations + muted, pairing.labels)]
-        if self.qualifier and qualifying:
-            losses += map(_cross_entropy, self.qualifier(states, qualifying.subjects), qualifying.classes.T)
+        if self.attribute_head and attributes:
+            losses += map(_cross_entropy, self.attribute_head(states, attributes.mentions), attributes.classes.T)
         return torch.stack(losses).sum()
 
     def finish(self, documents: Sequence[Document]) -> None:
@@ -71,9 +70,9 @@ class JointMember(Member):
             self.coder.learn(gold_codes(documents))
 
     def save_files(self, folder: Path) -> None:
-        """The encoder's files and the coder's. A dense coder is among the weights."""
+        """The encoder's files and the coder's."""
         super().save_files(folder)
-        if isinstance(self.coder, Coder):
+        if self.coder:
             self.coder.save(folder)
 
 

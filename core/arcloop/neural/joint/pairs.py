@@ -7,7 +7,7 @@ from torch import Tensor, nn
 from torch.nn import functional
 
 from arcloop.models.config import NetworkConfig, Schema
-from arcloop.neural.joint.band import N_CLUES, N_RANGES, Band
+from arcloop.neural.joint.candidates import N_CLUES, N_RANGES, CandidatePairs
 from arcloop.neural.joint.pieces import N_LAYERS
 from arcloop.neural.layers import BiLstm, Dropout, gelu
 
@@ -17,7 +17,7 @@ _CPU_BLOCK = 1024  # cells at a time, which stay in the cache however long the t
 
 
 class PairScorer(nn.Module):
-    """Describes each piece, reads the pieces in order, and then scores each cell of the band."""
+    """Describes each piece, reads the pieces in order, and then scores each candidate pair."""
 
     def __init__(self, input_width: int, schema: Schema, config: NetworkConfig) -> None:
         super().__init__()
@@ -37,26 +37,30 @@ class PairScorer(nn.Module):
         self.output = nn.Linear(width, 2 + len(schema.relation_labels))
         self.dropout = Dropout(config.dropout * 0.7, shared=config.shared_dropout)
 
-    def forward(self, states: Tensor, band: Band) -> tuple[Tensor, Tensor]:
+    def forward(self, states: Tensor, candidates: CandidatePairs) -> tuple[Tensor, Tensor]:
         """From (words, width) states, two sets of logits.
 
         How far back, less one, the piece is that each one continues: (pieces, reach).
         Each cell's relation, 0 being none: (cells, 1 + labels).
         """
-        block = _CPU_BLOCK if states.is_cpu and not self.training else len(band.sources)
-        pooled = band.ranges.means(states).view(band.rows.total, -1)
-        pieces = self.dropout(band.rows.pad(gelu(self.describe(pooled) + self.kinds(band.kinds))))
-        pieces = torch.cat([pieces, self.dropout(self.context(pieces, band.rows))], 2)
-        ends = [half.contiguous() for half in self.ends(band.rows.unpad(pieces)).chunk(2, 1)]
-        blocks = zip(*(tensor.split(block) for tensor in (band.sources, band.targets, band.clues)), strict=True)
+        block = _CPU_BLOCK if states.is_cpu and not self.training else len(candidates.sources)
+        pooled = candidates.ranges.means(states).view(candidates.rows.total, -1)
+        pieces = self.dropout(candidates.rows.pad(gelu(self.describe(pooled) + self.kinds(candidates.kinds))))
+        pieces = torch.cat([pieces, self.dropout(self.context(pieces, candidates.rows))], 2)
+        ends = [half.contiguous() for half in self.ends(candidates.rows.unpad(pieces)).chunk(2, 1)]
+        blocks = zip(
+            *(tensor.split(block) for tensor in (candidates.sources, candidates.targets, candidates.clues)), strict=True
+        )
         cells = torch.cat([self._cells(ends, *each) for each in blocks])
         for layer in self.neighbours:
             seen = functional.pad(gelu(cells), (0, 0, 0, 1))  # a row of zeros answers for "no cell"
-            gathered = (seen.index_select(0, near.flatten()).view(len(near), -1) for near in band.around.split(block))
+            gathered = (
+                seen.index_select(0, near.flatten()).view(len(near), -1) for near in candidates.around.split(block)
+            )
             cells = cells + torch.cat(list(map(layer, gathered)))
         logits = self.output(gelu(cells)).float()
         continues = functional.pad(logits[:, 0], (0, 1), value=-1e4)
-        return continues.index_select(0, band.earlier.flatten()).view(band.earlier.shape), logits[:, 1:]
+        return continues.index_select(0, candidates.earlier.flatten()).view(candidates.earlier.shape), logits[:, 1:]
 
     def _cells(self, ends: Sequence[Tensor], sources: Tensor, targets: Tensor, clues: Tensor) -> Tensor:
         source, target = ends[0].index_select(0, sources), ends[1].index_select(0, targets)

@@ -16,7 +16,7 @@ from torch import Tensor
 from arcloop.document import Document, Mention
 from arcloop.models.config import Schema
 from arcloop.neural.crf import Posterior
-from arcloop.text.words import Words, split_words
+from arcloop.text.words import Words
 
 N_LAYERS = 2
 PART = 0  # mention labels are numbered from 1
@@ -52,7 +52,7 @@ class Layout:
 
 def lay_out(document: Document, schema: Schema) -> Layout:
     """Mentions that need a third layer or have a label outside the schema are left out."""
-    words = split_words(document.text, collapse_names=schema.collapse_names)
+    words = schema.words(document.text)
     taken = np.zeros((N_LAYERS, len(words)), dtype=bool)
     placed: dict[Mention, list[Piece]] = {}
     for mention in sorted(set(document.mentions), key=lambda m: (m.start - m.end, m.fragments, m.label)):

@@ -10,7 +10,6 @@ from arcloop.models.manifest import Decoding
 from arcloop.neural.member import Member
 from arcloop.neural.model import Model
 from arcloop.neural.papers.dutt import BioMember, PairMember
-from arcloop.neural.papers.sieves import SIEVES, sift
 from arcloop.neural.papers.tagger import SentenceTagger
 from arcloop.predicting.predictor import ScoredDocument, entropy
 from arcloop.scoring.metrics import Item
@@ -35,10 +34,11 @@ class Pipeline(Model):
         self.classifiers = [member for member in members if isinstance(member, PairMember)]
 
     def _predict(self, documents: Sequence[Document], decoding: Decoding) -> list[ScoredDocument]:
-        sieves = SIEVES if decoding.sieves and isinstance(self.taggers[0], BioMember) else ()
+        packs = self.schema.packs.members if decoding.sieves and isinstance(self.taggers[0], BioMember) else ()
+        sift = next((pack.sift for pack in packs if pack.sift), lambda _, mentions: mentions)
         votes = list(zip(*(tagger.tag(documents) for tagger in self.taggers), strict=True))
         tagged = [
-            document.annotated(sift(document.text, _elect(ballots), sieves))
+            document.annotated(sift(document.text, _elect(ballots)))
             for document, ballots in zip(documents, votes, strict=True)
         ]
         return [

@@ -3,7 +3,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from arcloop.models.config import NetworkConfig, Schema
-from arcloop.neural.joint.band import Passage, band_of
+from arcloop.neural.joint.candidates import Passage, candidate_pairs
 from arcloop.neural.joint.pairs import PairScorer
 from arcloop.neural.joint.pieces import Piece
 
@@ -20,13 +20,17 @@ def passage(n_pieces):
 def test_every_pair_within_reach_is_scored_as_if_its_passage_were_alone(counts):
     torch.manual_seed(0)
     scorer, passages = PairScorer(4, SCHEMA, NetworkConfig(pair_width=4)).eval(), list(map(passage, counts))
-    band, states = band_of(passages, SCHEMA), [torch.randn(count + 1, 4) for count in counts]
+    candidates, states = candidate_pairs(passages, SCHEMA), [torch.randn(count + 1, 4) for count in counts]
     owners = [index for index, count in enumerate(counts) for _ in range(count)]
-    assert list(zip(band.sources.tolist(), band.targets.tolist(), strict=True)) == [
+    assert list(zip(candidates.sources.tolist(), candidates.targets.tolist(), strict=True)) == [
         (source, target)
         for source, owner in enumerate(owners)
         for target, other in enumerate(owners)
         if owner == other and source != target and -3 <= target - source <= 1
     ]
-    alone = [scorer(own, band_of([p], SCHEMA))[1] for own, p in zip(states, passages, strict=True) if len(p.pieces) > 1]
-    torch.testing.assert_close(scorer(torch.cat(states), band)[1], torch.cat(alone))
+    alone = [
+        scorer(own, candidate_pairs([p], SCHEMA))[1]
+        for own, p in zip(states, passages, strict=True)
+        if len(p.pieces) > 1
+    ]
+    torch.testing.assert_close(scorer(torch.cat(states), candidates)[1], torch.cat(alone))

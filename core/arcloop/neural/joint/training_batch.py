@@ -12,41 +12,41 @@ from torch import Tensor
 from arcloop.models.config import Schema
 from arcloop.neural.batches import Rows
 from arcloop.neural.crf import FORBIDDEN
-from arcloop.neural.joint.band import Band, band_of, paired_places
+from arcloop.neural.joint.attribute_head import UNKNOWN, MentionRanges
+from arcloop.neural.joint.candidates import CandidatePairs, candidate_pairs, paired_places
 from arcloop.neural.joint.examples import JointExample
 from arcloop.neural.joint.pieces import tag_labels, tags_of
-from arcloop.neural.joint.qualifier import UNKNOWN, Subjects
 
 
-class _TagLesson(NamedTuple):
+class _TagBatch(NamedTuple):
     rows: Rows
     tags: Tensor  # (N_LAYERS, examples, words)
     muted: Tensor  # (examples, tags)
 
 
-class _PairLesson(NamedTuple):
-    band: Band
+class _PairBatch(NamedTuple):
+    candidates: CandidatePairs
     steps_back: Tensor  # (pieces,): how far back, less one, the piece is that each continues
     labels: Tensor  # (cells,)
     muted: Tensor  # (examples, 1 + relation labels)
 
 
-class _AttributeLesson(NamedTuple):
-    subjects: Subjects
-    classes: Tensor  # (subjects, attributes)
+class _AttributeBatch(NamedTuple):
+    mentions: MentionRanges
+    classes: Tensor  # (mentions, attributes)
 
 
-class Lessons(NamedTuple):
+class TrainingBatch(NamedTuple):
     """All three, to be sent to the device together."""
 
-    tagging: _TagLesson
-    pairing: _PairLesson | None
-    qualifying: _AttributeLesson | None
+    tagging: _TagBatch
+    pairing: _PairBatch | None
+    attributes: _AttributeBatch | None
 
     @classmethod
-    def of(cls, batch: Sequence[JointExample], schema: Schema) -> "Lessons":
-        """A lesson is None where the batch has nothing to teach."""
-        return cls(_tag_lesson(batch, schema), _pair_lesson(batch, schema), _attribute_lesson(batch))
+    def of(cls, batch: Sequence[JointExample], schema: Schema) -> "TrainingBatch":
+        """A part is None where the examples have nothing to teach."""
+        return cls(_tag_batch(batch, schema), _pair_batch(batch, schema), _attribute_batch(batch))
 
 
 def _muted(batch: Sequence[JointExample], labels: Sequence[str | None]) -> Tensor:
@@ -58,10 +58,10 @@ def _muted(batch: Sequence[JointExample], labels: Sequence[str | None]) -> Tenso
     return muted
 
 
-def _tag_lesson(batch: Sequence[JointExample], schema: Schema) -> _TagLesson:
+def _tag_batch(batch: Sequence[JointExample], schema: Schema) -> _TagBatch:
     rows = Rows.of([len(example.forms) for example in batch])
     tags = tags_of([example.pieces for example in batch], rows.longest)
-    return _TagLesson(rows, tags, _muted(batch, tag_labels(schema)))
+    return _TagBatch(rows, tags, _muted(batch, tag_labels(schema)))
 
 
 def _paired(example: JointExample, schema: Schema) -> JointExample:
@@ -76,27 +76,28 @@ def _paired(example: JointExample, schema: Schema) -> JointExample:
     )
 
 
-def _pair_lesson(batch: Sequence[JointExample], schema: Schema) -> _PairLesson | None:
+def _pair_batch(batch: Sequence[JointExample], schema: Schema) -> _PairBatch | None:
     if schema.unpaired_labels:
         batch = [_paired(example, schema) for example in batch]
-    if not schema.has_pairs or not (band := band_of(batch, schema)):
+    if not schema.has_pairs or not (candidates := candidate_pairs(batch, schema)):
         return None
-    back, earlier = schema.reach_back, band.earlier.numpy()
-    steps_back = np.full(band.rows.total, UNKNOWN)
-    labels = np.zeros((band.rows.total, back + 1 + schema.reach_forward), dtype=np.int64)  # by source and distance
+    back, earlier = schema.reach_back, candidates.earlier.numpy()
+    steps_back = np.full(candidates.rows.total, UNKNOWN)
+    # By source and distance.
+    labels = np.zeros((candidates.rows.total, back + 1 + schema.reach_forward), dtype=np.int64)
     for example, offset in zip(batch, accumulate((len(e.pieces) for e in batch), initial=0), strict=False):
         for piece, before in example.previous.items():
-            if piece - before <= back and earlier[offset + piece, piece - before - 1] < len(band.sources):
+            if piece - before <= back and earlier[offset + piece, piece - before - 1] < len(candidates.sources):
                 steps_back[offset + piece] = piece - before - 1
         for (source, target), label in example.arcs.items():
             if -back <= target - source <= schema.reach_forward:
                 labels[offset + source, target - source + back] = label
-    wanted = torch.from_numpy(labels)[band.sources, band.targets - band.sources + back]
-    return _PairLesson(band, torch.from_numpy(steps_back), wanted, _muted(batch, [None, *schema.relation_labels]))
+    wanted = torch.from_numpy(labels)[candidates.sources, candidates.targets - candidates.sources + back]
+    return _PairBatch(candidates, torch.from_numpy(steps_back), wanted, _muted(batch, [None, *schema.relation_labels]))
 
 
-def _attribute_lesson(batch: Sequence[JointExample]) -> _AttributeLesson | None:
-    if not any(example.subjects for example in batch):
+def _attribute_batch(batch: Sequence[JointExample]) -> _AttributeBatch | None:
+    if not any(example.mentions for example in batch):
         return None
-    subjects = Subjects.of([example.subjects for example in batch], [len(example.forms) for example in batch])
-    return _AttributeLesson(subjects, torch.tensor([classes for example in batch for classes in example.classes]))
+    mentions = MentionRanges.of([example.mentions for example in batch], [len(example.forms) for example in batch])
+    return _AttributeBatch(mentions, torch.tensor([classes for example in batch for classes in example.classes]))

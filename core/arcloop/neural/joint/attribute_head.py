@@ -1,4 +1,4 @@
-"""The qualifier: a mention's attributes, such as Negated, from its words in their context."""
+"""The attribute head: a mention's attributes, such as Negated, from its words in their context."""
 
 from collections.abc import Sequence
 from dataclasses import replace
@@ -17,30 +17,30 @@ _WIDTH = 128
 UNKNOWN = -100  # as a wanted class: cross-entropy passes over it
 
 
-class Subject(NamedTuple):
-    """A mention to qualify: the half-open word range of its first fragment, and its label's place in the schema."""
+class MentionRange(NamedTuple):
+    """The half-open word range of a mention's first fragment, and its label's place in the schema."""
 
     first: int
     last: int
     label: int
 
 
-class Subjects(NamedTuple):
-    """A batch's subjects as tensors."""
+class MentionRanges(NamedTuple):
+    """A batch's mentions as tensors."""
 
     ranges: Ranges  # three for each: its first word, its last word and all its words
     labels: Tensor
 
     @classmethod
-    def of(cls, groups: Sequence[Sequence[Subject]], lengths: Sequence[int]) -> "Subjects":
-        """From each text's subjects and its number of words. There must be at least one subject."""
-        first, last, labels = np.array([subject for group in groups for subject in group]).T
+    def of(cls, groups: Sequence[Sequence[MentionRange]], lengths: Sequence[int]) -> "MentionRanges":
+        """From each text's mentions and its number of words. There must be at least one mention."""
+        first, last, labels = np.array([mention for group in groups for mention in group]).T
         shifts = np.repeat(np.cumsum(lengths) - lengths, list(map(len, groups)))
         bounds = np.stack([first, first + 1, last - 1, last, first, last], 1) + shifts[:, None]
         return cls(Ranges.of(bounds), torch.from_numpy(labels.copy()))
 
 
-class Qualifier(nn.Module):
+class AttributeHead(nn.Module):
     """A classifier for each attribute, on one shared hidden layer. Class 0 is no value, and the values follow."""
 
     def __init__(self, input_width: int, schema: Schema, config: NetworkConfig) -> None:
@@ -54,10 +54,10 @@ class Qualifier(nn.Module):
             output.bias.data[1:] = -2.0  # a value that is added later must start quiet
         self.outputs = nn.ModuleList(outputs)
 
-    def forward(self, states: Tensor, subjects: Subjects) -> list[Tensor]:
-        """From (words, width) states, each attribute's logits: (subjects, 1 + values)."""
-        pooled = subjects.ranges.means(states).view(len(subjects.labels), -1)
-        hidden = self.dropout(gelu(self.describe(pooled) + self.labels(subjects.labels)))
+    def forward(self, states: Tensor, mentions: MentionRanges) -> list[Tensor]:
+        """From (words, width) states, each attribute's logits: (mentions, 1 + values)."""
+        pooled = mentions.ranges.means(states).view(len(mentions.labels), -1)
+        hidden = self.dropout(gelu(self.describe(pooled) + self.labels(mentions.labels)))
         return [output(hidden).float() for output in self.outputs]
 
 
@@ -74,7 +74,9 @@ def wanted_classes(mention: Mention, unchecked: frozenset[str], schema: Schema) 
     return classes
 
 
-def qualified(mention: Mention, chances: Sequence[Sequence[float]], schema: Schema, least: float) -> Mention:
+def with_likeliest_values(
+    mention: Mention, chances: Sequence[Sequence[float]], schema: Schema, least: float
+) -> Mention:
     """The mention with the likeliest value of each attribute that it lacks, if some value is at least that likely."""
     values, scores = {}, {}
     for attribute, (of_none, *of_values) in zip(schema.attributes, chances, strict=True):

@@ -1,18 +1,17 @@
-"""What coding knows of clinical Spanish. A language model wrote these lists. All is lower case, without accents."""
+"""The words of tumours' names. A language model wrote these lists. All is lower case, without accents."""
 
 import re
 
-# They never tell one term from another. SAI and NOS mean "not otherwise specified".
-_SPANISH_FILLERS = "de del el la los las al en con y e o u por un una que su tipo subtipo variante variedad patron sai"
-_ENGLISH_FILLERS = "nos of the and with type"
-FILLERS = frozenset(_SPANISH_FILLERS.split() + _ENGLISH_FILLERS.split())
-NEGATIONS = frozenset(["no", "sin", "non"])
+from arcloop.domains.oncology.grades import GRADES
+from arcloop.packs.lexicon import Lexicon
+
+METASTASIS = "metastasis"
 SIGNS_OF_SPREAD = re.compile(
     r"m ?1|\biv|\bm(?:ets?|ts|tx)\b|metast|metat|implant|infiltra[cd]|afecta|recidiv|recaid|progres|disemin|matosis|"
     r"adenopat|gangli|exten[ds]|sec[ou]ndar|linfangit|siembra"
 )
 
-ABBREVIATIONS = {
+_ABBREVIATIONS = {
     "adc": "adenocarcinoma",
     "adenoca": "adenocarcinoma",
     "adk": "adenocarcinoma",
@@ -34,7 +33,6 @@ ABBREVIATIONS = {
     "cpncp": "carcinoma pulmon no microcitico",
     "cpnm": "carcinoma pulmon no microcitico",
     "dfsp": "dermatofibrosarcoma protuberans",
-    "enf": "enfermedad",
     "gbm": "glioblastoma multiforme",
     "gist": "tumor estroma gastrointestinal",
     "gmsi": "gammapatia monoclonal significado incierto",
@@ -58,8 +56,6 @@ ABBREVIATIONS = {
     "mts": "metastasis",
     "mtx": "metastasis",
     "neo": "neoplasia",
-    "sd": "sindrome",
-    "sdr": "sindrome",
     "smd": "sindrome mielodisplasico",
     "tm": "tumor",
     "tne": "tumor neuroendocrino",
@@ -67,7 +63,7 @@ ABBREVIATIONS = {
 }
 
 # Words, and what terminologies usually say for them.
-SAME_AS = {
+_SYNONYMS = {
     "acinar": "acinosas",
     "cistoadenocarcinoma": "cistadenocarcinoma",
     "cistoadenoma": "cistadenoma",
@@ -93,3 +89,9 @@ SAME_AS = {
     "urotelial": "transicionales",
     "verrucoso": "verrugoso",
 }
+
+LEXICONS = (
+    Lexicon(modifiers=frozenset([METASTASIS]), statements=GRADES),
+    # "De células escamosas" is "escamoso".
+    Lexicon(language="spanish", abbreviations=_ABBREVIATIONS, synonyms=_SYNONYMS, idle_words=frozenset(["celulas"])),
+)

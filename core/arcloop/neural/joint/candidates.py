@@ -1,4 +1,4 @@
-"""The band: which pairs of pieces are scored, and what is known of each pair without a network."""
+"""Candidate pairs: which pairs of pieces are scored, and what is known of each pair without a network."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -27,7 +27,7 @@ class Passage:
     spellings: Sequence[str]
 
 
-class Band(NamedTuple):
+class CandidatePairs(NamedTuple):
     """The cells to score: each piece as a source, with the targets within reach, so cost is linear.
 
     Pieces are numbered through all the passages, and cells are in order of source, then of target. The number
@@ -50,7 +50,7 @@ def paired_places(pieces: Sequence[Piece], schema: Schema) -> list[int]:
     return [place for place, piece in enumerate(pieces) if piece.label not in unpaired]
 
 
-def band_of(passages: Sequence[Passage], schema: Schema) -> Band | None:
+def candidate_pairs(passages: Sequence[Passage], schema: Schema) -> CandidatePairs | None:
     """None if no two pieces are within reach of each other."""
     counts = [len(passage.pieces) for passage in passages]
     if max(counts) < 2:
@@ -79,7 +79,7 @@ def band_of(passages: Sequence[Passage], schema: Schema) -> Band | None:
     # The rows above and below may be another passage's, which must not be seen.
     owners_with_border = np.pad(owners, 1, constant_values=-1)
     around[owners_with_border[sources[:, None] + down] != owners[sources, None]] = no_cell
-    return Band(
+    return CandidatePairs(
         rows=Rows.of(counts),
         ranges=_ranges(pieces, owners, np.array([len(passage.forms) for passage in passages])),
         kinds=torch.from_numpy(pieces[:, 2] * N_LAYERS + pieces[:, 3]),

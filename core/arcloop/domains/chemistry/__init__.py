@@ -1,0 +1,1 @@
+"""Synthesis procedures in English patents."""

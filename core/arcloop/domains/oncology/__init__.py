@@ -1,0 +1,1 @@
+"""Tumours, and their ICD-O codes."""

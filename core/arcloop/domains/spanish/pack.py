@@ -1,0 +1,26 @@
+"""The pack `spanish`."""
+
+from pathlib import Path
+
+from arcloop.domains.spanish.assertions import with_assertions
+from arcloop.domains.spanish.language import LEXICON, LINES, is_spanish
+from arcloop.packs.pack import Pack
+
+PACK = Pack(
+    name="spanish",
+    folder=Path(__file__).parent,
+    recognises=is_spanish,
+    is_language=True,
+    lines=LINES,
+    assertions=with_assertions,
+    lexicons=(LEXICON,),
+    headings={
+        "code": "codigos?|cod",
+        "system": "e?cie|cieo",
+        "label": "etiqueta",
+        "name": r"nombre|descripcion|termino|titulo|literal",
+        "synonym": r"sinonim\w*|abrevia\w*",
+        "note": r"notas?|coment\w*|observa\w+|fecha|estado",
+    },
+    months=("ene", "feb", "mar", "abr", "may", "jun", "jul", "ago", "sep", "oct", "nov", "dic"),
+)

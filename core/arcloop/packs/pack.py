@@ -1,0 +1,40 @@
+"""One domain pack: all that is particular to a language or a field. Every part but the first three is optional."""
+
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from arcloop.attributes import Attribute
+from arcloop.document import Document, Mention
+from arcloop.packs.code_system import CodeSystem
+from arcloop.packs.lexicon import Lexicon
+from arcloop.text.lines import LineRules
+from arcloop.text.words import Words
+
+PredictAttributes = Callable[[Sequence[Document]], list[Document]]
+# From suggestions, the attributes that their predictor gives and a way to ask it again, to the same mentions.
+AssertionStage = Callable[[Sequence[Document], Sequence[Attribute], PredictAttributes], list[Document]]
+
+
+@dataclass(frozen=True, kw_only=True)
+class Pack:
+    """A pack's `pack.py` has one, called PACK."""
+
+    name: str
+    folder: Path  # its starters are the model folders in starters/
+    recognises: Callable[[Sequence[str]], bool]  # whether a sample of texts is of this domain
+    is_language: bool = False
+
+    lines: LineRules = field(default_factory=LineRules)
+    # A text's words with each long name as few, given the offsets at which its lines start.
+    collapse_names: Callable[[str, Sequence[int]], Words] | None = None
+    sift: Callable[[str, Sequence[Mention]], list[Mention]] | None = None  # mends the edges that a BIO tagger gives
+    assertions: AssertionStage | None = None
+
+    lexicons: tuple[Lexicon, ...] = ()
+    code_system: CodeSystem | None = None
+    # Patterns for a table's headings in its language, in lower case without accents, by what the column holds.
+    headings: Mapping[str, str] = field(default_factory=dict)
+    months: tuple[str, ...] = ()  # as spreadsheets shorten them
+
+    common_labels: frozenset[str] = frozenset()  # those of its starters that other schemas use for other things
