@@ -103,7 +103,7 @@ class Annotator:
         if wrong.label != right.label:
             self.editor.select(id_)
             self.press_label(right.label)
-            if any(option.type == "labels" for option in self.config.options):
+            if any(option.type == "labels" for option in self.config.option_of.values()):
                 self.press_label(wrong.label)
         self.add_fragments(id_, right)
 

@@ -1,6 +1,7 @@
 """Reading and writing the corpus that a command's argument names, with progress and warnings."""
 
 import functools
+from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager
 from pathlib import Path
@@ -14,6 +15,8 @@ from arcloop.formats.options import Progress, ReadOptions, Report
 from arcloop.formats.sources.text import decode
 from arcloop_cli.terminal import note, progress, warn
 from arcloop_labelstudio.files.export_file import all_formats
+from arcloop_labelstudio.gold import reasons_in_words
+from arcloop_labelstudio.submission import Unsettled
 
 
 def read_config_file(path: Path | None) -> str | None:
@@ -77,6 +80,12 @@ def writing_progress() -> Iterator[Progress]:
     with ExitStack() as stack:
         bar = functools.cache(lambda: stack.enter_context(progress("Writing")))
         yield lambda done: bar()(done)
+
+
+def note_included(unsettled: Counter[Unsettled]) -> None:
+    """Say what --include-unsettled has let into a corpus."""
+    if unsettled:
+        note(f"{unsettled.total()} of the documents are not gold yet ({reasons_in_words(unsettled)}).", "yellow")
 
 
 def note_columns(names: Sequence[str]) -> None:

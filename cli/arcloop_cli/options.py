@@ -25,6 +25,10 @@ TerminologyFile = Annotated[
     Option("--terminology", help="A table of the codes that may be given: the code, its name, then any synonyms."),
 ]
 AsJson = Annotated[bool, Option("--json", help="Print JSON.")]
+IncludeUnsettled = Annotated[
+    bool,
+    Option("--include-unsettled", help="Put disputed, hasty and unfit tasks in the corpus, instead of beside it."),
+]
 Strict = Annotated[bool, Option("--strict", help="Fail on any warning, and write nothing.")]
 Device = Annotated[str, Option("--device", envvar="ARCLOOP_DEVICE", help="auto, cpu, cuda, cuda:N or mps.")]
 RecipeName = Annotated[

@@ -19,6 +19,11 @@ def _listed(value: object) -> object:
     return [] if value is None else value if isinstance(value, list) else [value]
 
 
+def _objects(value: object) -> object:
+    """An export that was not expanded lists bare ids, which say nothing."""
+    return [item for item in value if isinstance(item, dict)] if isinstance(value, list) else []
+
+
 def _zoned(moment: datetime) -> datetime:
     return moment if moment.tzinfo else moment.replace(tzinfo=UTC)
 
@@ -26,6 +31,15 @@ def _zoned(moment: datetime) -> datetime:
 Id = Annotated[int, Field(ge=0, lt=2**63)]
 Reference = Annotated[Id | None, BeforeValidator(_id_of)]  # an id, or an object that has one
 Moment = Annotated[datetime, AfterValidator(_zoned)] | None
+VERDICT_ACTION = "propagated_annotation"  # a verdict's `last_action`, which editing it leaves as it is
+# Actions that say how an annotation stands with its reviewers. One that was updated awaits a new review.
+_ACCEPTED_AFTER = {
+    "accepted": True,
+    "fixed_and_accepted": True,
+    "rejected": False,
+    "updated": None,
+    "deleted_review": None,
+}
 Payload = TypeVar("Payload", bound=BaseModel)
 
 
@@ -53,6 +67,13 @@ class Project(BaseModel):
         )
 
 
+class Review(BaseModel):
+    """A reviewer's word on an annotation, in Label Studio Enterprise."""
+
+    id: int | None = None
+    accepted: bool | None = None
+
+
 class Annotation(BaseModel):
     """An annotation, in an event or from the API."""
 
@@ -68,8 +89,16 @@ class Annotation(BaseModel):
     ground_truth: bool | None = False
     bulk_created: bool | None = False
     lead_time: float | None = Field(default=None, allow_inf_nan=False)
+    last_action: str | None = None
+    reviews: Annotated[list[Review], BeforeValidator(_objects)] = []
     created_at: Moment = None
     updated_at: Moment = None
+
+    @property
+    def accepted(self) -> bool | None:
+        """By its last action, or else by its latest review."""
+        reviews = sorted((review for review in self.reviews if review.accepted is not None), key=lambda r: r.id or 0)
+        return _ACCEPTED_AFTER.get(self.last_action or "", reviews[-1].accepted if reviews else None)
 
     def record(self, task: int, *, in_bulk: bool = False) -> AnnotationRecord:
         """What the store keeps of it."""
@@ -85,8 +114,11 @@ class Annotation(BaseModel):
             updated=stamp.saved if stamp else _seconds(self.updated_at or self.created_at),
             created=_seconds(self.created_at),
             skipped=bool(self.was_cancelled),
-            unreviewed=in_bulk or untouched or bool(self.bulk_created and self.lead_time is None),
+            unreviewed=bool(in_bulk or untouched or (self.bulk_created and self.lead_time is None))
+            and not self.accepted,
             ground_truth=bool(self.ground_truth),
+            made_as_truth=self.last_action == VERDICT_ACTION or bool(self.ground_truth and self.lead_time is None),
+            accepted=self.accepted,
             seconds=self.lead_time,
             prediction=self.parent_prediction,
         )

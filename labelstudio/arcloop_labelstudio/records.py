@@ -50,6 +50,8 @@ class AnnotationRecord:
     skipped: bool = False
     unreviewed: bool = False  # a prediction turned into an annotation in bulk
     ground_truth: bool = False
+    made_as_truth: bool = False  # outside the editor, as a verdict is. That stays so when someone edits it
+    accepted: bool | None = None  # by a reviewer, in Label Studio Enterprise; False if rejected
     seconds: float | None = None
     prediction: int | None = None  # the one that the annotator started from
     offered: list[str] | None = None  # the config's labels when the task was opened
@@ -60,8 +62,8 @@ class AnnotationRecord:
 
     @property
     def is_gold(self) -> bool:
-        """Whether a person submitted it as their reading of the task."""
-        return not self.skipped and not self.unreviewed
+        """Whether a person submitted it as their reading of the task, and no reviewer rejected it."""
+        return not self.skipped and not self.unreviewed and self.accepted is not False
 
 
 @dataclass(frozen=True, kw_only=True)

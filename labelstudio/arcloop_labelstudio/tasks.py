@@ -12,6 +12,7 @@ from arcloop.formats.brat.remainder import ann_of, numbered, read_ann, reunited
 from arcloop.problems.output import Output
 from arcloop.problems.problem import Problem
 from arcloop_labelstudio.config.reader import FRAGMENT_LABEL, PART_ARC, LabelConfig
+from arcloop_labelstudio.config.texts import BETWEEN_TEXTS, joined, spans_of_texts
 from arcloop_labelstudio.config.writer import write_config
 from arcloop_labelstudio.results.faults import is_unfit
 from arcloop_labelstudio.results.writer import write_result
@@ -57,9 +58,12 @@ class LabelsInUse:
     def config(self, annotation_confs: Iterable[str] = ()) -> str | None:
         """A config with every label that is used, or declared in an annotation.conf. None if there is no label."""
         mentions, relations = set(self.mentions), set(self.relations)
-        for declared_mentions, declared_relations in map(read_annotation_conf, annotation_confs):
-            mentions.update(declared_mentions)
-            relations.update(declared_relations)
+        attributes = {name: set(values) for name, values in self.attributes.items()}
+        for declared in map(read_annotation_conf, annotation_confs):
+            mentions.update(declared.mention_labels)
+            relations.update(declared.relation_labels)
+            for name, values in declared.attributes.items():
+                attributes.setdefault(name, set()).update(values)
         if not mentions:
             return None
         return write_config(
@@ -68,17 +72,21 @@ class LabelsInUse:
             fragments=self.fragments,
             codes=self.n_codes > 0,
             icdo=2 * self.n_morphologies > self.n_codes,
-            attributes={name: sorted(values) for name, values in sorted(self.attributes.items())},
+            attributes={name: sorted(values) for name, values in sorted(attributes.items())},
         )
 
-    def require_shown(self, config: LabelConfig) -> None:
-        """Refuse annotations that the editor could not show: on export they would look deleted."""
+    def require_shown(self, config: LabelConfig) -> list[Problem]:
+        """Refuse annotations that the editor could not show: on export they would look deleted.
+
+        Codes are carried through even if they are unseen, so a box that may have been meant for them is a warning.
+        """
         missing = self.mentions - set(config.mention_labels.values())
         missing |= self.relations - set(config.relation_labels.values())
         if self.fragments and not config.shows_fragments:
             missing |= {FRAGMENT_LABEL, PART_ARC}
         if missing:
             raise Output.LABELS_NOT_IN_CONFIG.error(labels=sorted(missing))
+        return config.why_no_codes() if self.n_codes else []
 
 
 def config_for(documents: Iterable[Document], annotation_confs: Iterable[str] = ()) -> str | None:
@@ -87,7 +95,7 @@ def config_for(documents: Iterable[Document], annotation_confs: Iterable[str] = 
 
 
 def _own_keys(config: LabelConfig) -> set[str]:
-    return {NAME, BRAT, IMPORTED_AS, config.field, _UPLOADED_TEXT}
+    return {NAME, BRAT, IMPORTED_AS, _UPLOADED_TEXT, *(text.field for text in config.texts)}
 
 
 def _is_taken(column: str, config: LabelConfig) -> bool:
@@ -103,10 +111,25 @@ def metadata_of(data: object, config: LabelConfig) -> dict[str, Any]:
     return {key.removeprefix(_OWN) if _is_taken(key, config) else key: value for key, value in others.items()}
 
 
+def with_all_texts(document: Document, config: LabelConfig) -> Document:
+    """The document with those of its columns that the config shows as texts, as a task's document has them."""
+    fields, columns = [text.field for text in config.texts], document.metadata
+    lacking = [field for field in fields if not isinstance(columns.get(field), str)]
+    own = fields[0] if document.mentions or not lacking else lacking[0]  # offsets hold only in the first
+    taken = {field: columns[field] for field in fields if field != own and field not in lacking}
+    if not taken or BETWEEN_TEXTS in document.text:
+        return document
+    text = joined([document.text if field == own else taken.get(field, "") for field in fields])
+    return replace(document, text=text, metadata={key: value for key, value in columns.items() if key not in taken})
+
+
 def write_task(document: Document, config: LabelConfig, *, gold: bool) -> dict[str, Any]:
     """A task for Label Studio's import. The document's own columns become columns of the task list."""
+    document = with_all_texts(document, config)
+    spans = spans_of_texts(document.text, len(config.texts))
+    texts = {tags.field: document.text[start:end] for tags, (start, end) in zip(config.texts, spans, strict=True)}
     columns = {_OWN + key if _is_taken(key, config) else key: value for key, value in document.metadata.items()}
-    data = {NAME: document.name, config.field: document.text, **columns}
+    data = {NAME: document.name, **texts, **columns}
     if not document.is_labelled:
         return {"data": data}
     data |= {BRAT: ann_of(document), IMPORTED_AS: "gold" if gold else "suggestions"}
@@ -128,6 +151,11 @@ def _original(data: object) -> str | None:
     return ann if isinstance(ann, str) else None
 
 
+def imported_ids(data: object, text: str) -> set[str | None]:
+    """The ids of the mentions that the task was imported with."""
+    return {mention.id for mention in read_ann(Document(text=text), _original(data) or "")[0].mentions}
+
+
 def imported_suggestion(data: object, text: str) -> Document | None:
     """What the user asked annotators to start from. It takes the place of a model's suggestion."""
     ann = _original(data)
@@ -137,7 +165,7 @@ def imported_suggestion(data: object, text: str) -> Document | None:
 
 
 def as_imported(
-    document: Document, data: object, config: LabelConfig, faults: Sequence[str] = ()
+    document: Document, data: object, config: LabelConfig, faults: Sequence[Problem] = ()
 ) -> tuple[Document, list[Problem]]:
     """The annotated document with its task's own columns, and all of its original BRAT lines that still hold.
 

@@ -51,7 +51,9 @@ def test_the_checklist_finds_each_kind_of_trouble(office):
     office.send(twice)
     office.submit(NOTES[5], 5, shown=NOTES[5], lead_time=0.5)
     office.submit(NOTES[6], 6, was_cancelled=True)
-    office.send(event("PROJECT_UPDATED", config=write_config(["PLANT", "TOOL"], ["CUTS"], codes=True, icdo=True)))
+    office.send(
+        event("PROJECT_UPDATED", config=write_config(["PLANT", "TOOL"], ["CUTS", "NEAR"], codes=True, icdo=True))
+    )
     report = office.json("checklist")
     found = {check["concern"]: [item["task"] for item in check["listed"]] for check in report["checks"]}
     assert {4, 7} <= set(found.pop("bad_codes"))
@@ -61,10 +63,13 @@ def test_the_checklist_finds_each_kind_of_trouble(office):
         "orphan_fragments": [3],
         "hasty": [5],
     }
-    assert (report["documents"], report["left_out"], report["label_studio"]["read"]) == (6, 1, False)
+    assert (report["documents"], report["unsettled"], report["left_out"]) == (4, 2, 1)
     assert "Unnamed arcs: 1 task(s)" in office.cli("checklist", "--strict", code=1).out
     assert "No Label Studio is set up" in office.page("/checklist")
     assert f"{LINKS}/projects/1/data?task=4" in office.page("/tasks?concern=bad_codes")
+    with zipfile.ZipFile(io.BytesIO(office.press("gold.zip").data)) as archive:
+        assert f"project-1-gold-from-store-alone-unsettled/hasty/{NOTES[5].name}.ann" in archive.namelist()
+    assert f"{NOTES[5].name}.ann" in unzipped(office.press("gold.zip", include_unsettled="on"))
 
 
 def test_a_download_has_the_chosen_format_split_and_columns_and_names_only_if_asked(office, tmp_path):

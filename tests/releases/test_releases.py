@@ -85,7 +85,7 @@ def assert_rows_kept(database, before):
 def assert_same_gold(cli, release):
     expected = recorded(release, "gold")
     for project in {name.split("/")[0] for name in expected}:
-        cli("export", "--project", project, "--out", release / "gold" / project)
+        cli("export", "--project", project, "--out", release / "gold" / project, "--include-unsettled")
     written = [path for path in release.glob("gold/*/*") if path.suffix in (".txt", ".ann")]
     assert {f"{path.parent.name}/{path.name}": path.read_text() for path in written} == expected
 

@@ -12,7 +12,9 @@ from arcloop.settings import Settings
 from arcloop_backend.dashboard.context import PageContext, go_to, is_browser, render
 from arcloop_backend.dashboard.page_jobs import Download
 from arcloop_projects.corpora import packing
-from arcloop_projects.corpora.exporting import ExportOptions, read_shares
+from arcloop_projects.corpora.exporting import ExportOptions
+from arcloop_projects.corpora.splitting import read_shares
+from arcloop_projects.review.checklist import checklist as checklist_of
 
 BROWSER_SECONDS = 20.0  # then a browser is sent to a page that waits, before any proxy gives up
 _FIRST_FEW = 3
@@ -28,6 +30,7 @@ def _options(settings: Settings) -> ExportOptions:
         split=read_shares(split) if split else (),
         seed=int(seed),
         per_annotator="per_annotator" in form,
+        include_unsettled="include_unsettled" in form,
         names="names" in form,
         drop_columns=form.getlist("drop_column"),
         link_url=settings.link_url,
@@ -56,7 +59,7 @@ def add_pages(pages: Blueprint, context: PageContext) -> None:
     @pages.route("/projects/<int:number>/checklist")
     def checklist(number: int) -> str:
         with context.looking_at(number) as (db, project):
-            report = packing.checklist(db, context.settings, project, limit=_FIRST_FEW)
+            report = checklist_of(db, context.settings, project, limit=_FIRST_FEW)
         reading = context.syncs.is_running(project)
         return render("checklist.html", project=project, report=report, reading=reading, formats=packing.FORMATS)
 

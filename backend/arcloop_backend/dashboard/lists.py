@@ -5,8 +5,9 @@ from werkzeug.wrappers import Response
 
 from arcloop.errors import ArcloopError
 from arcloop_backend.dashboard.context import PAGE, PageContext, go_to, render, skipped_rows
-from arcloop_projects.review.concerns import Concern, listing
+from arcloop_projects.review.concerns import CAN_BE_VOUCHED_FOR, WORDING, listing
 from arcloop_projects.review.findings import dismiss, work_list
+from arcloop_projects.review.vouching import NothingToVouchFor, vouch_for
 from arcloop_projects.status import worker_status
 from arcloop_projects.store import jobs, ledger
 from arcloop_projects.store.database import StoreError
@@ -18,14 +19,33 @@ def add_pages(pages: Blueprint, context: PageContext) -> None:
 
     @pages.route("/projects/<int:number>/tasks")
     def tasks(number: int) -> str:
-        if (concern := request.args.get("concern", "")) not in list(Concern):
-            abort(404, f"There is no such list. The lists are: {', '.join(Concern)}.")
+        if (concern := request.args.get("concern", "")) not in WORDING:
+            abort(404, f"There is no such list. The lists are: {', '.join(WORDING)}.")
         skip = skipped_rows()
         with context.looking_at(number) as (db, project):
             totals = ledger.of(db, project.key).totals
-            found = listing(db, context.settings, project, totals, Concern(concern), limit=PAGE, skip=skip)
-        settled = request.args.get("settled", type=int)
-        return render("tasks.html", project=project, concern=concern, found=found, skip=skip, settled=settled)
+            found = listing(db, context.settings, project, totals, concern, limit=PAGE, skip=skip)
+        done = {name: request.args.get(name, type=int) for name in ("settled", "vouched")}
+        return render(
+            "tasks.html",
+            project=project,
+            concern=concern,
+            found=found,
+            skip=skip,
+            can_vouch=concern in CAN_BE_VOUCHED_FOR,
+            **done,
+        )
+
+    @pages.route("/projects/<int:number>/vouch", methods=["POST"])
+    def vouch(number: int) -> Response:
+        project, task, undo = context.project(number), request.form.get("task", -1, type=int), "undo" in request.form
+        try:
+            with context.database.write() as db:
+                vouch_for(db, project, [task], undo=undo)
+        except NothingToVouchFor as error:
+            abort(409, str(error))
+        place = {"concern": request.form.get("concern"), "skip": skipped_rows() or None}
+        return go_to("tasks", number=number, vouched=None if undo else task, **place)
 
     @pages.route("/projects/<int:number>/findings")
     def findings(number: int) -> str:

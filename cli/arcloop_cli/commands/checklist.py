@@ -15,6 +15,8 @@ def _show(report: dict[str, Any]) -> None:
     from arcloop_projects.intake.recovery import notice
 
     say("An export has {documents} document(s), and leaves out {left_out} that nobody has reviewed.".format_map(report))
+    if report["unsettled"]:
+        say(f"  {report['unsettled']} task(s) are not gold yet, and are written beside it.", "yellow")
     trouble = report["label_studio"]["trouble"]
     say(f"  {trouble}" if trouble else "  Label Studio was read just now.", "yellow" if trouble else "")
     if report["lost"]:
@@ -40,8 +42,8 @@ def command(
     as_json: AsJson = False,
     home: Home = None,
 ) -> None:
-    """Before an export: open disputes, unnamed arcs, orphan fragments, bad codes, hasty and unfit tasks."""
-    from arcloop_projects.corpora.packing import checklist
+    """Before an export: the tasks that are not gold yet, unnamed arcs, orphan fragments and bad codes."""
+    from arcloop_projects.review.checklist import checklist
     from arcloop_projects.store import projects
 
     settings, database, found = counted_project(home, project)

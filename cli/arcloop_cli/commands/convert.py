@@ -1,13 +1,14 @@
 """`arcloop convert`."""
 
 import shlex
+from contextlib import ExitStack
 from pathlib import Path
 from typing import Annotated, Literal
 
 from typer import Argument, Option
 
 from arcloop.formats.options import ReadOptions, Report, WriteOptions
-from arcloop_cli.options import Strict, reads_documents
+from arcloop_cli.options import IncludeUnsettled, Strict, reads_documents
 
 
 @reads_documents
@@ -20,23 +21,34 @@ def command(
     as_: Annotated[
         Literal["gold", "suggestions"], Option("--as", help="What annotations become in a .json target.")
     ] = "gold",
+    include_unsettled: IncludeUnsettled = False,
     strict: Strict = False,
     *,
     reading: ReadOptions,
 ) -> None:
     """Convert a corpus between formats, without a server."""
     from arcloop.formats.output import new_output
-    from arcloop_cli.corpora import documents_at, note_columns, read_config_file, writing_progress
+    from arcloop_cli.corpora import documents_at, note_columns, note_included, read_config_file, writing_progress
     from arcloop_cli.terminal import say, warn
     from arcloop_labelstudio.files.export_file import all_formats
+    from arcloop_labelstudio.files.unsettled import UnsettledTasks, beside, set_aside
 
-    formats, report = all_formats(read_config_file(config), gold=as_ == "gold"), Report()
-    with new_output(target, formats) as (write, path), writing_progress() as update:
+    unsettled, report = UnsettledTasks(included=include_unsettled), Report()
+    formats = all_formats(read_config_file(config), gold=as_ == "gold", unsettled=unsettled)
+    with ExitStack() as outputs, writing_progress() as update:
+        write, path = outputs.enter_context(new_output(target, formats))
         documents = documents_at(source, report, reading, title="Converting", formats=formats)
         options = WriteOptions(problems=report.problems, annotation_confs=report.annotation_confs, progress=update)
-        write(documents, path, options)
+        write(unsettled.sifted(documents), path, options)
+        if unsettled.documents:
+            write, path = outputs.enter_context(new_output(beside(target, formats), formats))
+            write(unsettled.documents, path, options)
+            report.problems.append(set_aside(unsettled.reasons, beside(target, formats)))
         warn(report.problems, strict=strict)
     note_columns(report.columns)
-    say(f"Wrote {report.n_documents} document(s) to {target}.")
+    n_aside = 0 if include_unsettled else unsettled.reasons.total()
+    say(f"Wrote {report.n_documents - n_aside} document(s) to {target}.")
+    if include_unsettled:
+        note_included(unsettled.reasons)
     if target.suffix.lower() == ".json" and not config:
         say(f"`arcloop config {shlex.quote(str(source))}` prints the labelling config for it.")

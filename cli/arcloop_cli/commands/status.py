@@ -35,6 +35,8 @@ def _show_corrections(project: dict[str, Any]) -> None:
         if count := project["concerns"][concern]:
             say(f"  {WORDING[concern].title}: {count}. {WORDING[concern].advice}", "yellow")
             show_tasks(project[f"{concern}_tasks"], count, "`arcloop checklist --all` lists them all.")
+    if count := project["concerns"][Concern.AMBIGUOUS]:
+        say(f"  {WORDING[Concern.AMBIGUOUS].title}: {count}. `arcloop checklist` lists them.", "yellow")
     if count := project["concerns"][Concern.DISPUTED]:
         say(f"  Open disputes: {count}. See `arcloop disputes`.", "yellow")
 

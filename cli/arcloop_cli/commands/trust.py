@@ -1,15 +1,35 @@
 """`arcloop trust`."""
 
+from typing import Annotated
+
+from typer import Argument, BadParameter, Option
+
 from arcloop_cli.options import Home, ProjectName
 
 
-def command(project: ProjectName = None, home: Home = None) -> None:
-    """Vouch for the annotations that a run took for scrambled, and retrain with them."""
-    from arcloop_cli.home import existing_store, settings_of
+def command(
+    tasks: Annotated[
+        list[int] | None, Argument(help="Hasty, ambiguous or scrambled tasks. Without any, all the scrambled ones.")
+    ] = None,
+    undo: Annotated[bool, Option("--undo", help="Take that back for these tasks.")] = False,
+    project: ProjectName = None,
+    home: Home = None,
+) -> None:
+    """Say that tasks are right as they stand, so that they are gold and are learnt from."""
+    from arcloop_cli.home import current_project, existing_store, settings_of
     from arcloop_cli.terminal import say
+    from arcloop_projects.review.vouching import vouch_for
     from arcloop_projects.store import projects
     from arcloop_trainer.retraining.scrambling import vouch
 
+    if tasks:
+        _, database, found = current_project(home, project, whole=False)
+        with database.write() as db:
+            vouch_for(db, found, tasks, undo=undo)
+        say(f"Task(s) {', '.join(map(str, tasks))}: {'no longer vouched for' if undo else 'taken as right'}.")
+        return
+    if undo:
+        raise BadParameter("name the tasks", param_hint="--undo")
     with existing_store(settings_of(home)).write() as db:
         found = projects.named(db, project)
         count = vouch(db, found)

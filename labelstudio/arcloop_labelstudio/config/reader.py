@@ -3,19 +3,19 @@
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass
-from dataclasses import field as dataclass_field
 from functools import cached_property, lru_cache
-from typing import NamedTuple
 from xml.etree.ElementTree import Element
 
-from arcloop.attributes import SEPARATOR
 from arcloop.codes.codebook import Codebook, codebook_for
 from arcloop.document import CODE
 from arcloop.errors import FormatError
 from arcloop.formats import chemu
 from arcloop.formats.brat.writer import brat_name
 from arcloop.models.config import Schema
+from arcloop.problems.annotations import ConfigFault, Fault
+from arcloop.problems.problem import Problem
 from arcloop_labelstudio.config.tags import is_on, is_tag, parse, setting, stored_name, tags
+from arcloop_labelstudio.config.texts import GROUP, LATER_PIECE, Option, TextTags, attribute_value, is_address, joined
 from arcloop_labelstudio.config.vocabulary import (
     FORMER_CHEMISTRY_ARCS,
     FRAGMENT_LABEL,
@@ -26,47 +26,61 @@ from arcloop_labelstudio.config.vocabulary import (
     is_code_tag,
 )
 
-__all__ = ["FRAGMENT_LABEL", "ICD_O", "PART_ARC", "LabelConfig", "Option", "read_config", "require_servable"]
+__all__ = ["FRAGMENT_LABEL", "ICD_O", "PART_ARC", "LabelConfig", "read_config", "require_servable"]
 
 ICD_O = "ICD-O"  # as the code box's `system`
-
-
-class Option(NamedTuple):
-    """Something that an annotator can tick on a region, as a result holds it."""
-
-    tag: str
-    type: str  # labels, choices or taxonomy
-    path: tuple[str, ...]  # one name, except in a taxonomy
 
 
 @dataclass(frozen=True, kw_only=True)
 class LabelConfig:
     """`mention_labels` and `relation_labels` go from the name in results to the name in BRAT and in models."""
 
-    text_tag: str
-    field: str
-    label_tags: dict[str, str]  # from a label in results to the Labels tag that holds it
-    mention_labels: dict[str, str]
+    texts: tuple[TextTags, ...]  # those that have labels, in the config's order
     relation_labels: dict[str, str]
-    fragment_label: str | None
     part_arc: str | None
-    code_tag: str | None  # the box in which a code is shown and typed
-    code_picker: str | None = None  # the list in which one is searched for
-    names_codes: bool = False  # whether the box shows a code's name after it
+    names_codes: bool = False  # whether a code box shows a code's name after it
     codebook: Codebook | None = None  # names the codes, and checks typed ones
-    options: dict[Option, tuple[str, str]] = dataclass_field(default_factory=dict)  # to an attribute and its value
     is_live: bool = False  # whether the editor asks the backend when a mention is marked
+    is_guessed: bool = False  # from the results in a file, so that the real one may have offered more
+
+    @property
+    def field(self) -> str:
+        """The field of the first text."""
+        return self.texts[0].field
+
+    @cached_property
+    def code_tag(self) -> str | None:
+        """The first code box."""
+        return next((text.code_box for text in self.texts if text.code_box), None)
+
+    @cached_property
+    def mention_labels(self) -> dict[str, str]:
+        """Where two Labels tags use one name for different labels, the later has its tag before it."""
+        found: dict[str, str] = {}
+        for option, full in (pair for text in self.texts for pair in text.labels.items()):
+            if full != LATER_PIECE and found.setdefault(option.path[0], full) != full:
+                found[f"{option.tag}/{option.path[0]}"] = full
+        return found
+
+    @cached_property
+    def fragment_label(self) -> str | None:
+        """The label of a mention's later pieces, as results hold it."""
+        return next((own[0].path[0] for text in self.texts if (own := text.options_of_label.get(LATER_PIECE))), None)
 
     @cached_property
     def option_of(self) -> dict[tuple[str, str], Option]:
-        """From an attribute and one of its values to the first option that stands for it."""
-        return {pair: option for option, pair in reversed(self.options.items())}
+        """From an attribute and one of its values to an option that stands for it."""
+        found: dict[tuple[str, str], Option] = {}
+        for text in self.texts:
+            for option, pair in (*text.options.items(), *((o, (GROUP, value)) for o, value in text.groups.items())):
+                found.setdefault(pair, option)
+        return found
 
     @cached_property
     def attributes(self) -> dict[str, tuple[str, ...]]:
         """From each attribute's name to its offered values."""
         found: dict[str, list[str]] = {}
-        for name, value in dict.fromkeys(self.options.values()):
+        for name, value in self.option_of:
             found.setdefault(name, []).append(value)
         return {name: tuple(values) for name, values in found.items()}
 
@@ -85,29 +99,27 @@ class LabelConfig:
         return bool(self.fragment_label and self.part_arc)
 
     def text_of(self, data: object) -> str | None:
-        """The task's text, if it has one. It is never treated as an address."""
-        if isinstance(data, dict) and self.field in data:
-            data = data[self.field]
-        elif isinstance(data, dict) and "$undefined$" in data:
-            data = data["$undefined$"]  # what Label Studio calls the column of an uploaded .txt
-        else:
-            for step in re.findall(r"[^.\[\]]+", self.field):  # as in report.parts[0]
-                if isinstance(data, list) and step.isdecimal() and len(step) < 10 and int(step) < len(data):
-                    data = data[int(step)]
-                else:
-                    data = data.get(step) if isinstance(data, dict) else None
-        return data if isinstance(data, str) else None
+        """The task's document, if it has a text. An address is none, and is never fetched."""
+        found = [text.text_in(data) for text in self.texts]
+        if all(text is None for text in found) or any(is_address(text) for text in found if text):
+            return None
+        return joined([text or "" for text in found])
+
+    def why_no_text(self, data: object) -> Problem:
+        """For a task of which `text_of` gives None."""
+        field = next((text.field for text in self.texts if is_address(text.text_in(data) or "")), None)
+        return Fault.ADDRESS.at(field=field) if field else Fault.NO_TEXT.at(field=self.field)
+
+    def why_no_codes(self) -> list[Problem]:
+        """For someone who has codes to show: each box that may have been meant for them, and gets none."""
+        boxes = (box for text in self.texts if not text.code_box for box in text.other_boxes)
+        return [ConfigFault.NO_CODE_BOX.at("the labelling config", box=box) for box in boxes]
 
 
 def attribute_name(tag_name: str) -> str:
     """The attribute that a per-region Choices or Taxonomy of this name sets."""
     name = brat_name(tag_name.removeprefix(TAG_PREFIX))
     return name.capitalize() if name == CODE else name  # that name is the code's own
-
-
-def attribute_value(path: tuple[str, ...]) -> str:
-    """A choice, or a path through a taxonomy, as one single value."""
-    return "_".join("/".join(path).replace(SEPARATOR, "/").split())
 
 
 def _full_name(option: Element) -> str:
@@ -139,72 +151,90 @@ def _choice_options(control: Element) -> Iterator[tuple[Option, tuple[str, str]]
     name = setting(control, "name")
     for path in _choices(control):
         option = Option(name, control.tag.lower(), tuple(map(stored_name, path)))
-        yield option, (attribute_name(name), attribute_value(tuple(map(_full_name, path))))
+        yield (
+            option,
+            (attribute_name(setting(control, "attribute") or name), attribute_value(tuple(map(_full_name, path)))),
+        )
 
 
-def _text_and_labels(root: Element) -> tuple[Element, list[Element]]:
-    """The Text that the first Labels points to, and all the Labels that point to it."""
+def _labelled_texts(root: Element) -> list[tuple[Element, list[Element]]]:
+    """Each Text that some Labels point to, with those. The one that the first Labels points to comes first."""
     texts = {setting(tag, "name"): tag for tag in tags(root, "text")}
-    groups = [tag for tag in tags(root, "labels") if setting(tag, "toname") in texts]
+    groups: dict[str, list[Element]] = {}
+    for tag in tags(root, "labels"):
+        for name in filter(texts.__contains__, setting(tag, "toname").replace(",", " ").split()):
+            groups.setdefault(name, []).append(tag)
     if not groups:
         others = [tag.tag for name in ("hypertext", "paragraphs") for tag in tags(root, name)]
         others += ['Taxonomy labeling="true"' for tag in tags(root, "taxonomy") if is_on(tag, "labeling")]
         instead = f" Arcloop cannot suggest spans for <{others[0]}>." if others else ""
         raise FormatError(f"The labelling config needs a <Labels> tag whose toName is a <Text> tag.{instead}")
-    name = setting(groups[0], "toname")
-    if setting(texts[name], "valuetype").lower() == "url":
+    if any(setting(texts[name], "valuetype").lower() == "url" for name in groups):
         raise FormatError(
             '<Text valueType="url"> is not supported, since Arcloop never fetches. Put the text in the task.'
         )
-    return texts[name], [group for group in groups if setting(group, "toname") == name]
+    return [(texts[name], own) for name, own in groups.items()]
+
+
+def _is_code_box(box: Element) -> bool:
+    return is_code_tag(setting(box, "name")) or bool(setting(box, "codenames") or setting(box, "system"))
+
+
+def _text_tags(root: Element, text: Element, groups: list[Element], part_arc: str | None) -> TextTags:
+    def per_region(kind: str) -> list[Element]:
+        found = tags(root, kind)
+        return [tag for tag in found if setting(tag, "toname") == setting(text, "name") and is_on(tag, "perregion")]
+
+    box = next(filter(_is_code_box, per_region("textarea")), None)
+    picker = next((tag for tag in per_region("taxonomy") if is_code_tag(setting(tag, "name"))), None)
+    options = dict(_label_options(groups))
+    for control in (*per_region("choices"), *per_region("taxonomy")):
+        if control is not picker:
+            options.update(_choice_options(control))
+    labels = {
+        Option(setting(group, "name"), "labels", (stored_name(label),)): label
+        for group in groups
+        for label in tags(group, "label")
+        if setting(label, "value") and not setting(label, "attribute")
+    }
+    # A `brat` attribute marks a label as the user's own, even if it is spelled like one of these.
+    spellings = (FRAGMENT_LABEL, f"+{FRAGMENT_LABEL}", *(["PART"] if part_arc == FRAGMENT_LABEL else []))
+    unmarked = {option.path[0] for option, label in labels.items() if part_arc and not setting(label, "brat")}
+    fragment = next((name for name in spellings if name in unmarked), None)
+    return TextTags(
+        name=setting(text, "name"),
+        field=setting(text, "value").strip().removeprefix("$"),
+        labels={o: LATER_PIECE if o.path[0] == fragment else brat_name(_full_name(tag)) for o, tag in labels.items()},
+        options=options,
+        code_box=None if box is None else setting(box, "name"),
+        code_picker=None if picker is None else setting(picker, "name"),
+        other_boxes=tuple(setting(tag, "name") for tag in per_region("textarea") if tag is not box),
+    )
 
 
 @lru_cache(maxsize=64)
 def read_config(xml: str) -> LabelConfig:
     """Takes any config whose annotations can be exported. `require_servable` asks for more."""
     root = parse(xml)
-    text, groups = _text_and_labels(root)
-
-    def per_region(kind: str) -> list[Element]:
-        found = tags(root, kind)
-        return [tag for tag in found if setting(tag, "toname") == setting(text, "name") and is_on(tag, "perregion")]
-
-    box = next((tag for tag in per_region("textarea") if is_code_tag(setting(tag, "name"))), None)
-    picker = next((tag for tag in per_region("taxonomy") if is_code_tag(setting(tag, "name"))), None)
-    options = dict(_label_options(groups))
-    for control in (*per_region("choices"), *per_region("taxonomy")):
-        if control is not picker:
-            options.update(_choice_options(control))
-
-    grouped = [(group, label) for group in groups for label in tags(group, "label") if setting(label, "value")]
-    labels = {stored_name(label): label for _, label in grouped if not setting(label, "attribute")}
+    labelled = _labelled_texts(root)
     arcs = {setting(tag, "value"): setting(tag, "brat") for tag in tags(root, "relation") if setting(tag, "value")}
-    # A `brat` attribute marks a label as the user's own, even if it is spelled like one of these.
     part_arc = next((name for name in (PART_ARC, FRAGMENT_LABEL) if arcs.get(name) == ""), None)
-    spellings = (FRAGMENT_LABEL, f"+{FRAGMENT_LABEL}", *(["PART"] if part_arc == FRAGMENT_LABEL else []))
-    unmarked = [name for name in spellings if name in labels and not setting(labels[name], "brat")]
-    fragment = unmarked[0] if unmarked and part_arc else None
-    mention_labels = {name: brat_name(_full_name(label)) for name, label in labels.items() if name != fragment}
-    short = FORMER_CHEMISTRY_ARCS if chemu.ENTITY in mention_labels.values() else {}
+    texts = tuple(_text_tags(root, text, groups, part_arc) for text, groups in labelled)
+    labels = {full for text in texts for full in text.labels.values()}
+    short = FORMER_CHEMISTRY_ARCS if chemu.ENTITY in labels else {}
+    boxes = [tag for tag in tags(root, "textarea") if any(setting(tag, "name") == text.code_box for text in texts)]
     # The oncology config of release 0.1.0 does not name its system.
-    usual_system = ICD_O if TUMOUR_LABEL in mention_labels.values() else None
-    is_icdo = box is not None and (setting(box, "system") or usual_system) == ICD_O
+    usual_system = ICD_O if TUMOUR_LABEL in labels else None
+    is_icdo = any((setting(box, "system") or usual_system) == ICD_O for box in boxes)
     return LabelConfig(
-        text_tag=setting(text, "name"),
-        field=setting(text, "value").strip().removeprefix("$"),
-        label_tags={stored_name(label): setting(group, "name") for group, label in grouped},
-        mention_labels=mention_labels,
+        texts=texts,
         relation_labels={
             name: brat_name(full or short.get(name, name)) for name, full in arcs.items() if name != part_arc
         },
-        fragment_label=fragment,
         part_arc=part_arc,
-        code_tag=None if box is None else setting(box, "name"),
-        code_picker=None if picker is None else setting(picker, "name"),
-        names_codes=box is not None and is_on(box, "codenames"),
+        names_codes=any(is_on(box, "codenames") for box in boxes),
         codebook=icdo_codebook() if is_icdo else None,
-        options=options,
-        is_live=any(is_on(group, "smartonly") for group in groups),
+        is_live=any(is_on(group, "smartonly") for _, groups in labelled for group in groups),
     )
 
 
@@ -218,20 +248,20 @@ def icdo_codebook() -> Codebook:
 def require_servable(xml: str) -> LabelConfig:
     """The config, or a FormatError that says why Arcloop could never suggest or learn anything in it."""
     config = read_config(xml)
-    text, groups = _text_and_labels(parse(xml))
+    labelled = _labelled_texts(parse(xml))
     if all(label.startswith("$") for label in config.mention_labels.values()):
-        if config.mention_labels or any(setting(group, "value") for group in groups):
+        if config.mention_labels or any(setting(group, "value") for _, groups in labelled for group in groups):
             raise FormatError(
                 'The labelling config takes its labels from each task (value="$…"), which Arcloop does not support. '
                 "List them in the config, as <Label> tags."
             )
         raise FormatError("The labelling config has no <Label> for mentions. Add at least one.")
-    if not re.fullmatch(r"\$[^\s${}]+", setting(text, "value").strip()):
+    if not all(re.fullmatch(r"\$[^\s${}]+", setting(text, "value").strip()) for text, _ in labelled):
         raise FormatError(
             'The labelling config\'s <Text> must show one field of the task and nothing else, as value="$text" does. '
             "Put a title or another field in a tag of its own."
         )
-    if setting(text, "encoding").lower().startswith("base64") or setting(text, "resolver"):
+    if any(setting(text, "encoding").lower().startswith("base64") or setting(text, "resolver") for text, _ in labelled):
         raise FormatError(
             "The labelling config's <Text> has an encoding or a resolver, so its offsets would not count the task's "
             "own characters. Put the plain text in the task."

@@ -69,6 +69,13 @@ _DETAILS = [
     ".details :is(h4,.lsf-choices,.taxonomy){margin:0!important;font-size:14px}",
     ".lsf-labels:has(+.details){margin-bottom:0}",
 ]
+# Label Studio cannot copy a picked code into the box. So the box is emptied to the eye, until someone types in it.
+_PICKED = "body:has(.htx-taxonomy .ant-select-selection-item) .lsf-tree-node-selected .lsf-ocr"
+PICKED_CODE = [
+    f"{_PICKED} :is(input,textarea):not(:focus){{text-decoration:line-through}}",
+    f'{_PICKED}::after{{content:"The code chosen above the text counts, unless one is typed here.";display:block;'
+    "font-size:11px;line-height:1.3;white-space:normal;color:#c92a2a}",
+]
 _ARCS = [
     ".relations-overlay text{font:10px monospace!important;font-size-adjust:ch-width .6}",
     ".relations-overlay path{stroke:var(--arc,#495057);stroke-width:1.3px}",
@@ -89,6 +96,12 @@ def _look(label: str) -> str:
     """A span's `data-label` reads like "3:DISO,Negated"."""
     places = (f'[data-label$=",{label}"]', f'[data-label*=",{label},"]', f'[data-label*=":{label},"]')
     return f".htx-highlight:is({','.join(places)}){{{LOOKS[label.lower()]}}}"
+
+
+def lost_label_rule(value: str) -> str:
+    """Shows up a region that has this extra label, and no label for a mention before it."""
+    name = re.sub(r"[^\w -]", lambda char: f"\\{ord(char[0]):x} ", value)
+    return f'.htx-highlight:is([data-label$=":{name}"],[data-label*=":{name},"]){{outline:3px dotted #e00000}}'
 
 
 def style_rules(

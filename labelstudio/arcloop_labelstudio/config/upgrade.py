@@ -8,6 +8,7 @@ from arcloop_labelstudio.config import writer
 from arcloop_labelstudio.config.reader import ICD_O, LabelConfig, icdo_codebook, require_servable
 from arcloop_labelstudio.config.style import FORMER_RULES, HEADING
 from arcloop_labelstudio.config.tags import is_on, parse, put, setting, tags
+from arcloop_labelstudio.config.texts import TextTags
 from arcloop_labelstudio.config.vocabulary import PRESENT_ARCS, former_arcs, short_forms
 
 
@@ -47,6 +48,36 @@ def _own_style(root: Element) -> Element:
     return own
 
 
+def _upgrade_text(
+    root: Element,
+    text: TextTags,
+    lacking: Mapping[str, Iterable[str]],
+    codebook: Codebook | None,
+    codes_url: str | None,
+) -> None:
+    """The tags that point to one text."""
+    groups = [tag for tag in tags(root, "labels") if text.name in setting(tag, "toname").replace(",", " ").split()]
+    for group in groups:
+        put(group, "smartOnly", "true")
+    rows = (view for view in tags(root, "view") if setting(view, "classname") == writer.DETAILS)
+    ours = (row for row in rows if any(setting(tag, "toname") == text.name for tag in row.iter()))
+    details = next(ours, writer.details_row())
+    writer.add_attributes(root, groups[0], details, lacking)
+    taken = {setting(tag, "name") for tag in root.iter()} - {text.code_picker}
+    picker = f"{writer.PICKER}-{text.name}" if writer.PICKER in taken else writer.PICKER
+    for box in (tag for tag in tags(root, "textarea") if setting(tag, "name") == text.code_box):
+        put(box, "codeNames", "true")
+        if codebook is icdo_codebook() and not setting(box, "system"):
+            put(box, "system", ICD_O)
+        if codebook and codebook.entries() and text.code_picker in (None, picker):
+            for old in [tag for tag in tags(root, "taxonomy") if setting(tag, "name") == picker]:
+                _parent(root, old).remove(old)
+            details.append(writer.code_picker(text.name, codebook, codes_url, picker))
+    if len(details) and details not in list(root.iter()):
+        bar = _parent(root, groups[0])
+        bar.insert(list(bar).index(groups[0]) + 1, details)
+
+
 def upgraded(
     xml: str,
     attributes: Mapping[str, Iterable[str]] | None = None,
@@ -59,27 +90,10 @@ def upgraded(
     The code search lists `codebook`'s names, or fetches them from `codes_url`.
     """
     config, root = require_servable(xml), parse(xml)
-    groups = [tag for tag in tags(root, "labels") if setting(tag, "toname") == config.text_tag]
-    for group in groups:
-        put(group, "smartOnly", "true")
     _rename_arcs(root, config)
-
-    found = (view for view in tags(root, "view") if setting(view, "classname") == writer.DETAILS)
-    details = next(found, writer.details_row())
     lacking = {name: values for name, values in (attributes or {}).items() if name not in config.attributes}
-    writer.add_attributes(root, groups[0], details, lacking)
-    for box in (tag for tag in tags(root, "textarea") if setting(tag, "name") == config.code_tag):
-        put(box, "codeNames", "true")
-        if codebook is icdo_codebook() and not setting(box, "system"):
-            put(box, "system", ICD_O)
-        if codebook and codebook.entries() and config.code_picker in (None, writer.PICKER):
-            for old in [tag for tag in tags(root, "taxonomy") if setting(tag, "name") == writer.PICKER]:
-                _parent(root, old).remove(old)
-            details.append(writer.code_picker(config.text_tag, codebook, codes_url))
-    if len(details) and details not in list(root.iter()):
-        bar = _parent(root, groups[0])
-        bar.insert(list(bar).index(groups[0]) + 1, details)
-
+    for text in config.texts:
+        _upgrade_text(root, text, lacking, codebook, codes_url)
     retired = [setting(tag, "value") for tag in tags(root, "relation") if is_on(tag, "retired")]
     writer.fill_style(_own_style(root), root, retired)
     return writer.as_xml(root)

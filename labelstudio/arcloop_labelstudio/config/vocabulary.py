@@ -1,6 +1,7 @@
 """Names that mean the same in every config, so that an export can be read without the config that made it."""
 
 import hashlib
+import re
 from collections.abc import Collection
 
 from arcloop.attributes import ASSERTION, NEGATED, SPECULATED
@@ -56,6 +57,9 @@ BETWEEN_NAME_AND_VALUE = "="
 # Goes before an attribute's name where another tag of the config is called that.
 TAG_PREFIX = "attribute-"
 
+# In a tag's name: a word for a code, or what is coded in the systems that hospitals use.
+_CODE_TAG = re.compile(r"c[oó]d|^icd|^cie|mor(?:f|ph)o|snomed|sctid|umls|loinc|meddra|^cui$", re.IGNORECASE)
+
 PRESENT_ARCS = {full: short for short, full in (CHEMISTRY_ARCS | CLINICAL_ARCS).items()}
 _MAX_ARC_NAME = 6  # longer names cover the text
 
@@ -80,4 +84,4 @@ def assertion_spelt(label: str) -> tuple[str, str] | None:
 
 def is_code_tag(name: str) -> bool:
     """Whether a per-region TextArea or Taxonomy of this name holds codes."""
-    return name.lower().startswith(("icd", "cie")) or "cod" in name.lower()
+    return bool(_CODE_TAG.search(name))

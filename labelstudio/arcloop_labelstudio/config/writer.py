@@ -13,7 +13,7 @@ from arcloop.models.config import Schema
 from arcloop_labelstudio.config import vocabulary
 from arcloop_labelstudio.config.clinical import CLINICAL_LABELS, is_clinical
 from arcloop_labelstudio.config.reader import ICD_O, icdo_codebook, read_config
-from arcloop_labelstudio.config.style import LOOKS, style_rules
+from arcloop_labelstudio.config.style import LOOKS, PICKED_CODE, lost_label_rule, style_rules
 from arcloop_labelstudio.config.tags import put, setting, tags
 from arcloop_labelstudio.config.vocabulary import FRAGMENT_LABEL, PART_ARC, short_forms
 
@@ -74,6 +74,8 @@ def _choices(name: str, values: Sequence[str], *, several: bool, text_tag: str, 
     row = Element("View", className="attribute")
     SubElement(row, "Header", value=name, size="6")
     choices = SubElement(row, "Choices", name=tag_name, toName=text_tag, perRegion="true", showInline="true")
+    if tag_name in taken:  # as where each of three texts has the attribute
+        choices.attrib |= {"name": f"{tag_name}-{text_tag}", "attribute": name}
     choices.set("choice", "multiple" if several else "single")
     for value in values:
         flag = {"alias": FLAG, "brat": FLAG} if value == FLAG else {}
@@ -108,9 +110,9 @@ def _assertions_first(value: str) -> tuple[bool, str]:
     return value not in _ASSERTION_KEYS, value
 
 
-def code_picker(text_tag: str, codebook: Codebook, api_url: str | None = None) -> Element:
+def code_picker(text_tag: str, codebook: Codebook, api_url: str | None = None, name: str = PICKER) -> Element:
     """A list in which to search the codes by name. Without an address to fetch them from, it holds them itself."""
-    picker = Element("Taxonomy", name=PICKER, toName=text_tag, perRegion="true", maxUsages="1")
+    picker = Element("Taxonomy", name=name, toName=text_tag, perRegion="true", maxUsages="1")
     picker.attrib |= {"placeholder": "Find a code by name", "minWidth": "340px", "dropdownWidth": "560"}
     if api_url:
         picker.set("apiUrl", api_url)
@@ -128,8 +130,10 @@ def fill_style(style: Element, root: Element, retired_arcs: Sequence[str] = ()) 
     """Give a Style tag the rules for the arcs and labels that the config now has."""
     arcs = [name for tag in tags(root, "relation") if (name := setting(tag, "value")) not in retired_arcs]
     labels = [setting(label, "value") for label in tags(root, "label")]
-    n_mention_labels = len(read_config(tostring(root, encoding="unicode")).mention_labels)
-    rules = style_rules(labels, n_mention_labels, arcs, retired_arcs)
+    extra = [setting(label, "value") for label in tags(root, "label") if setting(label, "attribute")]
+    config = read_config(tostring(root, encoding="unicode"))
+    rules = [*style_rules(labels, len(config.mention_labels), arcs, retired_arcs), *map(lost_label_rule, extra)]
+    rules += PICKED_CODE if any(text.code_box and text.code_picker for text in config.texts) else []
     style.text = "".join(f"\n    {rule}" for rule in rules) + "\n  "
 
 

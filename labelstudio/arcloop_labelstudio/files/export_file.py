@@ -1,6 +1,7 @@
 """Label Studio's JSON files, read and written without a server. With their row, the table of formats is whole."""
 
 import json
+from collections import Counter
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
 from functools import partial
@@ -16,20 +17,31 @@ from arcloop.formats.records.reader import is_jsonl, read_jsonl, read_records
 from arcloop.formats.sources.source import Source
 from arcloop.formats.sources.text import decode
 from arcloop.formats.tables.columns import id_column, name_from_id
+from arcloop.problems.annotations import Fault
+from arcloop.problems.gold import NotGold
 from arcloop.system.json_input import parse_items
 from arcloop_labelstudio.config.guess import guess_config
 from arcloop_labelstudio.config.reader import LabelConfig, read_config
 from arcloop_labelstudio.config.writer import write_config
 from arcloop_labelstudio.files.staged import Staged
-from arcloop_labelstudio.files.text_field import is_address, text_field
-from arcloop_labelstudio.gold import gold_of
+from arcloop_labelstudio.files.text_field import text_fields
+from arcloop_labelstudio.files.unsettled import UnsettledTasks
+from arcloop_labelstudio.gold import GoldTask, gold_of, reasons_in_words
 from arcloop_labelstudio.payloads import AnnotatedTask, checked
+from arcloop_labelstudio.records import AnnotationRecord
+from arcloop_labelstudio.submission import Submission, Unsettled
 from arcloop_labelstudio.tasks import BRAT, NAME, as_imported, metadata_of, name_of, write_task
 
 
-def all_formats(config_xml: str | None = None, *, gold: bool = True) -> tuple[Format, ...]:
-    """The table of formats. A .json file is read and written for this config; `gold` is as in `write_task`."""
-    read, write = partial(_read_json, config_xml=config_xml), partial(_write_json, config_xml=config_xml, gold=gold)
+def all_formats(
+    config_xml: str | None = None, *, gold: bool = True, unsettled: UnsettledTasks | None = None
+) -> tuple[Format, ...]:
+    """The table of formats. A .json file is read and written for this config; `gold` is as in `write_task`.
+
+    Its tasks that are not gold yet are read as unlabelled, unless `unsettled` is there to take them.
+    """
+    read = partial(_read_json, config_xml=config_xml, unsettled=unsettled)
+    write = partial(_write_json, config_xml=config_xml, gold=gold)
     return (*FORMATS, Format("Label Studio", (".json",), read, write))
 
 
@@ -44,7 +56,7 @@ def _write_json(
     """A file that Label Studio imports, for the given config or else the corpus's own."""
     with Staged(documents) as staged, path.open("w", encoding="utf-8", errors="backslashreplace", newline="") as file:
         config = read_config(config_xml or staged.labels.config(options.annotation_confs) or write_config(["ENTITY"]))
-        staged.labels.require_shown(config)
+        options.problems.extend(staged.labels.require_shown(config))
         file.write("[")
         for index, document in enumerate(staged):
             task = write_task(document, config, gold=gold)
@@ -52,7 +64,7 @@ def _write_json(
         file.write("\n]\n")
 
 
-def _read_json(source: Source, *, config_xml: str | None) -> Iterator[Document]:
+def _read_json(source: Source, *, config_xml: str | None, unsettled: UnsettledTasks | None) -> Iterator[Document]:
     """Label Studio's export or import file, or else a list of other tools' records."""
     head = source.head()
     if is_jsonl(head) and head.lstrip().partition("\n")[2].lstrip().startswith("{"):
@@ -68,12 +80,14 @@ def _read_json(source: Source, *, config_xml: str | None) -> Iterator[Document]:
         elif first is None:
             raise FormatError("it holds no task.")
         else:
-            yield from _read_tasks(content, source, config_xml)
+            yield from _read_tasks(content, source, config_xml, unsettled)
     except FormatError as error:
         raise FormatError(f"{source.place}: {error}") from error
 
 
-def _read_tasks(content: str, source: Source, config_xml: str | None) -> Iterator[Document]:
+def _read_tasks(
+    content: str, source: Source, config_xml: str | None, unsettled: UnsettledTasks | None
+) -> Iterator[Document]:
     """The file is parsed a task at a time, and several times over, since the config must be known first."""
 
     def valid_tasks() -> Iterator[AnnotatedTask]:
@@ -82,21 +96,24 @@ def _read_tasks(content: str, source: Source, config_xml: str | None) -> Iterato
     if config_xml:
         config = read_config(config_xml)
     else:
-        config = guess_config(_telling(valid_tasks()), *text_field(valid_tasks(), source.options))
-    n_unsubmitted = n_outvoted = 0
+        config = guess_config(_telling(valid_tasks()), text_fields(valid_tasks(), source.options))
+    n_unsubmitted, reasons = 0, unsettled.reasons if unsettled else Counter[Unsettled]()
     for number, item, task in _tasks(content):
         if isinstance(task, FormatError):
             source.warn(f"item {number}: {task}", skipped=True)
-        elif entry := _entry(task, config, source):
+        elif (text := config.text_of(task.data)) is None:
+            source.report.problems.append(config.why_no_text(task.data).within(_place(source, task.id)).skipping())
+        else:
             n_unsubmitted += not task.annotations and bool(item.get("predictions") or item.get("drafts"))
-            n_outvoted += sum(not annotation.was_cancelled for annotation in task.annotations) > 1
-            yield _named(entry, task, source.options)
+            gold = gold_of(task.id, task.data or {}, _records(task, item), config)
+            if gold and gold.unsettled:
+                reasons[gold.unsettled] += 1
+            yield _named(_document(task, text, gold, config, source, unsettled), task, source.options)
     if n_unsubmitted:
         source.warn(f"{n_unsubmitted} task(s) hold only predictions or drafts, and are read as unlabelled.")
-    if n_outvoted:
-        source.note(
-            f"{n_outvoted} task(s) have several annotations: the ground truth, a majority or the latest is read."
-        )
+    if reasons and not unsettled:
+        problem = NotGold.UNLABELLED.at(source.place, count=reasons.total(), reasons=reasons_in_words(reasons))
+        source.report.problems.append(problem)
 
 
 def _tasks(content: str) -> Iterator[tuple[int, Any, AnnotatedTask | FormatError]]:
@@ -124,7 +141,7 @@ def _telling(tasks: Iterable[AnnotatedTask]) -> list[AnnotatedTask]:
         for item in (item for annotation in task.annotations for item in annotation.result if isinstance(item, dict)):
             value = item["value"] if isinstance(item.get("value"), dict) else {}
             chosen = [value.get(key) for key in ("labels", "choices", "taxonomy")]
-            signs.add(str([item.get("type"), item.get("from_name"), item.get("labels"), chosen]))
+            signs.add(str([item.get("type"), item.get("from_name"), item.get("to_name"), item.get("labels"), chosen]))
         if not signs <= seen or not telling:
             seen |= signs
             telling.append(task)
@@ -142,23 +159,44 @@ def _named(entry: Document, task: AnnotatedTask, options: ReadOptions) -> Docume
     return entry
 
 
-def _entry(task: AnnotatedTask, config: LabelConfig, source: Source) -> Document | None:
-    """Skips, drafts and predictions give no annotations."""
-    if (text := config.text_of(task.data)) is None:
-        source.warn(f"task {task.id}: it has no text in data.{config.field}.", skipped=True)
-        return None
-    if is_address(text):
-        cause = 'it holds a path or an address (valueType="url"), not the text. Arcloop never fetches one.'
-        source.warn(f"task {task.id}: {cause}", skipped=True)
-        return None
-    gold = gold_of(task.id, task.data or {}, [annotation.record(task.id) for annotation in task.annotations], config)
-    if gold is None:
-        return Document(
-            name=name_of(task.data, task.id), text=text, metadata=metadata_of(task.data, config), is_labelled=False
-        )
-    faults = [fault for reading in gold.used for fault in reading.faults]
-    entry, lost = as_imported(gold.document, task.data, config, faults)
-    source.report.problems += lost
-    for fault in faults:
-        source.warn(f"task {task.id}: {fault}")
-    return entry
+def _place(source: Source, task: int) -> str:
+    return f"{source.place}: task {task}"
+
+
+def _records(task: AnnotatedTask, item: dict[str, Any]) -> Iterator[AnnotationRecord]:
+    """A file has a copy of each annotation's suggestion. Annotations that name nobody are by different people."""
+    in_file = item.get("annotations") or item.get("completions") or []
+    for number, (annotation, whole) in enumerate(zip(task.annotations, in_file, strict=True), 1):
+        record, copy = annotation.record(task.id), whole.get("prediction")
+        suggestion = copy if isinstance(copy, dict) and isinstance(copy.get("result"), list) else None
+        annotator = -number if annotation.completed_by is None else record.annotator
+        yield replace(record, annotator=annotator, suggestion=suggestion and {"result": suggestion["result"]})
+
+
+def _document(
+    task: AnnotatedTask,
+    text: str,
+    gold: GoldTask | None,
+    config: LabelConfig,
+    source: Source,
+    unsettled: UnsettledTasks | None,
+) -> Document:
+    """Skips, drafts, predictions and rejected annotations leave a task unlabelled."""
+    place, problems = _place(source, task.id), source.report.problems
+
+    def restored(document: Document, submissions: list[Submission]) -> Document:
+        faults = [fault for submission in submissions for fault in submission.faults]
+        document, lost = as_imported(document, task.data, config, faults)
+        problems.extend([*lost, *(fault.within(place) for fault in faults)])
+        return document
+
+    if gold and (not gold.unsettled or (unsettled and unsettled.included)):
+        return restored(gold.document, gold.used)
+    if gold:
+        versions = [(folder, restored(document, own)) for folder, document, own in gold.versions_aside()]
+        if unsettled:
+            unsettled.expect(versions)
+    elif n_rejected := sum(annotation.accepted is False for annotation in task.annotations):
+        problems.append(Fault.REJECTED.at(place, count=n_rejected))
+    metadata = metadata_of(task.data, config)
+    return Document(name=name_of(task.data, task.id), text=text, metadata=metadata, is_labelled=False)

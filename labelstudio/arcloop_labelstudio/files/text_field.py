@@ -1,29 +1,15 @@
-"""Which field of an exported task holds the text. The file does not say, but its regions tell."""
+"""Which fields of an exported task hold its texts. The file does not say, but its regions tell."""
 
-import re
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator
-from typing import Any, NamedTuple
+from typing import Any
 
 from arcloop.formats.options import ReadOptions
-from arcloop.formats.tables.columns import AmbiguousColumns, text_column
+from arcloop.formats.tables.columns import text_column
 from arcloop_labelstudio.payloads import AnnotatedTask
 from arcloop_labelstudio.tasks import BRAT, IMPORTED_AS, NAME
 
 _N_SAMPLED_TASKS = 500
-_ADDRESS = re.compile(r"(?:/data/|(?:https?|s3|gs|azure-blob)://)\S+")
-
-
-class TextField(NamedTuple):
-    """The key in a task's data, and the name of the tag that showed it, if any region says."""
-
-    field: str
-    tag: str | None
-
-
-def is_address(text: str) -> bool:
-    """Whether a task holds where its text is, as with valueType="url", instead of the text."""
-    return bool(_ADDRESS.fullmatch(text.strip()))
 
 
 def _strings(data: dict[str, Any], prefix: str = "") -> Iterator[tuple[str, str]]:
@@ -50,8 +36,8 @@ def _fit(text: str, value: dict[str, Any]) -> int:
     return int(quoted in text)
 
 
-def text_field(tasks: Iterable[AnnotatedTask], options: ReadOptions) -> TextField:
-    """Raises AmbiguousColumns if the regions are on several texts, or if nothing tells two fields apart."""
+def text_fields(tasks: Iterable[AnnotatedTask], options: ReadOptions) -> dict[str, str]:
+    """From each tag that has regions to the field that it showed. Raises AmbiguousColumns if nothing tells which."""
     samples: dict[str, list[str]] = defaultdict(list)
     fits: dict[str, Counter[str]] = defaultdict(Counter)  # from a tag, how well each field fits its regions
     n_regions: Counter[str] = Counter()
@@ -65,17 +51,15 @@ def text_field(tasks: Iterable[AnnotatedTask], options: ReadOptions) -> TextFiel
             if n_regions[tag] <= 10 * _N_SAMPLED_TASKS:
                 fits[tag].update({key: _fit(text, value) for key, text in texts.items()})
     if not samples:
-        return TextField("text", None)
+        return {"text": "text"}
     if options.text_column or not fits:
         field = text_column(samples, options)
-        return TextField(field, next((tag for tag in fits if field in _best(tag, fits[tag])), field if fits else None))
-    if len(fits) > 1:
-        raise AmbiguousColumns(
-            f"its regions lie on several texts ({', '.join(fits)}). Choose one with --text-column. "
-            f"The columns are: {', '.join(samples)}."
-        )
-    [(tag, fit)] = fits.items()
-    return TextField(text_column({key: samples[key] for key in _best(tag, fit) or samples}, options), tag)
+        return {next((tag for tag in fits if field in _best(tag, fits[tag])), field if fits else "text"): field}
+    fields = {
+        tag: text_column({key: samples[key] for key in _best(tag, fit) or samples}, options)
+        for tag, fit in fits.items()
+    }
+    return dict(sorted(fields.items(), key=lambda pair: list(samples).index(pair[1])))
 
 
 def _best(tag: str, fit: Counter[str]) -> list[str]:

@@ -1,19 +1,27 @@
-"""Faults are sentences about one annotation. None quotes its text, so they are safe to log and to store."""
+"""How much harm each fault of an annotation does. One that is in neither set here spoils only its own item."""
 
 from collections.abc import Iterable
 
-_UNFIT = " This annotation is unfit to learn from."
+from arcloop.problems.annotations import Fault
+from arcloop.problems.problem import Problem
+
+# A region is misplaced or could not be read, so what the annotation lacks would be taken for absent from the text.
+UNFIT = frozenset(
+    {
+        Fault.UNREADABLE_ITEMS,
+        Fault.NOT_SPANS,
+        Fault.NOTHING_KEPT,
+        Fault.BAD_OFFSETS,
+        Fault.OUTSIDE_TEXT,
+        Fault.MOVED,
+        Fault.WORDS_GONE,
+        Fault.NO_LABEL,
+    }
+)
+# It may be a slip or may be meant, and only a person can say which.
+AMBIGUOUS = frozenset({Fault.LABEL_ASSUMED, Fault.SEVERAL_LABELS, Fault.CONTRADICTION, Fault.TWINS_DIFFER})
 
 
-def unfit(sentence: str) -> str:
-    """The fault, marked as one that spoils the whole annotation."""
-    return sentence + _UNFIT
-
-
-def is_unfit(faults: Iterable[str]) -> bool:
-    """Whether an annotation with these faults must not be trained on, nor taken to say "no mentions".
-
-    That is so when any of its regions is misplaced, as after the text was edited, or could not be read. What is
-    missing from it would be learnt as absent from the text. An unnamed arc or a bad code spoils only itself.
-    """
-    return any(fault.endswith(_UNFIT) for fault in faults)
+def is_unfit(faults: Iterable[Problem]) -> bool:
+    """Whether an annotation with these faults must not be trained on, nor taken to say "no mentions"."""
+    return any(fault.kind in UNFIT for fault in faults)

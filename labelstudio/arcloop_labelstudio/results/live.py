@@ -12,7 +12,7 @@ from arcloop.text.phrases import PhrasedText, PhraseIndex, phrase_of
 from arcloop_labelstudio.config.reader import LabelConfig
 from arcloop_labelstudio.results.reader import read_result
 from arcloop_labelstudio.results.regions import Item, strings
-from arcloop_labelstudio.results.writer import Result, code_item, region_items
+from arcloop_labelstudio.results.writer import RegionWriter, Result
 
 MAX_REPEATS = 50
 _MIN_LETTERS = 3  # "no" or "5" may well mean something else the next time
@@ -46,17 +46,19 @@ def _repeats(text: str, marked: Mention, taken: list[Mention]) -> list[Mention]:
     return [Mention(label=marked.label, fragments=(span,)) for span in islice(whole, MAX_REPEATS)]
 
 
-def _with_code(drawn: Item, shown: object, coded: Mention, config: LabelConfig) -> Result:
+def _with_code(drawn: Item, shown: object, coded: Mention, writer: RegionWriter) -> Result:
     """The editor replaces a region with what it gets, so all of its items go back.
 
     Without `globalOffsets` it half applies them, and can then mark no more.
     """
-    span = Span(drawn["value"]["start"], drawn["value"]["end"])
-    region = {**drawn, "value": {**drawn["value"], "globalOffsets": {**span._asdict(), "calculated": True}}}
-    others = (item for item in _objects(shown) if item.get("id") == drawn["id"] and item is not drawn)
-    kept = [item for item in others if item.get("from_name") != config.code_tag]
+    offsets = {"start": drawn["value"]["start"], "end": drawn["value"]["end"]}
     is_guess = coded.attribute_scores.get(CODE, 1) < _GUESS  # a region that is there already cannot be outlined
-    return [region, *kept, code_item(drawn["id"], span, coded.code or "", config, is_guess=is_guess)]
+    if not (codes := writer.code_items(drawn["id"], coded.fragments[0], coded.code, is_guess=is_guess)):
+        return []
+    region = {**drawn, "value": {**drawn["value"], "globalOffsets": {**offsets, "calculated": True}}}
+    others = (item for item in _objects(shown) if item.get("id") == drawn["id"] and item is not drawn)
+    kept = [item for item in others if item.get("from_name") != codes[0]["from_name"]]
+    return [region, *kept, {**codes[0], "value": codes[0]["value"] | offsets}]
 
 
 class LiveSuggestions:
@@ -75,7 +77,7 @@ class LiveSuggestions:
         if not config.code_tag or not (text := config.text_of(task.get("data"))):
             return []
         regions = {region.get("id"): region for region in _regions(shown) if isinstance(region.get("id"), str)}
-        submitted = [region.get("id") for region in _regions(_last_result(task, "annotations"))]
+        submitted = {str(region.get("id")) for region in _regions(_last_result(task, "annotations"))}
         ours: dict[str, list[tuple[Span, str | None]]] = defaultdict(list)
         for mention in read_result(_last_result(task, "predictions"), text, config)[0].mentions:
             ours[f"{task.get('id')}/{mention.id}"].append((mention.fragments[0], mention.code))
@@ -91,7 +93,7 @@ class LiveSuggestions:
                 recoded = next((found for found in guessed if found == mention), mention)
                 self._coded.append((key, span, recoded.code))
                 if recoded.code and recoded.code != mention.code:
-                    result += _with_code(regions[mention.id], shown, recoded, config)
+                    result += _with_code(regions[mention.id], shown, recoded, RegionWriter(text, config))
         return result
 
     def _for_new(self, task: dict[str, Any], shown: object, config: LabelConfig, complete: Complete) -> Result:
@@ -109,7 +111,8 @@ class LiveSuggestions:
         present = read_result(shown, text, config)[0]
         marked = next((mention for mention in present.mentions if mention.id == id_), None)
         labels = [label for label in strings(drawn["value"].get("labels")) if label in config.mention_labels]
-        if not marked or not labels or not re.fullmatch(r"[\w-]+", id_):
+        # With no label or several, it was drawn while another mention was selected: see slips.py.
+        if not marked or len(labels) != 1 or not re.fullmatch(r"[\w-]+", id_):
             return []
         others = [m for m in read_result(saved, text, config)[0].mentions if m.label != marked.label]
         deleted = set(read_result(suggested, text, config)[0].mentions)  # if it is no longer there
@@ -122,12 +125,14 @@ class LiveSuggestions:
         words = present.text_of(marked).casefold()
         alike = (m for m in (marked, *present.mentions) if m.code and present.text_of(m).casefold() == words)
         source = next(alike, guessed.get(marked, marked))
-        code = source.code
-        result = _with_code(drawn, shown, source, config) if code and wants_code else []
+        code, writer = source.code, RegionWriter(text, config)
+        result = (
+            _with_code(drawn, shown, replace(source, fragments=marked.fragments), writer) if code and wants_code else []
+        )
         if result:
             self._coded.append((f"{task.get('id')}/{id_}", marked.fragments[0], code))
         for number, repeat in enumerate(repeats, 1):
             coded = replace(guessed.get(repeat, repeat), code=code)
-            items = region_items(f"{id_}-{number}", repeat.fragments[0], text, labels[0], config, coded)
+            items = writer.items(f"{id_}-{number}", repeat.fragments[0], marked.label, coded)
             result += [{**item, "origin": "prediction"} for item in items]
         return result

@@ -1,15 +1,14 @@
 """Where regions really lie, told by the words that they quote."""
 
-import re
 import unicodedata
 from collections.abc import Sequence
 from typing import NamedTuple
 
 from arcloop.document import Span
 from arcloop.formats.brat.offsets import Counting, countings
-from arcloop_labelstudio.results.faults import unfit
+from arcloop.problems.annotations import Fault
+from arcloop.problems.problem import Problem
 
-_ADDRESS = re.compile(r"(?:/data/|upload/|[a-z][a-z0-9+-]*://)\S+")
 _MAX_SEARCHES = 1000  # each reads the whole text
 
 
@@ -28,7 +27,8 @@ def _bare(words: str) -> str:
 def _fits(text: str, span: Span, quote: str) -> bool:
     if not 0 <= span.start < span.end <= len(text):
         return False
-    return not _bare(quote) or _bare(text[span.start : span.end]) == _bare(quote)
+    words = text[span.start : span.end]
+    return words == quote or _bare(quote) in ("", _bare(words))
 
 
 def _counting(text: str, regions: Sequence[Drawn]) -> Counting:
@@ -45,14 +45,11 @@ def _only_place(text: str, quote: str) -> Span | None:
     return Span(start, start + len(quote)) if start >= 0 and text.find(quote, start + 1) < 0 else None
 
 
-def place(text: str, regions: Sequence[Drawn]) -> tuple[list[Span | None], list[str]]:
-    """Each region's span, or None if it has to be left out, and the faults.
+def place(text: str, regions: Sequence[Drawn], start: int = 0) -> tuple[list[Span | None], list[Problem]]:
+    """Each region's span in the document, where the text begins at `start`, or None if it is left out; and the faults.
 
     A region that has lost its words follows them, if they moved as far as the region before it, or stand only once.
     """
-    if regions and _ADDRESS.fullmatch(text) and not any(quote for _, quote in regions):
-        cause = 'the task holds the path of its text (valueType="url"), not the text; its regions are left out.'
-        return [None] * len(regions), [unfit(cause)]
     counting = _counting(text, regions)
     spans: list[Span | None] = [None] * len(regions)
     faults = []
@@ -60,21 +57,19 @@ def place(text: str, regions: Sequence[Drawn]) -> tuple[list[Span | None], list[
     for index in sorted(range(len(regions)), key=lambda index: regions[index].span):
         span, quote = counting.to_text(regions[index].span), regions[index].quote
         if _fits(text, span, quote):
-            spans[index] = span
-            continue
-        if not _bare(quote):
-            faults.append(unfit(f"a region does not lie inside the text's {len(text)} characters; it is left out."))
-            continue
-        found: Span | None = Span(span.start + shift, span.end + shift)
-        if found and not _fits(text, found, quote):
-            found = _only_place(text, quote) if len(faults) < _MAX_SEARCHES else None
-        if found:
-            spans[index], shift = found, found.start - span.start
-        outcome = f"It is moved to them, at {found.start}-{found.end}." if found else "It is left out."
-        faults.append(
-            unfit(
-                f"the region at {span.start}-{span.end} no longer covers the words it was drawn on. "
-                f"Was the text edited? {outcome}"
-            )
-        )
+            spans[index] = shifted(span, start)
+        elif not _bare(quote):
+            faults.append(Fault.OUTSIDE_TEXT.at(length=len(text)))
+        else:
+            found: Span | None = shifted(span, shift)
+            if found and not _fits(text, found, quote):
+                found = _only_place(text, quote) if len(faults) < _MAX_SEARCHES else None
+            if found:
+                spans[index], shift = shifted(found, start), found.start - span.start
+            faults.append((Fault.MOVED if found else Fault.WORDS_GONE).at(at=shifted(span, start), found=spans[index]))
     return spans, faults
+
+
+def shifted(span: Span, distance: int) -> Span:
+    """The span moved so many characters to the right."""
+    return Span(span.start + distance, span.end + distance)

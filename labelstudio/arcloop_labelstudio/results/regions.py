@@ -6,9 +6,12 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from arcloop.document import Span, tidy_fragments
-from arcloop_labelstudio.config.reader import LabelConfig, Option, attribute_name, attribute_value
+from arcloop.formats.brat.writer import brat_name
+from arcloop.problems.annotations import Fault
+from arcloop.problems.problem import Problem
+from arcloop_labelstudio.config.reader import LabelConfig, attribute_name
+from arcloop_labelstudio.config.texts import GROUP, Option, TextTags, attribute_value, spans_of_texts
 from arcloop_labelstudio.results.doubt import is_reason
-from arcloop_labelstudio.results.faults import unfit
 from arcloop_labelstudio.results.placing import Drawn, place
 
 Item = dict[str, Any]
@@ -20,15 +23,13 @@ class Region:
 
     id: str
     span: Span
-    labels: list[str] = field(default_factory=list)  # as results hold them
-    values: list[tuple[str, str]] = field(default_factory=list)  # attributes, under their full names
+    tags: TextTags  # of the text that it is on
+    was_suggested: bool = False  # by the editor's own account
+    labels: list[str] = field(default_factory=list)  # under their full names, as the values are
+    extra: list[tuple[str, str]] = field(default_factory=list)  # the attributes that were ticked as extra labels
+    values: list[tuple[str, str]] = field(default_factory=list)  # the other attributes
     typed_codes: list[str] = field(default_factory=list)
     picked_codes: list[str] = field(default_factory=list)
-
-    @property
-    def where(self) -> str:
-        """Its offsets, for a fault."""
-        return f"{self.span.start}-{self.span.end}"
 
 
 def strings(value: object) -> list[str]:
@@ -59,100 +60,91 @@ def _drawn(item: Item) -> Drawn | None:
     return None if start is None or end is None else Drawn(Span(start, end), quote if isinstance(quote, str) else "")
 
 
-def _control(item: Item) -> str:
-    """The item's tag and type, which come from the config and so are no part of the text."""
-    return f"{str(item.get('from_name'))[:40]!r} ({str(item.get('type'))[:40]})"
-
-
 class RegionReader:
-    """Reads every item but the arcs. Afterwards `regions` goes from an id to its region."""
+    """Reads every item but the arcs. Afterwards `regions` goes from an id to its region, which may lack a label."""
 
     def __init__(self, text: str, config: LabelConfig) -> None:
         self.text, self.config = text, config
         self.regions: dict[str, Region] = {}
-        self.faults: list[str] = []
-        self._left_out: Counter[tuple[str, str]] = Counter()  # by control and cause
+        self.faults: list[Problem] = []
+        self._left_out: Counter[tuple[Fault, str, str, str]] = Counter()  # by fault, tag, type and text
 
     def read(self, items: Sequence[Item]) -> None:
         """Each item must have an `id`, a `type` and a `value` that is an object."""
-        ours = [item for item in items if self._is_on_our_text(item)]
-        labelled = {item["id"] for item in ours if item["type"] == "labels"}
+        texts = self.config.texts
+        on_text: dict[str, list[Item]] = {tags.name: [] for tags in texts}
+        for item in items:
+            name = texts[0].name if item.get("to_name") is None else str(item["to_name"])
+            if name in on_text:
+                on_text[name].append(item)
+            else:
+                self._leave_out(item, Fault.OTHER_TEXT)
+        for tags, within in zip(texts, spans_of_texts(self.text, len(texts)), strict=True):
+            self._read_text(on_text[tags.name], tags, within)
+        for (fault, tag, type_, text), count in self._left_out.items():
+            self.faults.append(fault.at(count=count, tag=tag, type=type_, text=text))
+        self._report_remarks([item for own in on_text.values() for item in own])
+
+    def _read_text(self, items: list[Item], tags: TextTags, within: Span) -> None:
+        labelled = {item["id"] for item in items if item["type"] == "labels"}
 
         def draws(item: Item) -> bool:
             if item["type"] == "taxonomy":  # with labeling="true", it takes the place of Labels
-                return item["id"] not in labelled and "start" in item["value"] and not self._is_picker(item)
+                return item["id"] not in labelled and "start" in item["value"] and not _is_picker(item, tags)
             return bool(item["type"] == "labels")
 
-        self._draw([item for item in ours if draws(item)])
-        for item in ours:
+        regions = self._draw([item for item in items if draws(item)], tags, within)
+        for item in items:
             if draws(item):
                 continue
-            if item["id"] in self.regions:
-                self._attach(item, self.regions[item["id"]])
+            if item["id"] in regions:
+                self._attach(item, regions[item["id"]])
+            elif item["type"].endswith("labels"):
+                self._leave_out(item, Fault.NOT_SPANS)
             elif item["id"] not in labelled:  # else it goes with its region, which has a fault already
-                self._leave_out(item)
-        for (control, cause), count in self._left_out.items():
-            sentence = f"{count} item(s) of {control} {cause}; they are left out."
-            self.faults.append(unfit(sentence) if cause == _NOT_A_SPAN else sentence)
-        self._report_remarks(ours)
-        self._drop_unlabelled()
+                self._leave_out(item, Fault.NO_REGION if "start" in item["value"] else Fault.WHOLE_DOCUMENT)
 
-    def _is_on_our_text(self, item: Item) -> bool:
-        is_ours = item.get("to_name") in (None, self.config.text_tag)
-        if not is_ours:
-            self._left_out[_control(item), f"belong to {str(item['to_name'])[:40]!r}, not to the text"] += 1
-        return is_ours
+    def _leave_out(self, item: Item, fault: Fault) -> None:
+        tag, type_, text = (str(item.get(key))[:40] for key in ("from_name", "type", "to_name"))
+        self._left_out[fault, tag, type_, text] += 1
 
-    def _is_picker(self, item: Item) -> bool:
-        return self.config.code_picker is not None and item.get("from_name") == self.config.code_picker
-
-    def _leave_out(self, item: Item) -> None:
-        if item["type"].endswith("labels"):
-            cause = _NOT_A_SPAN
-        else:
-            cause = "belong to no labelled region" if "start" in item["value"] else "are about the whole document"
-        self._left_out[_control(item), cause] += 1
-
-    def _draw(self, items: list[Item]) -> None:
+    def _draw(self, items: list[Item], tags: TextTags, within: Span) -> dict[str, Region]:
+        """Returns the first region on this text of each id."""
         readable = []
         for item in items:
             if drawn := _drawn(item):
                 readable.append((item, drawn))
             else:
-                self.faults.append(unfit("a region's offsets are not whole numbers from 0 up; it is left out."))
-        spans, faults = place(self.text, [drawn for _, drawn in readable])
+                self.faults.append(Fault.BAD_OFFSETS.at())
+        spans, faults = place(self.text[within.start : within.end], [drawn for _, drawn in readable], within.start)
         self.faults += faults
+        first: dict[str, Region] = {}
         for (item, _), span in zip(readable, spans, strict=True):
             if span and not tidy_fragments(self.text, [span]):
-                self.faults.append(f"the region at {span.start}-{span.end} is blank; it is left out.")
+                self.faults.append(Fault.BLANK.at(at=span))
             elif span:
                 id_ = item["id"]
                 if id_ in self.regions and self.regions[id_].span != span:
                     id_ = f"{id_}/{len(self.regions)}"  # the id was used twice; arcs go to its first region
-                self._label(self.regions.setdefault(id_, Region(id_, span)), item)
-
-    def _label(self, region: Region, item: Item) -> None:
-        for path in paths(item):
-            label = "_".join(path)
-            tag = self.config.label_tags.get(label, "")
-            pair = self.config.options.get(Option(tag, "labels", path))
-            if pair and label not in self.config.mention_labels:
-                region.values.append(pair)
-            elif label not in region.labels:
-                region.labels.append(label)
+                was_suggested = item.get("origin") in ("prediction", "prediction-changed")
+                _label(self.regions.setdefault(id_, Region(id_, span, tags, was_suggested)), item)
+                first.setdefault(item["id"], self.regions[id_])
+        return first
 
     def _attach(self, item: Item, region: Region) -> None:
         tag = str(item.get("from_name"))
-        if tag == self.config.code_tag:
+        if tag == region.tags.code_box:
             region.typed_codes += strings(item["value"].get("text"))
+        elif item["type"] == "textarea" and not region.tags.code_box:
+            self._leave_out(item, Fault.OTHER_BOX)
         elif item["type"] not in ("choices", "taxonomy") or not attribute_name(tag):
-            self._left_out[_control(item), "are neither a code nor a choice"] += 1
-        elif self._is_picker(item):
+            self._leave_out(item, Fault.OTHER_CONTROL)
+        elif _is_picker(item, region.tags):
             region.picked_codes += [path[-1] for path in paths(item)]
         else:
             for path in paths(item):
                 unlisted = attribute_name(tag), attribute_value(path)
-                region.values.append(self.config.options.get(Option(tag, item["type"], path), unlisted))
+                region.values.append(region.tags.options.get(Option(tag, item["type"], path), unlisted))
 
     def _report_remarks(self, items: list[Item]) -> None:
         """What the Info and Regions panels let an annotator add."""
@@ -163,35 +155,23 @@ class RegionReader:
                 with_note.add(item["id"])
             if item.get("parentID"):
                 with_parent.add(item["id"])
-        if with_note:
-            self.faults.append(f"{len(with_note)} region(s) have a note (meta), which is left out.")
-        if with_parent:
-            self.faults.append(f"{len(with_parent)} region(s) are grouped under another (parentID), which is left out.")
-
-    def _drop_unlabelled(self) -> None:
-        """An attribute that was drawn as a region of its own goes to the mentions on exactly those words."""
-        labelled: dict[tuple[Span, ...], list[Region]] = {}
-        for region in self.regions.values():
-            self._part_values(region)
-            if region.labels:
-                labelled.setdefault(tidy_fragments(self.text, [region.span]), []).append(region)
-        for region in [region for region in self.regions.values() if not region.labels]:
-            del self.regions[region.id]
-            twins = labelled.get(tidy_fragments(self.text, [region.span]), []) if region.values else []
-            for twin in twins:
-                twin.values += region.values
-            if not twins:
-                self.faults.append(f"the region at {region.where} has no label for a mention; it is left out.")
-
-    def _part_values(self, region: Region) -> None:
-        """A label that may be either is a mention's when it stands alone, and an attribute's value beside another."""
-        tags = self.config.label_tags
-        pairs = {
-            label: self.config.options.get(Option(tags.get(label, ""), "labels", (label,))) for label in region.labels
-        }
-        if not all(pairs.values()):
-            region.labels = [label for label, pair in pairs.items() if not pair]
-            region.values += [pair for pair in pairs.values() if pair]
+        for fault, ids in ((Fault.NOTES, with_note), (Fault.GROUPED, with_parent)):
+            self.faults += [fault.at(count=len(ids))] if ids else []
 
 
-_NOT_A_SPAN = "are not spans of a plain <Text>, and so cannot be read"
+def _is_picker(item: Item, tags: TextTags) -> bool:
+    return tags.code_picker is not None and item.get("from_name") == tags.code_picker
+
+
+def _label(region: Region, item: Item) -> None:
+    """A label that may be a mention's or an attribute's value counts as the value here. `slips.py` looks again."""
+    tags = region.tags
+    for path in paths(item):
+        option = tags.option_named(str(item.get("from_name")), "_".join(path))
+        if option in tags.options:
+            region.extra.append(tags.options[option])
+            continue
+        if (label := tags.labels.get(option) or brat_name(option.path[0])) not in region.labels:
+            region.labels.append(label)
+        if option in tags.groups:
+            region.values.append((GROUP, tags.groups[option]))

@@ -2,11 +2,12 @@
 
 import re
 from collections import defaultdict
-from typing import Any
+from typing import Any, NamedTuple
 
 from arcloop.attributes import single_values
 from arcloop.document import Document, Mention, Span
 from arcloop_labelstudio.config.reader import LabelConfig
+from arcloop_labelstudio.config.texts import GROUP, LATER_PIECE, TextTags, spans_of_texts
 from arcloop_labelstudio.results.doubt import ID_PREFIX, doubtful
 
 Result = list[dict[str, Any]]
@@ -18,28 +19,58 @@ def _in_results(labels: dict[str, str]) -> dict[str, str]:
     return {full.casefold(): stored for stored, full in pairs} | {full: stored for stored, full in pairs}
 
 
-def _item(id_: str, tag: str, type_: str, config: LabelConfig, value: dict[str, Any]) -> dict[str, Any]:
-    return {"id": id_, "to_name": config.text_tag, "from_name": tag, "type": type_, "value": value}
+class _Placed(NamedTuple):
+    """A stretch of a document, as a stretch of one of its task's texts."""
+
+    tags: TextTags
+    span: Span
+    words: str
 
 
-def code_item(id_: str, span: Span, code: str, config: LabelConfig, *, is_guess: bool = False) -> dict[str, Any]:
-    """What fills a region's code box. The config must have one."""
-    shown = config.codebook.shown(code, is_guess=is_guess) if config.names_codes and config.codebook else code
-    return _item(id_, config.code_tag or "", "textarea", config, {**span._asdict(), "text": [shown]})
+class RegionWriter:
+    """Makes the items of regions in one document."""
 
+    def __init__(self, text: str, config: LabelConfig) -> None:
+        self.text, self.config = text, config
+        self._texts = list(zip(config.texts, spans_of_texts(text, len(config.texts)), strict=True))
 
-def region_items(id_: str, span: Span, text: str, label: str, config: LabelConfig, of: Mention | None = None) -> Result:
-    """A region's items: first its label, then the attributes and the code of the mention `of`."""
-    ticked: dict[tuple[str, str], list[Any]] = {(config.label_tags[label], "labels"): [label]}
-    for pair in single_values(of) if of else ():
-        if option := config.option_of.get(pair):
+    def _placed(self, span: Span) -> _Placed | None:
+        """No region can go on into the next text, so it ends with the one in which it starts."""
+        for tags, (start, end) in self._texts:
+            if start <= span.start < end:
+                end = min(end, span.end)
+                return _Placed(tags, Span(span.start - start, end - start), self.text[span.start : end])
+        return None
+
+    def code_items(self, id_: str, span: Span, code: str | None, *, is_guess: bool = False) -> Result:
+        """What fills a region's code box, if there is a code and a box."""
+        config, placed = self.config, self._placed(span)
+        if not (code and placed and placed.tags.code_box):
+            return []
+        shown = config.codebook.shown(code, is_guess=is_guess) if config.names_codes and config.codebook else code
+        return [_item(id_, placed, placed.tags.code_box, "textarea", text=[shown])]
+
+    def items(self, id_: str, span: Span, label: str, of: Mention | None = None) -> Result:
+        """First the label, then the attributes and the code of the mention `of`. Nothing for an unoffered label."""
+        if not (placed := self._placed(span)):
+            return []
+        tags, values = placed.tags, single_values(of) if of else []
+        offered = tags.options_of_label.get(label) or tags.options_of_label.get(label.casefold(), [])
+        if not (labels := [option for option in offered if (GROUP, tags.groups.get(option)) in values] or offered[:1]):
+            return []
+        ticked: dict[tuple[str, str], list[Any]] = defaultdict(list)
+        for option in (*labels, *(tags.option_of[pair] for pair in values if pair in tags.option_of)):
             is_nested = option.type == "taxonomy" or len(option.path) > 1
-            ticked.setdefault((option.tag, option.type), []).append(list(option.path) if is_nested else option.path[0])
-    where = {**span._asdict(), "text": text[span.start : span.end]}
-    items = [_item(id_, tag, type_, config, {**where, type_: own}) for (tag, type_), own in ticked.items()]
-    if of and of.code and config.code_tag:
-        items.append(code_item(id_, span, of.code, config))
-    return items
+            ticked[option.tag, option.type].append(list(option.path) if is_nested else option.path[0])
+        items = [
+            _item(id_, placed, tag, type_, text=placed.words, **{type_: own}) for (tag, type_), own in ticked.items()
+        ]
+        return items + self.code_items(id_, span, of.code if of else None)
+
+
+def _item(id_: str, placed: _Placed, tag: str, type_: str, **value: Any) -> dict[str, Any]:
+    where = {"start": placed.span.start, "end": placed.span.end}
+    return {"id": id_, "to_name": placed.tags.name, "from_name": tag, "type": type_, "value": where | value}
 
 
 def _region_ids(document: Document, doubts: dict[Mention, str]) -> list[str]:
@@ -60,7 +91,7 @@ def write_result(document: Document, config: LabelConfig) -> Result:
     a `#` in an id, and drops a second arc between the same two regions, so ids are plain and unique and one arc
     carries all of a pair's labels.
     """
-    mention_names, arc_names = _in_results(config.mention_labels), _in_results(config.relation_labels)
+    writer, arc_names = RegionWriter(document.text, config), _in_results(config.relation_labels)
     doubts = doubtful(document)
     ranks = {mention: rank for rank, mention in enumerate(doubts)}
     listed = zip(document.mentions, _region_ids(document, doubts), strict=True)
@@ -68,15 +99,13 @@ def write_result(document: Document, config: LabelConfig) -> Result:
     ids: dict[tuple[str | None, Mention], str] = {}
     arcs: dict[tuple[str, str], list[str]] = defaultdict(list)
     for mention, id_ in sorted(listed, key=lambda pair: ranks.get(pair[0], len(ranks))):
-        if not (label := mention_names.get(mention.label) or mention_names.get(mention.label.casefold())):
-            continue
-        ids[mention.id, mention] = id_
         first, *later = mention.fragments
-        items = region_items(id_, first, document.text, label, config, mention)
-        if config.fragment_label and config.part_arc:
-            previous = id_
-            for number, fragment in enumerate(later, 2):
-                items += region_items(f"{id_}_{number}", fragment, document.text, config.fragment_label, config)
+        if not (items := writer.items(id_, first, mention.label, mention)):
+            continue
+        ids[mention.id, mention] = previous = id_
+        for number, fragment in enumerate(later, 2):
+            if config.part_arc and (piece := writer.items(f"{id_}_{number}", fragment, LATER_PIECE)):
+                items += piece
                 arcs[f"{id_}_{number}", previous].append(config.part_arc)
                 previous = f"{id_}_{number}"
         for item in items:

@@ -10,6 +10,7 @@ from arcloop.attributes import single_values
 from arcloop.document import CODE
 from arcloop.text.words import count_words
 from arcloop_labelstudio.gold import GoldTask
+from arcloop_labelstudio.submission import Unsettled
 
 _NO_MODEL = "none recorded"
 
@@ -29,6 +30,8 @@ class Datasheet:
     annotators: Counter[str] = field(default_factory=Counter)
     rules: Counter[str] = field(default_factory=Counter)
     models: Counter[str] = field(default_factory=Counter)
+    unsettled: Counter[Unsettled] = field(default_factory=Counter)  # tasks, whether or not they are in the corpus
+    includes_unsettled: bool = False
     names: dict[str, str] = field(default_factory=dict)  # by user number, if the export was asked to give them
 
     def add(self, task: GoldTask, part: str) -> None:
@@ -45,10 +48,10 @@ class Datasheet:
                 self.codes[value] += 1
             else:
                 self.attributes[f"{name}: {value}"] += 1
-        self.annotators.update(str(reading.annotation.annotator) for reading in task.readings)
-        self.rules[task.rule if len(task.readings) > 1 else "one annotator"] += 1
-        readings = task.readings if task.verdict else task.used  # a verdict is made of what the annotators submitted
-        self.models.update({(r.annotation.suggestion or {}).get("model_version") or _NO_MODEL for r in readings})
+        self.annotators.update(str(submission.annotation.annotator) for submission in task.submissions)
+        self.rules[task.rule] += 1
+        sources = task.submissions if task.verdict else task.used  # a verdict is made of what the annotators submitted
+        self.models.update({(s.annotation.suggestion or {}).get("model_version") or _NO_MODEL for s in sources})
 
     def markdown(
         self, title: str, agreement: Mapping[str, Any], columns: Sequence[str], n_left_out: int, n_warnings: int
@@ -60,7 +63,10 @@ class Datasheet:
             f"{self.n_documents:,} document(s) of {self.n_words:,} words in all; {self.n_empty:,} have no mention.",
             f"{n_left_out:,} task(s) that nobody has reviewed are left out. "
             f"The manifest lists {n_warnings:,} warning(s).",
+            f"{self.unsettled.total():,} task(s) are not gold yet"
+            + (", and are in this corpus all the same." if self.includes_unsettled else ", and are kept out of it."),
             f"Columns carried beside the texts: {_inert(', '.join(columns)) or 'none'}.",
+            *_counts("Not gold yet", ("Reason", "Tasks"), self.unsettled),
             *_counts("Split", ("Part", "Documents"), self.parts),
             *_counts("Mentions", ("Label", "Mentions"), self.mentions),
             *(
@@ -92,7 +98,7 @@ def _table(header: Sequence[str], rows: Iterable[Sequence[str]]) -> Iterator[str
     yield from (f"| {' | '.join(map(_inert, row))} |" for row in rows)
 
 
-def _counts(title: str, header: Sequence[str], counts: Counter[str]) -> list[str]:
+def _counts(title: str, header: Sequence[str], counts: Counter[Any]) -> list[str]:
     rows = [(name, f"{count:,}") for name, count in sorted(counts.items(), key=lambda pair: (-pair[1], pair[0]))]
     return ["", f"## {title}", "", *_table(header, rows)] if rows else []
 

@@ -1,35 +1,37 @@
 """A project's gold corpus in any format, with a manifest and a datasheet. Tasks are read a few at a time."""
 
-import hashlib
 import json
-import math
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from collections import Counter
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import ExitStack
 from dataclasses import dataclass, field, replace
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 from sqlalchemy import Connection
 
 from arcloop.document import Document
 from arcloop.errors import FormatError
 from arcloop.formats.brat.folder import BratFolder, write_folder
+from arcloop.formats.known import Writer
 from arcloop.formats.options import Columns, WriteOptions, column_key
 from arcloop.formats.output import new_output
 from arcloop.formats.tables.columns import name_from_id
+from arcloop.problems.annotations import Fault
 from arcloop.problems.problem import Problem
-from arcloop.problems.untyped import untyped
 from arcloop.settings import Settings
-from arcloop.text.words import text_digest
 from arcloop_labelstudio.client import task_link
 from arcloop_labelstudio.files.export_file import all_formats
-from arcloop_labelstudio.gold import GoldTask, agreement_of
-from arcloop_labelstudio.reading import Reading
+from arcloop_labelstudio.files.unsettled import beside, set_aside
+from arcloop_labelstudio.gold import GoldTask, Rule, agreement_of
+from arcloop_labelstudio.submission import Submission, Unsettled
 from arcloop_labelstudio.tasks import NAME, as_imported, metadata_of
 from arcloop_projects.config import config_of
 from arcloop_projects.corpora.datasheet import Datasheet
+from arcloop_projects.corpora.splitting import split_of
 from arcloop_projects.gold import iter_gold_tasks
 from arcloop_projects.store import people, queries
-from arcloop_projects.store.database import Database
+from arcloop_projects.store.database import Database, in_chunks
 from arcloop_projects.store.records import Project
 
 MANIFEST_VERSION = 1
@@ -42,6 +44,7 @@ class ExportOptions:
     split: Sequence[float] = ()  # shares of train, dev and test
     seed: int = 0
     per_annotator: bool = False
+    include_unsettled: bool = False
     drop_columns: Sequence[str] = ()
     names: bool = False  # whether the manifest and the datasheet name the annotators, beside their numbers
     strict: bool = False
@@ -55,47 +58,38 @@ class Exported:
 
     n_documents: int = 0
     n_unreviewed: int = 0
+    unsettled: Counter[Unsettled] = field(default_factory=Counter)  # tasks, whether they were included or set aside
+    aside: Path | None = None  # where they were written instead
     columns: list[str] = field(default_factory=list)
     problems: list[Problem] = field(default_factory=list)
 
-
-def read_shares(split: str) -> list[float]:
-    """The shares of a split as a person types it: 80,10,10 or 80/20."""
-    try:
-        shares = [float(share) for share in split.replace("/", ",").replace(":", ",").split(",")]
-    except ValueError:
-        shares = []
-    if len(shares) not in (2, 3) or min(shares) < 0 or not 0 < sum(shares) < math.inf:
-        raise FormatError("A split needs two or three shares, such as 80,10,10.")
-    return shares
+    def unsettled_as_json(self) -> dict[str, Any]:
+        """For the manifest and for --json."""
+        included = bool(self.unsettled) and not self.aside
+        return {"tasks": self.unsettled.total(), "reasons": dict(self.unsettled), "included": included}
 
 
-def split_of(texts: Iterable[str], shares: Sequence[float], seed: int) -> Mapping[str, str]:
-    """From a text's digest to its part. Copies of one text land in the same part."""
-    digests = sorted(
-        set(map(text_digest, texts)), key=lambda digest: hashlib.sha256(f"{seed}/{digest}".encode()).digest()
-    )
-    ends = [round(len(digests) * sum(shares[: n + 1]) / sum(shares)) for n in range(len(shares))]
-    names = ("train", "dev", "test") if len(shares) == 3 else ("train", "test")
-    return {
-        digest: next(n for n, end in zip(names, ends, strict=True) if place < end)
-        for place, digest in enumerate(digests)
-    }
+class _Version(NamedTuple):
+    """A document to write."""
+
+    document: Document
+    subfolder: str
+    listed: dict[str, Any]  # its item in the manifest
 
 
-def _source(reading: Reading) -> dict[str, Any]:
-    annotation = reading.annotation
+def _source(submission: Submission) -> dict[str, Any]:
+    annotation = submission.annotation
     suggested_by = (annotation.suggestion or {}).get("model_version")
     source: dict[str, Any] = {
         "annotation": annotation.id,
         "annotator": annotation.annotator,
         "suggested_by": suggested_by,
     }
-    if reading.guessed:
+    if submission.guessed:
         source["guessed_arcs"] = [
             {"label": arc.label, "source": arc.source.fragments, "target": arc.target.fragments}
-            for arc in reading.document.relations
-            if arc in reading.guessed
+            for arc in submission.document.relations
+            if arc in submission.guessed
         ]
         source["guessed_by"] = sorted({guess["version"] for guess in annotation.guesses or ()})
     return source
@@ -109,30 +103,24 @@ def export_project(
     progress: Callable[[float, float], None] = lambda done, total: None,
 ) -> Exported:
     """The name of `out` gives the format. The same corrections give the same bytes, except in a workbook."""
-    with database.read() as db, new_output(out, all_formats(project.label_config)) as (write, path):
+    formats = all_formats(project.label_config)
+    with database.read() as db, ExitStack() as outputs:
         export = _Export(db, project, options, progress)
-        config, problems = export.config, export.exported.problems
+        exported = export.exported
+        write, path = outputs.enter_context(new_output(out, formats))
+        export.write(write, path, export.corpus())
+        if export.held_back:
+            exported.aside = beside(out, formats)
+            export.write(*outputs.enter_context(new_output(exported.aside, formats)), export.aside())
+            exported.problems.append(set_aside(exported.unsettled, Path(exported.aside.name)))
+        export.finish()
         if write is write_folder:
-            folder = BratFolder(path, problems)
-            for item, subfolder, listed in export.versions():
-                listed["sha256"] = folder.add(item, subfolder)
-            folder.finish(config.mention_labels.values(), config.relation_labels.values())
             export.describe(path / "manifest.json", path / "datasheet.md")
         else:
-            write(
-                (_in_one_file(*version) for version in export.versions()),
-                path,
-                WriteOptions(problems=problems, progress=lambda done: progress(done, 1)),
-            )
             export.describe(Path(f"{path}.manifest.json"), Path(f"{path}.datasheet.md"))
-        if options.strict and problems:
-            raise FormatError("\n".join([*map(str, problems), "Nothing was written, because of --strict."]))
-    return export.exported
-
-
-def _in_one_file(document: Document, subfolder: str, listed: dict[str, Any]) -> Document:
-    """What a folder's sub-folders would say, a file says in the documents' names: train/report-1."""
-    return replace(document, name=f"{subfolder}/{document.name}") if subfolder else document
+        if options.strict and exported.problems:
+            raise FormatError("\n".join([*map(str, exported.problems), "Nothing was written, because of --strict."]))
+    return exported
 
 
 class _Export:
@@ -141,55 +129,98 @@ class _Export:
     ) -> None:
         self.db, self.project, self.options, self.progress = db, project, options, progress
         self.config = config_of(project, options.settings)
-        self.exported, self.datasheet, self.columns = Exported(), Datasheet(), Columns(options.drop_columns)
+        self.exported, self.columns = Exported(), Columns(options.drop_columns)
+        self.datasheet = Datasheet(unsettled=self.exported.unsettled, includes_unsettled=options.include_unsettled)
         self.drops_names = NAME in map(column_key, options.drop_columns)
         self.listed: list[dict[str, Any]] = []
+        self.listed_aside: list[dict[str, Any]] = []
+        self.held_back: list[int] = []
         self.doubled: list[int] = []  # the tasks that several annotators have done
+        self.warned: set[Problem] = set()
+
+    def tasks(self, ids: Iterable[int] | None = None) -> Iterator[GoldTask]:
+        return iter_gold_tasks(self.db, self.project, ids, self.config)
 
     def link(self, task: int) -> str:
         return task_link(self.options.link_url, self.project.number, task)
 
-    def versions(self) -> Iterator[tuple[Document, str, dict[str, Any]]]:
-        """Each document to write, with its sub-folder and its item in the manifest."""
-        db, project, options = self.db, self.project, self.options
-        unwritten = set(queries.gold_task_ids(db, project.key))
-        total = len(unwritten)
-        texts = (task.document.text for task in iter_gold_tasks(db, project, config=self.config))
+    def is_in_corpus(self, task: GoldTask) -> bool:
+        return self.options.include_unsettled or not task.unsettled
+
+    def write(self, writer: Writer, path: Path, versions: Iterable[_Version]) -> None:
+        """What a folder's sub-folders would say, a file says in the documents' names: train/report-1."""
+        problems = self.exported.problems
+        if writer is write_folder:
+            folder = BratFolder(path, problems)
+            for document, subfolder, listed in versions:
+                listed["sha256"] = folder.add(document, subfolder)
+            folder.finish(self.config.mention_labels.values(), self.config.relation_labels.values())
+        else:
+            named = (replace(d, name=f"{subfolder}/{d.name}") if subfolder else d for d, subfolder, _ in versions)
+            writer(named, path, WriteOptions(problems=problems, progress=lambda done: self.progress(done, 1)))
+
+    def corpus(self) -> Iterator[_Version]:
+        """The gold, and with `per_annotator` each annotator's own versions, settled or not."""
+        options, exported = self.options, self.exported
+        unread = set(queries.gold_task_ids(self.db, self.project.key))
+        total = len(unread)
+        texts = ((task.id, task.document.text) for task in self.tasks() if self.is_in_corpus(task))
         parts = split_of(texts, options.split, options.seed) if options.split else {}
-        for task in iter_gold_tasks(db, project, config=self.config):
-            self.progress(total - len(unwritten), total)
-            unwritten.discard(task.id)
-            yield from self.versions_of(task, parts.get(text_digest(task.document.text), ""))
-        cause = f"the task is annotated, but has no text in data.{self.config.field}."
-        self.exported.problems += [untyped(self.link(id_), cause, skipped=True) for id_ in sorted(unwritten)]
-        self.exported.n_documents = total - len(unwritten)
-        self.exported.n_unreviewed = queries.count_tasks(db, project.key) - self.exported.n_documents
-        self.exported.columns = self.columns.carried
-        if self.exported.n_documents:
-            self.columns.require_dropped()
+        for task in self.tasks():
+            self.progress(total - len(unread), total)
+            unread.discard(task.id)
+            exported.unsettled.update([task.unsettled] if task.unsettled else [])
+            self.doubled += [task.id] if len(task.submissions) > 1 else []
+            part = parts.get(task.id, "")
+            if self.is_in_corpus(task):
+                exported.n_documents += 1
+                self.datasheet.add(task, part)
+                owner = "gold" if options.per_annotator else ""
+                self.listed.append((version := self.version(task, task.document, task.used, owner, part)).listed)
+                yield version
+            else:
+                self.held_back.append(task.id)
+            for own in task.submissions if options.per_annotator else ():
+                self.listed.append((version := self.version(task, own.document, [own], own.folder, part)).listed)
+                yield version
+        self.report_unwritten(unread)
 
-    def versions_of(self, task: GoldTask, part: str) -> Iterator[tuple[Document, str, dict[str, Any]]]:
-        self.datasheet.add(task, part)
-        if len(task.readings) > 1:
-            self.doubled.append(task.id)
-        versions = [("gold" if self.options.per_annotator else "", task.document, task.used, task.rule)]
-        if self.options.per_annotator:
-            versions += [
-                (f"annotator-{r.annotation.annotator}", r.document, [r], "one annotator") for r in task.readings
-            ]
-        warnings: dict[str, None] = {}
-        for owner, document, readings, rule in versions:
-            faults = [fault for reading in readings for fault in reading.faults]
-            written, lost = self.written(task, document, faults)
-            warnings |= dict.fromkeys([*faults, *map(str, lost)])
-            sources = [_source(reading) for reading in readings]
-            self.listed.append(
-                {"name": written.name, "task": task.id, "split": part or None, "rule": rule, "sources": sources}
-            )
-            yield written, "/".join(filter(None, (owner, part))), self.listed[-1]
-        self.exported.problems += [untyped(f"{written.name} ({self.link(task.id)})", warning) for warning in warnings]
+    def aside(self) -> Iterator[_Version]:
+        for task in self.tasks(self.held_back):
+            for subfolder, document, submissions in task.versions_aside():
+                self.listed_aside.append((version := self.version(task, document, submissions, subfolder)).listed)
+                yield version
 
-    def written(self, task: GoldTask, document: Document, faults: Sequence[str]) -> tuple[Document, list[Problem]]:
+    def report_unwritten(self, textless: Iterable[int]) -> None:
+        """The tasks that were annotated, and give no document."""
+        db, key, problems = self.db, self.project.key, self.exported.problems
+        for chunk in in_chunks(sorted(textless)):
+            for task in queries.live_tasks(db, key, chunk):
+                problems.append(self.config.why_no_text(task.data).within(self.link(task.id)).skipping())
+        for id_, count in queries.rejected_tasks(db, key).items():
+            problems.append(Fault.REJECTED.at(self.link(id_), count=count).skipping())
+
+    def version(
+        self, task: GoldTask, document: Document, sources: list[Submission], owner: str, part: str = ""
+    ) -> _Version:
+        faults = [fault for submission in sources for fault in submission.faults]
+        written, lost = self.written(task, document, faults)
+        place = f"{written.name} ({self.link(task.id)})"
+        for problem in (*(fault.within(place) for fault in faults), *(_within(each, place) for each in lost)):
+            if problem not in self.warned:
+                self.warned.add(problem)
+                self.exported.problems.append(problem)
+        listed = {
+            "name": written.name,
+            "task": task.id,
+            "split": part or None,
+            "rule": task.rule if sources is task.used else Rule.ONE_ANNOTATOR,
+            "sources": [_source(submission) for submission in sources],
+        }
+        reason = {"unsettled": task.unsettled} if task.unsettled else {}
+        return _Version(written, "/".join(filter(None, (owner, part))), listed | reason)
+
+    def written(self, task: GoldTask, document: Document, faults: Sequence[Problem]) -> tuple[Document, list[Problem]]:
         """A document that is named by a column which is left out takes its task's number instead."""
         metadata = metadata_of(task.data, self.config)
         if self.drops_names and NAME in task.data:
@@ -202,26 +233,43 @@ class _Export:
         written, lost = as_imported(replace(document, name=name), task.data, self.config, faults)
         return replace(written, metadata=kept), lost
 
+    def finish(self) -> None:
+        exported = self.exported
+        n_written = exported.n_documents + len(self.held_back)
+        exported.n_unreviewed = queries.count_tasks(self.db, self.project.key) - n_written
+        exported.columns = self.columns.carried
+        if n_written:
+            self.columns.require_dropped()
+
     def describe(self, manifest_path: Path, datasheet_path: Path) -> None:
         project, options, exported = self.project, self.options, self.exported
-        manifest = {
+        aside = {"out": exported.aside and exported.aside.name, "documents": self.listed_aside}
+        manifest: dict[str, Any] = {
             "format_version": MANIFEST_VERSION,
             "project": {"id": project.number, "title": project.title},
             "split": {"shares": list(options.split), "seed": options.seed} if options.split else None,
             "columns": exported.columns,
             "documents": self.listed,
+            "unsettled": exported.unsettled_as_json() | aside,
             "warnings": [str(problem) for problem in exported.problems],
         }
+        if len(self.config.texts) > 1:
+            manifest["texts"] = [text.field for text in self.config.texts]
         if options.names:
             names = people.names(self.db, project.key)
-            numbers = {source["annotator"] for item in self.listed for source in item["sources"]}
+            numbers = {source["annotator"] for item in (*self.listed, *self.listed_aside) for source in item["sources"]}
             numbers.update(map(int, self.datasheet.annotators))
             manifest["annotators"] = self.datasheet.names = {str(number): names[number] for number in sorted(numbers)}
         with manifest_path.open("w") as file:
             json.dump(manifest, file, indent=1)
             file.write("\n")
-        agreement = agreement_of(iter_gold_tasks(self.db, project, self.doubled, self.config))
+        agreement = agreement_of(self.tasks(self.doubled))
         sheet = self.datasheet.markdown(
             project.title, agreement, exported.columns, exported.n_unreviewed, len(exported.problems)
         )
         datasheet_path.write_text(sheet, encoding="utf-8", errors="replace")
+
+
+def _within(problem: Problem, place: str) -> Problem:
+    """A problem with a line of a task's original .ann, under the task's name and link."""
+    return replace(problem, place=problem.place._replace(name=f"{place}: {problem.place.name}"))

@@ -15,7 +15,7 @@ from arcloop_labelstudio.client import LabelStudio, LabelStudioError
 from arcloop_labelstudio.config.reader import LabelConfig, read_config
 from arcloop_labelstudio.files.staged import Staged
 from arcloop_labelstudio.task_list import tidy_task_list
-from arcloop_labelstudio.tasks import BRAT, IMPORTED_VERSION, metadata_of, name_of, write_task
+from arcloop_labelstudio.tasks import BRAT, IMPORTED_VERSION, metadata_of, name_of, with_all_texts, write_task
 from arcloop_projects.corpora.copies import Copy, CopyFinder
 from arcloop_projects.corpora.present import Present, digest
 
@@ -47,13 +47,12 @@ def import_staged(
     """Add the documents that the project lacks. Their annotations become gold, or else suggestions."""
     project = studio.project(number)
     config = read_config(project["label_config"])
-    staged.labels.require_shown(config)
-    imported = Imported()
+    imported = Imported(problems=staged.labels.require_shown(config))
 
     def documents() -> Iterator[Document]:
         for done, document in enumerate(staged):
             progress(done, len(staged))
-            yield document
+            yield with_all_texts(document, config)
 
     new = _new_documents(documents(), *_project_texts(studio, number, config, imported), imported)
     for batch in _batches(write_task(document, config, gold=gold) for document in new):

@@ -11,6 +11,7 @@ from sqlalchemy import Connection
 from arcloop.errors import FormatError
 from arcloop.settings import Settings
 from arcloop_labelstudio.client import LabelStudio, LabelStudioError, studio_of
+from arcloop_labelstudio.payloads import VERDICT_ACTION
 from arcloop_labelstudio.records import AnnotationRecord, TaskRecord
 from arcloop_labelstudio.tasks import name_of
 from arcloop_projects.intake.people import read_people
@@ -100,6 +101,7 @@ def _body(annotation: AnnotationRecord, user: int) -> dict[str, Any]:
         "ground_truth": annotation.ground_truth,
         "lead_time": annotation.seconds,
         "was_cancelled": False,
+        "last_action": VERDICT_ACTION if annotation.made_as_truth else None,
     }
 
 

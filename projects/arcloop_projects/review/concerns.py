@@ -1,37 +1,44 @@
 """The reasons for which a task is listed for the lead, and the lists."""
 
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from enum import StrEnum
+from itertools import islice
 from typing import Any, NamedTuple
 
 from sqlalchemy import Connection
 
+from arcloop.problems.annotations import Fault
+from arcloop.problems.problem import Kind
 from arcloop.settings import Settings
 from arcloop.text.words import count_words
 from arcloop_labelstudio.client import task_link
-from arcloop_labelstudio.gold import GoldTask
-from arcloop_labelstudio.reading import Distrust, Reading
-from arcloop_labelstudio.results.faults import is_unfit
-from arcloop_projects.review.differences import Comparison
+from arcloop_labelstudio.gold import GoldTask, Rule
+from arcloop_labelstudio.results.faults import AMBIGUOUS, UNFIT
+from arcloop_labelstudio.submission import Submission, Unsettled
 from arcloop_projects.store import ledger, people
 from arcloop_projects.store.ledger import Remark, Tally
 from arcloop_projects.store.records import Project
 
+SETTLED = "settled"  # one more list, which is no concern: the disputes that the lead or a majority has decided
 _MAX_NOTES = 5
 
 
 class Concern(StrEnum):
-    """In the checklist's order."""
+    """In the checklist's order. The first five keep a task out of the gold, and are called as in `Unsettled`."""
 
     DISPUTED = "disputed"
+    HASTY = "hasty"
+    AMBIGUOUS = "ambiguous"
+    UNFIT = "unfit"
+    SCRAMBLED = "scrambled"
     UNNAMED_ARCS = "unnamed_arcs"
     ORPHAN_FRAGMENTS = "orphan_fragments"
     BAD_CODES = "bad_codes"
-    HASTY = "hasty"
-    UNFIT = "unfit"
-    SCRAMBLED = "scrambled"
     OTHER = "other_warnings"
+
+
+CAN_BE_VOUCHED_FOR = (Concern.HASTY, Concern.AMBIGUOUS, Concern.SCRAMBLED)
 
 
 class Wording(NamedTuple):
@@ -41,73 +48,81 @@ class Wording(NamedTuple):
     advice: str  # what an export does about it, and how to mend it
 
 
-WORDING = {
+WORDING: dict[str, Wording] = {
     Concern.DISPUTED: Wording(
-        "Open disputes", "Until you settle one, the export takes the later of two versions, or the majority of more."
+        "Open disputes", "Their annotators differ. They stay out of the gold until you settle them."
+    ),
+    Concern.HASTY: Wording(
+        "Hasty tasks",
+        "They were submitted unchanged, faster than they can be read, so they stay out of the gold. "
+        "Read each one, and correct it or say that it is right: `arcloop trust TASK`.",
+    ),
+    Concern.AMBIGUOUS: Wording(
+        "Ambiguous tasks",
+        "A mention's labels may be a slip, so they stay out of the gold. "
+        "Correct each one, or say that it is right as it is read here: `arcloop trust TASK`.",
+    ),
+    Concern.UNFIT: Wording(
+        "Unfit tasks",
+        "Their regions do not fit the text or have no label, so they stay out of the gold. "
+        "Mark the words again, or put the text back as it was.",
+    ),
+    Concern.SCRAMBLED: Wording(
+        "Scrambled tasks",
+        "Their labels follow no pattern, so they stay out of the gold. If they are right, run `arcloop trust`.",
     ),
     Concern.UNNAMED_ARCS: Wording("Unnamed arcs", "The export leaves them out. Name each arc, or delete it."),
     Concern.ORPHAN_FRAGMENTS: Wording(
         "Orphan fragments", "The export leaves them out. Join each to its mention with a +part arc, or delete it."
     ),
-    Concern.BAD_CODES: Wording("Bad codes", "They are exported, but not learnt from. Correct each code."),
-    Concern.HASTY: Wording(
-        "Hasty tasks",
-        "They were submitted unchanged, faster than they can be read. They are exported, but not learnt from. "
-        "Have each one read and updated, or mark it as ground truth.",
-    ),
-    Concern.UNFIT: Wording(
-        "Unfit tasks",
-        "Their spans do not fit the text, so they are not learnt from, and the export may lack some. "
-        "Mark the words again, or put the text back as it was.",
-    ),
-    Concern.SCRAMBLED: Wording(
-        "Scrambled tasks",
-        "Their labels follow no pattern. They are exported, but not learnt from. "
-        "If they are right, run `arcloop trust`.",
-    ),
-    Concern.OTHER: Wording("Other warnings", "Each says what the export leaves out."),
+    Concern.BAD_CODES: Wording("Bad codes", "They are exported as their boxes show them. Correct each code."),
+    Concern.OTHER: Wording("Other warnings", "Each says what the export leaves out, or how it reads a slip."),
+    SETTLED: Wording("Settled disputes", "Open one to see how it was decided, or to decide otherwise."),
 }
-_BY_WORDS = {  # words of the faults that `results.reader` gives
-    "has no label; it is left out": Concern.UNNAMED_ARCS,
-    "is joined to no mention": Concern.ORPHAN_FRAGMENTS,
-    "the code of the mention": Concern.BAD_CODES,
-    "codes; only one is kept": Concern.BAD_CODES,
+_OF_FAULT: dict[Kind, Concern] = {
+    Fault.UNNAMED_ARC: Concern.UNNAMED_ARCS,
+    Fault.ORPHAN_FRAGMENT: Concern.ORPHAN_FRAGMENTS,
+    **dict.fromkeys((Fault.BAD_CODE, Fault.SEVERAL_CODES, Fault.TYPED_AND_PICKED), Concern.BAD_CODES),
 }
 
 
-def _notes(task: GoldTask) -> Iterator[tuple[Concern, Reading, str]]:
-    for reading in task.used:
-        for fault in reading.faults:
-            if concern := next((_BY_WORDS[words] for words in _BY_WORDS if words in fault), None):
-                yield concern, reading, fault
-            elif reading.distrust != Distrust.UNFIT:  # whose other faults mostly follow from that
-                yield Concern.OTHER, reading, fault
-    for reading in task.used if task.is_settled else task.readings:
-        if reading.distrust == Distrust.UNFIT:
-            for fault in [fault for fault in reading.faults if is_unfit([fault])] or reading.faults:
-                yield Concern.UNFIT, reading, fault
-        elif reading.distrust == Distrust.HASTY:
-            words, seconds = count_words(reading.document.text), max(0, reading.annotation.seconds or 0)
-            yield Concern.HASTY, reading, f"{words:,} words in {seconds:.1f} seconds."
-        elif reading.distrust == Distrust.DOUBTED:
-            yield Concern.SCRAMBLED, reading, "it is one of a batch that follows no pattern."
+def _notes(task: GoldTask) -> Iterator[tuple[Concern, Submission, object]]:
+    """Each note is made a string only if it is kept."""
+    held = {submission.annotation.id for submission in task.flawed}
+    for submission in task.used:
+        flaw = submission.flaw if submission.annotation.id in held else None
+        for fault in submission.faults:
+            if fault.kind in _OF_FAULT:
+                yield _OF_FAULT[fault.kind], submission, fault
+            elif flaw and fault.kind in (UNFIT if flaw == Unsettled.UNFIT else AMBIGUOUS):
+                yield Concern(flaw), submission, fault
+            elif flaw != Unsettled.UNFIT:  # whose other faults mostly follow from that
+                yield Concern.OTHER, submission, fault
+        if flaw == Unsettled.HASTY:
+            words, seconds = count_words(submission.document.text), max(0, submission.annotation.seconds or 0)
+            yield Concern.HASTY, submission, f"{words:,} words in {seconds:.1f} seconds."
+        elif flaw == Unsettled.SCRAMBLED:
+            yield Concern.SCRAMBLED, submission, "it is one of a batch that follows no pattern."
 
 
 def remarks_on(task: GoldTask) -> list[Remark]:
     """The lists that the task belongs on. A remark's weight counts its differences, arcs, codes and so on."""
 
-    def remark(concern: Concern, weight: int, readings: list[Reading], notes: list[str]) -> Remark:
-        annotators = sorted({reading.annotation.annotator for reading in readings})
-        name, some = task.document.name, notes[:_MAX_NOTES]
+    def remark(concern: str, weight: int, submissions: Iterable[Submission], notes: Iterable[object]) -> Remark:
+        annotators = sorted({submission.annotation.annotator for submission in submissions})
+        name, some = task.document.name, [str(note) for note in islice(notes, _MAX_NOTES)]
         return Remark(task=task.id, concern=concern, weight=weight, name=name, annotators=annotators, notes=some)
 
-    found: dict[Concern, list[tuple[Reading, str]]] = defaultdict(list)
-    for concern, reading, note in _notes(task):
-        found[concern].append((reading, note))
-    remarks = [remark(c, len(own), [r for r, _ in own], [note for _, note in own]) for c, own in found.items()]
-    if len(task.readings) > 1 and not task.is_settled:
-        count = len(Comparison([reading.document for reading in task.readings]).differences)
-        remarks += [remark(Concern.DISPUTED, count, task.readings, [f"{count} difference(s)."])] if count else []
+    found: dict[Concern, list[tuple[Submission, object]]] = defaultdict(list)
+    for concern, submission, note in _notes(task):
+        found[concern].append((submission, note))
+    remarks = [remark(c, len(own), (s for s, _ in own), (note for _, note in own)) for c, own in found.items()]
+    count = task.vote.n_differences
+    if task.is_disputed:
+        remarks.append(remark(Concern.DISPUTED, count, task.used, [f"{count} difference(s)."]))
+    elif len(task.submissions) > 1 and task.rule in (Rule.GROUND_TRUTH, Rule.MAJORITY):
+        how = "a verdict" if task.verdict else "a star" if task.rule == Rule.GROUND_TRUTH else "a majority"
+        remarks.append(remark(SETTLED, 1, task.submissions, [f"settled by {how}."]))
     return remarks
 
 
@@ -121,7 +136,7 @@ def listing(
     settings: Settings,
     project: Project,
     totals: Tally,
-    concern: Concern,
+    concern: str,
     *,
     limit: int | None = None,
     skip: int = 0,

@@ -9,12 +9,13 @@ from sqlalchemy import Connection
 from arcloop.codes.codebook import Codebook
 from arcloop.document import CODE, Document, Mention, Span
 from arcloop.errors import ArcloopError
+from arcloop.scoring.differences import Comparison, Difference, Kind, letter
 from arcloop.settings import Settings
-from arcloop_labelstudio.reading import Reading
+from arcloop_labelstudio.gold import Rule
+from arcloop_labelstudio.submission import Submission
 from arcloop_projects.config import config_of
 from arcloop_projects.gold import iter_gold_tasks
 from arcloop_projects.review.concerns import link_to
-from arcloop_projects.review.differences import Comparison, Difference, Kind, letter
 from arcloop_projects.review.excerpts import Mark, excerpt, marks, pieces, quoted
 from arcloop_projects.store import people
 from arcloop_projects.store.records import Project
@@ -30,46 +31,64 @@ class Dispute:
     def __init__(self, db: Connection, settings: Settings, project: Project, task: int) -> None:
         self.config = config_of(project, settings)
         found = next(iter_gold_tasks(db, project, [task] if 0 <= task < 2**63 else [], self.config), None)
-        if not found or len(found.readings) < 2:
+        if not found or len(found.submissions) < 2:
             raise NoDispute(f"Project {project.number} has no task {task} that two people have annotated.")
         self.task, self.link, self.names = found, link_to(settings, project, task), people.names(db, project.key)
-        ordered = sorted(found.readings, key=lambda reading: reading.annotation.annotator)
-        self.readings = {letter(index): reading for index, reading in enumerate(ordered)}
-        self.comparison = Comparison([reading.document for reading in ordered])
+        ordered = sorted(found.submissions, key=lambda submission: submission.annotation.annotator)
+        self.submissions = {letter(index): submission for index, submission in enumerate(ordered)}
+        self.comparison = Comparison([submission.document for submission in ordered])
 
     @property
     def stamp(self) -> str:
         """Changes when the text or a version does, so that nobody decides on what they have not seen."""
-        seen = [(r.annotation.id, r.annotation.result, r.annotation.guesses) for r in self.readings.values()]
+        seen = [(r.annotation.id, r.annotation.result, r.annotation.guesses) for r in self.submissions.values()]
         return hashlib.sha256(json.dumps([self.task.document.text, seen], sort_keys=True).encode()).hexdigest()[:12]
 
     def as_json(self) -> dict[str, Any]:
         """What the dispute's page shows, and `arcloop disputes TASK --json` prints."""
         differences = self.comparison.differences
         disputed = {mention for d in differences if d.kind != Kind.ARC for mention in d.about}
+        task = self.task
+        decided = [None] * len(differences) if task.is_disputed else self.comparison.choices_in(task.document)
         return {
-            "task": self.task.id,
-            "name": self.task.document.name,
+            "task": task.id,
+            "name": task.document.name,
             "link": self.link,
-            "settled": self.task.is_settled,
+            "settled": not task.is_disputed,
+            "rule": task.rule,
             "stamp": self.stamp,
-            "versions": [self._version(name, reading, disputed) for name, reading in self.readings.items()],
-            "differences": [self._difference(number, d) for number, d in enumerate(differences, 1)],
+            "versions": [self._version(name, submission, disputed) for name, submission in self.submissions.items()],
+            "gold": None if task.is_disputed else self._gold(disputed),
+            "differences": [
+                self._difference(number, difference) | {"decided": choice}
+                for number, (difference, choice) in enumerate(zip(differences, decided, strict=True), 1)
+            ],
         }
 
-    def _version(self, name: str, reading: Reading, disputed: set[Mention]) -> dict[str, Any]:
-        document, annotation = reading.document, reading.annotation
-        marked = marks((mention for mention in document.mentions if mention in disputed), Mark.CHOSEN)
+    def _version(self, name: str, submission: Submission, disputed: set[Mention]) -> dict[str, Any]:
+        annotation = submission.annotation
         return {
             "letter": name,
             "annotation": annotation.id,
             "annotator": {"id": annotation.annotator, "name": self.names[annotation.annotator]},
-            "mentions": len(document.mentions),
-            "arcs": len(document.relations),
-            "hasty": reading.is_hasty,
-            "warnings": reading.faults,
-            "text": pieces(document.text, marked + marks(document.mentions, Mark.AGREED), Span(0, len(document.text))),
+            "hasty": submission.is_hasty,
+            "warnings": [str(fault) for fault in submission.faults],
+            **_shown(submission.document, disputed),
         }
+
+    def _gold(self, disputed: set[Mention]) -> dict[str, Any]:
+        """What the task was settled with. A verdict may have been edited since, so it need not be any version."""
+        task, used = self.task, {submission.annotation.id for submission in self.task.used}
+        letters = [name for name, submission in self.submissions.items() if submission.annotation.id in used]
+        if task.verdict:
+            how = f"the verdict of {self.names[task.verdict.annotation.annotator]}"
+        else:
+            how = {
+                Rule.GROUND_TRUTH: f"the star on version {letters[0]}",
+                Rule.ONE_ANNOTATOR: f"version {letters[0]}, the only one that counts",
+                Rule.AGREEMENT: f"the agreement of {' and '.join(letters)}",
+            }.get(task.rule, "a majority at every difference")
+        return {"how": how, "is_verdict": bool(task.verdict), **_shown(task.document, disputed)}
 
     def _difference(self, number: int, difference: Difference) -> dict[str, Any]:
         document = self.task.document
@@ -80,6 +99,12 @@ class Dispute:
             choices[name] = {"says": says, "text": excerpt(document.text, around, marked)}
         where = {"start": min(span.start for span in around), "end": max(span.end for span in around)}
         return {"number": number, "kind": difference.attribute or difference.kind, **where, "choices": choices}
+
+
+def _shown(document: Document, disputed: set[Mention]) -> dict[str, Any]:
+    marked = marks((mention for mention in document.mentions if mention in disputed), Mark.CHOSEN)
+    text = pieces(document.text, marked + marks(document.mentions, Mark.AGREED), [Span(0, len(document.text))])
+    return {"mentions": len(document.mentions), "arcs": len(document.relations), "text": text}
 
 
 def _value_in_words(name: str, value: str, codebook: Codebook | None) -> str:

@@ -1,6 +1,6 @@
 """Text with stretches picked out, as JSON that a page or a terminal can show: a list of {"text", "mark"}."""
 
-from collections import Counter, defaultdict
+from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from enum import StrEnum
 from itertools import pairwise
@@ -20,31 +20,38 @@ class Mark(StrEnum):
     AGREED = "agreed"
 
 
-def pieces(text: str, marked: Iterable[tuple[Span, Mark]], within: Span) -> Pieces:
-    """The text `within`, cut wherever a mark begins or ends."""
-    changes: dict[int, Counter[Mark]] = defaultdict(Counter, {within.start: Counter(), within.end: Counter()})
-    for span, mark in marked:
-        if span.overlaps(within):
-            changes[max(span.start, within.start)][mark] += 1
-            changes[min(span.end, within.end)][mark] -= 1
+_MARKS = tuple(Mark)
+_GAP: dict[str, str | None] = {"text": " … ", "mark": None}
+
+
+def pieces(text: str, marked: Iterable[tuple[Span, Mark]], windows: Sequence[Span]) -> Pieces:
+    """These stretches of the text, in order, cut wherever a mark begins or ends. Each gap becomes an ellipsis."""
+    changes: dict[int, list[tuple[Mark | None, int]]] = defaultdict(list, {0: [], len(text): []})
+    for span, mark in (*marked, *((window, None) for window in windows)):
+        changes[span.start].append((mark, 1))
+        changes[span.end].append((mark, -1))
     found: Pieces = []
-    depth: Counter[Mark] = Counter()
-    cuts = sorted(changes)
-    for start, end in pairwise(cuts):
-        depth.update(changes[start])
-        found.append({"text": text[start:end], "mark": next((mark for mark in Mark if depth[mark]), None)})
+    depth: dict[Mark | None, int] = dict.fromkeys((None, *Mark), 0)
+    for start, end in pairwise(sorted(changes)):
+        for mark, change in changes[start]:
+            depth[mark] += change
+        if depth[None]:
+            found.append({"text": text[start:end], "mark": next((mark for mark in _MARKS if depth[mark]), None)})
+        elif not found or found[-1] is not _GAP:
+            found.append(_GAP)
     return found
 
 
 def _windows(text: str, around: Iterable[Span]) -> list[Span]:
+    """The context of each edge, so that the middle of a very long mention is left out."""
     windows: list[Span] = []
-    for start, end in sorted(around):
-        first, last = max(0, start - _CONTEXT), min(len(text), end + _CONTEXT)
-        if first > 0 and (space := text.find(" ", first, start)) >= 0:  # whole words, where there are spaces
+    for edge in sorted({edge for span in around for edge in span}):
+        first, last = max(0, edge - _CONTEXT), min(len(text), edge + _CONTEXT)
+        if first > 0 and (space := text.find(" ", first, edge)) >= 0:  # whole words, where there are spaces
             first = space + 1
-        if last < len(text) and (space := text.rfind(" ", end, last)) >= 0:
+        if last < len(text) and (space := text.rfind(" ", edge, last)) >= 0:
             last = space
-        if windows and first <= windows[-1].end:
+        if windows and first <= windows[-1].end + _CONTEXT:
             windows[-1] = Span(windows[-1].start, max(last, windows[-1].end))
         else:
             windows.append(Span(first, last))
@@ -52,14 +59,8 @@ def _windows(text: str, around: Iterable[Span]) -> list[Span]:
 
 
 def excerpt(text: str, around: Iterable[Span], marked: Sequence[tuple[Span, Mark]]) -> Pieces:
-    """These spans in their context. What is left out before, between and after them becomes an ellipsis."""
-    gap: dict[str, str | None] = {"text": " … ", "mark": None}
-    found: Pieces = []
-    end = 0
-    for window in _windows(text, around):
-        found += [gap] * (window.start > 0) + pieces(text, marked, window)
-        end = window.end
-    return found + [gap] * (end < len(text))
+    """These spans in their context."""
+    return pieces(text, marked, _windows(text, around))
 
 
 def marks(mentions: Iterable[Mention], mark: Mark) -> list[tuple[Span, Mark]]:
@@ -69,5 +70,10 @@ def marks(mentions: Iterable[Mention], mark: Mark) -> list[tuple[Span, Mark]]:
 
 def quoted(document: Document, mention: Mention) -> str:
     """A mention's words in quotation marks, without the middle of a long one."""
-    words = " ".join(document.text_of(mention).split())
+    text, longest = document.text, 2 * _LONGEST_QUOTE
+    ends = (
+        text[a:b] if b - a <= 2 * longest else text[a : a + longest] + text[b - longest : b]
+        for a, b in mention.fragments
+    )
+    words = " ".join(" ".join(ends).split())
     return f"“{words if len(words) <= _LONGEST_QUOTE else f'{words[:40]}…{words[-25:]}'}”"

@@ -2,10 +2,10 @@
 
 Its counts, and so the project's totals, have this shape. Users' numbers stand in them as strings.
 
-    tasks: corrected, finished, half_done, doubled, settled
+    tasks: corrected, finished, half_done, doubled, settled, gold, unsettled
     annotations: submitted, skipped, unreviewed, blind
     concerns: CONCERN: tasks, items
-    people: USER: tasks, skipped, hasty, timed, and of the paced tasks: paced, words, milliseconds
+    people: USER: tasks, shared, skipped, hasty, timed, and of the paced tasks: paced, words, milliseconds
     pairs: "USER USER": documents; mentions, relations: shared, marked
     labels: LABEL: kept, suggested
     columns: each of the user's own
@@ -15,17 +15,19 @@ from collections.abc import Sequence
 from enum import StrEnum
 from itertools import combinations
 
+from arcloop.problems.annotations import Fault
+from arcloop.problems.problem import Problem
 from arcloop.scoring.metrics import by_label, count_edits, mention_counts, relation_counts
 from arcloop.text.words import count_words
 from arcloop_labelstudio.config.reader import LabelConfig
 from arcloop_labelstudio.gold import gold_of
-from arcloop_labelstudio.reading import Reading
 from arcloop_labelstudio.records import AnnotationRecord, TaskRecord
+from arcloop_labelstudio.submission import Submission
 from arcloop_labelstudio.tasks import metadata_of, name_of
-from arcloop_projects.review.concerns import Concern, remarks_on
+from arcloop_projects.review.concerns import SETTLED, Concern, remarks_on
 from arcloop_projects.store.ledger import Effort, Facts, Remark, Tally, add_to
 
-VERSION = 1  # raise it when a count changes its meaning, and every ledger is made again
+VERSION = 2  # raise it when a count changes its meaning, and every ledger is made again
 # A task that was left open over lunch counts for no more than this.
 _LONGEST_SECONDS, _LONGEST_SECONDS_PER_WORD = 300, 5
 
@@ -38,34 +40,37 @@ class Aid(StrEnum):
     OTHER = "other"
 
 
-def _effort(reading: Reading) -> Effort | None:
+def _effort(submission: Submission) -> Effort | None:
     """None for a hasty or an unfit annotation, which says nothing of what the work takes."""
-    annotation, shown = reading.annotation, reading.shown
-    if reading.distrust or (annotation.seconds is None and shown is None):
+    annotation, shown = submission.annotation, submission.shown
+    if submission.flaw or (annotation.seconds is None and shown is None):
         return None
-    words, seconds = count_words(reading.document.text), annotation.seconds
+    words, seconds = count_words(submission.document.text), annotation.seconds
     return Effort(
         at=annotation.updated,
         seconds=min(seconds, _LONGEST_SECONDS + _LONGEST_SECONDS_PER_WORD * words) if seconds and seconds > 0 else None,
         words=words,
-        edits=None if shown is None else count_edits(reading.document, shown),
-        aid=Aid.BLIND if reading.is_blind else Aid.SUGGESTION if reading.had_suggestion else Aid.OTHER,
+        edits=None if shown is None else count_edits(submission.document, shown),
+        aid=Aid.BLIND if submission.is_blind else Aid.SUGGESTION if submission.had_suggestion else Aid.OTHER,
     )
 
 
-def _reading_counts(reading: Reading, effort: Effort | None) -> Tally:
-    own = {"tasks": 1, "timed": int(reading.annotation.seconds is not None), "hasty": int(reading.is_hasty)}
+def _submission_counts(submission: Submission, effort: Effort | None) -> Tally:
+    own = {"tasks": 1, "timed": int(submission.annotation.seconds is not None), "hasty": int(submission.is_hasty)}
     if effort and effort.seconds:
         own |= {"paced": 1, "words": effort.words, "milliseconds": round(1000 * effort.seconds)}
-    counts = {"people": {str(reading.annotation.annotator): own}, "annotations": {"blind": int(reading.is_blind)}}
-    if effort and (shown := reading.shown):
-        mentions, arcs = (reading.document.mentions, shown.mentions), (reading.document.relations, shown.relations)
+    counts = {"people": {str(submission.annotation.annotator): own}, "annotations": {"blind": int(submission.is_blind)}}
+    if effort and (shown := submission.shown):
+        mentions, arcs = (
+            (submission.document.mentions, shown.mentions),
+            (submission.document.relations, shown.relations),
+        )
         for label, count in (*by_label([mentions]).items(), *by_label([arcs]).items()):
             add_to(counts, {"labels": {label: {"kept": count.correct, "suggested": count.predicted}}})
     return counts
 
 
-def _pair_counts(one: Reading, other: Reading) -> Tally:
+def _pair_counts(one: Submission, other: Submission) -> Tally:
     own: Tally = {"documents": 1}
     for kind, count in (("mentions", mention_counts), ("relations", relation_counts)):
         found = count(one.document, other.document)
@@ -91,6 +96,12 @@ def _studio_counts(task: TaskRecord, annotations: Sequence[AnnotationRecord]) ->
     return counts
 
 
+def _remark(task: TaskRecord, concern: Concern, annotations: Sequence[AnnotationRecord], fault: Problem) -> Remark:
+    """On a task that has annotations, and no document."""
+    name, annotators = name_of(task.data, task.id), sorted({annotation.annotator for annotation in annotations})
+    return Remark(task=task.id, concern=concern, weight=1, name=name, annotators=annotators, notes=[str(fault)])
+
+
 def facts_of(task: TaskRecord, annotations: Sequence[AnnotationRecord], config: LabelConfig | None) -> Facts:
     """Without a config that can be read, only what Label Studio itself counts."""
     parts = [_studio_counts(task, annotations)]
@@ -98,15 +109,18 @@ def facts_of(task: TaskRecord, annotations: Sequence[AnnotationRecord], config: 
     remarks = []
     if gold := config and gold_of(task.id, task.data, annotations, config):
         remarks = remarks_on(gold)
-        efforts |= {reading.annotation.id: _effort(reading) for reading in gold.readings}
-        parts += (_reading_counts(reading, efforts[reading.annotation.id]) for reading in gold.readings)
-        parts += (_pair_counts(*pair) for pair in combinations(gold.readings, 2))
+        efforts |= {submission.annotation.id: _effort(submission) for submission in gold.submissions}
+        parts += (_submission_counts(submission, efforts[submission.annotation.id]) for submission in gold.submissions)
+        parts += (_pair_counts(*pair) for pair in combinations(gold.submissions, 2))
         parts.append({"columns": dict.fromkeys(metadata_of(task.data, gold.used[-1].config), 1)})
-        if len(gold.readings) > 1:
-            parts.append({"tasks": {"doubled": 1, "settled": int(gold.is_settled)}})
-    elif config and (annotators := sorted({a.annotator for a in annotations if a.is_gold})):
-        name, notes = name_of(task.data, task.id), [f"it is annotated, but has no text in data.{config.field}."]
-        remarks = [Remark(task=task.id, concern=Concern.UNFIT, weight=1, name=name, annotators=annotators, notes=notes)]
+        parts.append({"tasks": {"unsettled" if gold.unsettled else "gold": 1}})
+        if len(gold.submissions) > 1:
+            parts.append({"tasks": {"doubled": 1, "settled": sum(remark.concern == SETTLED for remark in remarks)}})
+            parts += ({"people": {str(own.annotation.annotator): {"shared": 1}}} for own in gold.submissions)
+    elif config and (submitted := [a for a in annotations if a.is_gold]):
+        remarks = [_remark(task, Concern.UNFIT, submitted, config.why_no_text(task.data))]
+    elif rejected := [annotation for annotation in annotations if annotation.accepted is False]:
+        remarks = [_remark(task, Concern.OTHER, rejected, Fault.REJECTED.at(count=len(rejected)))]
     parts += ({"concerns": {remark.concern: {"tasks": 1, "items": remark.weight}}} for remark in remarks)
     counts: Tally = {}
     for part in parts:

@@ -10,19 +10,23 @@ from typing import Any
 
 from arcloop.document import Document
 from arcloop.errors import ArcloopError, FormatError
+from arcloop.problems.annotations import Fault
+from arcloop.scoring.differences import Comparison
 from arcloop.settings import Settings
 from arcloop_labelstudio.client import LabelStudio, LabelStudioError, studio_of
+from arcloop_labelstudio.gold import Rule
+from arcloop_labelstudio.payloads import VERDICT_ACTION
 from arcloop_labelstudio.records import Guess
 from arcloop_labelstudio.results.guesses import ends_of, names_of, stamped, without_names
 from arcloop_labelstudio.results.reader import read_result
 from arcloop_labelstudio.results.writer import write_result
 from arcloop_projects.intake.sync import read_tasks, require_same_project
-from arcloop_projects.review.differences import Comparison
 from arcloop_projects.review.disputes import Dispute
 from arcloop_projects.store import corrections
 from arcloop_projects.store.database import Database
 from arcloop_projects.store.records import Project
 
+_SLIPS = (Fault.SLIP_UNDONE, Fault.LABEL_ASSUMED)
 _one_at_a_time = threading.Lock()  # a double click must not store two verdicts
 
 
@@ -48,13 +52,15 @@ def _fresh(
 
 def _version_named(dispute: Dispute, name: str) -> str:
     """The letter for a letter, or for an annotator's name or number."""
-    if name.strip().upper() in dispute.readings:
+    if name.strip().upper() in dispute.submissions:
         return name.strip().upper()
-    for letter, reading in dispute.readings.items():
-        number = reading.annotation.annotator
+    for letter, submission in dispute.submissions.items():
+        number = submission.annotation.annotator
         if name.strip().casefold() in (str(number), dispute.names[number].casefold()):
             return letter
-    known = ", ".join(f"{letter} ({dispute.names[r.annotation.annotator]})" for letter, r in dispute.readings.items())
+    known = ", ".join(
+        f"{letter} ({dispute.names[r.annotation.annotator]})" for letter, r in dispute.submissions.items()
+    )
     raise FormatError(f"Task {dispute.task.id} has no version {name}. It has: {known}.")
 
 
@@ -80,11 +86,13 @@ def _written(dispute: Dispute, document: Document) -> tuple[list[Any], list[Gues
             "These choices keep a label or a value that the labelling config no longer has, so they cannot be stored. "
             "Choose otherwise, or take one version whole."
         )
-    readings = dispute.readings.values()
-    drawn = {arc for reading in readings for arc in reading.document.relations if arc not in reading.guessed}
-    guessed = {arc for reading in readings for arc in reading.guessed} - drawn
+    submissions = dispute.submissions.values()
+    drawn = {
+        arc for submission in submissions for arc in submission.document.relations if arc not in submission.guessed
+    }
+    guessed = {arc for submission in submissions for arc in submission.guessed} - drawn
     pairs = {(arc.source.id, arc.target.id, "right") for arc in written.relations if arc in guessed}
-    by_label = {guess["label"]: guess for reading in readings for guess in reading.annotation.guesses or ()}
+    by_label = {guess["label"]: guess for submission in submissions for guess in submission.annotation.guesses or ()}
     guesses: list[Guess] = [
         {**by_label[item["labels"][0]], "from_id": item["from_id"], "to_id": item["to_id"], "direction": "right"}
         for item in result
@@ -109,25 +117,27 @@ def settle(
     nothing is stored if a version has changed since that was given out.
     """
     with _fresh(database, settings, project, task) as (studio, dispute):
-        if dispute.task.is_settled:
+        if dispute.task.rule == Rule.GROUND_TRUTH:
             raise Outdated(f"Task {task} is settled already. To decide otherwise, reopen it first.")
         if stamp is not None and stamp != dispute.stamp:
             raise Outdated(f"Task {task} was changed after you looked at it, so nothing was stored. Look at it again.")
         version = _version_named(dispute, take) if take else None
-        if version and not chosen:
-            whole = dispute.readings[version].annotation
+        # A slip is read by what its annotator was shown, which a copy of their result would not know.
+        if version and not chosen and not any(f.kind in _SLIPS for f in dispute.submissions[version].faults):
+            whole = dispute.submissions[version].annotation
             result, guesses = whole.result, whole.guesses
         else:
             result, guesses = _written(dispute, dispute.comparison.decided(_choices(dispute, version, chosen or {})))
-        body = {"result": stamped(result, studio.clock, guesses) if guesses else result, "ground_truth": True}
+        result = stamped(result, studio.clock, guesses) if guesses else result
+        body = {"result": result, "ground_truth": True, "last_action": VERDICT_ACTION}
         return int(studio.call("POST", f"/api/tasks/{task}/annotations/", body)["id"])
 
 
 def reopen(database: Database, settings: Settings, project: Project, task: int) -> None:
     """Delete a task's verdict. An annotator's own annotation only stops being ground truth."""
     with _fresh(database, settings, project, task) as (studio, dispute):
-        if not dispute.task.is_settled:
-            raise Outdated(f"Task {task} is not settled.")
+        if dispute.task.rule != Rule.GROUND_TRUTH:
+            raise Outdated(f"Task {task} has no verdict or star to take back.")
         truth = dispute.task.used[-1].annotation
         if not dispute.task.verdict:
             # A write to the annotation would delete its drafts. A new ground truth takes its star without one.

@@ -25,7 +25,7 @@ def _person(own: Tally, shared: Tally) -> dict[str, Any]:
         "words_per_minute": 60 * own.get("words", 0) / seconds if seconds else None,
         "hasty": own.get("hasty", 0),
         "hasty_share": own.get("hasty", 0) / own["timed"] if "timed" in own else None,
-        "agreement": _agreement(shared),
+        "agreement": _agreement(shared) | {"documents": own.get("shared", 0)},  # and not once for each colleague
     }
 
 

@@ -116,6 +116,7 @@ def _merged(record: AnnotationRecord, row: Any) -> dict[str, Any]:
     if row.state != LIVE or is_another(record, row) or record.updated < row.updated:
         return values
     values["guesses"] = row.guesses or record.guesses  # a name stays a guess when the person saves again
+    values["made_as_truth"] = row.made_as_truth or record.made_as_truth
     if record.prediction in (None, row.prediction):  # it still started from what it started from
         values["suggestion"] = row.suggestion
     if record.updated == row.updated:  # the same version again: keep what only its first telling knew
@@ -247,8 +248,8 @@ def put_guesses(db: Connection, project: int, annotation: AnnotationRecord) -> N
         ledger.touch(db, project, [row.task])
 
 
-def mark_doubted(db: Connection, project: int, ids: Collection[int], *, doubted: bool = True) -> None:
-    """Keep annotations out of training until they are saved again, or vouch for them."""
+def mark_doubted(db: Connection, project: int, ids: Collection[int], *, doubted: bool | None = True) -> None:
+    """Until they are saved again, set annotations aside as scrambled, or with False vouch for them. None undoes it."""
     if ids:
         _set(db, annotations, project, ids, doubted=doubted, revision=_next_revision(db, project))
 

@@ -17,7 +17,8 @@ _TASK = [tasks.c[field.name] for field in fields(TaskRecord)]
 _ANNOTATION = [annotations.c[field.name] for field in fields(AnnotationRecord)]
 _OF_TASK = sa.and_(tasks.c.project == annotations.c.project, tasks.c.id == annotations.c.task)
 _OF_LIVE_TASK = sa.and_(_OF_TASK, tasks.c.state == LIVE)
-_IS_GOLD = sa.and_(~annotations.c.skipped, ~annotations.c.unreviewed)
+_IS_SUBMITTED = sa.and_(~annotations.c.skipped, ~annotations.c.unreviewed)
+_IS_GOLD = sa.and_(_IS_SUBMITTED, annotations.c.accepted.is_not(False))
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -95,6 +96,14 @@ def gold_task_ids(db: Connection, project: int) -> list[int]:
     """The tasks that someone has reviewed, by id."""
     query = sa.select(annotations.c.task).distinct().join(tasks, _OF_LIVE_TASK)
     return list(db.scalars(query.where(*_own(annotations, project), _IS_GOLD).order_by(annotations.c.task)))
+
+
+def rejected_tasks(db: Connection, project: int) -> dict[int, int]:
+    """From each task all of whose annotations a reviewer has rejected to their number."""
+    query = sa.select(annotations.c.task, sa.func.count()).join(tasks, _OF_LIVE_TASK)
+    query = query.where(*_own(annotations, project), _IS_SUBMITTED).group_by(annotations.c.task)
+    n_rejected = sa.func.count(sa.case((annotations.c.accepted.is_(False), 1)))
+    return dict(db.execute(query.having(n_rejected == sa.func.count()).order_by(annotations.c.task)).all())
 
 
 def changed_tasks(db: Connection, project: int, since: int, limit: int | None = None) -> dict[int, int]:
@@ -194,7 +203,7 @@ def count_gold_tasks(db: Connection, project: int) -> int:
 def count_changes(db: Connection, project: int, since: int) -> int:
     """Corrections made, updated or deleted after a revision."""
     changed = (annotations.c.project == project, annotations.c.revision > since)
-    return db.scalar(sa.select(sa.func.count()).where(*changed, _IS_GOLD, annotations.c.doubted.is_not(True))) or 0
+    return db.scalar(sa.select(sa.func.count()).where(*changed, _IS_SUBMITTED, annotations.c.doubted.is_not(True))) or 0
 
 
 def doubted_annotations(db: Connection, project: int) -> dict[int, int]:

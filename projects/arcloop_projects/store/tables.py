@@ -150,6 +150,8 @@ annotations = sa.Table(
     sa.Column("suggestion", Json),
     sa.Column("doubted", sa.Boolean),
     sa.Column("guesses", Json),
+    _added("made_as_truth", sa.Boolean, sa.false()),
+    sa.Column("accepted", sa.Boolean),
     sa.Index("annotations_by_task", "project", "task"),
     # Wide, so that changes are listed and counted without reading the rows, which hold whole results.
     sa.Index("annotations_by_revision", "project", "revision", "task", "skipped", "unreviewed", "doubted"),

@@ -88,7 +88,8 @@ def test_each_of_chemistrys_arcs_can_have_its_own_colour_and_no_key_is_used_twic
 @pytest.mark.parametrize("xml", [CHEMISTRY, ONCOLOGY, CLINICAL], ids=["chemistry", "oncology", "clinical"])
 def test_the_instructions_name_every_label_arc_and_value(xml):
     config = read_config(xml)
-    names = {*config.label_tags, *config.relation_labels, *(value for _, value in config.options.values())}
+    [text] = config.texts
+    names = {*config.relation_labels, *(option.path[0] for option in (*text.labels, *text.options))}
     assert not names - set(re.findall("<b>(.*?)</b>", instructions_for(config)))
     assert upgraded(xml) == xml and not re.search("[>&]", fromstring(xml).find("Style").text)
 
@@ -112,5 +113,5 @@ def test_an_upgrade_keeps_what_a_person_added():
     xml = upgraded(own, {"Assertion": ["Negated"]}, icdo_codebook())
     config = read_config(xml)
     assert all(part in xml for part in (".mine{color:red}", "<!-- ours -->", '<Header value="Hola"/>'))
-    assert config.attributes == {"Assertion": ("Negated",)} and config.names_codes and config.code_picker
+    assert config.attributes == {"Assertion": ("Negated",)} and config.names_codes and config.texts[0].code_picker
     assert upgraded(xml, {"Assertion": ["Negated"]}, icdo_codebook()) == xml

@@ -54,10 +54,10 @@ def test_a_negation_is_an_extra_label_and_a_config_without_it_gets_what_it_got()
 
 
 def test_a_value_drawn_as_a_region_joins_the_mention_on_its_words_and_is_never_one_itself():
-    result = [region("a", 4, 9, TUMOUR), region("b", 3, 9, "Negated"), region("c", 0, 3, "Speculated")]
-    document, [fault] = read_result(result, TEXT, read_config(ONCOLOGY))
+    result = [region("a", 4, 9, TUMOUR), region("b", 3, 9, "Negated")]
+    document, faults = read_result(result, TEXT, read_config(ONCOLOGY))
     assert [(m.label, m.attributes) for m in document.mentions] == [(TUMOUR, {"Assertion": "Negated"})]
-    assert "0-3 has no label for a mention" in fault
+    assert not faults
 
 
 def test_a_config_written_by_hand_has_attributes_too():

@@ -47,7 +47,7 @@ def test_what_cannot_be_understood_is_reported_and_never_guessed():
         "lost one of its regions",
         "fragment at 8-13 is joined to no",
     ):
-        assert any(cause in fault for fault in faults)
+        assert any(cause in str(fault) for fault in faults)
 
 
 _KEYS = st.sampled_from(["id", "type", "value", "start", "end", "labels", "from_id", "to_id", "text", "from_name"])
@@ -122,8 +122,8 @@ def test_an_edited_text_makes_the_annotation_unfit_and_no_mention_lands_on_other
     result = drawn(KILN, "kiln", "Ashford", "stoneware")
     assert read_result(result, KILN, read_config(CHEMISTRY))[1] == []
     document, faults = read_result(result, edited, read_config(CHEMISTRY))
-    assert words_of(document) == kept and is_unfit(json.loads(json.dumps(faults)))
-    assert not any(word in fault for fault in faults for word in ("kiln", "Ashford"))
+    assert words_of(document) == kept and is_unfit(faults)
+    assert not any(word in str(fault) for fault in faults for word in ("kiln", "Ashford"))
 
 
 @given(st.integers(0, len(KILN)), st.integers(0, 6), st.text("ab \n", max_size=4))
@@ -151,16 +151,16 @@ def test_offsets_as_other_tools_count_and_write_them_are_understood(text, start)
     ("result", "text", "cause"),
     [
         ([region("a", 12.5, 19)], KILN, "not whole numbers"),
-        ([region("a", 12, 19)], "/data/upload/1/3f2a9c1b-notes.txt", "the path of its text"),
         ([item("a", "hypertextlabels", "ner", start="/p[1]", hypertextlabels=["Place"])], KILN, "hypertextlabels"),
         ([region("a", 4, 8), "stray"], KILN, "no type or no value"),
-        ([item("a", "labels", "label", start=4, end=8)], KILN, "nothing of what was annotated"),
+        ([item("a", "labels", "label", start=4, end=8)], KILN, "has no label"),
+        ([region("a", 4, 8, "FRAGMENT")], KILN, "nothing of what was annotated"),
         (None, KILN, "no type or no value"),
     ],
 )
 def test_what_cannot_be_read_is_unfit(result, text, cause):
     faults = read_result(result, text, read_config(CHEMISTRY))[1]
-    assert is_unfit(faults) and any(cause in fault for fault in faults)
+    assert is_unfit(faults) and any(cause in str(fault) for fault in faults)
 
 
 @pytest.mark.parametrize(
@@ -177,7 +177,7 @@ def test_what_cannot_be_read_is_unfit(result, text, cause):
 )
 def test_whatever_is_left_out_is_named_and_spoils_only_itself(extra, cause):
     document, [fault] = read_result([region("a", 4, 8), extra], KILN, read_config(CHEMISTRY))
-    assert "kiln" in words_of(document) and cause in fault and not is_unfit([fault])
+    assert "kiln" in words_of(document) and cause in str(fault) and not is_unfit([fault])
 
 
 def test_an_arc_on_a_region_with_two_labels_belongs_to_both_mentions():
@@ -189,18 +189,17 @@ def coded(config, typed=(), picked=()):
     result = [region("a", 4, 8, TUMOUR), item("a", "textarea", "code", text=list(typed))]
     result.append(item("a", "taxonomy", "code-search", start=4, end=8, taxonomy=[[code] for code in picked]))
     document, faults = read_result(result, KILN, config)
-    return document.mentions[0].code, " ".join(faults)
+    return document.mentions[0].code, " ".join(map(str, faults))
 
 
 def test_a_code_is_read_bare_and_a_bad_one_is_kept_and_reported():
     config = read_config(ONCOLOGY)
     for typed in ("8140/3 – Adenocarcinoma", " 8140/3", "M-81403", "8140/3 – Melanoma"):
         assert coded(config, [typed]) == ("8140/3", "")
-    assert coded(config, ["8140/3 – Adenocarcinoma"], picked=["8720/3"]) == ("8720/3", "")
     assert coded(config, ["9999/3"]) == ("9999/3", "")
     assert "has 2 codes" in coded(config, picked=["8720/3", "8140/3"])[1]
     code, fault = coded(config, ["814/3"])
-    assert code == "814/3" and "at 4-8 is not an ICD-O code" in fault and not is_unfit([fault])
+    assert code == "814/3" and "at 4-8 is not an ICD-O code" in fault
     assert coded(read_config(FORMER_ONCOLOGY), ["814/3"]) == (code, fault)
     listed = replace(config, codebook=codebook_for(None, Terminology({"8140/3": ["Glandular"]})))
     assert "is not in the terminology" in coded(listed, ["9999/3"])[1] and coded(listed, ["glandular"]) == (

@@ -1,14 +1,18 @@
 import json
+import random
+from collections import Counter
 
 import pytest
 
 from arcloop.errors import ArcloopError
+from arcloop.problems.annotations import Fault
 from arcloop_labelstudio.config.reader import read_config
 from arcloop_labelstudio.files.export_file import read_any
 from arcloop_labelstudio.payloads import Event, checked
 from arcloop_labelstudio.results.writer import write_result
 from arcloop_labelstudio.tasks import config_for
 from arcloop_projects.corpora.exporting import ExportOptions, export_project
+from arcloop_projects.corpora.splitting import split_of
 from arcloop_projects.intake.events import take_event
 from arcloop_projects.store.database import Database
 from events import annotated
@@ -31,6 +35,7 @@ def export(tmp_path):
         annotated(A, 1, config=CONFIG, data=rows[0]),
         annotated(B, 2, config=CONFIG, data=rows[1], at=2),
         annotated(B.annotated(B.mentions[:1]), 2, id=3, by=2, config=CONFIG, data=rows[1]),
+        annotated(B, 2, id=4, by=3, config=CONFIG, data=rows[1]),
     ]
 
     def run(name, *more, **options):
@@ -84,9 +89,66 @@ def test_the_datasheet_gives_counts_and_agreement(export, tmp_path):
         assert line in sheet
 
 
-def test_a_task_whose_regions_cannot_be_read_gets_no_empty_ann(export, tmp_path):
-    result = write_result(B.annotated(B.mentions[1:2]), read_config(CONFIG))
-    unreadable = annotated(B, 9, config=CONFIG, data={"name": "edited", "text": "Other."}, result=result)
-    assert export("gold", unreadable).problems
-    assert [path.name for path in (tmp_path / "out/gold").glob("edited*")] == ["edited.txt"]
-    assert json.loads((tmp_path / "out/gold/manifest.json").read_text())["warnings"]
+def unsettled_tasks():
+    def task(document, number, name, **fields):
+        return annotated(document, number, config=CONFIG, data={"name": name, "text": A.text}, **fields)
+
+    misplaced = write_result(B.annotated(B.mentions[1:2]), read_config(CONFIG))
+    return (
+        task(A, 7, "argued", id=70),
+        task(A.annotated(()), 7, "argued", id=71, by=2, lead_time=60),
+        task(A.annotated(()), 8, "rushed", lead_time=0.2),
+        annotated(B, 9, config=CONFIG, data={"name": "edited", "text": "Other."}, result=misplaced),
+    )
+
+
+@pytest.mark.parametrize("suffix", ["", ".csv", ".xlsx", ".jsonl", ".json", ".conll", ".html"])
+def test_what_is_not_gold_yet_goes_beside_the_corpus_in_every_format(export, tmp_path, suffix):
+    def mentions_task(path):
+        if suffix == ".xlsx":
+            return "argued" in str(sheets_of(path))
+        return "argued" in (path.read_text("utf-8") if suffix else str(files_of(path, "**/*.txt")))
+
+    exported = export(f"gold{suffix}", *unsettled_tasks())
+    assert (exported.n_documents, exported.unsettled) == (2, {"disputed": 1, "hasty": 1, "unfit": 1})
+    assert exported.aside == tmp_path / f"out/gold-unsettled{suffix}" and exported.aside.exists()
+    if suffix != ".conll":  # which has no names
+        assert mentions_task(exported.aside) and not mentions_task(tmp_path / f"out/gold{suffix}")
+
+
+def test_unsettled_tasks_are_counted_fail_strict_and_can_be_included(export, tmp_path):
+    with pytest.raises(ArcloopError, match="are not gold yet"):
+        export("gold", *unsettled_tasks(), strict=True)
+    assert not files_of(tmp_path / "out")
+    export("gold", per_annotator=True)
+    assert sorted(name for name in files_of(tmp_path / "out/gold-unsettled") if "/" in name and ".ann" in name) == [
+        "disputed/annotator-1/argued.ann",
+        "disputed/annotator-2/argued.ann",
+        "hasty/rushed.ann",
+    ]
+    assert (tmp_path / "out/gold-unsettled/unfit/edited.txt").exists()  # an empty .ann would mean "no mentions"
+    assert (tmp_path / "out/gold/annotator-2/argued.ann").exists() and not list(tmp_path.glob("out/gold/gold/argued*"))
+    counted = json.loads((tmp_path / "out/gold/manifest.json").read_text())["unsettled"]
+    assert (counted["tasks"], counted["out"], len(counted["documents"])) == (3, "gold-unsettled", 4)
+    assert "| hasty | 1 |" in (tmp_path / "out/gold/datasheet.md").read_text()
+    assert export("all", include_unsettled=True).n_documents == 5 and not (tmp_path / "out/all-unsettled").exists()
+    listed = json.loads((tmp_path / "out/all/manifest.json").read_text())["documents"]
+    assert [item.get("unsettled") for item in listed] == [None, None, "disputed", "hasty", "unfit"]
+
+
+def test_an_address_and_a_rejected_annotation_are_left_out_with_their_causes(export):
+    address = annotated(A.annotated(()), 8, config=CONFIG, data={"text": "s3://bucket/notes/a.txt"})
+    exported = export("gold", address, annotated(A, 9, config=CONFIG, last_action="rejected"))
+    assert exported.n_documents == 2 and [problem.kind for problem in exported.problems] == [
+        Fault.ADDRESS,
+        Fault.REJECTED,
+    ]
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_near_copies_land_in_one_part_and_the_shares_hold(seed):
+    rng = random.Random(0)
+    stems = [" ".join("".join(rng.choices("abcdefgh", k=5)) for _ in range(30)) for _ in range(20)]
+    parts = split_of(enumerate(f"{stem} Sheet {n}." for stem in stems for n in (1, 2)), (80, 10, 10), seed)
+    assert all(parts[2 * n] == parts[2 * n + 1] for n in range(20))
+    assert Counter(parts.values()) == {"train": 32, "dev": 4, "test": 4}

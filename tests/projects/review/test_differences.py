@@ -6,7 +6,7 @@ from hypothesis import strategies as st
 
 from arcloop.document import Document, Mention, Relation, Span
 from arcloop.errors import FormatError
-from arcloop_projects.review.differences import Comparison, letter
+from arcloop.scoring.differences import Comparison, letter
 from arcloop_projects.review.doubling import changes
 from arcloop_projects.review.excerpts import Mark, excerpt, pieces
 from arcloop_projects.store.queries import Demand
@@ -70,7 +70,9 @@ def test_an_attribute_that_one_annotator_was_not_offered_is_no_dispute_and_is_ke
 
 @given(st.lists(st.tuples(spans, st.sampled_from(Mark))))
 def test_pieces_are_the_text_and_each_character_has_its_strongest_mark(marks):
-    found = [(character, piece["mark"]) for piece in pieces(TEXT, marks, Span(0, 12)) for character in piece["text"]]
+    found = [
+        (character, piece["mark"]) for piece in pieces(TEXT, marks, [Span(0, len(TEXT))]) for character in piece["text"]
+    ]
     covering = [{mark for span, mark in marks if span.start <= place < span.end} for place in range(12)]
     assert found == [(c, min(own, key=list(Mark).index, default=None)) for c, own in zip(TEXT, covering, strict=True)]
 

@@ -8,6 +8,7 @@ from arcloop.scoring.agreement import agreement
 from arcloop_labelstudio.config.writer import write_config
 from arcloop_projects.review import counting, facts
 from arcloop_projects.store import corrections, ledger, people, queries, tables
+from arcloop_projects.store.people import Person
 from events import annotated, event, moment
 from office import LINKS, Office
 from samples import garden
@@ -40,6 +41,41 @@ def test_hasty_and_unfit_tasks_are_listed_with_links_until_they_are_mended(offic
     assert "Hasty tasks" not in office.page() and "Unfit tasks" not in office.page()
 
 
+def test_the_lead_lets_a_hasty_task_into_the_gold_by_button_or_command_and_can_take_that_back(office, tmp_path):
+    def counts():
+        found = office.json("checklist")
+        return found["documents"], found["unsettled"]
+
+    for number in (1, 2):
+        office.submit(NOTES[number], number, shown=NOTES[number], lead_time=0.8)
+    office.submit(NOTES[3], 3, data={"text": "Someone rewrote it."})
+    assert counts() == (0, 3) and office.page("/tasks?concern=hasty").count("This is right") == 2
+    assert "vouched=1" in office.press("vouch", task=1, concern="hasty").location
+    office.cli("trust", 2)
+    assert counts() == (2, 1) and office.json("export", "--out", tmp_path / "gold")["documents"] == 2
+    assert "Mend it" in office.cli("trust", 3, code=1).err and office.press("vouch", task=9).status_code == 409
+    office.cli("trust", 2, "--undo")
+    assert counts() == (1, 2)
+
+
+def test_a_verdict_stays_one_when_it_is_edited_and_settled_disputes_are_listed(office):
+    for task in (1, 2):
+        office.submit(NOTES[task], task, id=10 * task + 1, by=1)
+        office.submit(fewer(NOTES[task]), task, id=10 * task + 2, by=2)
+    office.submit(NOTES[2], 2, id=23, by=3)
+    office.submit(NOTES[1], 1, id=13, by=1, ground_truth=True, lead_time=None, at=2)
+    before = office.json("people")
+    office.submit(fewer(NOTES[1], 1), 1, id=13, by=1, ground_truth=True, lead_time=20, at=3)
+    assert office.json("people") == before and not office.json("disputes")["listed"]
+    assert [person["agreement"]["documents"] for person in before["people"]] == [2, 2, 1]
+    assert [item["task"] for item in office.json("disputes", "--settled")["listed"]] == [2, 1]
+    assert office.page("/tasks?concern=settled").count("See it again") == 2
+    by_verdict, by_majority = (office.json("disputes", task) for task in (1, 2))
+    assert by_verdict["gold"]["mentions"] == 1 and "Reopen it" in office.page("/dispute?task=1")
+    assert {difference["decided"] for difference in by_majority["differences"]} == {"A"}
+    assert "settled by a majority" in office.cli("disputes", 2).out and "Take version" in office.page("/dispute?task=2")
+
+
 def test_the_time_saved_is_per_word_and_waits_for_enough_tasks(office):
     def submit(number, seconds_per_word, *, blind):
         note = NOTES[number]
@@ -67,7 +103,7 @@ def test_people_have_names_a_pace_a_hasty_share_and_the_agreement_that_the_comma
     office.submit(NOTES[3], 3, by=2, lead_time=10**6)  # left open over a weekend
     office.submit(NOTES[4], 4, by=3, was_cancelled=True)
     with office.database.write() as db:
-        people.put(db, office.project.key, {1: "Ana", 2: "ana", 9: "Idle"})
+        people.put(db, office.project.key, {1: Person("Ana"), 2: Person("ana"), 9: Person("Idle")})
     second, first, third = office.json("people")["people"]
     assert [person["name"] for person in (first, second, third)] == ["Ana (1)", "ana (2)", "user 3"]
     assert (first["tasks"], first["seconds_per_task"], first["hasty_share"], third["skipped"]) == (2, 45, 0, 1)
@@ -140,7 +176,7 @@ def test_a_page_reads_only_the_tasks_that_changed_and_says_when_it_lags(office, 
 
 
 def test_a_new_config_and_guessed_names_are_counted_though_they_are_no_corrections(office):
-    body = annotated(NOTES[1], 1)
+    body = annotated(NOTES[1], 1, config=write_config(["PLANT", "TOOL"], ["CUTS", "NEAR"]))
     arc = body["annotation"]["result"][-1]
     label = arc.pop("labels")[0]
     office.send(body)

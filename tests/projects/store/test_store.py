@@ -105,24 +105,14 @@ def test_a_reinstalled_label_studio_does_not_touch_the_project_that_had_its_numb
     assert gold(database, f"1.{old.created}") == {1: content(A), 2: content(C)}
 
 
-def test_gold_is_the_ground_truth_else_the_majority_else_the_latest(database):
-    one, none = A.annotated(A.mentions[:1]), A.annotated(())
-    take(database, annotated(A, 1, id=1, by=1, at=1), annotated(one, 1, id=2, by=2, at=2))
-    assert gold(database) == {1: content(one)}
-    take(database, annotated(none, 1, id=3, by=3, at=3))
-    assert gold(database) == {1: content(one)}
-    take(database, annotated(A, 1, id=1, by=1, at=1.5, ground_truth=True))
-    assert gold(database) == {1: content(A)}
-
-
 def test_export_is_repeatable_links_its_warnings_and_splits_by_seed(database, tmp_path):
     bodies = [annotated(document, number) for number, document in enumerate(garden(10), 1)]
-    del bodies[1]["annotation"]["result"][-1]["labels"]
-    project = take(database, *bodies, annotated(A.annotated(()), 1, id=50, by=2, at=0))
+    bodies[1]["annotation"]["result"][-1]["to_id"] = "gone"
+    project = take(database, *bodies, annotated(A.annotated(()), 1, id=50, by=2, at=0, lead_time=0.1))
     options = ExportOptions(split=(8, 1, 1), per_annotator=True, link_url="http://studio.example")
     [problem] = export_project(database, project, tmp_path / "one", options).problems
     export_project(database, project, tmp_path / "two", options)
-    assert "http://studio.example/projects/1/data?task=2" in problem.place.name and "has no label" in problem.cause
+    assert "http://studio.example/projects/1/data?task=2" in problem.place.name and "has lost one" in problem.cause
     assert files_of(tmp_path / "one") == files_of(tmp_path / "two")
     assert [len(files_of(tmp_path / "one/gold" / part, "*.ann")) for part in ("train", "dev", "test")] == [8, 1, 1]
     assert list(files_of(tmp_path / "one/annotator-2", "*.ann").values()) == [b""]

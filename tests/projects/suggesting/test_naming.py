@@ -41,7 +41,7 @@ def test_a_sure_name_is_exported_but_is_no_evidence_and_an_unsure_one_is_reporte
     assert guess_names(annotation, TEXT, CONFIG, model, "v1") == []
     task = gold_of(7, {"text": TEXT}, [annotation], CONFIG)
     assert [relation.label for relation in task.document.relations] == ["WORK_UP", "COREFERENCE"]
-    assert sum("has no label" in fault for fault in task.readings[0].faults) == 2
+    assert sum("has no label" in str(fault) for fault in task.submissions[0].faults) == 2
     evidence = task.as_evidence().document
     assert [relation.label for relation in evidence.relations] == ["COREFERENCE"] and evidence.unchecked == {"WORK_UP"}
     assert evidence.text_of(evidence.mentions[-1]) == "four five"
@@ -58,5 +58,5 @@ def test_what_is_written_to_label_studio_comes_back_as_the_persons_own_unless_it
 def test_a_name_stays_a_guess_when_the_person_leaves_it_but_not_when_they_change_it():
     for name, is_guess in (("workup", True), ("rxn", False)):
         saved_again = replace(record([*REGIONS[:2], arc("b", "a", name)]), guesses=named().guesses)
-        [reading] = gold_of(7, {"text": TEXT}, [saved_again], CONFIG).readings
+        [reading] = gold_of(7, {"text": TEXT}, [saved_again], CONFIG).submissions
         assert len(reading.document.relations) == 1 and bool(reading.guessed) == is_guess

@@ -12,8 +12,8 @@ from sqlalchemy import Connection
 from arcloop.document import Document
 from arcloop_labelstudio.config.reader import LabelConfig
 from arcloop_labelstudio.gold import GoldTask
-from arcloop_labelstudio.reading import labels_in
 from arcloop_labelstudio.shown import pack, unpack
+from arcloop_labelstudio.submission import labels_in
 from arcloop_projects.gold import iter_gold_tasks
 from arcloop_projects.memory.evidence import Lesson, lesson_of
 from arcloop_projects.store import queries

@@ -1,10 +1,13 @@
 """brat's annotation.conf and visual.conf."""
 
+import re
 from collections import defaultdict
 from collections.abc import Iterable
 from dataclasses import dataclass, field
 from itertools import cycle
+from typing import NamedTuple
 
+from arcloop.document import FLAG
 from arcloop.formats.brat.lines import Line
 
 COLOURS = ("#2b8cde", "#2f9e44", "#ae3ec9", "#e03131", "#0c8599", "#d6336c", "#5c940d", "#6741d9", "#a87b00")
@@ -87,16 +90,30 @@ def _sections(sections: dict[str, list[str]]) -> str:
     return "\n".join(f"[{name}]\n" + "".join(f"{line}\n" for line in lines) for name, lines in sections.items())
 
 
-def read_annotation_conf(conf: str) -> tuple[list[str], list[str]]:
-    """The labels that an annotator may give to mentions (event triggers too), and to relations."""
-    names: dict[str, list[str]] = defaultdict(list)
-    section = ""
-    for raw in conf.removeprefix("\ufeff").splitlines():
-        line = raw.strip()
+class Declared(NamedTuple):
+    """What an annotation.conf lets an annotator mark."""
+
+    mention_labels: list[str]  # event triggers too
+    relation_labels: list[str]
+    attributes: dict[str, list[str]]  # to its values, or to FLAG alone
+
+
+def read_annotation_conf(conf: str) -> Declared:
+    """Abstract types, which start with "!", and equivalences, which are no arcs, are passed over."""
+    lines: dict[str, dict[str, str]] = defaultdict(dict)  # by section and name, the rest of the line
+    macros, section = {}, ""
+    for line in map(str.strip, conf.removeprefix("\ufeff").splitlines()):
         if line.startswith("[") and line.endswith("]"):
             section = line[1:-1].lower()
+        elif macro := re.fullmatch(r"(<[\w-]+>)\s*=\s*(.*)", line):
+            macros[macro[1]] = macro[2]
         elif line and line[0] not in "#<!-" and "symmetric-transitive" not in line:
-            names[section].append(line.split()[0])
-    return list(dict.fromkeys(names["entities"] + names["spans"] + names["events"])), list(
-        dict.fromkeys(names["relations"])
-    )
+            name, *rest = line.split(maxsplit=1)
+            lines[section][name] = f"{lines[section].get(name, '')}, {''.join(rest)}"
+    attributes = {}
+    for name, arguments in lines["attributes"].items():
+        expanded = re.sub(r"<[\w-]+>", lambda found: macros.get(found[0], found[0]), arguments)
+        values = (value.strip() for own in re.findall(r",\s*Value\s*:([^,]*)", expanded) for value in own.split("|"))
+        attributes[name] = [value for value in dict.fromkeys(values) if value] or [FLAG]
+    arcs = [name for name in lines["relations"] if name != "ENTITY-NESTING"]  # the former name of <OVERLAP>
+    return Declared(list(lines["entities"] | lines["spans"] | lines["events"]), arcs, attributes)

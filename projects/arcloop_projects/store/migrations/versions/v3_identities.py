@@ -17,6 +17,7 @@ def upgrade() -> None:
     """Every task, annotation and version of format 2 is kept."""
     _add_identities()
     _add_residue()
+    _add_verdicts_and_reviews()
     _move_lost_annotations()
     _give_findings_ids()
 
@@ -64,6 +65,13 @@ def _add_residue() -> None:
         "INSERT INTO residue SELECT key, 0, FALSE "
         "FROM (SELECT key FROM erased UNION SELECT project FROM tasks WHERE state != 'live') AS affected"
     )
+
+
+def _add_verdicts_and_reviews() -> None:
+    """Format 2 knew a verdict by its having no time in the editor, which it has once someone edits it."""
+    op.add_column("annotations", sa.Column("made_as_truth", sa.Boolean(), nullable=False, server_default=sa.false()))
+    op.add_column("annotations", sa.Column("accepted", sa.Boolean()))
+    op.execute("UPDATE annotations SET made_as_truth = TRUE WHERE ground_truth AND seconds IS NULL")
 
 
 def _move_lost_annotations() -> None:

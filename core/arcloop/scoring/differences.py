@@ -1,13 +1,13 @@
-"""Where several versions of one text differ, and the document that a choice at each difference gives."""
+"""Where several versions of one text differ, the document that a choice at each difference gives, and a vote."""
 
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Hashable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from enum import StrEnum
 from string import ascii_uppercase
 from typing import Any
 
-from arcloop.document import Document, Mention, Relation, reading_order
+from arcloop.document import CODE, Document, Mention, Relation, reading_order
 from arcloop.errors import FormatError
 
 NONE, ALL = "none", "all"  # choices beside the versions' own letters
@@ -32,6 +32,13 @@ class Difference:
     about: tuple[Mention, ...]  # every mention that is involved, in reading order
     choices: dict[str, Any]
     attribute: str = ""
+
+    @property
+    def labels(self) -> set[str]:
+        """The labels of the mentions or the arcs that are at stake, or the attribute's name."""
+        if self.kind == Kind.ATTRIBUTE:
+            return {self.attribute}
+        return {item.label for items in self.choices.values() for item in items}
 
 
 def letter(index: int) -> str:
@@ -99,6 +106,10 @@ class Comparison:
     def _end(self, mention: Mention) -> Mention:
         return self._rivals.get(mention, (mention,))[0]
 
+    def _arcs_meaning(self, arcs: Sequence[Relation]) -> Hashable:
+        """Of arcs between one pair of mentions."""
+        return frozenset((arc.label, self._end(arc.source)) for arc in arcs)
+
     def _of_arcs(self) -> Iterator[Difference]:
         between: dict[tuple[Mention, ...], dict[str, list[Relation]]] = defaultdict(lambda: defaultdict(list))
         for name, version in self.versions.items():
@@ -107,7 +118,7 @@ class Comparison:
                 between[tuple(ends)][name].append(arc)
         for pair in sorted(between, key=lambda pair: [*map(reading_order, pair)]):
             choices = {name: tuple(between[pair][name]) for name in self.versions}
-            if len({frozenset((arc.label, self._end(arc.source)) for arc in arcs) for arcs in choices.values()}) == 1:
+            if len({self._arcs_meaning(arcs) for arcs in choices.values()}) == 1:
                 self._agreed_arcs += choices[letter(0)]
             else:
                 neither: dict[str, tuple[Relation, ...]] = {NONE: ()} if all(choices.values()) else {}
@@ -140,6 +151,44 @@ class Comparison:
                 arcs.append(moved)
         return self.versions[letter(0)].annotated(kept.values(), dict.fromkeys(arcs))
 
+    def _meaning(self, difference: Difference, chosen: Any) -> Hashable:
+        """Equal for two choices that would give the same."""
+        if difference.kind == Kind.MENTION:
+            return frozenset((mention, frozenset(mention.all_attributes.items())) for mention in chosen)
+        if difference.kind == Kind.ARC:
+            return self._arcs_meaning(chosen)
+        return chosen or ""
+
+    def majority(self, difference: Difference) -> str | None:
+        """A version that more than half agree with, of those that were offered what is at stake.
+
+        A code is never voted away: whoever left its box empty may just not have looked it up.
+        """
+        labels = difference.labels
+        voters = [n for n, own in self.versions.items() if n in difference.choices and not labels <= own.unchecked]
+        camps: dict[Hashable, list[str]] = defaultdict(list)
+        for name in voters:
+            camps[self._meaning(difference, difference.choices[name])].append(name)
+        winner = next((names[0] for names in camps.values() if 2 * len(names) > len(voters)), None)
+        return None if winner and difference.attribute == CODE and not difference.choices[winner] else winner
+
+    def choices_in(self, document: Document) -> list[str | None]:
+        """At each difference, the first choice that the document follows, if it follows any."""
+        mentions = {mention: mention for mention in document.mentions}
+        arcs: dict[frozenset[Mention], list[Relation]] = defaultdict(list)
+        for arc in document.relations:
+            arcs[frozenset((self._end(arc.source), self._end(arc.target)))].append(arc)
+        found = []
+        for difference in self.differences:
+            present = [mentions[mention] for mention in difference.about if mention in mentions]
+            own: Any = arcs[frozenset(difference.about)] if difference.kind == Kind.ARC else present
+            if difference.kind == Kind.ATTRIBUTE:
+                own = present[0].all_attributes.get(difference.attribute) if present else None
+            meaning = self._meaning(difference, own)
+            same = (name for name, choice in difference.choices.items() if self._meaning(difference, choice) == meaning)
+            found.append(next(same, None))
+        return found
+
     def _moved(self, arc: Relation, kept: dict[Mention, Mention]) -> Relation | None:
         """The arc between the kept versions of its ends. None if an end is not kept in any version."""
         source, target = (
@@ -147,3 +196,30 @@ class Comparison:
             for end in (arc.source, arc.target)
         )
         return replace(arc, source=source, target=target) if source and target and source != target else None
+
+
+@dataclass(frozen=True)
+class Vote:
+    """The outcome of `vote`."""
+
+    document: Document
+    n_differences: int = 0
+    undecided: Sequence[Difference] = ()  # those without a majority. Their letters count from the latest version
+
+
+def vote(versions: Sequence[Document]) -> Vote:
+    """One document from several, the oldest first: at each difference the majority's choice, or else the latest's."""
+    latest = versions[-1]
+    if len(versions) == 1:
+        return Vote(latest)
+    comparison = Comparison(versions[::-1])
+    differences = comparison.differences
+    winners = [comparison.majority(difference) for difference in differences]
+    undecided = [difference for difference, winner in zip(differences, winners, strict=True) if not winner]
+    choices = [winner or next(iter(d.choices)) for d, winner in zip(differences, winners, strict=True)]
+    try:
+        document = comparison.decided(choices)
+    except FormatError:  # the majority's arc has an end that another majority left out
+        return Vote(latest, len(differences), differences)
+    unchecked = frozenset.intersection(*(version.unchecked for version in versions))
+    return Vote(replace(document, unchecked=unchecked), len(differences), undecided)

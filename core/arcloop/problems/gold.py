@@ -1,0 +1,15 @@
+"""Tasks that were annotated, and that a gold corpus leaves out. `reasons` reads like "2 disputed, 1 hasty"."""
+
+from arcloop.problems.problem import Kind
+
+_NOT_GOLD = "{count} task(s) are not gold yet ({reasons})"
+
+
+class NotGold(Kind):
+    """The wording depends on what becomes of the tasks."""
+
+    SET_ASIDE = f"{_NOT_GOLD}, and go to {{path}} instead. To put them in the corpus, add --include-unsettled."
+    UNLABELLED = (
+        f"{_NOT_GOLD}, and are read as unlabelled. To use their annotations, settle them in Label Studio, or "
+        "make a corpus with `arcloop convert --include-unsettled`."
+    )

@@ -1,0 +1,44 @@
+"""The checklist before an export."""
+
+from typing import Any
+
+from sqlalchemy import Connection
+
+from arcloop.settings import Settings
+from arcloop_projects.review.concerns import WORDING, Concern, listing
+from arcloop_projects.review.counting import is_current
+from arcloop_projects.review.findings import work_list
+from arcloop_projects.status import reading_trouble
+from arcloop_projects.store import ledger, lost
+from arcloop_projects.store.records import Project
+
+
+def checklist(db: Connection, settings: Settings, project: Project, *, limit: int | None) -> dict[str, Any]:
+    """What an export would hold and what is wrong with it. Each check lists up to `limit` tasks."""
+    kept = ledger.of(db, project.key)
+    totals, counting = kept.totals, not is_current(settings, project, kept)
+    trouble = reading_trouble(project)
+    if not (settings.label_studio_url and settings.label_studio_token):
+        trouble = "No Label Studio is set up here, so only the corrections that it sent are known."
+    elif not trouble and not project.synced:
+        trouble = "The project has not been read from Label Studio yet."
+    checks = [
+        {"concern": c.value, **WORDING[c]._asdict(), **listing(db, settings, project, totals, c, limit=limit)}
+        for c in Concern
+    ]
+    n_documents, n_unsettled = (totals.get("tasks", {}).get(name, 0) for name in ("gold", "unsettled"))
+    n_lost = lost.count(db, project.key)
+    return {
+        "project": project.number,
+        "ready": bool(n_documents) and not (trouble or counting or n_lost or any(check["tasks"] for check in checks)),
+        "counting": counting,
+        "label_studio": {"read": not trouble, "synced": project.synced, "trouble": trouble},
+        "lost": n_lost,
+        "documents": n_documents,
+        "unsettled": n_unsettled,
+        "left_out": project.n_tasks - n_documents - n_unsettled,
+        "half_done": totals.get("tasks", {}).get("half_done", 0),
+        "open_findings": work_list(db, settings, project, limit=0)["open"],
+        "columns": sorted(totals.get("columns", {})),
+        "checks": checks,
+    }
