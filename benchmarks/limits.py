@@ -6,19 +6,23 @@ import tempfile
 import time
 from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import ExitStack
 from dataclasses import replace
 from pathlib import Path
 
+import psutil
 import torch
 
 from arcloop.document import Document, Mention, Relation, Span
 from arcloop.errors import ModelError
 from arcloop.settings import Settings
 from arcloop_backend.app import create_app
+from arcloop_cli.up.supervisor import Part
 from arcloop_labelstudio.config.writer import write_config
 from arcloop_labelstudio.gold import agreement_of
 from arcloop_projects.corpora.exporting import ExportOptions, export_project
 from arcloop_projects.gold import iter_gold_tasks
+from arcloop_projects.intake.sync import sync
 from arcloop_trainer.jobs.audit import audit_project
 from arcloop_trainer.mistakes import disagreements
 from arcloop_trainer.training.plan import MAX_MENTION_LABELS
@@ -27,8 +31,8 @@ from timing import seconds
 
 sys.path.append(str(Path(__file__).parents[1] / "tests/support"))
 from events import event, predict_body
-from samples import CHEMISTRY, marked
-from servers import Stack
+from samples import CHEMISTRY, GARDEN, garden, marked
+from servers import Stack, Studio, stop, wait_for
 from team import Team
 
 LIMITS = Settings(home=Path())
@@ -157,7 +161,41 @@ def labels(scratch: Path) -> None:
         _use_labels(scratch / f"{n_offered}-{n_used}", n_offered, n_used)
 
 
-TRIALS = {trial.__name__: trial for trial in (labels, mentions, long_text, bodies)}
+def _processor_seconds(part: Part) -> float:
+    family = [psutil.Process(part.process.pid), *psutil.Process(part.process.pid).children(recursive=True)]
+    return sum(sum(process.cpu_times()[:2]) for process in family)
+
+
+def _idle_stack(folder: Path, studio: Studio, n_projects: int, started: ExitStack) -> Stack:
+    """A backend whose projects each have ten tasks and three corrections, too few for a run."""
+    folder.mkdir()
+    stack = Stack(folder, model="none", label_studio_url=studio.url, label_studio_token=studio.token)
+    notes = [
+        {"data": {"text": note.text}, "annotations": [{"result": []}] * (n < 3)} for n, note in enumerate(garden(10))
+    ]
+    for _ in range(n_projects):
+        studio.api.import_tasks(number := studio.new_project(GARDEN), notes)
+        sync(stack.database, studio.api, number)
+    begun = time.time()
+    started.enter_context(stack)
+    wait_for(lambda: all(p["synced"] > begun and not p["jobs"] for p in stack.status()["projects"]), 900)
+    return stack
+
+
+def idle(scratch: Path) -> None:
+    """Processor time of two idle backends side by side, over a span in which each reads its projects again."""
+    studio = Studio(scratch)
+    with ExitStack() as started:
+        started.callback(stop, studio.part)
+        stacks = {count: _idle_stack(scratch / str(count), studio, count, started) for count in (100, 1)}
+        time.sleep(10)
+        before = {count: _processor_seconds(stack.parts["backend"]) for count, stack in stacks.items()}
+        time.sleep(span := LIMITS.sync_seconds)
+        share = {n: (_processor_seconds(stack.parts["backend"]) - before[n]) / span for n, stack in stacks.items()}
+    print(f"Of a core, 1 project takes {share[1]:.1%} and 100 take {share[100]:.1%}: ratio {share[100] / share[1]:.1f}")
+
+
+TRIALS = {trial.__name__: trial for trial in (labels, mentions, long_text, bodies, idle)}
 
 if __name__ == "__main__":
     torch.set_num_threads(1)

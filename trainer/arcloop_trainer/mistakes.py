@@ -1,6 +1,5 @@
 """Likely mistakes in gold annotations, ranked."""
 
-import tempfile
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
@@ -12,6 +11,7 @@ from arcloop.document import Document, Mention, Relation
 from arcloop.errors import ModelError
 from arcloop.models.config import Thresholds
 from arcloop.predicting.suggester import Suggester
+from arcloop.system.files import scratch_folder
 from arcloop.text.mention_index import MentionIndex
 from arcloop.text.phrases import Phrase, PhrasedText, PhraseIndex, phrase_of
 from arcloop.text.words import text_digest
@@ -182,7 +182,7 @@ def _cross_checked(
             plan = make_plan(recipe, _sample(others))
         except ModelError:
             continue  # the other folds hold no mention
-        with tempfile.TemporaryDirectory(prefix="arcloop-audit-") as work:
+        with scratch_folder() as work:
             model = train_members(plan, Path(work), device=device, report=partial(report, fold, len(plan.specs)))
         for start in range(0, len(own), _PAGE):
             page = own[start : start + _PAGE]

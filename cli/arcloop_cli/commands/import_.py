@@ -90,6 +90,7 @@ def command(
     from arcloop_projects.corpora.importing import import_staged
     from arcloop_projects.intake.sync import sync
     from arcloop_projects.store.database import Database
+    from arcloop_projects.store.projects import Erased
 
     settings, report = settings_of(home, url, token), Report()
     title = project_title(title or path.resolve().name)
@@ -109,8 +110,11 @@ def command(
             with progress("Importing") as update:
                 imported = import_staged(studio, project, staged, gold=as_ == "gold", progress=update)
             remember_studio(settings)
-            with progress("Reading the project") as update:
-                sync(Database(settings.database), studio, project, update)
+            try:
+                with progress("Reading the project") as update:
+                    sync(Database(settings.database), studio, project, update)
+            except Erased as error:
+                note(f"The documents are in Label Studio alone. {error}", "yellow")
             if is_new:
                 try:
                     if not settings.secret:

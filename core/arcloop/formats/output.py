@@ -1,6 +1,5 @@
 """Writing documents to the file or folder that a target's name asks for. It appears whole or not at all."""
 
-import tempfile
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
@@ -8,7 +7,7 @@ from pathlib import Path
 from arcloop.errors import ArcloopError
 from arcloop.formats.brat.folder import write_folder
 from arcloop.formats.known import Format, Writer, writer_for
-from arcloop.system.files import new_file, new_folder, require_vacant
+from arcloop.system.files import new_file, new_folder, require_vacant, staging_folder
 
 
 def _require_absent(path: Path) -> None:
@@ -35,13 +34,11 @@ def new_output(target: Path, formats: Sequence[Format]) -> Iterator[tuple[Writer
         with new_folder(target) as staging:
             yield write_folder, staging
         return
-    target.parent.mkdir(parents=True, exist_ok=True)
-    with tempfile.TemporaryDirectory(dir=target.parent, prefix=".arcloop-", suffix=".partial") as folder:
-        yield write, Path(folder, target.name)
-        written = sorted(Path(folder).iterdir(), key=lambda path: path.name == target.name)  # the target comes last
+    with staging_folder(target) as folder:
+        yield write, folder / target.name
+        written = sorted(folder.iterdir(), key=lambda path: path.name == target.name)  # the target comes last
         for path in written:
             _require_absent(target.with_name(path.name))
         for path in written:
-            path.chmod(0o600)
             with new_file(target.with_name(path.name)) as staging:
                 path.replace(staging)

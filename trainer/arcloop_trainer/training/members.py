@@ -126,7 +126,7 @@ def work_folder(plan: Plan, out: Path) -> Path:
 def train(plan: Plan, out: Path, *, device: str = "auto", compact: bool = False, report: Report | None = None) -> None:
     """Train every member and save the model. The same plan resumes from the work folder beside `out`."""
     work = work_folder(plan, out)
-    work.mkdir(parents=True, exist_ok=True)
+    work.mkdir(mode=0o700, parents=True, exist_ok=True)
     save_model(
         train_members(plan, work, device=device, report=report),
         out,
