@@ -3,10 +3,12 @@
 import os
 import signal
 import sys
+import tempfile
 import threading
 from collections.abc import Iterator
 from contextlib import contextmanager
 
+from arcloop.system.files import scratch_folder
 from arcloop.system.processes import end_children, when_parent_ends
 
 _SIGNALS = (signal.SIGINT, signal.SIGTERM, signal.SIGHUP)
@@ -30,6 +32,17 @@ def tidy_when_terminated() -> Iterator[None]:
     finally:
         for number in numbers:
             signal.signal(number, signal.SIG_DFL)
+
+
+@contextmanager
+def own_temporary_folder() -> Iterator[None]:
+    """Libraries put texts in temporary files, as openpyxl does a sheet's. In this folder they go even after SIGKILL."""
+    with scratch_folder() as folder:
+        former, tempfile.tempdir = tempfile.tempdir, str(folder)
+        try:
+            yield
+        finally:
+            tempfile.tempdir = former
 
 
 @contextmanager

@@ -14,7 +14,7 @@ import typer
 
 from arcloop.errors import ArcloopError, describe
 from arcloop.system.invocation import ThisProcess
-from arcloop_cli.lifetime import tidy_when_terminated
+from arcloop_cli.lifetime import own_temporary_folder, tidy_when_terminated
 from arcloop_cli.options import Home
 from arcloop_cli.terminal import fail
 
@@ -70,7 +70,7 @@ def main() -> None:
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")  # a label or a title may be beyond the locale
     try:
-        with tidy_when_terminated():
+        with tidy_when_terminated(), own_temporary_folder():
             app(prog_name="arcloop")
     except Exception as error:
         if os.environ.get("ARCLOOP_DEBUG"):

@@ -1,7 +1,9 @@
 """Where a project's files lie, and removing those that are no longer needed."""
 
+import glob
 import shutil
 import time
+from contextlib import suppress
 from pathlib import Path
 
 from arcloop.settings import Settings
@@ -35,25 +37,31 @@ def sweep(database: Database, settings: Settings, project: int) -> None:
             shutil.rmtree(folder, ignore_errors=True)
 
 
+def _found(root: Path, pattern: str) -> list[Path]:
+    """Unlike `Path.glob`, it passes over a folder that another process removes meanwhile."""
+    return [root / name for name in glob.glob(pattern, root_dir=root)]
+
+
 def remove_all(settings: Settings, project: int) -> None:
     """Remove the project's models, work folders and downloads."""
     for folder in (project_folder(settings, project), downloads_folder(settings, project)):
         shutil.rmtree(folder, ignore_errors=True)  # a job that is about to stop may be writing there
-        if folder.exists():
+        with suppress(FileNotFoundError):
             shutil.rmtree(folder)
 
 
 def remove_downloads(folder: Path, before: float) -> None:
     """Remove those of a project's downloads that were finished before that moment, or never will be."""
     remove_abandoned(folder)
-    for download in folder.glob("*"):
-        if download.suffix != ".partial" and download.stat().st_mtime < before:
-            shutil.rmtree(download, ignore_errors=True)
+    for download in _found(folder, "*"):
+        with suppress(FileNotFoundError):
+            if download.suffix != ".partial" and download.stat().st_mtime < before:
+                shutil.rmtree(download)
 
 
 def sweep_leftovers(database: Database, settings: Settings) -> None:
     """Remove the work folders of ended runs, which hold their texts; old downloads; and all of an erased project's."""
-    work_folders = list(settings.models.glob("project-*/work-*"))
+    work_folders = _found(settings.models, "project-*/work-*")
     with database.read() as db:
         active, erased = {f"work-{run.id}" for run in runs.active_runs(db)}, erasure.erased_keys(db)
     for folder in work_folders:
@@ -61,5 +69,5 @@ def sweep_leftovers(database: Database, settings: Settings) -> None:
             shutil.rmtree(folder, ignore_errors=True)
     for key in erased:
         remove_all(settings, key)
-    for folder in settings.home.glob("downloads/project-*"):
+    for folder in _found(settings.home, "downloads/project-*"):
         remove_downloads(folder, before=time.time() - DOWNLOAD_SECONDS)

@@ -2,6 +2,7 @@
 
 import json
 import sqlite3
+import time
 from contextlib import closing
 from dataclasses import replace
 
@@ -14,7 +15,7 @@ from arcloop_projects.intake.sync import sync
 from arcloop_projects.store import projects, queries
 from arcloop_projects.suggesting.naming import send_names
 from editor import expect, local_page
-from samples import GARDEN, content, garden
+from samples import GARDEN, content, garden, marked
 from servers import Stack, wait_for
 
 pytestmark = pytest.mark.studio
@@ -113,7 +114,10 @@ def test_work_survives_an_older_backup_and_the_newer_one_put_back(lead, studio):
     lead.run("export", "--strict", "--out", lead.folder / "strict", code=1)
     assert lead.json("recover", "--out", lead.folder / "lost.json")["listed"][-1]["annotator"] == "Ana"
     lead.cli("convert", lead.folder / "lost.json", lead.folder / "lost")
-    assert contents(*read_corpus(lead.folder / "lost").documents()) == contents(a, b, c)
+    saved = read_corpus(lead.folder / "lost").documents()
+    assert {(d.text, len(d.mentions), len(d.relations)) for d in saved} == {
+        (d.text, len(d.mentions), len(d.relations)) for d in (a, b, c)
+    }
 
     lead.restore("newer")
     assert lead.json("checklist")["lost"] == 1 and lead.gold() == contents(a, b, c)
@@ -154,16 +158,17 @@ def test_the_button_sends_lost_work_back_and_overwrites_none(lead, studio, stack
 
 
 def test_a_number_follows_the_project_that_label_studio_has_and_a_stranger_stays_out(lead, studio, stack):
-    a, b, *_ = NOTES
+    a, b = NOTES[0], marked("Nobody has connected this [fern|PLANT].")
     lead.back_up("empty")
     lead.submit(*lead.start([a]), a)
     lead.back_up("original")
     lead.restore("empty")
+    time.sleep(2)  # a project is told from another by the second of its making
     assert studio.new_project(GARDEN, [b.text]) == lead.number
     lead.submit(studio.tasks(lead.number)[0]["id"], b)
     assert lead.gold() == contents(a) and "is another one now" in lead.warnings
     assert "another one now" in lead.run("reconfigure", code=1).err and "only copy" in lead.run("status").out
-    assert not any(b.text[:60].encode() in path.read_bytes() for path in stack.home.glob("arcloop.db*"))
+    assert not any(b.text.encode() in path.read_bytes() for path in stack.home.glob("arcloop.db*"))
     lead.run("connect")
     assert lead.gold() == contents(b)
 

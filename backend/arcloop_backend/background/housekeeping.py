@@ -13,7 +13,8 @@ from arcloop_projects.store.records import Project
 
 _SLICE_SECONDS = 3.0  # then the next project has its turn
 _RETRY_SECONDS = 15.0
-_SCRUB_SHARE = 0.05  # of the time, at most: writers wait while a large store is rewritten
+# Writers wait while the store is rewritten. If that takes over a second, it gets no more than this share of the time.
+_SCRUB_SHARE = 0.05
 
 
 class LedgerUpdater:
@@ -70,4 +71,4 @@ class Sweeper:
             try:
                 retiring.scrub(database, settings)
             finally:
-                self._next_scrub = started + (time.monotonic() - started) / _SCRUB_SHARE
+                self._next_scrub = started + (time.monotonic() - started - 1) / _SCRUB_SHARE

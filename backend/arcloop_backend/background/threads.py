@@ -9,7 +9,6 @@ import redis
 
 from arcloop.errors import describe
 from arcloop.settings import Settings
-from arcloop.system.files import remove_abandoned_scratch
 from arcloop_backend.background.arc_namer import ArcNamer
 from arcloop_backend.background.housekeeping import LedgerUpdater, OverlapAssigner, Sweeper
 from arcloop_backend.background.refresher import Refresher
@@ -77,7 +76,6 @@ def start_background(service: Service) -> Worker | None:
     _repeat("counting", LedgerUpdater(service).tick)
     _repeat("doubling of tasks", OverlapAssigner(service).tick)
     _repeat("removal of deleted texts", Sweeper(service).tick, _SWEEP_SECONDS)
-    remove_abandoned_scratch()
     if service.settings.redis_url:
         return None
     worker = Worker(service.settings, service.database)

@@ -14,8 +14,6 @@ from pathlib import Path
 
 from arcloop.errors import ArcloopError
 
-_SCRATCH = "scratch"
-
 
 def require_vacant(target: Path) -> None:
     """Raise unless the target is absent or an empty folder."""
@@ -38,11 +36,6 @@ def remove_abandoned(parent: Path, name: str | None = None) -> None:
             if any(folder.iterdir()):  # an empty one may be about to be locked
                 _lock(folder, held)
                 shutil.rmtree(folder)
-
-
-def remove_abandoned_scratch() -> None:
-    """The same for each `scratch_folder`."""
-    remove_abandoned(Path(tempfile.gettempdir()), _SCRATCH)
 
 
 def _lock(folder: Path, held: ExitStack) -> None:
@@ -84,7 +77,7 @@ def staging_folder(target: Path) -> Iterator[Path]:
 @contextmanager
 def scratch_folder() -> Iterator[Path]:
     """A `staging_folder` among the temporary files, for work that leaves nothing."""
-    with staging_folder(Path(tempfile.gettempdir(), _SCRATCH)) as folder:
+    with staging_folder(Path(tempfile.gettempdir(), "scratch")) as folder:
         yield folder
 
 

@@ -72,6 +72,10 @@ def scrub(database: Database, seconds: float = 0) -> bool:
     return True
 
 
+def _may_hold_text(table: sa.Table) -> bool:
+    return table is not tables.workers and any(isinstance(column.type, sa.JSON) for column in table.c)
+
+
 def _try_scrub(database: Database) -> bool:
     with database.read() as db:
         rows = db.execute(sa.select(residue)).all()
@@ -79,7 +83,7 @@ def _try_scrub(database: Database) -> bool:
         return True
     these = sa.tuple_(residue.c.key, residue.c.deleted).in_([(row.key, row.deleted) for row in rows])
     if not all(row.rewritten for row in rows):
-        if not database.rewrite(tables.metadata.sorted_tables):
+        if not database.rewrite(table for table in tables.metadata.sorted_tables if _may_hold_text(table)):
             return False
         with database.write() as db:
             db.execute(sa.update(residue).where(these).values(rewritten=True))
