@@ -8,6 +8,7 @@ import socket
 import subprocess
 import tempfile
 import time
+import zipfile
 from contextlib import contextmanager, suppress
 from glob import glob
 from pathlib import Path
@@ -56,6 +57,16 @@ def suggested_tasks(api, project):
     tasks = sorted((task for page, _ in api.task_pages(project) for task in page), key=lambda task: task["id"])
     suggestions = wait_for(ready, 300)
     return [task | {"suggestion": suggestions[task["id"]]} for task in tasks]
+
+
+def is_in_files(words, *folders):
+    """Zipped or not. Another process looks, since closing a file here would drop this one's SQLite locks on it."""
+    for path in (Path(parent, name) for top in folders for parent, _, names in os.walk(top) for name in names):
+        if path.suffix in (".zip", ".xlsx"):
+            with suppress(FileNotFoundError, zipfile.BadZipFile), zipfile.ZipFile(path) as archive:
+                if any(words.encode() in archive.read(name) for name in archive.namelist()):
+                    return True
+    return subprocess.run(["grep", "-rqsaF", "--", words, *folders], check=False).returncode == 0
 
 
 def clean_environment():

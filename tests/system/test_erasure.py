@@ -1,14 +1,10 @@
 """A string is planted in texts. After each way of deleting, cancelling and being killed, no file may hold it."""
 
-import io
 import json
-import os
 import re
 import signal
 import stat
 import subprocess
-import zipfile
-from contextlib import suppress
 from pathlib import Path
 
 import httpx
@@ -22,22 +18,10 @@ from arcloop_labelstudio.config.reader import read_config
 from arcloop_labelstudio.results.writer import write_result
 from arcloop_projects.store import tables
 from samples import GARDEN, garden, marked
-from servers import Stack, crash, stop, wait_for
+from servers import Stack, crash, is_in_files, stop, wait_for
 
 pytestmark = pytest.mark.studio
 ENDLESS = 'encoders = ["light"]\n[network]\nn_rows = 1024\nhidden_width = 32\n[training]\nmin_steps = 10000000\n'
-
-
-def holder(word, *folders):
-    """A file, zipped or not, in which the word can be read."""
-    for path in (Path(parent, name) for top in folders for parent, _, names in os.walk(top) for name in names):
-        with suppress(FileNotFoundError):
-            contents = [path.read_bytes()]
-            with suppress(zipfile.BadZipFile), zipfile.ZipFile(io.BytesIO(contents[0])) as archive:
-                contents += map(archive.read, archive.namelist())
-            if any(word.encode() in content for content in contents):
-                return path
-    return None
 
 
 def note(word):
@@ -58,7 +42,7 @@ class Site:
     def holds(self, word):
         if self.postgres:
             self.postgres.execute("CHECKPOINT")
-        return holder(word, *self.places)
+        return is_in_files(word, *self.places)
 
     def plant(self, word, *, annotated=True):
         self.studio.api.import_tasks(self.number, [{"data": {"text": note(word).text, "name": word}}])
@@ -98,7 +82,7 @@ def delete_tasks(site):
 
 def end_runs(site):
     def work_folders():
-        return holder("Eustaquio", site.stack.settings.models)
+        return is_in_files("Eustaquio", site.stack.settings.models)
 
     site.plant("Eustaquio")
     for document in garden(4):
@@ -126,7 +110,7 @@ def kill_writers(site, folder):
         (signal.SIGKILL, "convert", outputs / "table.xlsx"),
     ):
         with subprocess.Popen(arcloop(arguments[0], source, *arguments[1:]), env=site.stack.environment) as writer:
-            wait_for(lambda: holder("Fulgencio", outputs, *site.places) or writer.poll() is not None)
+            wait_for(lambda: is_in_files("Fulgencio", outputs, *site.places) or writer.poll() is not None)
             assert writer.poll() is None and all(stat.S_IMODE(p.stat().st_mode) == 0o700 for p in outputs.iterdir())
             writer.send_signal(ending)
         if ending == signal.SIGKILL:

@@ -16,7 +16,7 @@ from arcloop_projects.store import projects, queries
 from arcloop_projects.suggesting.naming import send_names
 from editor import expect, local_page
 from samples import GARDEN, content, garden, marked
-from servers import Stack, wait_for
+from servers import Stack, is_in_files, wait_for
 
 pytestmark = pytest.mark.studio
 NOTES = garden(9)
@@ -168,7 +168,7 @@ def test_a_number_follows_the_project_that_label_studio_has_and_a_stranger_stays
     lead.submit(studio.tasks(lead.number)[0]["id"], b)
     assert lead.gold() == contents(a) and "is another one now" in lead.warnings
     assert "another one now" in lead.run("reconfigure", code=1).err and "only copy" in lead.run("status").out
-    assert not any(b.text.encode() in path.read_bytes() for path in stack.home.glob("arcloop.db*"))
+    assert not is_in_files(b.text, stack.home)
     lead.run("connect")
     assert lead.gold() == contents(b)
 
