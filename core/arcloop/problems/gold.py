@@ -13,3 +13,7 @@ class NotGold(Kind):
         f"{_NOT_GOLD}, and are read as unlabelled. To use their annotations, settle them in Label Studio, or "
         "make a corpus with `arcloop convert --include-unsettled`."
     )
+    LOST = (
+        "Label Studio has lost {count} annotation(s), as after a restore from an older backup. Arcloop has kept them, "
+        "but they are no part of the gold until they are sent back. See `arcloop recover`."
+    )

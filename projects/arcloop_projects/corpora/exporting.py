@@ -18,6 +18,7 @@ from arcloop.formats.options import Columns, WriteOptions, column_key
 from arcloop.formats.output import new_output
 from arcloop.formats.tables.columns import name_from_id
 from arcloop.problems.annotations import Fault
+from arcloop.problems.gold import NotGold
 from arcloop.problems.problem import Problem
 from arcloop.settings import Settings
 from arcloop_labelstudio.client import task_link
@@ -30,7 +31,7 @@ from arcloop_projects.config import config_of
 from arcloop_projects.corpora.datasheet import Datasheet
 from arcloop_projects.corpora.splitting import split_of
 from arcloop_projects.gold import iter_gold_tasks
-from arcloop_projects.store import people, queries
+from arcloop_projects.store import lost, people, queries
 from arcloop_projects.store.database import Database, in_chunks
 from arcloop_projects.store.records import Project
 
@@ -204,9 +205,9 @@ class _Export:
         self, task: GoldTask, document: Document, sources: list[Submission], owner: str, part: str = ""
     ) -> _Version:
         faults = [fault for submission in sources for fault in submission.faults]
-        written, lost = self.written(task, document, faults)
+        written, unshown = self.written(task, document, faults)
         place = f"{written.name} ({self.link(task.id)})"
-        for problem in (*(fault.within(place) for fault in faults), *(_within(each, place) for each in lost)):
+        for problem in (*(fault.within(place) for fault in faults), *(_within(each, place) for each in unshown)):
             if problem not in self.warned:
                 self.warned.add(problem)
                 self.exported.problems.append(problem)
@@ -230,14 +231,16 @@ class _Export:
         name = document.name
         if any(f"{name}-".startswith(f"{id_}-") for value in dropped for id_ in (value, name_from_id(value))):
             name = f"task-{task.id}"
-        written, lost = as_imported(replace(document, name=name), task.data, self.config, faults)
-        return replace(written, metadata=kept), lost
+        written, unshown = as_imported(replace(document, name=name), task.data, self.config, faults)
+        return replace(written, metadata=kept), unshown
 
     def finish(self) -> None:
         exported = self.exported
         n_written = exported.n_documents + len(self.held_back)
         exported.n_unreviewed = queries.count_tasks(self.db, self.project.key) - n_written
         exported.columns = self.columns.carried
+        if n_lost := lost.count(self.db, self.project.key):
+            exported.problems.insert(0, NotGold.LOST.at(count=n_lost))
         if n_written:
             self.columns.require_dropped()
 

@@ -9,6 +9,7 @@ from typing import Any
 from sqlalchemy import Connection
 
 from arcloop.errors import FormatError
+from arcloop.problems.gold import NotGold
 from arcloop.settings import Settings
 from arcloop_labelstudio.client import LabelStudio, LabelStudioError, studio_of
 from arcloop_labelstudio.payloads import VERDICT_ACTION
@@ -53,10 +54,7 @@ class Sent:
 
 def notice(count: int) -> str:
     """What the lead is told wherever the gold is shown or written."""
-    return (
-        f"Label Studio has lost {count} annotation(s), as after a restore from an older backup. Arcloop has kept them, "
-        "but they are no part of the gold until they are sent back. See `arcloop recover`."
-    )
+    return str(NotGold.LOST.at(count=count))
 
 
 def summary(item: Lost) -> dict[str, Any]:
@@ -95,7 +93,9 @@ def discard(db: Connection, project: Project, *, confirmed: str) -> int:
 
 
 def _body(annotation: AnnotationRecord, user: int) -> dict[str, Any]:
+    is_edited_verdict = annotation.made_as_truth and annotation.seconds is not None
     return {
+        **({"last_action": VERDICT_ACTION} if is_edited_verdict else {}),
         "result": annotation.result,
         "completed_by": user,
         "ground_truth": annotation.ground_truth,
