@@ -23,7 +23,7 @@ from arcloop_projects.store.database import Database
 
 sys.path.append(str(Path(__file__).parents[1] / "tests/support"))
 from samples import GARDEN, garden
-from user_files import grant, pdf, zipped
+from user_files import forms_in_forms, grant, pdf, sheet, word, zipped
 
 # The command reports its own cost: the peak that the system gives for a child includes its parent's.
 MEASURED = """
@@ -87,7 +87,7 @@ def export_reports(scratch: Path, count: int) -> tuple[float, float]:
 
 
 def past_the_limits() -> Iterator[tuple[str, bytes]]:
-    """Small files that unpack to hundreds of megabytes, or that are too deep or too long."""
+    """Small files that unpack to hundreds of megabytes, or that would take gigabytes once parsed."""
     spaces = b" " * (600 * limits.MB)
     yield "spaces.txt.gz", gzip.compress(spaces, 6)
     yield "spaces.xlsx", (archive := zipped({"xl/sharedStrings.xml": spaces}))
@@ -96,6 +96,15 @@ def past_the_limits() -> Iterator[tuple[str, bytes]]:
     yield "pages.pdf", pdf(*[b""] * (10 * limits.MAX_PAGES))
     yield "deep.xml", grant("<b>" * 1_000_000).encode()
     yield "tags.xml", grant("<b/>" * 15_000_000).encode()
+    yield "tags.docx", word("<w:p><w:r><w:t>a</w:t></w:r></w:p>" * 1_700_000)
+    yield "fewer-tags.docx", word("<w:p/>" * 2_900_000)
+    yield "row.xlsx", sheet(f"<row>{'<c/>' * 25_000_000}</row>")
+    yield "shared.xlsx", sheet('<row><c t="s"><v>0</v></c></row>' * 100_000, f"<si><t>{'a' * 32_000}</t></si>")
+    yield "forms.pdf", forms_in_forms(12)
+    yield "lists.json.gz", gzip.compress(b"[[" + b"[]," * 6_000_000)
+    yield "cells.csv.gz", gzip.compress(b"a," * 9_000_000)
+    yield "lines.conll.gz", gzip.compress(b"a O\n" * 4_000_000)
+    yield "lines.zip", zipped({"a.txt": "a", "a.ann": "\n" * 19_000_000})
 
 
 def main() -> None:

@@ -11,9 +11,10 @@ from werkzeug.wrappers import Response as Redirect
 
 from arcloop.errors import ArcloopError, FormatError, describe
 from arcloop.system.invocation import ThisProcess
+from arcloop.system.spool import Spool
 from arcloop_backend import codes
 from arcloop_backend.access import Expired, admit
-from arcloop_backend.bodies import Spool, as_json, read_body
+from arcloop_backend.bodies import as_json, read_body
 from arcloop_backend.dashboard.context import is_browser
 from arcloop_backend.dashboard.pages import dashboard, error_page
 from arcloop_backend.monitoring import Monitor

@@ -1,45 +1,23 @@
 """Reading a request's JSON body. A large one is never held whole: its tasks and annotations wait on disk."""
 
-import io
 import json
-import tempfile
 import threading
-from collections.abc import Iterable, Iterator, Sequence
+from codecs import BOM_UTF8
+from collections.abc import Iterator, Sequence
 from typing import IO, Any
 
 from arcloop.errors import FormatError
-from arcloop.system.json_input import JsonWindow, parse_json
+from arcloop.problems.records import Json
+from arcloop.system.json_input import parse_json
+from arcloop.system.json_stream import LIST, OBJECT, JsonStream
+from arcloop.system.spool import Spool
 from arcloop_backend.protocol import TooLarge
 
 SMALL = 2**20  # bytes, up to which a body is parsed whole
-MAX_PART = 16 * 2**20  # characters of one task, of one annotation, or of all else in a body
+MAX_PART = 16 * 2**20  # bytes of one task, of one annotation, or of all else in a body
 LISTS = ("task", "tasks", "annotation", "annotations")  # tasks first: an annotation is read with its task
 _PAGE = 200
 _one_at_a_time = threading.Lock()  # a part may take twenty times its size in memory
-
-
-class Spool:
-    """A list of JSON values in a temporary file, which goes when the spool does."""
-
-    def __init__(self) -> None:
-        self._file, self._length = tempfile.TemporaryFile(), 0  # noqa: SIM115
-
-    def __del__(self) -> None:
-        self._file.close()
-
-    def __len__(self) -> int:
-        return self._length
-
-    def extend(self, values: Iterable[Any]) -> None:
-        """Add values. All must be added before any is read."""
-        for value in values:
-            self._file.write(json.dumps(value).encode() + b"\n")
-            self._length += 1
-
-    def lines(self) -> Iterator[bytes]:
-        """Each value as JSON, from the first."""
-        self._file.seek(0)
-        yield from iter(self._file.readline, b"")
 
 
 def pages(values: Sequence[Any] | Spool) -> Iterator[Sequence[Any]]:
@@ -80,34 +58,41 @@ def read_body(stream: IO[bytes], length: int | None) -> Any:
     if length is None or length <= SMALL:
         return parse_json(stream.read())
     with _one_at_a_time:
-        return _read_object(JsonWindow(io.TextIOWrapper(stream, "utf-8-sig", newline=""), MAX_PART))
+        return _LargeBody(stream).read()
 
 
-def _read_object(window: JsonWindow) -> dict[str, Any]:
-    body: dict[str, Any] = {}
-    n_held = 0  # characters of what is not spooled
-    if not window.take("{"):
-        raise FormatError("top level: expected an object.")
-    for _ in window.until("}"):
-        key, size = _part(window, "a key")
-        if not isinstance(key, str) or not window.take(":"):
-            raise window.fault("Expecting a key and ':'")
-        n_held += size
-        if key in LISTS and window.take("["):
-            body[key] = spool = Spool()
-            spool.extend(_part(window, f"{key}.{place}")[0] for place in window.until("]"))
-            if len(spool) < 2:
-                body[key] = next(pages(spool), [])
-        else:
-            body[key], size = _part(window, "a value")
-            n_held += size
-        if n_held > MAX_PART:
-            raise TooLarge(f"Apart from its lists of tasks and annotations, a body may have {MAX_PART} characters.")
-    window.require_end()
-    return body
+class _LargeBody:
+    def __init__(self, stream: IO[bytes]) -> None:
+        self._stream, self._json = stream, JsonStream(self._chunks())
+        self._part, self._n_bytes = "the start", 0  # what is being read, and how much has come in since it began
 
+    def _chunks(self) -> Iterator[bytes]:
+        size = MAX_PART // 16
+        chunk = self._stream.read(size + len(BOM_UTF8)).removeprefix(BOM_UTF8)
+        while chunk:
+            self._n_bytes += len(chunk)
+            yield chunk
+            if self._n_bytes > MAX_PART + size:
+                raise TooLarge(f"In the body, {self._part} is over the limit of {MAX_PART} bytes.")
+            chunk = self._stream.read(size)
 
-def _part(window: JsonWindow, name: str) -> tuple[Any, int]:
-    if found := window.value():
-        return found
-    raise TooLarge(f"In the body, {name} is over the limit of {MAX_PART} characters.")
+    def read(self) -> dict[str, Any]:
+        body: dict[str, Any] = {}
+        if next(self._json.events, None) != OBJECT:
+            raise FormatError("top level: expected an object.")
+        self._part = "what is no task or annotation"
+        for key in self._json.keys():  # noqa: SIM118
+            first = next(self._json.events)
+            body[key] = self._spooled(key) if key in LISTS and first == LIST else self._json.value(first, 2)
+        if next(self._json.events, None):
+            raise Json.TRAILING.error()
+        return body
+
+    def _spooled(self, key: str) -> Spool | Sequence[Any]:
+        outside, spool = (self._part, self._n_bytes), Spool()
+        self._part, self._n_bytes = f"{key}.0", 0
+        for item in self._json.items():
+            spool.append(item)
+            self._part, self._n_bytes = f"{key}.{len(spool)}", 0
+        self._part, self._n_bytes = outside
+        return spool if len(spool) > 1 else next(pages(spool), [])

@@ -10,7 +10,8 @@ from typing import Any, TypeVar
 
 from arcloop.errors import FormatError, ModelError
 from arcloop.settings import load_settings
-from arcloop_backend.bodies import Spool, apart, pages
+from arcloop.system.spool import Spool
+from arcloop_backend.bodies import apart, pages
 from arcloop_backend.model_pool import Lane, ModelPool
 from arcloop_backend.protocol import Busy, Predict, Setup, TooLarge
 from arcloop_labelstudio.config.reader import LabelConfig, require_servable
@@ -115,7 +116,7 @@ class Service:
         identity = request.identity()
         project, xml = self._find(identity, request.label_config)
         own = self.settings.for_project(project.settings if project else {})
-        config = with_terminology(require_servable(xml), own.terminology)
+        config = with_terminology(require_servable(xml), own.terminology, own.encoding)
 
         def answer(project: Project | None) -> dict[str, Any]:
             suggester = self.suggester(project, config)

@@ -4,12 +4,13 @@ import functools
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager
+from dataclasses import replace
 from pathlib import Path
 
 from arcloop.document import Document
 from arcloop.errors import FormatError
 from arcloop.formats.corpus import Corpus, read_documents
-from arcloop.formats.dublin_core import dublin_core
+from arcloop.formats.documents.dublin_core import dublin_core
 from arcloop.formats.known import Format
 from arcloop.formats.options import Progress, ReadOptions, Report
 from arcloop.formats.sources.text import decode
@@ -19,9 +20,9 @@ from arcloop_labelstudio.gold import reasons_in_words
 from arcloop_labelstudio.submission import Unsettled
 
 
-def read_config_file(path: Path | None) -> str | None:
+def read_config_file(path: Path | None, reading: ReadOptions | None) -> str | None:
     """The text of a labelling config or an annotation.conf, if one is named."""
-    return decode(path.read_bytes(), str(path)) if path else None
+    return decode(path.read_bytes(), str(path), reading.encoding if reading else None) if path else None
 
 
 def documents_at(
@@ -66,7 +67,8 @@ def plain_texts(
     paths: Iterable[Path], reading: ReadOptions | None = None, *, language: str | None = None, strict: bool = False
 ) -> list[str]:
     """The texts alone, for pretraining. Of Dublin Core records, those fields that are not in another language."""
-    formats, texts = (dublin_core(language), *all_formats()), []
+    formats, texts = (*all_formats(), dublin_core(language)), []
+    reading = replace(reading or ReadOptions(), texts_only=True)
     for path in paths:
         report = Report()
         texts += [document.text for document in documents_at(path, report, reading, formats=formats)]

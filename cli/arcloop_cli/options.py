@@ -2,13 +2,18 @@
 
 import functools
 import inspect
+import os
 from collections.abc import Callable
+from contextlib import closing
+from dataclasses import replace
 from pathlib import Path
 from typing import Annotated, Any
 
 from typer import Option
 
+from arcloop.errors import ArcloopError
 from arcloop.formats.options import ReadOptions
+from arcloop.formats.sources.text import checked_encoding
 
 Home = Annotated[Path | None, Option("--home", help="Holds the store and the models; else ARCLOOP_HOME or ~/.arcloop.")]
 ProjectName = Annotated[
@@ -16,10 +21,8 @@ ProjectName = Annotated[
     Option("--project", metavar="ID", help="Label Studio's project number; optional if there is one project."),
 ]
 Out = Annotated[Path, Option("--out", help="A folder that does not exist yet, or is empty.")]
-OutCorpus = Annotated[
-    Path,
-    Option("--out", help="A new .csv, .xlsx, .html, .jsonl, .json or .conll file; any other name is a BRAT folder."),
-]
+OUTPUT_HELP = "A new BRAT folder, or a .csv, .xlsx, .html, .jsonl, .json, .conll, .spacy or .parquet file."
+OutCorpus = Annotated[Path, Option("--out", help=OUTPUT_HELP)]
 TerminologyFile = Annotated[
     Path | None,
     Option("--terminology", help="A table of the codes that may be given: the code, its name, then any synonyms."),
@@ -76,6 +79,10 @@ def _reading_flags(
     whole: Annotated[
         bool, Option("--whole", help="Keep a patent's whole text instead of its procedures.", rich_help_panel=_FILES)
     ] = False,
+    encoding: Annotated[
+        str | None,
+        Option(metavar="NAME", help="Of the files that are not UTF-8, such as cp1252.", rich_help_panel=_FILES),
+    ] = None,
     drop_columns: DropColumns = None,
 ) -> ReadOptions:
     return ReadOptions(
@@ -83,8 +90,26 @@ def _reading_flags(
         id_column=id_column,
         tag_column=tag_column,
         whole=whole,
+        encoding=encoding,
         drop_columns=tuple(drop_columns or ()),
     )
+
+
+def _set_encoding(home: Path | None, project: object) -> str | None:
+    """The setting of the project that the command names, or else of the installation."""
+    from arcloop.settings import load_settings
+
+    settings = load_settings(home, os.environ)
+    if project is None:
+        return settings.encoding
+    from arcloop_cli.home import existing_store
+    from arcloop_projects.store import projects
+
+    try:
+        with closing(existing_store(settings)) as database, database.read() as db:
+            return settings.for_project(projects.named(db, str(project)).settings).encoding
+    except ArcloopError:  # it is not in the store yet
+        return settings.encoding
 
 
 def reads_documents(command: Callable[..., None]) -> Callable[..., None]:
@@ -95,7 +120,8 @@ def reads_documents(command: Callable[..., None]) -> Callable[..., None]:
     @functools.wraps(command)
     def with_flags(**arguments: Any) -> None:
         reading = _reading_flags(**{name: arguments.pop(name) for name in flags})
-        command(**arguments, reading=reading)
+        encoding = reading.encoding or _set_encoding(arguments.get("home"), arguments.get("project"))
+        command(**arguments, reading=replace(reading, encoding=encoding and checked_encoding(encoding)))
 
     # Typer builds a command's flags from these two.
     parameters = [*own, *(flag.replace(kind=flag.KEYWORD_ONLY) for flag in flags.values())]

@@ -66,7 +66,7 @@ def new_config(
     codebook: Codebook | None = None
     url = None
     if serving.settings.terminology:
-        terminology = read_terminology(Path(serving.settings.terminology))
+        terminology = read_terminology(Path(serving.settings.terminology), serving.settings.encoding)
         codebook = Codebook(terminology.system, terminology)
     elif system := next((schema.code_system for schema in schemas if schema.code_system), None):
         codebook = system_codebook(code_system_named(system))

@@ -15,7 +15,8 @@ from pydantic import ValidationError
 from arcloop.codes.reader import read_terminology
 from arcloop.document import Document, Mention, Relation, Span
 from arcloop.errors import ArcloopError, FormatError
-from arcloop.formats.brat.writer import write_ann
+from arcloop.formats.brat.remainder import ann_of
+from arcloop.formats.sources.text import checked_encoding
 from arcloop.models.catalogue import find_model
 from arcloop.models.config import Thresholds
 from arcloop.neural.folder import load_model
@@ -51,16 +52,20 @@ def load(
     mention_threshold: float | None = None,
     relation_threshold: float | None = None,
     terminology: str | Path | None = None,
+    encoding: str | None = None,
 ) -> Annotator:
     """Load a starter by name, or a model folder. A threshold is the least score that is suggested.
 
     `terminology` is a table of the codes that may be given. Each of its rows that is left out gives a warning.
+    `encoding` is the table's, if that is not UTF-8.
     """
     try:
         thresholds = Thresholds(mention=mention_threshold, relation=relation_threshold)
     except ValidationError as error:
         raise FormatError(f"The threshold for a {first_fault(error)}") from None
-    terms = None if terminology is None else read_terminology(Path(terminology))
+    terms = (
+        None if terminology is None else read_terminology(Path(terminology), encoding and checked_encoding(encoding))
+    )
     for problem in terms.problems if terms is not None else ():
         warnings.warn(str(problem), stacklevel=2)
     return Annotator(Suggester(load_model(find_model(model), device), thresholds, terms))
@@ -68,4 +73,4 @@ def load(
 
 def to_brat(document: Document) -> str:
     """The content of the document's .ann file."""
-    return write_ann(document)[0]
+    return ann_of(document)

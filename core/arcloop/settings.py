@@ -4,12 +4,12 @@ import json
 import tomllib
 from collections.abc import Mapping
 from pathlib import Path
-from typing import Any, Literal, Self, TypeVar
+from typing import Annotated, Any, Literal, Self, TypeVar
 
-from pydantic import Field, ValidationError, model_validator
+from pydantic import AfterValidator, Field, ValidationError, model_validator
 
 from arcloop.errors import FormatError
-from arcloop.formats.sources.text import decode
+from arcloop.formats.sources.text import checked_encoding, decode
 from arcloop.models.config import Config, Thresholds
 from arcloop.packs.known import in_order
 from arcloop.system.files import new_file
@@ -30,6 +30,7 @@ class ProjectSettings(Config):
     base_corpus: str | None = None
     terminology: str | None = None  # a table of the codes that may be given, with their names
     domains: str | None = None  # packs, parted by commas; by default those that the model and the texts belong to
+    encoding: Annotated[str, AfterValidator(checked_encoding)] | None = None  # of the files that are not UTF-8
     blind_share: float = Field(default=0, ge=0, le=1)  # of the tasks, shown without suggestions
     name_arcs: bool = False  # whether the model names arcs that were submitted without a name
     double_share: float = Field(default=0, ge=0, le=1)  # of the tasks, given to two annotators

@@ -7,6 +7,7 @@ from pathlib import Path
 from arcloop.codes.codebook import Codebook
 from arcloop.codes.reader import read_terminology
 from arcloop.codes.terminology import Terminology
+from arcloop.errors import FormatError
 from arcloop.settings import Settings
 from arcloop_labelstudio.config.reader import LabelConfig, read_config
 from arcloop_projects.store.records import Project
@@ -17,14 +18,17 @@ def _codebook(terminology: Terminology) -> Codebook:
     return Codebook(terminology.system, terminology)
 
 
-def with_terminology(config: LabelConfig, path: str | None) -> LabelConfig:
-    """The config, naming and checking codes by this file. A missing file must not stop an export."""
-    if not path or not config.code_tag or not Path(path).is_file():
+def with_terminology(config: LabelConfig, path: str | None, encoding: str | None = None) -> LabelConfig:
+    """The config, naming and checking codes by this file. A file that cannot be read must not stop an export."""
+    if not path or not config.code_tag:
         return config
-    return replace(config, codebook=_codebook(read_terminology(Path(path))))
+    try:
+        return replace(config, codebook=_codebook(read_terminology(Path(path), encoding)))
+    except FormatError:
+        return config
 
 
 def config_of(project: Project, settings: Settings | None = None) -> LabelConfig:
     """Without `settings`, only a terminology that was set on the project itself is used."""
-    path = settings.for_project(project.settings).terminology if settings else project.settings.get("terminology")
-    return with_terminology(read_config(project.label_config), path)
+    own = dict(settings.for_project(project.settings)) if settings else project.settings
+    return with_terminology(read_config(project.label_config), own.get("terminology"), own.get("encoding"))

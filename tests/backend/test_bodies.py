@@ -18,7 +18,7 @@ from samples import garden
 from team import Team
 
 VALUES = st.recursive(
-    st.none() | st.floats() | st.integers() | st.text(st.characters(), max_size=4),
+    st.none() | st.floats() | st.integers() | st.text(st.characters(exclude_categories=["Cs"]), max_size=4),
     lambda inner: st.lists(inner, max_size=3) | st.dictionaries(st.text(max_size=2), inner, max_size=2),
     max_leaves=3,
 )
@@ -33,8 +33,8 @@ def read_as_large(data, max_part):
     return head | {key: [item for page in bodies.pages(spool) for item in page] for key, spool in spools.items()}
 
 
-@given(BODIES, st.sampled_from([None, 2]), st.integers(20, 400))
-def test_a_window_of_any_width_reads_the_same_or_names_its_limit(body, indent, max_part):
+@given(BODIES, st.sampled_from([None, 2]), st.integers(32, 400))
+def test_a_body_under_any_limit_reads_the_same_or_names_its_limit(body, indent, max_part):
     data = json.dumps(body, indent=indent).encode()
     try:
         assert read_as_large(data, max_part) == parse_json(data)

@@ -15,4 +15,4 @@ def test_two_folders_are_compared_and_the_disputed_document_is_named(cli, tmp_pa
     assert pair["documents"] == 4 and pair["mentions"]["overall"] == 1 > pair["relations"]["overall"]
     assert [(item["name"], item["differences"]) for item in report["disputed"]] == [(slip.name, 1)]
     assert slip.name in cli("agreement", *folders).out.partition("Disputed")[2]
-    assert "at least two" in cli("agreement", folders[0], code=1).err
+    assert "for each annotator" in cli("agreement", folders[0], code=1).err

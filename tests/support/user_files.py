@@ -3,12 +3,14 @@
 import io
 import zipfile
 import zlib
+from pathlib import Path
 
 import openpyxl
 
 from arcloop.formats.options import ReadOptions
 from arcloop_labelstudio.files.export_file import read_any
 
+CASES = Path(__file__).parents[1] / "core/formats/cases"
 PROCEDURE = (
     "Phenol (2.0 g) and K<sub>2</sub>CO<sub>3</sub> (3.1 g) were stirred in acetone (20 mL) for 3 h. "
     "The mixture was filtered and concentrated to give the title compound (1.8 g)."
@@ -35,6 +37,10 @@ def marks(document):
 
 def causes(corpus):
     return "\n".join(map(str, corpus.problems))
+
+
+def kinds(corpus):
+    return {problem.kind for problem in corpus.problems}
 
 
 def grant(description, number="07654321"):
@@ -65,6 +71,48 @@ def workbook(**sheets):
             sheet.append(row)
     book.save(data)
     return data.getvalue()
+
+
+def _links(links):
+    listed = "".join(
+        f'<Relationship Id="{target}" Type="a/{kind}" Target="{target}"/>' for target, kind in links.items()
+    )
+    return f"<Relationships>{listed}</Relationships>"
+
+
+def word(body, chunks=()):
+    """A Word file with this XML for its body, and these files to embed."""
+    return zipped(
+        {
+            "_rels/.rels": _links({"document.xml": "officeDocument"}),
+            "_rels/document.xml.rels": _links(dict.fromkeys(chunks, "aFChunk")),
+            "document.xml": f'<w:document xmlns:w="w"><w:body>{body}</w:body></w:document>',
+            **dict(chunks),
+        }
+    )
+
+
+def sheet(rows, strings=""):
+    """A workbook with this XML for its one sheet's rows, and for its shared texts."""
+    return zipped(
+        {
+            "_rels/.rels": _links({"book.xml": "officeDocument"}),
+            "_rels/book.xml.rels": _links({"sheet.xml": "worksheet", "texts.xml": "sharedStrings"}),
+            "book.xml": '<workbook><sheets><sheet name="A" id="sheet.xml"/></sheets></workbook>',
+            "sheet.xml": f"<worksheet><sheetData>{rows}</sheetData></worksheet>",
+            "texts.xml": f"<sst>{strings}</sst>",
+        }
+    )
+
+
+def forms_in_forms(depth):
+    """A PDF whose page draws a form ten times, which draws another ten times, and so on."""
+    forms = b"".join(
+        b"%d 0 obj<</Subtype/Form/Resources<</XObject<</X %d 0 R>>>>>>stream\n%s\nendstream\nendobj\n"
+        % (number, number + 1, b"/X Do " * 10)
+        for number in range(10, 10 + depth)
+    )
+    return pdf(b"/X Do").replace(b"/Font<<", b"/XObject<</X 10 0 R>>/Font<<").replace(b"xref", forms + b"xref", 1)
 
 
 def sheets_of(path):

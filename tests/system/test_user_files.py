@@ -26,7 +26,7 @@ def imported(cli, studio, *arguments):
 
 
 def test_a_semicolon_csv_goes_through_import_and_correction_to_a_workbook(cli, studio, chromium, tmp_path):
-    (tmp_path / "informes.csv").write_bytes(REPORTS.encode("cp1252"))
+    (tmp_path / "informes.csv").write_bytes(REPORTS.encode("utf-8-sig"))
     arguments = tmp_path / "informes.csv", "--config", "oncology-es", "--id-column", "nhc"
     ran, project, link = imported(cli, studio, *arguments)
     assert "NHC, Fecha de toma, name." in ran.err and "000124 is an exact copy of 000123-2" in ran.out

@@ -1,29 +1,46 @@
 """`arcloop agreement`: how far annotators agree."""
 
+from collections import defaultdict
+from dataclasses import replace
 from pathlib import Path
 from typing import Annotated, Any
 
 from typer import Argument
 
-from arcloop.formats.options import ReadOptions
+from arcloop.formats.options import ReadOptions, Report
 from arcloop_cli.options import AsJson, Home, ProjectName, reads_documents
 
 
-def _of_folders(folders: list[Path], reading: ReadOptions) -> dict[str, Any]:
+def _of_files(paths: list[Path], reading: ReadOptions) -> dict[str, Any]:
+    """Each of several paths is an annotator. In a single one, they are told apart by file, sub-folder or column."""
     from arcloop.document import Document
     from arcloop.errors import ArcloopError
+    from arcloop.formats.brat.events import with_event_arcs
+    from arcloop.formats.brat.remainder import is_unreadable
+    from arcloop.formats.corpus import read_versions
     from arcloop.scoring.agreement import agreement
-    from arcloop_cli.corpora import labelled_documents
+    from arcloop_cli.terminal import progress, warn
+    from arcloop_labelstudio.files.export_file import all_formats
 
-    if len(folders) < 2:
-        raise ArcloopError("Give a folder for each of at least two annotators, or none and --project.")
-    versions: dict[str, dict[str, Document]] = {}
-    for folder in folders:
-        for document in labelled_documents([folder], reading):
-            others = versions.setdefault(document.name, {})
-            if any(other.text != document.text for other in others.values()):
-                raise ArcloopError(f"{folder}: the text of {document.name} differs from that in {next(iter(others))}.")
-            others[str(folder)] = document
+    versions: dict[object, dict[str, Document]] = defaultdict(dict)
+    named: dict[str, tuple[Path, str]] = {}
+    report, reading = Report(), replace(reading, every_version=len(paths) == 1)
+    for path in paths:
+        with progress("Reading") as update:
+            read = [v for v in read_versions(path, report, reading, all_formats(), update) if v.document.is_labelled]
+        if not read:
+            raise ArcloopError(f"{path} holds no annotations.")
+        for document, annotator, key, _ in (version for version in read if not is_unreadable(version.document)):
+            other, text = named.setdefault(document.name, (path, document.text))
+            if other != path and text != document.text and not document.is_name_derived:
+                raise ArcloopError(f"{path}: the text of {document.name} differs from that in {other}.")
+            if len(paths) > 1:
+                versions[key, document.name.rpartition("/")[0]][str(path)] = with_event_arcs(document)
+            elif annotator != "gold":  # which `export --per-annotator` writes beside the annotators
+                versions[key][annotator] = with_event_arcs(document)
+    warn(report.problems)
+    if len(paths) == 1 and all(len(own) < 2 for own in versions.values()):
+        raise ArcloopError(f"No text in {paths[0]} has two annotators. Give a file or a folder for each annotator.")
     return agreement((None, own) for own in versions.values())
 
 
@@ -46,7 +63,9 @@ def _of_project(home: Path | None, name: str | None) -> tuple[dict[str, Any], di
 
 @reads_documents
 def command(
-    folders: Annotated[list[Path] | None, Argument(help="A corpus per annotator, instead of a project.")] = None,
+    folders: Annotated[
+        list[Path] | None, Argument(help="Instead of a project: a corpus per annotator, or one that has them all.")
+    ] = None,
     project: ProjectName = None,
     as_json: AsJson = False,
     home: Home = None,
@@ -57,7 +76,7 @@ def command(
     from arcloop.scoring.agreement import KINDS
     from arcloop_cli.terminal import print_json, say, score, table
 
-    report, names = (_of_folders(folders, reading), {}) if folders else _of_project(home, project)
+    report, names = (_of_files(folders, reading), {}) if folders else _of_project(home, project)
     if as_json:
         print_json(report)
         return

@@ -23,9 +23,9 @@ def config_named(name: str, reading: ReadOptions | None = None) -> str:
     if name in starters() or not path.exists() or (path / MANIFEST).is_file():
         return config_of_model(read_manifest(find_model(name)).labels)
     if path.suffix.lower() == ".xml":
-        return read_config_file(path) or ""
+        return read_config_file(path, reading) or ""
     if path.suffix.lower() == ".conf":
-        xml = config_for((), [read_config_file(path) or ""])
+        xml = config_for((), [read_config_file(path, reading) or ""])
     else:
         corpus = read_any(path, reading)
         xml = config_for(corpus.documents(), corpus.annotation_confs)

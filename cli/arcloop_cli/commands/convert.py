@@ -8,15 +8,13 @@ from typing import Annotated, Literal
 from typer import Argument, Option
 
 from arcloop.formats.options import ReadOptions, Report, WriteOptions
-from arcloop_cli.options import IncludeUnsettled, Strict, reads_documents
+from arcloop_cli.options import OUTPUT_HELP, IncludeUnsettled, Strict, reads_documents
 
 
 @reads_documents
 def command(
     source: Annotated[Path, Argument(help="A file, folder or zip: texts, patents, tables or annotated corpora.")],
-    target: Annotated[
-        Path, Argument(help="A new .csv, .xlsx, .html, .jsonl, .json or .conll file; any other name is a BRAT folder.")
-    ],
+    target: Annotated[Path, Argument(help=OUTPUT_HELP)],
     config: Annotated[Path | None, Option(help="The labelling config (XML) that a .json file is for.")] = None,
     as_: Annotated[
         Literal["gold", "suggestions"], Option("--as", help="What annotations become in a .json target.")
@@ -34,7 +32,7 @@ def command(
     from arcloop_labelstudio.files.unsettled import UnsettledTasks, beside, set_aside
 
     unsettled, report = UnsettledTasks(included=include_unsettled), Report()
-    formats = all_formats(read_config_file(config), gold=as_ == "gold", unsettled=unsettled)
+    formats = all_formats(read_config_file(config, reading), gold=as_ == "gold", unsettled=unsettled)
     with ExitStack() as outputs, writing_progress() as update:
         write, path = outputs.enter_context(new_output(target, formats))
         documents = documents_at(source, report, reading, title="Converting", formats=formats)

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 from typer import Argument, Option
 
@@ -15,10 +15,22 @@ from arcloop_cli.options import AsJson, Device, Strict, TerminologyFile, reads_d
 from arcloop_cli.terminal import note, print_json, say, score, table, warn
 
 
-def show_scores(pairs: Sequence[tuple[Document, Document]]) -> None:
-    """Print a table of scores for each kind of annotation in these (gold, predicted) pairs."""
+def _report(pairs: Sequence[tuple[Document, Document]], *, with_events: bool) -> dict[str, Any]:
+    """Events are scored by their arguments, apart from the arcs."""
+    from arcloop.formats.brat.events import only_event_arcs, with_event_arcs
+
     report = evaluate(pairs)
-    for kind in ("mentions", "relations", "codes", "attributes"):
+    events = [(only_event_arcs(gold), only_event_arcs(found)) for gold, found in pairs] if with_events else []
+    if any(document.relations for pair in events for document in pair):
+        whole = evaluate([(with_event_arcs(gold), with_event_arcs(found)) for gold, found in pairs])
+        report |= {"events": evaluate(events)["relations"], "edits_per_document": whole["edits_per_document"]}
+    return report
+
+
+def show_scores(pairs: Sequence[tuple[Document, Document]], *, with_events: bool = False) -> None:
+    """Print a table of scores for each kind of annotation in these (gold, predicted) pairs."""
+    report = _report(pairs, with_events=with_events)
+    for kind in filter(report.__contains__, ("mentions", "relations", "events", "codes", "attributes")):
         modes = [{**scores["labels"], ALL: scores[ALL]} for scores in report[kind].values()]
         if modes[0][ALL]["gold"] or modes[0][ALL]["predicted"] or kind == "mentions":
             header = ("Label", "Gold", "P", "R", "F1", "Relaxed P", "Relaxed R", "Relaxed F1")[: 2 + 3 * len(modes)]
@@ -121,16 +133,22 @@ def command(
 ) -> None:
     """Strict and relaxed precision, recall and F1, by label and overall."""
     from arcloop.codes.reader import read_terminology
+    from arcloop.formats.brat.events import n_unscored_lines, only_event_arcs
+    from arcloop.problems.brat import Brat
     from arcloop_cli.corpora import labelled_documents
 
     if bool(predicted) == bool(model) or ((gold_mentions or include_seen) and not model):
         raise ArcloopError("Give either PREDICTED or --model. --gold-mentions and --include-seen go with --model.")
     if terminology and (gold_mentions or not model):
         raise ArcloopError("--terminology goes with --model, and not with --gold-mentions.")
-    terms = read_terminology(terminology) if terminology else None
+    terms = read_terminology(terminology, reading.encoding) if terminology else None
     warn(list(terms.problems) if terms is not None else [], strict=strict)
     documents = labelled_documents([gold], reading, strict=strict)
     n_given = len(documents)
+    if n_lines := sum(map(n_unscored_lines, documents)):
+        note(f"{gold}: {n_lines} normalisation(s) and equivalence(s) are not scored.", "yellow")
+    if model and (count := sum(bool(only_event_arcs(document).relations) for document in documents)):
+        warn([Brat.EVENTS_NOT_SCORED.at(str(gold), count=count)], strict=strict)
     if predicted:
         found = _matched(documents, predicted, reading, strict=strict)
     else:
@@ -145,6 +163,6 @@ def command(
         found = (network.relate if gold_mentions else Suggester(network, terminology=terms).annotate)(documents)
     pairs = list(zip(documents, found, strict=True))
     if as_json:
-        print_json(evaluate(pairs) | {"seen_documents_left_out": n_given - len(documents)})
+        print_json(_report(pairs, with_events=bool(predicted)) | {"seen_documents_left_out": n_given - len(documents)})
     else:
-        show_scores(pairs)
+        show_scores(pairs, with_events=bool(predicted))

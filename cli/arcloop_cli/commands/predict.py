@@ -54,7 +54,7 @@ def command(
 
     formats, report = all_formats(gold=False), Report()
     require_free(out, formats)
-    terms = read_terminology(terminology) if terminology else None
+    terms = read_terminology(terminology, reading.encoding) if terminology else None
     report.problems += terms.problems if terms is not None else []
     reading = replace(reading, texts_only=not gold_mentions)
     batches = _batches(documents_at(path, report, reading, title="Annotating"))

@@ -8,10 +8,11 @@ from typer import Argument
 from arcloop_cli.options import Home, ProjectName
 
 
-def _resolved(name: str, value: str) -> str:
+def _resolved(name: str, value: str, encoding: str | None) -> str:
     """Check what a value names, and make paths absolute: workers run in other folders."""
     from arcloop.codes.reader import read_terminology
     from arcloop.errors import FormatError
+    from arcloop.formats.sources.text import checked_encoding
     from arcloop.models.catalogue import find_model, starters
     from arcloop.models.manifest import check_model
     from arcloop_cli.terminal import note, warn
@@ -21,8 +22,10 @@ def _resolved(name: str, value: str) -> str:
         check_model(find_model(value))
     elif name == "recipe" and value != "auto":
         read_recipe(value)
+    elif name == "encoding":
+        checked_encoding(value)
     elif name == "terminology":
-        warn(read_terminology(Path(value)).problems)
+        warn(read_terminology(Path(value), encoding).problems)
         note("To search these codes in the editor, run `arcloop reconfigure`.")
         return str(Path(value).resolve())
     elif name == "base_corpus" and not Path(value).exists():
@@ -50,14 +53,14 @@ def command(
     with existing_store(settings).write() as db:
         found = projects.named(db, project)
         own = dict(found.settings)
-        for change in changes or ():
+        for change in sorted(changes or (), key=lambda change: not change.startswith("encoding=")):
             name, equals, value = change.partition("=")
             if (name := name.replace("-", "_")) not in ProjectSettings.model_fields or not equals:
                 raise FormatError(
                     f"Expected NAME=VALUE, not {change!r}. The names are: {', '.join(ProjectSettings.model_fields)}."
                 )
             own.pop(name, None)
-            own |= {name: _resolved(name, value)} if value else {}
+            own |= {name: _resolved(name, value, own.get("encoding") or settings.encoding)} if value else {}
         effective = settings.for_project(own)
         if changes:
             projects.update(db, found.key, settings=own, refresh_wanted=True)

@@ -13,7 +13,6 @@ from arcloop.formats.tables.rows import Row, read_rows
 from arcloop.packs.known import all_packs
 from arcloop.problems.problem import Problem, Refusal
 from arcloop.problems.terminology import TerminologyProblem
-from arcloop.problems.untyped import untyped
 from arcloop.text.words import fold
 
 MAX_CODE_LENGTH, MAX_TERM_LENGTH = 64, 500
@@ -39,7 +38,7 @@ class _Columns:
     notes: frozenset[int] = frozenset()
 
 
-def read_terminology(path: Path) -> Terminology:
+def read_terminology(path: Path, encoding: str | None = None) -> Terminology:
     """The terminology in the file. Rows that repeat a code add synonyms, and what is left out is in `problems`.
 
     A file is read again only once it has changed, so every request of a project may ask for it.
@@ -47,12 +46,12 @@ def read_terminology(path: Path) -> Terminology:
     if not path.is_file():
         raise TerminologyProblem.NO_FILE.error(str(path))
     status = path.stat()
-    return _read(path, (status.st_ino, status.st_ctime_ns, status.st_mtime_ns, status.st_size))
+    return _read(path, encoding, (status.st_ino, status.st_ctime_ns, status.st_mtime_ns, status.st_size))
 
 
 @lru_cache(maxsize=4)
-def _read(path: Path, _stamp: tuple[int, ...]) -> Terminology:
-    columns, rows = _below_header(read_rows(path))
+def _read(path: Path, encoding: str | None, _stamp: tuple[int, ...]) -> Terminology:
+    columns, rows = _below_header(read_rows(path, encoding))
     columns = replace(columns, notes=columns.notes | _repetitive_columns(rows, columns))
     spelt = _speller([_cell(row, columns.code) for row in rows])
     terms: dict[str, dict[str, None]] = {}
@@ -64,7 +63,7 @@ def _read(path: Path, _stamp: tuple[int, ...]) -> Terminology:
             problems.append(fault.within(str(path), row.number))
             continue
         if row.fault:
-            problems.append(untyped(f"{path}:{row.number}", row.fault))
+            problems.append(row.fault.within(str(path), row.number))
         terms.setdefault(code := spelt(code), {}).update(dict.fromkeys(own))
         if label := _cell(row, columns.label):
             labels[code] = label

@@ -4,7 +4,7 @@ from collections.abc import Iterable
 from typing import Any
 
 from arcloop.document import Document, Mention, Relation, Span
-from arcloop.errors import FormatError
+from arcloop.problems.records import Record
 
 ENTITY = "ENTITY"
 RELATIONS = ("COREFERENCE", "TRANSFORMED", "REACTION_ASSOCIATED", "WORK_UP", "CONTAINED")
@@ -52,9 +52,7 @@ def read_record(record: dict[str, Any]) -> tuple[Document, int]:
                 )
                 relations.append(Relation(label=label, source=source, target=target))
     except (TypeError, ValueError, IndexError) as error:
-        raise FormatError(
-            "expected ChEMU-Ref's form: `sentences` of tokens, and per relation [anaphor, antecedent] token ranges."
-        ) from error
+        raise Record.MALFORMED_CHEMU.error() from error
     mentions = {mention for arc in relations for mention in (arc.source, arc.target)}
     return Document(name=str(record.get("doc_key", "")), text=text).annotated(mentions, set(relations)), n_dropped
 

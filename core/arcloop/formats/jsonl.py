@@ -9,10 +9,10 @@ from typing import Any
 from pydantic import BaseModel, Field, ValidationError
 
 from arcloop.document import FLAG, Document, Mention, Relation, Span, tidy_fragments
-from arcloop.errors import FormatError
 from arcloop.formats.brat.remainder import ann_of, pack_remainder, unpack_remainder
 from arcloop.formats.brat.writer import brat_name
 from arcloop.formats.options import WriteOptions
+from arcloop.problems.records import Record
 from arcloop.system.json_input import first_fault
 
 
@@ -119,22 +119,20 @@ def _validated(content: object) -> _Record:
     try:
         return _Record.model_validate(content)
     except ValidationError as error:
-        raise FormatError(first_fault(error)) from error
+        raise Record.MALFORMED.error(fault=first_fault(error)) from error
 
 
 def _document(record: _Record) -> Document:
     mentions = []
     for index, item in enumerate(record.mentions or ()):
         if not all(0 <= start < end <= len(record.text) for start, end in item.fragments):
-            raise FormatError(f"mentions.{index} does not lie inside the text's {len(record.text)} characters.")
+            raise Record.MENTION_OUTSIDE.error(index=index, length=len(record.text))
         fragments = tuple(Span(*fragment) for fragment in item.fragments)
         if item.text is not None and item.text.split() != " ".join(record.text[a:b] for a, b in fragments).split():
-            raise FormatError(
-                f"the offsets of mentions.{index} select other words than its `text`. Was the text changed?"
-            )
+            raise Record.MENTION_MOVED.error(index=index)
         mentions.append(Mention(fragments=fragments, **item.model_dump(exclude={"fragments", "text"})))
     if any(max(arc.source, arc.target) >= len(mentions) for arc in record.relations):
-        raise FormatError(f"a relation's source and target must be places among the {len(mentions)} mentions.")
+        raise Record.NO_SUCH_MENTION.error(count=len(mentions))
     relations = [
         Relation(label=r.label, source=mentions[r.source], target=mentions[r.target], score=r.score)
         for r in record.relations

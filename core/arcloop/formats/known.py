@@ -1,6 +1,6 @@
 """The table of formats. Every command reads and writes through it.
 
-BRAT has no row, because its documents are several files each: corpus.py pairs them, and any target that no row claims
+BRAT has no row, because its documents are several files each: folders.py pairs them, and any target that no row claims
 is a BRAT folder. Label Studio's row is added by arcloop_labelstudio.files.export_file.
 """
 
@@ -10,7 +10,6 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from arcloop.document import Document
-from arcloop.errors import FormatError
 from arcloop.formats.conll.reader import read_conll
 from arcloop.formats.conll.rows import is_conll
 from arcloop.formats.conll.writer import write_conll
@@ -18,16 +17,21 @@ from arcloop.formats.documents.html import read_html
 from arcloop.formats.documents.pdf import read_pdf
 from arcloop.formats.documents.word import read_word
 from arcloop.formats.jsonl import write_jsonl
+from arcloop.formats.libraries.docbin import read_docbin, write_docbin
+from arcloop.formats.libraries.parquet import read_parquet, write_parquet
 from arcloop.formats.options import WriteOptions
 from arcloop.formats.page import write_page
+from arcloop.formats.patents.aps import is_aps, read_aps
 from arcloop.formats.patents.office_xml import is_patent_xml, read_patent_xml
 from arcloop.formats.records.reader import is_jsonl, read_jsonl
 from arcloop.formats.sources.source import Source
 from arcloop.formats.tables.reader import read_table
 from arcloop.formats.tables.writer import write_separated, write_workbook
+from arcloop.problems.files import Files
 from arcloop.problems.output import Output
 
 Reader = Callable[[Source], Iterator[Document]]
+JointReader = Callable[[list[Source]], Iterator[Document]]
 Writer = Callable[[Iterable[Document], Path, WriteOptions], None]
 
 
@@ -35,14 +39,16 @@ Writer = Callable[[Iterable[Document], Path, WriteOptions], None]
 class Format:
     """A reader raises FormatError for a file that it cannot read at all, and warns of anything less.
 
-    `recognises` is given the start of a file whose name says too little, such as CoNLL in train.txt.
+    `recognises` is given the start of a file whose name says too little, such as CoNLL in train.txt, or whose
+    suffix a later row has too. A format with several files to a document has `read_together` in place of `read`.
     """
 
     name: str
     suffixes: tuple[str, ...]
-    read: Reader
+    read: Reader | None
     write: Writer | None = None
     recognises: Callable[[str], bool] | None = None
+    read_together: JointReader | None = None
 
 
 def _refused(name: str, start: str, advice: str = "Bring it as BRAT, CoNLL or JSON Lines.") -> Format:
@@ -50,7 +56,7 @@ def _refused(name: str, start: str, advice: str = "Bring it as BRAT, CoNLL or JS
     pattern = re.compile(start, re.MULTILINE)
 
     def refuse(source: Source) -> Iterator[Document]:
-        raise FormatError(f"{source.place}: it is {name}, whose annotations are not read. {advice}")
+        raise Files.ANNOTATIONS_NOT_READ.error(format=name, advice=advice)
 
     return Format(name, (), refuse, recognises=lambda head: bool(pattern.search(head)))
 
@@ -64,6 +70,7 @@ FORMATS = (
     _refused("text with inline tags", r"<(?:ENAMEX|TIMEX3?|NUMEX|START:\w+)[ >]"),
     Format("JSON Lines", (".jsonl", ".jsonlines", ".ndjson"), read_jsonl, write_jsonl, is_jsonl),
     Format("patent XML", (".xml",), read_patent_xml, recognises=is_patent_xml),
+    Format("APS", (), read_aps, recognises=is_aps),
     Format("CoNLL", (".conll", ".iob", ".iob2", ".bio"), read_conll, write_conll, is_conll),
     Format("CSV", (".csv", ".tsv"), read_table, write_separated),
     Format("Excel", (".xlsx",), read_table, write_workbook),
@@ -71,6 +78,8 @@ FORMATS = (
     Format("HTML", (".html", ".htm", ".xhtml"), read_html, write_page),
     Format("PDF", (".pdf",), read_pdf),
     Format("Word", (".docx",), read_word),
+    Format("spaCy", (".spacy",), read_docbin, write_docbin),
+    Format("Parquet", (".parquet",), read_parquet, write_parquet),
 )
 _VAGUE_SUFFIXES = (".txt", ".tsv", ".csv")
 _FILE_TYPE = re.compile(r"\.(?:[a-z]{2,10}|7z|a[12]|bz2|h5|hdf5|json5|sqlite3|tsv3|conll\d+)")  # and not .v2 or .2024
@@ -81,11 +90,16 @@ _FOLDER_WORD = re.compile(
 
 def format_of(source: Source, formats: Sequence[Format]) -> Format | None:
     """By the file's suffix, and by its start where the suffix is vague or unknown. None for plain text too."""
-    named = next((format_ for format_ in formats if source.file.suffix in format_.suffixes), None)
-    if named and source.file.suffix not in _VAGUE_SUFFIXES:
-        return named
-    head = source.head()
-    return next((format_ for format_ in formats if format_.recognises and format_.recognises(head)), named)
+    named = [format_ for format_ in formats if source.file.suffix in format_.suffixes]
+    rivals = named[:-1] if named and source.file.suffix not in _VAGUE_SUFFIXES else formats
+    head = source.head() if rivals else ""
+    return next((row for row in rivals if row.recognises and row.recognises(head)), named[-1] if named else None)
+
+
+def what_is_read(formats: Sequence[Format]) -> str:
+    """A sentence for someone whose files are not."""
+    suffixes = dict.fromkeys(format_.suffixes[0] for format_ in formats if format_.suffixes)
+    return f"Arcloop reads .txt, .ann, {', '.join(suffixes)}, .gz and .zip."
 
 
 def writer_for(target: Path, formats: Sequence[Format]) -> Writer | None:

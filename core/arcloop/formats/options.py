@@ -6,8 +6,8 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from arcloop.document import Document
-from arcloop.errors import FormatError
 from arcloop.formats.brat.remainder import n_unshown_lines
+from arcloop.problems import tables
 from arcloop.problems.output import Output
 from arcloop.problems.problem import Problem
 
@@ -33,6 +33,8 @@ class ReadOptions:
     tag_column: int | None = None  # of a CoNLL file, counted from 1
     drop_columns: tuple[str, ...] = ()
     whole: bool = False  # keep a patent's whole text instead of its procedures
+    encoding: str | None = None  # of the files that are not UTF-8 and have no byte-order mark
+    every_version: bool = False  # a document for each annotator of a task, instead of its gold
     texts_only: bool = False  # any annotations will be replaced, so the files beside the texts are not opened
 
     def drops(self, column: str) -> bool:
@@ -91,7 +93,5 @@ class Columns:
     def require_dropped(self) -> None:
         """Refuse a name that matched no column: a typing error would let a patient's number through."""
         if self._unseen:
-            raise FormatError(
-                f"There is no column {next(iter(self._unseen.values()))!r} to leave out. "
-                f"The columns are: {', '.join(self._is_kept) or 'none'}."
-            )
+            name = next(iter(self._unseen.values()))
+            raise tables.Columns.NONE_TO_DROP.error(name=name, columns=list(self._is_kept) or "none")

@@ -1,12 +1,23 @@
 """The papers' tag schemes: BIO, and BMEWO-V, whose second column marks nested mentions."""
 
+import re
 from collections.abc import Iterable, Sequence
 
 from arcloop.document import Mention, Span
 from arcloop.text.words import Words
 
 OUTSIDE = "O"
+_TAG = re.compile(r"([BIMEWVSLU])[-_](\S.*)|([BI])")
 Chunk = tuple[int, int, str]  # half-open word range and label
+
+
+def tag_of(field: str) -> str | None:
+    """O, or a letter and a label as in B-Heat_source. A letter alone, as in corpora of one label, marks ENTITY."""
+    if field in (OUTSIDE, "o"):
+        return OUTSIDE
+    if not (match := _TAG.fullmatch(field)):
+        return None
+    return f"{match[3]}-ENTITY" if match[3] else f"{match[1]}-{'_'.join(match[2].split())}"
 
 
 def chunks_of(words: Words, mentions: Iterable[Mention]) -> tuple[list[Chunk], list[Chunk]]:

@@ -24,8 +24,10 @@ class Brat(Kind):
     OUTRANKED = "it is passed over, because an .ann of the same name is read instead."
     DAMAGED_METADATA = "it is damaged, so the documents lack their own columns."
 
+    EVENTS_NOT_SCORED = "models suggest no events, so those of {count} document(s) are not scored."
+
     RENAMED = "the name is taken or unsafe, so it is written as {path}."
-    HALF_A_PAIR = "half of a surrogate pair is written as U+FFFD."
+    UNWRITABLE = "a NUL byte, or half of a surrogate pair, is written as U+FFFD."
     TYPE_NAMES = (
         "brat itself takes only A-Z, a-z, 0-9, _ and - in a type's name, so it will not know {names}. "
         'The names are kept. To change them, give each label a brat="NAME" in the labelling config.'

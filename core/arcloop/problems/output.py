@@ -13,6 +13,7 @@ class Output(Kind):
     UNSHOWN_LINES = "{format} cannot hold {count} line(s) of events or notes."
     NO_ARCS = "{format} cannot hold its {count} arc(s)."
     INEXACT_MENTIONS = "{format} cannot hold {count} of its mention(s) exactly."
+    GAPS_FILLED = "a span of spaCy has no gaps, so {count} mention(s) also cover the words between their parts."
     TOO_MANY_ROWS = "A sheet holds {limit:,} rows, and there are more {table}. Write .csv."
     CELL_CUT = "a cell is cut off at Excel's limit of {limit:,} characters."
 

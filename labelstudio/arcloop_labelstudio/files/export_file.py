@@ -1,4 +1,4 @@
-"""Label Studio's JSON files, read and written without a server. With their row, the table of formats is whole."""
+"""Label Studio's JSON files, read and written without a server. With their rows, the table of formats is whole."""
 
 import json
 from collections import Counter
@@ -13,17 +13,18 @@ from arcloop.errors import FormatError
 from arcloop.formats.corpus import Corpus, read_corpus
 from arcloop.formats.known import FORMATS, Format
 from arcloop.formats.options import ReadOptions, WriteOptions
-from arcloop.formats.records.reader import is_jsonl, read_jsonl, read_records
+from arcloop.formats.records.reader import Items, is_jsonl, json_items, read_jsonl, read_records
 from arcloop.formats.sources.source import Source
-from arcloop.formats.sources.text import decode
 from arcloop.formats.tables.columns import id_column, name_from_id
+from arcloop.formats.versions import ANNOTATOR
 from arcloop.problems.annotations import Fault
 from arcloop.problems.gold import NotGold
-from arcloop.system.json_input import parse_items
+from arcloop.problems.records import Tasks
 from arcloop_labelstudio.config.guess import guess_config
 from arcloop_labelstudio.config.reader import LabelConfig, read_config
 from arcloop_labelstudio.config.writer import write_config
 from arcloop_labelstudio.files.staged import Staged
+from arcloop_labelstudio.files.storage import Storage, is_stored_annotation
 from arcloop_labelstudio.files.text_field import text_fields
 from arcloop_labelstudio.files.unsettled import UnsettledTasks
 from arcloop_labelstudio.gold import GoldTask, gold_of, reasons_in_words
@@ -42,7 +43,9 @@ def all_formats(
     """
     read = partial(_read_json, config_xml=config_xml, unsettled=unsettled)
     write = partial(_write_json, config_xml=config_xml, gold=gold)
-    return (*FORMATS, Format("Label Studio", (".json",), read, write))
+    read_storage = partial(_read_storage, config_xml=config_xml, unsettled=unsettled)
+    storage = Format("Label Studio's storage", (".json",), None, None, is_stored_annotation, read_storage)
+    return (*FORMATS, storage, Format("Label Studio", (".json",), read, write))
 
 
 def read_any(path: Path, options: ReadOptions | None = None) -> Corpus:
@@ -65,59 +68,66 @@ def _write_json(
 
 
 def _read_json(source: Source, *, config_xml: str | None, unsettled: UnsettledTasks | None) -> Iterator[Document]:
-    """Label Studio's export or import file, or else a list of other tools' records."""
+    """Label Studio's export or import file, or else other tools' records."""
     head = source.head()
     if is_jsonl(head) and head.lstrip().partition("\n")[2].lstrip().startswith("{"):
-        yield from read_jsonl(source)
-        return
-    content = decode(source.whole(), source.place)
-    try:
-        first = next(parse_items(content), None)
-        if isinstance(first, dict) and not isinstance(first.get("data"), dict):
-            if "annotation_id" in first:
-                raise FormatError("it is JSON-MIN, which lacks arcs and skips. Export from Label Studio as JSON.")
-            yield from read_records(enumerate(parse_items(content), 1), source)
-        elif first is None:
-            raise FormatError("it holds no task.")
-        else:
-            yield from _read_tasks(content, source, config_xml, unsettled)
-    except FormatError as error:
-        raise FormatError(f"{source.place}: {error}") from error
+        return read_jsonl(source)
+    match next(json_items(source.quiet()), None):
+        case None:
+            raise Tasks.NO_TASK.error()
+        case _, {"data": dict()}:
+            return _read_tasks(json_items, source, config_xml, unsettled)
+        case _, {"annotation_id": _}:
+            raise Tasks.JSON_MIN.error()
+    return read_records(json_items, source)
+
+
+def _read_storage(
+    sources: list[Source], *, config_xml: str | None, unsettled: UnsettledTasks | None
+) -> Iterator[Document]:
+    storage = Storage(sources)
+    return _read_tasks(storage.tasks, storage.source, config_xml, unsettled)
 
 
 def _read_tasks(
-    content: str, source: Source, config_xml: str | None, unsettled: UnsettledTasks | None
+    items: Items, source: Source, config_xml: str | None, unsettled: UnsettledTasks | None
 ) -> Iterator[Document]:
     """The file is parsed a task at a time, and several times over, since the config must be known first."""
 
     def valid_tasks() -> Iterator[AnnotatedTask]:
-        return (task for _, _, task in _tasks(content) if isinstance(task, AnnotatedTask))
+        return (task for _, _, task in _tasks(items, source.quiet()) if isinstance(task, AnnotatedTask))
 
     if config_xml:
         config = read_config(config_xml)
     else:
         config = guess_config(_telling(valid_tasks()), text_fields(valid_tasks(), source.options))
     n_unsubmitted, reasons = 0, unsettled.reasons if unsettled else Counter[Unsettled]()
-    for number, item, task in _tasks(content):
+    for number, item, task in _tasks(items, source):
         if isinstance(task, FormatError):
-            source.warn(f"item {number}: {task}", skipped=True)
+            source.warn(Tasks.MALFORMED.at(number=number, fault=str(task)).skipping())
         elif (text := config.text_of(task.data)) is None:
             source.report.problems.append(config.why_no_text(task.data).within(_place(source, task.id)).skipping())
         else:
             n_unsubmitted += not task.annotations and bool(item.get("predictions") or item.get("drafts"))
             gold = gold_of(task.id, task.data or {}, _records(task, item), config)
+            if gold and source.options.every_version:
+                for own in gold.submissions:
+                    document = as_imported(own.document, task.data, config, own.faults)[0]
+                    document = replace(document, metadata={**document.metadata, ANNOTATOR: own.folder})
+                    yield _named(document, task, source.options)
+                continue
             if gold and gold.unsettled:
                 reasons[gold.unsettled] += 1
             yield _named(_document(task, text, gold, config, source, unsettled), task, source.options)
     if n_unsubmitted:
-        source.warn(f"{n_unsubmitted} task(s) hold only predictions or drafts, and are read as unlabelled.")
+        source.warn(Tasks.UNSUBMITTED.at(count=n_unsubmitted))
     if reasons and not unsettled:
         problem = NotGold.UNLABELLED.at(source.place, count=reasons.total(), reasons=reasons_in_words(reasons))
         source.report.problems.append(problem)
 
 
-def _tasks(content: str) -> Iterator[tuple[int, Any, AnnotatedTask | FormatError]]:
-    for number, item in enumerate(parse_items(content), 1):
+def _tasks(items: Items, source: Source) -> Iterator[tuple[int, Any, AnnotatedTask | FormatError]]:
+    for number, item in items(source):
         task = item
         if isinstance(item, dict):  # import files have no ids, and Label Studio 0.x wrote "completions"
             annotations = item.get("annotations") or item.get("completions") or []
@@ -148,15 +158,15 @@ def _telling(tasks: Iterable[AnnotatedTask]) -> list[AnnotatedTask]:
     return telling
 
 
-def _named(entry: Document, task: AnnotatedTask, options: ReadOptions) -> Document:
+def _named(document: Document, task: AnnotatedTask, options: ReadOptions) -> Document:
     """A task's `name` names its document, unless the user chooses another column or leaves this one out."""
-    if options.drops(NAME) and NAME not in entry.metadata:
-        entry = replace(entry, name=f"task-{task.id}", metadata={NAME: entry.name, **entry.metadata})
+    if options.drops(NAME) and NAME not in document.metadata:
+        document = replace(document, name=f"task-{task.id}", metadata={NAME: document.name, **document.metadata})
     if options.id_column:
-        values = {NAME: entry.name, **entry.metadata}
+        values = {NAME: document.name, **document.metadata}
         name = name_from_id(values[id_column(list(values), options) or NAME])
-        entry = replace(entry, name=name or entry.name, is_name_derived=True)
-    return entry
+        document = replace(document, name=name or document.name, is_name_derived=True)
+    return document
 
 
 def _place(source: Source, task: int) -> str:

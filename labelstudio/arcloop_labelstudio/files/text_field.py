@@ -37,7 +37,7 @@ def _fit(text: str, value: dict[str, Any]) -> int:
 
 
 def text_fields(tasks: Iterable[AnnotatedTask], options: ReadOptions) -> dict[str, str]:
-    """From each tag that has regions to the field that it showed. Raises AmbiguousColumns if nothing tells which."""
+    """From each tag that has regions to the field that it showed. Raises a Refusal if nothing tells which."""
     samples: dict[str, list[str]] = defaultdict(list)
     fits: dict[str, Counter[str]] = defaultdict(Counter)  # from a tag, how well each field fits its regions
     n_regions: Counter[str] = Counter()

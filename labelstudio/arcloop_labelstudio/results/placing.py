@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from arcloop.document import Span
-from arcloop.formats.brat.offsets import Counting, countings
+from arcloop.formats.offsets import Counting, countings
 from arcloop.problems.annotations import Fault
 from arcloop.problems.problem import Problem
 

@@ -68,7 +68,7 @@ def offered_by(config: LabelConfig) -> Offered:
 def suggester_for(serving: Served, model: Predictor | None, config: LabelConfig) -> Suggester:
     """The suggester that a project's settings call for, as yet without its memory."""
     path = serving.settings.terminology
-    terminology = read_terminology(Path(path)) if path else None
+    terminology = read_terminology(Path(path), serving.settings.encoding) if path else None
     return Suggester(
         model, serving.settings.thresholds, terminology, offered_by(config), domains=serving.settings.packs
     )

@@ -17,7 +17,7 @@ ROWS = "8561/0\tAdenolinfoma\tTumor de Warthin\n9100/0\tMola, sin más\n8310/3\t
     [
         ROWS.encode(),
         f"Código\tNombre\tSinónimos\n{ROWS}".encode("utf-16"),
-        f"Registro de tumores\n\nCÓDIGO;Descripción\n{ROWS}\n;;\n".replace("\t", ";").encode("cp1252"),
+        f"Registro de tumores\n\nCÓDIGO;Descripción\n{ROWS}\n;;\n".replace("\t", ";").encode("utf-8-sig"),
         ROWS.replace("\tTumor", " | Tumor").encode("utf-8-sig"),
         ROWS.replace("\tTumor", "\n8561/0\tTumor").replace("8310/3", "M-83103").encode(),
         'name,code\nAdenolinfoma|Tumor de Warthin,8561/0\n"Mola, sin más",9100/0\nCáncer de riñón,8310/3'.encode(),

@@ -151,7 +151,6 @@ CRLF, NFD = TEXT.replace("\n", "\r\n"), unicodedata.normalize("NFD", TEXT)
         (TEXT.encode("utf-8-sig"), ANN.encode("utf-8-sig")),
         (TEXT.encode("utf-8-sig"), _shifted(ANN, "\ufeff" + TEXT).encode()),
         (TEXT.encode("utf-16"), ANN.encode("utf-16")),
-        (CRLF.encode("cp1252"), ANN.encode("cp1252")),
         (NFD.encode(), ANN.encode()),
         (NFD.encode(), _shifted(ANN, NFD).encode()),
         (TEXT.encode(), ANN.replace("\n", "\t\n\n").encode()),
@@ -162,7 +161,6 @@ CRLF, NFD = TEXT.replace("\n", "\r\n"), unicodedata.normalize("NFD", TEXT)
         "bom-uncounted",
         "bom-counted",
         "utf-16",
-        "cp1252",
         "nfd",
         "nfd-counted",
         "tabs",
@@ -239,7 +237,7 @@ def test_the_configuration_declares_every_type_in_use(cli, tmp_path):
         "<OVERLAP>\t",
     ):
         assert line in conf
-    assert read_annotation_conf(conf) == (["Person", "Plant", "Prune"], ["Before", "Near"])
+    assert read_annotation_conf(conf)[:2] == (["Person", "Plant", "Prune"], ["Before", "Near"])
 
 
 def test_the_shared_tasks_spelling_is_read_as_ours_and_written_back_as_it_was():
@@ -346,3 +344,13 @@ def test_a_document_that_is_changed_keeps_the_lines_that_still_hold():
     assert ann_of(document.with_mentions({document.mentions[-1]: None})) == "".join(
         line for line in ANN.splitlines(keepends=True) if "T4" not in line
     )
+
+
+@pytest.mark.parametrize("name", ["~$x", "__MACOSX/x", "Thumbs.db/x", "README", "n\u0303"])
+def test_a_document_that_is_written_is_read_back_whatever_its_name_and_its_text(cli, tmp_path, name):
+    (tmp_path / "in.jsonl").write_text(json.dumps({"name": name, "text": "Kiln O\nRye B-LOC\n", "n": 1}))
+    cli("convert", tmp_path / "in.jsonl", tmp_path / "out", "--strict")
+    (tmp_path / "out/~$lock.txt").write_bytes(b"\3Ana\0\0")
+    corpus = read_any(tmp_path / "out")
+    [document] = corpus.documents()
+    assert (document.name, document.metadata) == (unicodedata.normalize("NFC", name), {"n": 1}) and not corpus.problems

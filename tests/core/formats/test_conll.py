@@ -15,6 +15,11 @@ KILN = [("kiln", "TOOL")]
         ("a.conll", "The\tO\tDT\r\nkiln\tB-TOOL\tNN\r\n", KILN),
         ("a.conll", "The O B-NP\nkiln B-TOOL I-NP\n", KILN),
         ("a.conll", "The O\nkiln TOOL\n", KILN),
+        ("a.conll", "The O\nkiln NN B-TOOL\n", KILN),
+        ("a.conll", "The DT B-NP O\nkiln B-TOOL\n", KILN),
+        ("a.conll", "The O\nkiln B-TOOL 0.98\n", KILN),
+        ("a.conll", "The\tO\nkiln\tB-TOOL\tchecked\n", KILN),
+        ("a.conll", "The O\nkiln B-TOOL B-ASSET\n", [("kiln", "ASSET"), *KILN]),
         ("train.txt", "The DT B-NP O\nkiln NN I-NP B-TOOL\n", KILN),
         ("train.tsv", "The\tO\nkiln\tB-TOOL\n", KILN),
         ("eng.testa", "O\tThe\nB-TOOL\tkiln\n", KILN),
@@ -36,9 +41,17 @@ def test_a_file_that_marks_no_documents_is_divided(tmp_path):
     assert [len(document.mentions) for document in corpus.documents()] == [20, 20, 10]
 
 
-def test_a_stray_line_costs_that_line(tmp_path):
+def test_a_line_without_a_tag_keeps_its_word(tmp_path):
     corpus = read(tmp_path, "a.conll", "The O\nstray\nkiln B-TOOL\n")
     assert marks(corpus.documents()[0]) == KILN and "a.conll:2: " in causes(corpus)
+    assert corpus.documents()[0].text == "The stray kiln"
+
+
+def test_sentences_may_differ_in_their_columns_and_a_word_with_a_space_is_named(tmp_path):
+    corpus = read(tmp_path, "a.conll", "A O\nkiln B-TOOL\nin O\nNew Romney B-LOC\n\nKilns kiln B-TOOL\nfired fire O\n")
+    [document] = corpus.documents()
+    assert document.text == "A kiln in New Romney\nKilns fired" and len(document.mentions) == 3
+    assert [problem.place.line for problem in corpus.problems] == [4]
 
 
 def test_two_columns_of_tags_need_the_user_to_choose(tmp_path):

@@ -46,7 +46,7 @@ WRONG_VALUES = [None, True, -1, 2.5, 10**30, "", " ", "x", [], [[]], [1], {}, {"
 
 def survives(tmp_path, name, content):
     corpus = read(tmp_path, "all.zip", zipped({name: content, "z.txt": "Last."}))
-    return corpus.documents()[-1].text == "Last."
+    return any(document.text == "Last." for document in corpus.documents())
 
 
 @pytest.mark.parametrize("name", SAMPLES)

@@ -9,7 +9,8 @@ from arcloop.errors import FormatError
 from arcloop.formats.corpus import read_documents
 from arcloop.formats.options import Report
 from arcloop.formats.sources import limits
-from user_files import PROCEDURE, causes, grant, pdf, read, zipped
+from arcloop_labelstudio.files.export_file import all_formats
+from user_files import PROCEDURE, causes, forms_in_forms, grant, pdf, read, sheet, word, zipped
 
 FILLER = b" " * (25 * limits.MB)
 
@@ -34,6 +35,22 @@ PAST_A_LIMIT = {
     "deep.xml": (lambda: grant("<b>" * 300 + "</b>" * 300), "nested more than 256 deep"),
     "deep.html": (lambda: "<p>Kept</p>" + "<div>" * 300 + "Lost", "nested more than 256 deep"),
     "tags.xml": (lambda: grant("<b/>" * limits.MAX_ELEMENTS), "3,000,000 tags"),
+    "tags.docx": (lambda: word("<w:p/>" * 2_000_000), "for each of its bytes"),
+    "again.docx": (lambda: word('<w:altChunk w:id="a.txt"/>' * 99, {"a.txt": "a" * limits.MB}), "400 times its size"),
+    "row.xlsx": (lambda: sheet(f"<row>{'<c/>' * 2_000_000}</row>"), "for each of its bytes"),
+    "wide.xlsx": (lambda: sheet(f"<row>{'<c/>' * 20_000}</row>"), "16,384 cells in a row"),
+    "shared.xlsx": (
+        lambda: sheet('<row><c t="s"><v>0</v></c></row>' * 999, f"<si><t>{'a' * 30_000}</t></si>"),
+        "400 times",
+    ),
+    "forms.pdf": (lambda: forms_in_forms(9), "for each of its bytes"),
+    "strokes.pdf": (lambda: pdf(b"0 0 m 1 1 l S " * 500_000), "for each of its bytes"),
+    "tags.html.gz": (lambda: gzip.compress(b"<p>" * 2_000_000), "for each of its bytes"),
+    "cells.csv.gz": (lambda: gzip.compress(b"a," * 2_000_000), "cells in a row"),
+    "lists.json.gz": (lambda: gzip.compress(b"[[" + b"[]," * 2_000_000), "for each of its bytes"),
+    "lists.jsonl.gz": (lambda: gzip.compress(b'{"a":[' + b"[]," * 2_000_000), "for each of its bytes"),
+    "lines.conll.gz": (lambda: gzip.compress(b"a O\n" * 2_000_000), "for each of its bytes"),
+    "lines.zip": (lambda: zipped({"a.txt": "a", "a.ann": "\n" * 2_000_000}), "for each of its bytes"),
     "laughs.xml": (laughs, "entities of its own"),
 }
 
@@ -82,19 +99,23 @@ def test_no_reader_fetches_an_entity_or_an_address(tmp_path):
         ("a.xml", "", grant(f"<p>{PROCEDURE}</p><!--{'x' * 100_000}-->")),
         ("a.jsonl", "", '{"text": "%s"}\n' % ("x" * 100_000)),
         ("a.csv", "n,text\n", f"1,{'x' * 2000}\n"),
+        ("a.json", "", '{\n"data": {"text": "%s"}}\n' % ("x" * 3000)),
     ],
-    ids=["xml", "jsonl", "csv"],
+    ids=["xml", "jsonl", "csv", "json"],
 )
 def test_a_file_twice_as_large_takes_no_more_memory_and_shows_progress(tmp_path, name, head, unit):
     def peak(count):
         (tmp_path / name).write_text(head + unit * count)
         told = []
         tracemalloc.start()
-        assert sum(1 for _ in read_documents(tmp_path / name, Report(), progress=told.append)) == count
+        assert (
+            sum(1 for _ in read_documents(tmp_path / name, Report(), None, all_formats(), progress=told.append))
+            == count
+        )
         most = tracemalloc.get_traced_memory()[1]
         tracemalloc.stop()
         assert told[-1] == 1 and any(0.3 < done < 0.7 for done in told)
         return most
 
-    count = 2100 if name == "a.csv" else 40  # more lines than are sampled for a header
+    count = {"a.csv": 2100, "a.json": 1400}.get(name, 40)  # more lines than are sampled for a header
     assert peak(2 * count) < 1.25 * peak(count)

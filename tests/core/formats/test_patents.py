@@ -9,7 +9,7 @@ from arcloop.errors import FormatError
 from arcloop.formats.patents.wording import is_procedure
 from arcloop_labelstudio.files.export_file import read_any
 from samples import CORPORA, needs_corpora
-from user_files import BACKGROUND, CLAIM, PROCEDURE, causes, grant, pdf, read, zipped
+from user_files import BACKGROUND, CASES, CLAIM, PROCEDURE, causes, grant, pdf, read, zipped
 
 TYPED = re.sub("</?sub>", "", PROCEDURE)
 DESCRIPTION = (
@@ -84,7 +84,7 @@ def test_each_offices_xml_is_read_and_its_entities_are_spelt_out(tmp_path, numbe
 def test_one_bad_document_does_not_stop_a_bulk_file(tmp_path):
     good = [grant(f"<p>{PROCEDURE} ñ</p>", number).encode() for number in ("01", "02")]
     listing = b'<?xml version="1.0"?>\n<sequence-cwu/>\n'
-    bulk = good[0] + good[0][:300] + b"\n" + listing + good[0].replace(b"Phenol", b"\0\x81") + good[1]
+    bulk = good[0] + good[0][:300] + b"\n" + listing + good[0].replace(b"Phenol", b"<") + good[1]
     corpus = read(tmp_path, "week.zip", zipped({"ipg.xml": bulk}))
     assert [(document.name, document.text[-1]) for document in corpus.documents()] == [
         ("US1B2-001", "ñ"),
@@ -145,3 +145,21 @@ def test_every_real_patent_gives_procedures_or_says_that_it_has_none(tmp_path):
     assert patents == {"US6840965B2", "US7470803B2", "US8927118B2", "US20010000943A1"}
     assert sum("no procedure" in note for note in corpus.notes) == 3 and not corpus.problems
     assert not any(re.search(r"&\w+;|</?su[bp]>", document.text) for document in corpus.documents())
+
+
+def test_the_usptos_old_bulk_text_gives_procedures_with_their_signs_spelt_out(tmp_path):
+    content = (CASES / "aps-bulk/pftaps19850101_wk01.txt").read_text()
+    signs = ".alpha.-Pinene (2 g), K.sub.2 CO.sub.3 (5 .mu.g), CH.sub.2 Cl.sub.2 and 10.sup.-3 M HNO.sub.3 in it"
+    corpus = read(tmp_path, "week.txt", content.replace("Phenol (2.0 g)", signs).replace("\n", "  \r\n"))
+    first, second = corpus.documents()
+    assert (first.name, second.name, corpus.problems) == ("US1-001", "US2-001", [])
+    assert first.text.startswith("EXAMPLE 1\nAniline") and "for 2 hours at 50° C." in first.text
+    assert (
+        "α-Pinene (2 g), K2CO3 (5 µg), CH2Cl2 and 10^-3 M HNO3 in it was" in second.text
+        and "claimed" not in second.text
+    )
+
+
+def test_a_patent_in_another_language_is_kept_whole(tmp_path):
+    xml = '<ep-patent-document lang="de"><description><p>Phenol wurde gerührt.</p></description></ep-patent-document>'
+    assert read(tmp_path, "a.xml", xml).documents()[0].text == "Phenol wurde gerührt."

@@ -116,7 +116,7 @@ def test_convert_parses_each_ann_once(cli, source, tmp_path, monkeypatch, target
 
 
 def test_predict_takes_a_table_and_a_terminology_and_gives_a_table_with_scores(cli, tmp_path):
-    with (tmp_path / "in.csv").open("w", encoding="cp1252", newline="") as file:
+    with (tmp_path / "in.csv").open("w", encoding="utf-8", newline="") as file:
         csv.writer(file, delimiter=";").writerows(REPORTS)
     (tmp_path / "codes.csv").write_text("8500/3,Carcinoma ductal infiltrante\n")
     arguments = "--model", "oncology-es", "--terminology", tmp_path / "codes.csv", "--drop-column", "fecha", "--strict"

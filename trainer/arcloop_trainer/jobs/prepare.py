@@ -11,6 +11,7 @@ from sqlalchemy import Connection
 
 from arcloop.document import Document
 from arcloop.errors import ArcloopError
+from arcloop.formats.options import ReadOptions
 from arcloop.models.lineage import Lineage
 from arcloop.models.manifest import read_manifest
 from arcloop.predicting.offered import respelled
@@ -81,9 +82,9 @@ def _material(context: JobContext) -> tuple[Material, Project, Served]:
     return material, project, serving
 
 
-def _replayed(path: str, material: Material, labels: frozenset[str], seed: int) -> list[Document]:
+def _replayed(path: str, encoding: str | None, material: Material, labels: frozenset[str], seed: int) -> list[Document]:
     """A fresh sample of the base corpus. It says nothing about labels that it never uses."""
-    corpus = read_any(Path(path))
+    corpus = read_any(Path(path), ReadOptions(encoding=encoding))
     own = {text_digest(lesson.gold.text) for lesson in (*material.train, *material.held_out)}
     held_out = Lineage.of(lesson.gold.text for lesson in material.held_out)
     documents = [d for d in corpus.labelled() if text_digest(d.text) not in own and d.text not in held_out]
@@ -107,7 +108,7 @@ def _plan(material: Material, serving: Served, run: Run) -> Plan | None:
     config = read_config(material.label_config)
     train, valid = ([lesson.gold for lesson in side] for side in (material.train, material.held_out))
     if (train or valid) and (base := serving.settings.base_corpus):
-        train += _replayed(base, material, config.names, run.id)
+        train += _replayed(base, serving.settings.encoding, material, config.names, run.id)
     recipe, start = choose_recipe(serving, run.track)
     if not train or not (start or any(document.mentions for document in train)):
         return None

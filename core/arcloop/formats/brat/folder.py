@@ -55,9 +55,9 @@ class BratFolder:
         for suffix, content in ((".txt", document.text), (".ann", ann)):
             if content is not None:
                 # One character for one, so that offsets hold.
-                data = re.sub("[\ud800-\udfff]", "\ufffd", content).encode()
+                data = re.sub("[\0\ud800-\udfff]", "\ufffd", content).encode()
                 if suffix == ".txt" and data.decode() != content:
-                    self.problems.append(Brat.HALF_A_PAIR.at(path + suffix))
+                    self.problems.append(Brat.UNWRITABLE.at(path + suffix))
                 (self.root / (path + suffix)).write_bytes(data)
                 checksums[path + suffix] = hashlib.sha256(data).hexdigest()
         if document.metadata:

@@ -1,5 +1,6 @@
 """Reading a .txt with the annotations beside it: an .ann, or BioNLP's .a1 and .a2, which together make one."""
 
+import unicodedata
 from collections.abc import Mapping
 from typing import Any
 
@@ -7,13 +8,19 @@ from arcloop.document import Document
 from arcloop.errors import FormatError
 from arcloop.formats.brat.folder import METADATA_KEY
 from arcloop.formats.brat.remainder import read_ann
+from arcloop.formats.sources import limits
 from arcloop.formats.sources.source import Source
-from arcloop.formats.sources.text import BOM, decode
+from arcloop.formats.sources.text import BOM
+from arcloop.problems.brat import Brat
 from arcloop.system.json_input import parse_json
 
 
 def _content(source: Source) -> str:
-    return decode(source.whole(), source.place, source.report.problems, keep_bom=True)
+    content = source.text(keep_bom=True)
+    if source.file.suffix != ".txt":
+        limits.require_count(n_lines := content.count("\n"), limits.MAX_ELEMENTS, "lines of annotations")
+        limits.require_sparse(n_lines + content.count(";"), source.file.packed_size)
+    return content
 
 
 def read_pair(text: Source, beside: Mapping[str, Source], metadata: Mapping[str, Any]) -> Document:
@@ -21,7 +28,7 @@ def read_pair(text: Source, beside: Mapping[str, Source], metadata: Mapping[str,
     parts = [beside[suffix] for suffix in (".a1", ".a2") if suffix in beside]
     if ".ann" in beside:
         for unused in parts:
-            unused.warn("it is passed over, because an .ann of the same name is read instead.")
+            unused.warn(Brat.OUTRANKED.at())
         parts = [beside[".ann"]]
     if text.options.texts_only:
         parts = []
@@ -30,6 +37,8 @@ def read_pair(text: Source, beside: Mapping[str, Source], metadata: Mapping[str,
         anns = [anns[0].removesuffix("\n") + "\n" if anns[0] else "", anns[1].removeprefix(BOM)]
     place = (parts or [text])[0].place + ("+a2" if len(parts) == 2 else "")
     document = Document(name=text.file.stem, text=content, metadata=metadata, is_labelled=False)
+    if not content.strip():
+        text.note("it holds no text.")
     if parts:
         document, problems = read_ann(document, "".join(anns), place)
         text.report.problems += problems
@@ -39,8 +48,9 @@ def read_pair(text: Source, beside: Mapping[str, Source], metadata: Mapping[str,
 def read_metadata(source: Source) -> dict[str, dict[str, Any]]:
     """From each document's name to its own columns, as a written folder's metadata.json holds them."""
     folder = source.file.stem.removesuffix(source.file.stem.rpartition("/")[2])
+    limits.require_sparse(sum(map((content := source.text()).count, ",[{")), source.file.packed_size)
     try:
-        documents = parse_json(decode(source.whole(), source.place))[METADATA_KEY]
-        return {folder + name: dict(columns) for name, columns in documents.items()}
+        documents = parse_json(content)[METADATA_KEY]
+        return {folder + unicodedata.normalize("NFC", name): dict(columns) for name, columns in documents.items()}
     except (FormatError, TypeError, ValueError, KeyError, AttributeError) as error:
-        raise FormatError(f"{source.place}: it is damaged, so the documents lack their own columns.") from error
+        raise Brat.DAMAGED_METADATA.error() from error

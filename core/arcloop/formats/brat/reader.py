@@ -10,7 +10,7 @@ from arcloop.document import CODE, FLAG, Document, Mention, Relation, tidy_fragm
 from arcloop.formats import chemu
 from arcloop.formats.brat.lines import Line, parse_lines
 from arcloop.formats.brat.notes import CODE_NOTE, NOTE, reads_as_code
-from arcloop.formats.brat.offsets import Counting, detect_counting, quotes_text
+from arcloop.formats.offsets import Counting, detect_counting, quotes_text
 from arcloop.problems.brat import Brat
 from arcloop.problems.problem import Problem
 
@@ -39,7 +39,8 @@ class Standoff:
 def read_standoff(text: str, ann: str, *, name: str = "", place: str = "") -> Standoff:
     """Never fails: a line that makes no sense becomes a problem and stays in `lines`."""
     lines = parse_lines(ann)
-    standoff = Standoff(document=Document(name=name, text=text), lines=lines, counting=detect_counting(text, lines))
+    counting = detect_counting(text, [line for line in lines if line.kind == "T"])
+    standoff = Standoff(document=Document(name=name, text=text), lines=lines, counting=counting)
     first: dict[str, Line] = {}
     for line in lines:
         first.setdefault(line.id, line)

@@ -3,16 +3,17 @@
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
+from itertools import zip_longest
 from typing import Any
 
 from pydantic import BaseModel, ValidationError
 
 from arcloop.document import Document, Mention, Span
-from arcloop.errors import FormatError
-from arcloop.formats.conll.rows import DOCSTART, Layout, is_comment, layout_of, tag_of
+from arcloop.formats.conll.rows import DOCSTART, Layout, fields_of, is_comment, layout_of
 from arcloop.formats.sources import limits
 from arcloop.formats.sources.source import Source
 from arcloop.formats.tag_schemes import OUTSIDE, mentions_of, read_tags
+from arcloop.problems.tables import Conll
 from arcloop.text.words import Words
 
 SENTENCES_PER_DOCUMENT = 20  # where the file marks no documents
@@ -38,25 +39,23 @@ class _Part:
 
 
 def read_conll(source: Source) -> Iterator[Document]:
-    """The text is rebuilt from the words. A line that makes no sense costs that line."""
-    lines: list[str] = []
-    size = 0
-    for block in source.texts():
-        size += len(block)
-        limits.require_size(source.place, size, limits.MAX_CONLL)
-        lines += re.split(r"\r\n?|\n", block.removesuffix("\n").removesuffix("\r"))
+    """The text is rebuilt from the words. A line that makes no sense costs its tag."""
+    lines, size = [], 0
+    for number, line in source.lines():
+        lines.append(line)
+        size += len(line) + 1
+        if number % 1000 == 0 or len(line) > limits.MB:
+            limits.require_size(size, limits.MAX_CONLL)
+            limits.require_sparse(number, source.file.packed_size)
     parts, n_marks = _parts(lines, source)
-    try:
-        has_words = any(part.sentences for part in parts)
-        layout = layout_of(lines, source.options.tag_column) if has_words else Layout(width=2, tag=1)
-    except FormatError as error:
-        raise FormatError(f"{source.place}: {error}") from error
+    has_words = any(part.sentences for part in parts)
+    layout = layout_of(lines, source.options.tag_column) if has_words else Layout(width=2, tag=1)
     if len(parts) == 1 and not layout.offsets and not parts[0].name:
         parts = _divided(parts[0], _MAX_SENTENCES if n_marks else SENTENCES_PER_DOCUMENT, source)
     for ordinal, part in enumerate(parts, 1):
         source.progress(ordinal / len(parts))
         if document := _document(part, layout, source):
-            name = part.name or f"{source.file.stem}-{ordinal:05}"
+            name = part.name or source.numbered(ordinal)
             yield replace(document, name=name, metadata=part.extras.metadata, is_labelled=not part.extras.unlabelled)
 
 
@@ -86,7 +85,7 @@ def _opened_by(line: str, number: int, source: Source) -> _Part:
         try:
             return _Part(fields[0], _Extras.model_validate_json(fields[1]))
         except ValidationError:
-            source.warn("the document's own columns and attributes are damaged, and are left out.", number)
+            source.warn(Conll.DAMAGED_EXTRAS.at(), number)
             return _Part(fields[0])
     return _Part(fields[0] if len(fields) == 1 and fields[0] not in (OUTSIDE, "-X-") else "")
 
@@ -105,28 +104,26 @@ def _document(part: _Part, layout: Layout, source: Source) -> Document | None:
     mentions: set[Mention] = set()
     length = 0
     for sentence in part.sentences:  # a blank line ends any mention
-        words, tags, nested = Words([], [], []), [], []
+        words, tags = Words([], [], []), []
+        is_regular = len(sentence) > 1 and len({len(fields_of(line)) for _, line in sentence}) == 1
         for number, line in sentence:
-            fields = layout.fields(line)
-            if len(fields) != layout.width or not (tag := layout.tag_in(fields[layout.tag])):
-                source.warn(
-                    f"expected {layout.width} columns, with a tag such as O or B-LABEL; the line is left out.", number
-                )
-                continue
-            word, gap = fields[layout.word], " " if words.forms else "\n" if length else ""
-            span = _offsets(fields) if layout.offsets else Span(length + len(gap), length + len(gap) + len(word))
+            word, own, is_guess = layout.token(line, is_regular=is_regular)
+            gap = " " if words.forms else "\n" if length else ""
+            span = _offsets(line) if layout.offsets else Span(length + len(gap), length + len(gap) + len(word))
             if not length <= span.start <= length + _MAX_GAP or span.end - span.start != len(word) or not word:
-                cause = "the offsets must follow those of the word before, and fit the word; the line is left out."
-                source.warn(cause, number)
+                source.warn(Conll.WRONG_OFFSETS.at(), number)
                 continue
+            if not own or is_guess:
+                source.warn(Conll.UNCLEAR_WORD.at(width=layout.width) if own else Conll.NO_TAG.at(), number)
             pieces.append(gap[: span.start - length].ljust(span.start - length) + word)
             length = span.end
+            limits.require_size(length, limits.MAX_CONLL, source.file.packed_size)  # offsets may skip far ahead
             words.forms.append(word)
             words.starts.append(span.start)
             words.ends.append(span.end)
-            tags.append(tag)
-            nested.append((layout.offsets and tag_of(fields[3])) or OUTSIDE)
-        mentions.update(mentions_of(words, read_tags(tags) + read_tags(nested)))
+            tags.append(own)
+        for layer in zip_longest(*tags, fillvalue=OUTSIDE):
+            mentions.update(mentions_of(words, read_tags(layer)))
     if part.sentences and not pieces:
         return None
     values = {(start, end, label): own for start, end, label, own in part.extras.attributes}
@@ -135,6 +132,7 @@ def _document(part: _Part, layout: Layout, source: Source) -> Document | None:
     )
 
 
-def _offsets(fields: list[str]) -> Span:
-    is_number = all(re.fullmatch(r"[0-9]{1,12}", field) for field in fields[1:3])
+def _offsets(line: str) -> Span:
+    fields = fields_of(line)
+    is_number = len(fields) > 2 and all(re.fullmatch(r"[0-9]{1,12}", field) for field in fields[1:3])
     return Span(int(fields[1]), int(fields[2])) if is_number else Span(-1, -1)

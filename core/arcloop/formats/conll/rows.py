@@ -4,18 +4,33 @@ import re
 from collections import Counter
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from typing import NamedTuple
 
-from arcloop.errors import FormatError
-from arcloop.formats.tag_schemes import OUTSIDE
+from arcloop.formats.tag_schemes import OUTSIDE, tag_of
+from arcloop.problems.tables import Conll
 
 DOCSTART = "-DOCSTART-"
-_TAG = re.compile(r"([BIMEWVSLU])[-_](\S.*)|([BI])")
+# What a column other than the word's holds: a part of speech, a placeholder, a number or a feature.
+_NO_WORD = re.compile(r"[A-Z]{2,6}[\d$]*|[_*.,:-]|-\w+-|0?\.\d+|\w+=\S+")
 _BARE_LABEL = re.compile(r"[^\W\d_][\w-]+")
 _PHRASES = frozenset(
     ["NP", "VP", "PP", "ADJP", "ADVP", "SBAR", "PRT", "CONJP", "INTJ", "LST", "UCP", "NC", "VC", "PC"]
 )  # syntax, not mentions
 _MOSTLY = 0.7
 _N_SAMPLED_LINES = 200_000  # spread over the file
+
+
+class Token(NamedTuple):
+    """A line's word, and its tags from the outermost mention inwards. It has none if the line is faulty."""
+
+    word: str
+    tags: list[str]
+    is_guess: bool = False  # where the word ends
+
+
+def fields_of(line: str) -> list[str]:
+    """A line's columns: parted by tabs if it has any, and else by spaces."""
+    return [field.strip() for field in line.strip().split("\t")] if "\t" in line.strip() else line.split()
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -27,30 +42,40 @@ class Layout:
     tag: int
     offsets: bool = False
     bare_labels: bool = False  # PER instead of I-PER
+    is_chosen: bool = False  # by the user, among several columns of tags
 
-    def fields(self, line: str) -> list[str]:
-        """A line's columns. The last takes the rest of the line, since a label may hold a space."""
-        by_tabs = [field.strip() for field in line.strip().split("\t")]
-        if len(by_tabs) == self.width:
-            return by_tabs
-        fields = line.split()
-        n_spare = len(fields) - self.width
-        if n_spare > 0 and self.tag == self.width - 1 and tag_of(fields[-1]):  # the word holds the spaces
-            return [" ".join(fields[: n_spare + 1]), *fields[n_spare + 1 :]]
-        return line.strip().split(None, self.width - 1)
+    def token(self, line: str, *, is_regular: bool) -> Token:
+        """`is_regular` means that the line has as many columns as the rest of its sentence, however many that is."""
+        fields = fields_of(line)
+        if len(fields) == self.width and (tag := self.tag_in(fields[self.tag])):
+            return Token(fields[self.word], [tag, tag_of(fields[3]) or OUTSIDE] if self.offsets else [tag])
+        if self.tag < self.word:
+            return Token(" ".join(fields[1:] or fields), self.tags_in(fields[:1]) if fields[1:] else [])
+        word, *rest = fields[self.word :] or fields
+        # A letter alone is more likely a word, as in Henry I, unless it ends the line.
+        places = [n for n, field in enumerate(rest) if tag_of(field) and (field not in "BIo" or n == len(rest) - 1)]
+        if not places:
+            return Token(word, self.tags_in(rest[-1:]) if len(rest) >= self.tag - self.word else [])
+        before, after = rest[: places[0]], rest[places[-1] + 1 :]
+        is_guess = False
+        if "\t" not in line.strip() and not is_regular and len(fields) > self.width:
+            if self.tag == self.width - 1 and after and not any(map(_NO_WORD.fullmatch, after)):  # B-Heat source
+                rest[places[-1]] = " ".join(rest[places[-1] :]) if rest[places[-1]] != OUTSIDE else OUTSIDE
+            spare = before[: max(0, len(before) - (self.tag - self.word - 1))]
+            if is_guess := not all(map(_NO_WORD.fullmatch, spare)):
+                word = " ".join([word, *spare])
+        if self.is_chosen:
+            return Token(word, self.tags_in(fields[self.tag : self.tag + 1]), is_guess)
+        tags = [tag for place in places if (tag := tag_of(rest[place])) and tag[2:] not in (*_PHRASES, "")]
+        return Token(word, tags or [OUTSIDE], is_guess)
+
+    def tags_in(self, fields: list[str]) -> list[str]:
+        """Those of the fields that are tags."""
+        return list(filter(None, map(self.tag_in, fields)))
 
     def tag_in(self, field: str) -> str | None:
         """The tag in the usual spelling, or None if the field is no tag."""
         return tag_of(field) or (f"I-{field}" if self.bare_labels and _BARE_LABEL.fullmatch(field) else None)
-
-
-def tag_of(field: str) -> str | None:
-    """O, or a letter and a label as in B-Heat_source. A letter alone, as in corpora of one label, marks ENTITY."""
-    if field in (OUTSIDE, "o"):
-        return OUTSIDE
-    if not (match := _TAG.fullmatch(field)):
-        return None
-    return f"{match[3]}-ENTITY" if match[3] else f"{match[1]}-{'_'.join(match[2].split())}"
 
 
 def is_comment(line: str) -> bool:
@@ -62,10 +87,7 @@ def is_comment(line: str) -> bool:
 
 def _rows(lines: Sequence[str]) -> list[list[str]]:
     words = (line for line in lines if line.strip() and not line.startswith(DOCSTART) and not is_comment(line))
-    return [
-        [field.strip() for field in line.strip().split("\t")] if "\t" in line.strip() else line.split()
-        for line in words
-    ]
+    return list(map(fields_of, words))
 
 
 def is_conll(head: str) -> bool:
@@ -89,7 +111,7 @@ def layout_of(lines: Sequence[str], tag_column: int | None) -> Layout:
     rows = _rows(lines[:: 1 + len(lines) // _N_SAMPLED_LINES])
     widths = Counter(len(row) for row in rows if len(row) > 1 and any(map(tag_of, row)))
     if not widths:
-        raise FormatError("expected a word and a tag such as O or B-LABEL on each line, parted by a space or a tab.")
+        raise Conll.NO_TAGS.error()
     width = min(widths, key=lambda width: (-widths[width], width))
     columns = list(zip(*(row for row in rows if len(row) == width), strict=True))
     if width == 5 and all(_share(column, str.isdigit) > _MOSTLY for column in columns[1:3]):
@@ -102,12 +124,12 @@ def layout_of(lines: Sequence[str], tag_column: int | None) -> Layout:
     outside = [place for place in range(word + 1, width) if _share(columns[place], OUTSIDE.__eq__) >= 0.4]
     if tag_column is not None:
         if tag_column - 1 not in (*tagged, *outside):
-            raise FormatError(f"column {tag_column} holds no tags such as O or B-LABEL (--tag-column).")
+            raise Conll.NO_TAGS_IN_COLUMN.error(column=tag_column)
         tag = tag_column - 1
     else:
         tag = _tag_column({place: columns[place] for place in sorted({*tagged, *outside})})
     has_letters = any(tag_of(field) not in (None, OUTSIDE) for field in columns[tag])
-    return Layout(width=width, word=word, tag=tag, bare_labels=not has_letters)
+    return Layout(width=width, word=word, tag=tag, bare_labels=not has_letters, is_chosen=bool(tag_column))
 
 
 def _share(column: Sequence[str], test: Callable[[str], object]) -> float:
@@ -121,8 +143,8 @@ def _tag_column(columns: dict[int, Sequence[str]]) -> int:
     of_mentions = [place for place, own in labels.items() if not own or not own <= _PHRASES] or list(labels)
     used = [place for place in of_mentions if labels[place]] or of_mentions[-1:]
     if not used:
-        raise FormatError("no column holds tags such as O or B-LABEL on most lines.")
+        raise Conll.NO_COLUMN_OF_TAGS.error()
     if len(used) > 1:
         listed = "; ".join(f"{place + 1} has {', '.join(sorted(labels[place])[:3])}" for place in used)
-        raise FormatError(f"several columns hold tags (column {listed}). Choose one with --tag-column.")
+        raise Conll.SEVERAL_COLUMNS.error(listed=listed)
     return used[0]

@@ -4,7 +4,10 @@ import re
 from dataclasses import dataclass, field
 from enum import Enum, auto
 
-from arcloop.formats.sources.markup import Element, as_typed, local_name
+from arcloop.formats.documents.formulas import mathml
+from arcloop.formats.documents.styles import Look, Styles
+from arcloop.formats.sources.markup import Element, local_name
+from arcloop.formats.sources.typography import as_typed, fraction, in_font, lowered, raised
 
 
 class Kind(Enum):
@@ -40,17 +43,20 @@ _LINES = _tags(
 _TABLES = _tags("table tables table-cwu table-us")
 _ROWS, _CELLS = _tags("tr row"), _tags("td th entry")
 _SUBSCRIPTS, _SUPERSCRIPTS = _tags("sub subscript sb"), _tags("sup superscript sp")
+_FRACTIONS = _tags("frac fra fraction")
+_STYLED = _tags("span font small a b i em strong")  # any other element is moved for the layout's sake
 _UNSEEN = _tags("head script style template noscript svg img chemistry chemistry-cwu number para-num")
 _PARAGRAPH_CLASSES = _tags("description-line description-paragraph claim")  # of Google Patents
 _NEW_LINE, _NEW_CELL = "\x00", "\x01"  # in place of characters that count as mere spacing in markup
 
 
-def blocks_of(root: Element, *, laid_out_by_tables: bool = False) -> list[Block]:
+def blocks_of(root: Element, *, is_page: bool = False) -> list[Block]:
     """In reading order. A list inside a paragraph becomes lines of it; a table inside one parts it.
 
-    A table is one block with a line per row, unless `laid_out_by_tables`, when each row is a paragraph.
+    A table is one block with a line per row. But a whole web page may be laid out by tables, so if `root` `is_page`,
+    each row is a paragraph; and its style sheets are followed.
     """
-    walk = _Walk(laid_out_by_tables)
+    walk = _Walk(is_page, Styles(root if is_page else None))
     walk.visit(root)
     walk.close()
     return walk.blocks
@@ -59,11 +65,13 @@ def blocks_of(root: Element, *, laid_out_by_tables: bool = False) -> list[Block]
 @dataclass
 class _Walk:
     laid_out_by_tables: bool
+    styles: Styles
     blocks: list[Block] = field(default_factory=list)
     parts: list[str] = field(default_factory=list)
     kind: Kind | None = None  # of the element that is being read, if it is a block
     number: str = ""
     keeps_lines: bool = False
+    font: str = ""
 
     def close(self) -> None:
         rows = (
@@ -74,7 +82,7 @@ class _Walk:
         self.parts = []
 
     def add(self, text: str | None) -> None:
-        if text:
+        if text := in_font(text or "", self.font):
             self.parts.append(text.replace("\n", _NEW_LINE) if self.keeps_lines else text)
 
     def visit(self, element: Element) -> None:
@@ -82,10 +90,16 @@ class _Walk:
         classes = element.get("class", "").split()
         if not tag or tag in _UNSEEN or element.get("hidden") is not None or "google-src-text" in classes:
             return
-        kind = self.kind_of(tag, classes)
-        if kind is None:
-            self.inline(element, tag)
+        if (look := self.styles.look(element, tag)).is_hidden:
             return
+        outer_font, self.font = self.font, look.font or self.font
+        if kind := self.kind_of(tag, classes):
+            self.block(element, kind)
+        else:
+            self.inline(element, tag, look)
+        self.font = outer_font
+
+    def block(self, element: Element, kind: Kind) -> None:
         self.close()
         outer = self.kind, self.number
         self.kind, self.number = kind, _number_of(element) or self.number
@@ -104,11 +118,26 @@ class _Walk:
             return Kind.HEADING
         return Kind.PARAGRAPH if tag in _PARAGRAPHS or _PARAGRAPH_CLASSES.intersection(classes) else None
 
-    def inline(self, element: Element, tag: str) -> None:
-        if tag in _SUBSCRIPTS or tag in _SUPERSCRIPTS:
-            self.script(element, is_raised=tag in _SUPERSCRIPTS)
-            return
+    def inline(self, element: Element, tag: str, look: Look) -> None:
+        shift = (tag in _SUPERSCRIPTS) - (tag in _SUBSCRIPTS) or look.shift * (tag in _STYLED)
+        if shift:
+            self.script(element, is_raised=shift > 0)
+        elif tag.rpartition(":")[2] == "math":
+            self.parts.append(mathml(element))
+        elif tag in _FRACTIONS:  # as the EPO writes them: <frac>1<over/>2</frac>
+            above, over, below = self.text_inside(element).partition(_NEW_CELL)
+            self.parts.append(fraction(above, below) if over else above)
+        else:
+            self.plain(element, tag)
+
+    def text_inside(self, element: Element) -> str:
+        inner = _Walk(self.laid_out_by_tables, self.styles, kind=Kind.TABLE, font=self.font)
+        inner.children(element)
+        return "".join(inner.parts)
+
+    def plain(self, element: Element, tag: str) -> None:
         self.boundary(tag)
+        self.add(_NEW_CELL if tag == "over" else None)
         kept_lines, self.keeps_lines = self.keeps_lines, self.keeps_lines or tag == "pre"
         self.children(element)
         self.keeps_lines = kept_lines
@@ -133,16 +162,14 @@ class _Walk:
 
     def script(self, element: Element, *, is_raised: bool) -> None:
         """K<sub>2</sub>CO<sub>3</sub> is K2CO3 and <sup>1</sup>H is 1H, but 10<sup>5</sup> is 10^5."""
-        text = "".join(map(str, element.itertext()))
+        text = self.text_inside(element)
         if text.startswith("\n"):  # the page was saved with each tag on a line of its own
             text = text.strip()
             if self.parts and (not is_raised or self.parts[-1].rstrip().endswith(("10", "cm"))):
                 self.parts[-1] = self.parts[-1].rstrip()
             if re.match(r"\s+(?:[A-Z),.;:\]/-]|\((?!\d))", element.tail or ""):
                 element.tail = (element.tail or "").lstrip()
-        follows_digit = bool(self.parts) and self.parts[-1][-1:].isdigit()
-        is_power = is_raised and follows_digit and re.fullmatch(r"[-+−–]?\d+\s*", text)
-        self.add(f"^{text}" if is_power else text)
+        self.parts.append(raised(text) if is_raised else lowered(text))
 
 
 def _number_of(element: Element) -> str:

@@ -4,7 +4,8 @@ import re
 
 from arcloop.formats.documents.blocks import Block, Kind, blocks_of, text_of
 from arcloop.formats.patents.patent import Patent
-from arcloop.formats.sources.markup import Element, as_typed
+from arcloop.formats.sources.markup import Element
+from arcloop.formats.sources.typography import as_typed
 
 _NUMBER = '//meta[@name="citation_patent_number" or @name="citation_patent_publication_number"]/@content'
 _SHOWN_NUMBER = '//*[@itemprop="publicationNumber" or @id="pubnum"]'
@@ -33,4 +34,9 @@ def google_patent(root: Element) -> Patent | None:
         *(block for part in description for block in blocks_of(part)),
         *(Block(Kind.CLAIM, text_of(blocks_of(claim))) for claim in claims),
     ]
-    return Patent(re.sub(r"\W", "", numbers[0])[:40] if numbers else "", [block for block in blocks if block.text])
+    number, language = (
+        re.sub(r"\W", "", numbers[0])[:40] if numbers else "",
+        description[0].get("lang") if description else "",
+    )
+    is_translated = bool(_of_class(root, "google-src-text"))
+    return Patent(number, [block for block in blocks if block.text], "" if is_translated else language or "")

@@ -4,13 +4,12 @@ import re
 from collections.abc import Iterable, Iterator
 
 from arcloop.document import Document
-from arcloop.errors import FormatError
 from arcloop.formats.documents.blocks import Block, Kind, blocks_of, text_of
 from arcloop.formats.patents.patent import Patent, patent_documents
 from arcloop.formats.sources import limits
-from arcloop.formats.sources.markup import Element, local_name, parse_xml
+from arcloop.formats.sources.markup import Element, as_declared, local_name, parse_xml
 from arcloop.formats.sources.source import Source
-from arcloop.formats.sources.text import decode
+from arcloop.problems.documents import Markup
 
 _ROOTS = (
     "us-patent-grant",
@@ -25,7 +24,7 @@ _FRONT = ("invention-title", "title-of-invention", "B542", "abstract", "subdoc-a
 _DESCRIPTIONS = ("description", "subdoc-description", "SDODE")
 _CLAIMS = ("claim", "CLM")
 _SEQUENCE_LISTING = "sequence-cwu"  # follows its patent in a bulk file, as a document of its own
-_START = b"<?xml "
+_START = "<?xml "
 
 
 def is_patent_xml(head: str) -> bool:
@@ -40,43 +39,37 @@ def read_patent_xml(source: Source) -> Iterator[Document]:
 
 def _patents(source: Source) -> Iterator[Patent]:
     n_listings = 0
-    for line, data in _documents(source):
-        try:
-            limits.require_size(source.place, len(data), limits.MAX_MARKUP)
-            root, unknown = parse_xml(decode(data, source.place, first_line=line), source.place)
-        except FormatError as error:
-            source.warn(source.cause_in(error), line, skipped=True)
-            continue
-        found = list(root.iter(*_ROOTS))
-        if local_name(root) == _SEQUENCE_LISTING:
-            n_listings += 1
-        elif not found:
-            cause = (
-                f"it is XML, but no patent (<{local_name(root)[:40]}>), so its text and any annotations are not read."
-            )
-            source.warn(cause, line, skipped=True)
-        elif unknown:
-            source.warn(f"unknown entities stay as they are written: {', '.join(sorted(unknown)[:10])}.", line)
-        yield from map(_patent, found)
+    for line, content in _documents(as_declared(source)):
+        with source.skipping(line):
+            limits.require_size(len(content), limits.MAX_MARKUP)
+            root, unknown = parse_xml(content, source.file.packed_size)
+            found = list(root.iter(*_ROOTS))
+            if local_name(root) == _SEQUENCE_LISTING:
+                n_listings += 1
+            elif not found:
+                raise Markup.NO_PATENT.error(root=local_name(root)[:40])
+            elif unknown:
+                source.warn(Markup.UNKNOWN_ENTITIES.at(names=sorted(unknown)[:10]), line)
+            yield from map(_patent, found)
     if n_listings:
         source.note(f"{n_listings} sequence listing(s) are left out.")
 
 
-def _documents(source: Source) -> Iterator[tuple[int, bytes]]:
+def _documents(source: Source) -> Iterator[tuple[int, str]]:
     """Each XML document with the line that it starts on. Of one that is too large, only enough to refuse it."""
-    parts: list[bytes] = []
+    parts: list[str] = []
     size, first_line, line = 0, 1, 1
-    for block in source.blocks():
+    for block in source.texts():
         for place, part in enumerate(block.split(_START)):
             if place:
-                if (data := b"".join(parts)).strip(b"\xef\xbb\xbf \t\r\n"):
+                if (data := "".join(parts)).strip("\ufeff \t\r\n"):
                     yield first_line, data
                 parts, size, first_line = [_START], 0, line
             if size <= limits.MAX_MARKUP:
                 parts.append(part)
                 size += len(part)
-            line += part.count(b"\n")
-    yield first_line, b"".join(parts)
+            line += part.count("\n")
+    yield first_line, "".join(parts)
 
 
 def _patent(root: Element) -> Patent:
@@ -84,9 +77,9 @@ def _patent(root: Element) -> Patent:
         return [Block(kind, text) for element in elements if (text := text_of(blocks_of(element)))]
 
     description = [block for element in root.iterchildren(*_DESCRIPTIONS) for block in blocks_of(element)]
-    return Patent(
-        _number(root), [*whole(root.iter(*_FRONT), Kind.FRONT), *description, *whole(root.iter(*_CLAIMS), Kind.CLAIM)]
-    )
+    blocks = [*whole(root.iter(*_FRONT), Kind.FRONT), *description, *whole(root.iter(*_CLAIMS), Kind.CLAIM)]
+    languages = [element.get("lang") for element in (*root.iterchildren(*_DESCRIPTIONS), root)]
+    return Patent(_number(root), blocks, next(filter(None, languages), ""))
 
 
 def _number(root: Element) -> str:

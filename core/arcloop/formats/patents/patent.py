@@ -8,6 +8,7 @@ from arcloop.document import Document
 from arcloop.formats.documents.blocks import Block, Kind, text_of
 from arcloop.formats.patents.procedures import Procedure, procedures_in
 from arcloop.formats.sources.source import Source
+from arcloop.problems.documents import Markup
 
 _N_LISTED = 20  # patents without a procedure, of a bulk file
 
@@ -18,6 +19,7 @@ class Patent:
 
     number: str
     blocks: list[Block]
+    language: str = ""  # as the file declares it
 
 
 def patent_documents(patents: Iterable[Patent], source: Source) -> Iterator[Document]:
@@ -25,16 +27,18 @@ def patent_documents(patents: Iterable[Patent], source: Source) -> Iterator[Docu
     folder, _, file_name = source.file.stem.rpartition("/")
     left_out: Counter[Kind] = Counter()
     barren: list[str] = []
-    n_patents = n_procedures = n_barren = 0
+    n_patents = n_procedures = n_barren = n_foreign = 0
     for patent in patents:
         number = patent.number or file_name
         name = f"{folder}/{number}" if folder else number
         n_patents += 1
-        if source.options.whole:
+        is_foreign = patent.language[:2].lower() not in ("", "en")  # procedures are known by their English wording
+        n_foreign += is_foreign and not source.options.whole
+        if source.options.whole or is_foreign:
             if patent.blocks:
                 yield source.document(text_of(patent.blocks), name, {"patent": number})
             else:
-                source.warn(f"{number} holds no text.", skipped=True)
+                source.warn(Markup.EMPTY_PATENT.at(number=number).skipping())
             continue
         procedures = procedures_in(patent.blocks)
         for ordinal, procedure in enumerate(procedures, 1):
@@ -47,7 +51,9 @@ def patent_documents(patents: Iterable[Patent], source: Source) -> Iterator[Docu
             n_barren += 1
             barren += [number][: _N_LISTED - len(barren)]
     if n_procedures:
-        source.note(f"{n_procedures} procedure(s) in {n_patents - n_barren} patent(s).")
+        source.note(f"{n_procedures} procedure(s) in {n_patents - n_barren - n_foreign} patent(s).")
+    if n_foreign:
+        source.note(f"{n_foreign} patent(s) are not in English, and are kept whole.")
     if n_barren:
         more = f" and {n_barren - len(barren)} more" if n_barren > len(barren) else ""
         source.note(f"no procedure was found in {n_barren} patent(s): {', '.join(barren)}{more}.")

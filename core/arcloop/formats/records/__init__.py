@@ -1,1 +1,1 @@
-"""Files with a JSON object for each document: Arcloop's own, doccano's and Prodigy's."""
+"""JSON with a record for each document: Arcloop's own, and that of doccano, Prodigy, spaCy and MedCATtrainer."""

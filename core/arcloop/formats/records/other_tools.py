@@ -1,151 +1,100 @@
-"""The spans and arcs of doccano's and Prodigy's records, and of the many scripts that imitate them."""
+"""Other tools' JSON, unfolded into plain records: a `text` with a list of spans, as doccano and Prodigy write it."""
 
-from collections.abc import Mapping
-from dataclasses import dataclass, field
+from collections import defaultdict
+from collections.abc import Iterator
 from typing import Any
 
-from arcloop.document import Document, Mention, Relation, Span, tidy_fragments
-from arcloop.formats.brat.lines import Line
-from arcloop.formats.brat.offsets import detect_counting, quotes_text
-from arcloop.formats.brat.writer import brat_name
+from arcloop.formats.tag_schemes import read_tags, tag_of
+from arcloop.problems.problem import Problem
+from arcloop.problems.records import Record
 
-SPAN_KEYS = ("label", "labels", "entities", "spans", "annotations", "ents")
-# What the tools keep for themselves: it is neither the user's data nor an annotation.
-_BOOKKEEPING = ("tokens", "_input_hash", "_task_hash", "_view_id", "_is_binary", "answer")
-_OFFSET_KEYS = (("start", "end"), ("start_offset", "end_offset"), ("begin", "end"), ("start_char", "end_char"))
-_MARKING_KEYS = frozenset({"start", "start_offset", "begin", "start_char", "offset", "answer_start", "from_id", "head"})
+PROBLEMS: Any = object()  # the key, which no file can hold, under which a record carries what unfolding it left out
+_TAG_KEYS = ("ner_tags", "tags", "ner", "labels")
+_MEDCAT_LABEL = "Concept"  # its mentions have codes, but no labels
 
 
-@dataclass
-class Found:
-    """`document` is None if the record is unlabelled, or if none of its annotations could be read."""
-
-    document: Document | None = None
-    used_keys: set[str] = field(default_factory=set)
-    faults: list[str] = field(default_factory=list)
-
-
-def holds_annotations(value: Any) -> bool:
-    """Whether a JSON value has something like a span, an arc or a sequence of tags in it, at any depth."""
-    if isinstance(value, dict):
-        is_marked = len(value) > 1 and any(type(value[key]) is int for key in _MARKING_KEYS.intersection(value))
-        return (is_marked and set(value) != {"start", "end"}) or any(map(holds_annotations, value.values()))
-    if not isinstance(value, list):
-        return False
-    kinds = [type(item) for item in value[:4]]
-    is_span = len(value) in (3, 4) and kinds.count(int) == 2 and kinds.count(str) == len(value) - 2
-    is_tags = "O" in value or any(isinstance(item, str) and item.startswith("B-") for item in value)
-    return is_span or is_tags or any(map(holds_annotations, value))
-
-
-def read_annotations(record: Mapping[str, Any], text: str) -> Found:
-    """Each span or arc that cannot be read is a fault. So is a task that its annotator rejected or ignored."""
-    is_prodigy = "_input_hash" in record or record.get("answer") in ("accept", "reject", "ignore")
-    keys = [key for key in SPAN_KEYS if _is_list_of_spans(record.get(key))]
-    found = Found(used_keys={*keys, *(_BOOKKEEPING if is_prodigy or "spans" in keys else ())})
-    arcs = record.get("relations")
-    if arcs is None or (isinstance(arcs, list) and (keys or not arcs)):
-        found.used_keys.add("relations")
-    if is_prodigy and record.get("answer", "accept") != "accept":
-        found.faults.append("its annotator rejected or ignored it, so it is read as unlabelled.")
-        return found
-    if record.get("_is_binary"):
-        found.faults.append("only single spans were judged in it, so it is read as unlabelled.")
-        return found
-    # Prodigy writes no `spans` if there are none.
-    if not keys and not (is_prodigy and record.get("_view_id") in ("ner_manual", "spans_manual", "relations")):
-        return found
-    reader = _Reader(text, found.faults)
-    reader.read_spans([item for key in keys for item in record[key]])
-    relations = [arc for item in arcs or () if (arc := reader.relation(item))] if isinstance(arcs, list) else []
-    if reader.mentions or not found.faults:
-        found.document = Document(text=text).annotated(reader.mentions, dict.fromkeys(relations))
-    return found
+def unfolded(item: Any) -> Iterator[Any]:
+    """The records that an item of a file stands for: itself, unless it is of one of the forms below."""
+    try:
+        match item:
+            case [str(text), dict(annotations)]:  # spaCy's training pairs
+                yield {"text": text, **annotations}
+            case {"annotations": [*pairs], "classes": _} if "text" not in item:  # those, from its NER Annotator
+                yield from (record for pair in pairs if pair for record in unfolded(pair))
+            case {"paragraphs": [{"sentences": _}, *_] as paragraphs}:  # spaCy 2's training file
+                yield from (_spacy_paragraph(paragraph, item, len(paragraphs)) for paragraph in paragraphs)
+            case {"projects": [{"documents": _}, *_] as projects}:
+                yield from (record for own in projects for document in own["documents"] for record in _medcat(document))
+            case {"text": str(), "spans": dict(groups)}:  # spaCy's Doc.to_json
+                yield {**item, "spans": [span for group in groups.values() for span in group]}
+            case {"tokens": [str(), *_] as words} if "text" not in item:
+                yield _of_tokens(item, words)
+            case _:
+                yield item
+    except (TypeError, KeyError, AttributeError) as error:
+        raise Record.ODD_EXPORT.error() from error
 
 
-def _is_list_of_spans(value: Any) -> bool:
-    """A list of words is a class of the whole document, and travels as a column."""
-    return isinstance(value, list) and all(isinstance(item, dict | list) for item in value)
+def _tagged(words: list[str], tags: list[Any], text: str | None = None) -> dict[str, Any]:
+    """Without the text, one is made with a space between the words."""
+    text, offsets, end = text or " ".join(words), [], 0
+    for word in words:
+        start = text.find(word, end)
+        end = start + len(word) if start >= 0 else end
+        offsets.append((start, end))
+    spelled = [tag_of(tag) if isinstance(tag, str) else None for tag in tags]
+    if len(tags) != len(words) or None in spelled:
+        return {"text": text, PROBLEMS: [Record.PARTLY_TAGGED.at()] if any(spelled) else []}
+    chunks = read_tags(list(filter(None, spelled)))
+    return {"text": text, "spans": [[offsets[first][0], offsets[last - 1][1], label] for first, last, label in chunks]}
 
 
-def _whole(value: Any) -> int | None:
-    if isinstance(value, str) and value.isascii() and value.isdigit() and len(value) < 12:
-        return int(value)
-    return int(value) if type(value) is int or (type(value) is float and value.is_integer()) else None
+def _of_tokens(item: dict[str, Any], words: list[str]) -> dict[str, Any]:
+    """Words with a tag each, as on the Hugging Face Hub."""
+    key = next((key for key in _TAG_KEYS if isinstance(item.get(key), list)), "")
+    if any(type(tag) is int for tag in item.get(key, ())):
+        raise Record.NUMBERED_TAGS.error()
+    # Other lists with an item for each word, such as parts of speech, would not fit the text that is made.
+    columns = {name: value for name, value in item.items() if not isinstance(value, list) or len(value) != len(words)}
+    return columns | _tagged(words, item.get(key, []))
 
 
-def _line(item: Any) -> Line | None:
-    """The span as a BRAT line, so that its offsets are checked against its quoted words in the same way."""
-    if isinstance(item, list):
-        if len(item) < 3:
-            return None
-        item = {"start": item[0], "end": item[1], "label": item[2]}
-    if not isinstance(item, dict):
-        return None
-    start, end = next(
-        ((_whole(item[a]), _whole(item[b])) for a, b in _OFFSET_KEYS if a in item and b in item), (None, None)
-    )
-    label = next((item[key] for key in ("label", "type", "entity", "labels") if key in item), None)
-    if isinstance(label, list) and len(label) == 1:
-        label = label[0]
-    if (
-        start is None
-        or end is None
-        or not isinstance(label, str | int)
-        or not str(label).strip()
-        or not 0 <= start < end
-    ):
-        return None
-    quoted = item["text"] if isinstance(item.get("text"), str) else ""
-    return Line(number=0, raw="", kind="T", label=brat_name(str(label)), fragments=(Span(start, end),), value=quoted)
+def _spacy_paragraph(paragraph: dict[str, Any], document: dict[str, Any], n_paragraphs: int) -> dict[str, Any]:
+    own = {"id": document["id"]} if "id" in document and n_paragraphs == 1 else {}
+    if paragraph.get("raw") and paragraph.get("entities"):
+        return own | {"text": paragraph["raw"], "entities": paragraph["entities"]}
+    tokens = [token for sentence in paragraph["sentences"] for token in sentence["tokens"]]
+    return own | _tagged([t["orth"] for t in tokens], [t.get("ner") for t in tokens], paragraph.get("raw"))
 
 
-class _Reader:
-    def __init__(self, text: str, faults: list[str]) -> None:
-        self.text, self.faults = text, faults
-        self.mentions: dict[Mention, None] = {}
-        self.by_id: dict[str, Mention] = {}
-        self.by_offsets: dict[tuple[Any, ...], Mention] = {}
+def _medcat(document: dict[str, Any]) -> Iterator[dict[str, Any]]:
+    """A record for each of a MedCATtrainer document's annotators. What they marked as wrong is no mention."""
+    by_user: dict[str, list[dict[str, Any]]] = defaultdict(list)
+    for concept in document["annotations"]:
+        by_user[str(concept.get("user") or "")].append(concept)
+    for user, concepts in by_user.items() or [("", [])]:
+        record = {"id": document.get("name") or document.get("id"), "annotator": user, "text": document.get("text")}
+        judged = [concept for concept in concepts if concept.get("validated", True)]
+        problems: list[Problem] = []
+        if len(judged) < len(concepts):
+            problems.append(Record.UNVALIDATED.at(count=len(concepts) - len(judged)))
+        if judged or not concepts:
+            kept = [own for own in judged if not any(map(own.get, ("deleted", "killed", "irrelevant")))]
+            record["entities"] = list(map(_medcat_span, kept))
+            record["relations"] = [
+                {"from_id": arc["start_entity"], "to_id": arc["end_entity"], "type": arc["relation"]}
+                for arc in document.get("relations") or ()
+                if arc.get("user", user) == user
+            ]
+        yield record | {PROBLEMS: problems, "_is_finished": True}
 
-    def read_spans(self, items: list[Any]) -> None:
-        lines = [_line(item) for item in items]
-        counting = detect_counting(self.text, [line for line in lines if line])
-        for number, (item, line) in enumerate(zip(items, lines, strict=True), 1):
-            if line is None:
-                self.faults.append(f"span {number} lacks a start, an end or a label; it is left out.")
-                continue
-            span = counting.to_text(line.fragments[0])
-            if isinstance(item, dict) and item.get("answer", "accept") != "accept":
-                self.faults.append(f"span {number} was rejected; it is left out.")
-            elif span.end > len(self.text) or not (fragments := tidy_fragments(self.text, [span])):
-                self.faults.append(
-                    f"span {number} is blank, or outside the text's {len(self.text)} characters; it is left out."
-                )
-            elif not quotes_text(line, self.text, counting):
-                self.faults.append(f"the offsets of span {number} select other words than it quotes; it is left out.")
-            else:
-                mention = Mention(label=line.label, fragments=fragments)
-                self.mentions[mention] = None
-                self.by_offsets[(*line.fragments[0], line.label)] = mention
-                self.by_offsets.setdefault((*line.fragments[0], None), mention)
-                if isinstance(item, dict) and "id" in item:
-                    self.by_id[str(item["id"])] = mention
 
-    def relation(self, item: Any) -> Relation | None:
-        """doccano names an arc's ends by their ids, and Prodigy repeats their spans."""
-        item = item if isinstance(item, dict) else {}
-        source = self.by_id.get(str(item.get("from_id"))) or self._spanned(item.get("head_span"))
-        target = self.by_id.get(str(item.get("to_id"))) or self._spanned(item.get("child_span"))
-        label = item.get("type") or item.get("label")
-        if source and target and source != target and isinstance(label, str) and label.strip():
-            return Relation(label=brat_name(label), source=source, target=target)
-        self.faults.append("an arc lacks a label, or does not join two labelled spans; it is left out.")
-        return None
-
-    def _spanned(self, span: Any) -> Mention | None:
-        if not isinstance(span, dict):
-            return None
-        offsets = _whole(span.get("start")), _whole(span.get("end"))
-        return self.by_offsets.get((*offsets, brat_name(str(span.get("label"))))) or self.by_offsets.get(
-            (*offsets, None)
-        )
+def _medcat_span(concept: dict[str, Any]) -> dict[str, Any]:
+    meta = concept.get("meta_anns") or {}
+    tasks = meta.items() if isinstance(meta, dict) else [(task["name"], task) for task in meta]
+    return {
+        **{key: concept[key] for key in ("id", "start", "end", "cui") if key in concept},
+        "label": _MEDCAT_LABEL,
+        "text": concept.get("value"),
+        "attributes": {name: task["value"] for name, task in tasks},
+    }

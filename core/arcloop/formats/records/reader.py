@@ -1,23 +1,22 @@
-"""Reading JSON Lines: a document on each line, with the annotations of Arcloop, doccano, Prodigy or ChEMU-Ref."""
+"""Reading JSON records, a document each: Arcloop's own, or those of the tools in other_tools.py."""
 
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import replace
 from typing import Any
 
 from arcloop.document import Document
-from arcloop.errors import FormatError
 from arcloop.formats import chemu
-from arcloop.formats.brat.remainder import read_ann, reunited
-from arcloop.formats.brat.writer import everything, only_codes
-from arcloop.formats.jsonl import from_record, plainly_named
-from arcloop.formats.records.other_tools import holds_annotations, read_annotations
+from arcloop.formats.records.annotations import Annotations, holds_annotations, is_yes_or_no
+from arcloop.formats.records.other_tools import PROBLEMS, unfolded
+from arcloop.formats.sources import limits
 from arcloop.formats.sources.source import Source
-from arcloop.formats.sources.text import decode
 from arcloop.formats.tables import columns
-from arcloop.system.json_input import parse_items, parse_json
+from arcloop.problems.records import Record
+from arcloop.system.json_input import parse_json
+from arcloop.system.json_stream import JsonStream
 
-_OWN_KEYS = ("mentions", "relations", "brat")
+Items = Callable[[Source], Iterable[tuple[int, Any]]]  # a file's parsed items, each after its line or number
 _NEVER_TEXT = ("name", "id", "brat", "answer", "_view_id", "_annotator_id", "_session_id")
 _COLUMN_HOLDERS = ("meta", "metadata")  # objects whose keys are columns
 
@@ -30,56 +29,90 @@ def is_jsonl(head: str) -> bool:
 
 def read_jsonl(source: Source) -> Iterator[Document]:
     """Holds one line in memory at a time. A line that cannot be read costs that line."""
-    if re.match(r"\s*(?:\[\s*\{|\{\s*\n)", source.head()):  # one list, or objects laid out over many lines
-        return read_records(_parsed_items(source), source)
-    return read_records(_parsed_lines(source), source)
+    is_laid_out = re.match(r"\s*(?:\[\s*[{\[]|\{\s*\n)", source.head())  # one list, or objects over many lines
+    return read_records(json_items if is_laid_out else _parsed_lines, source)
 
 
-def _parsed_items(source: Source) -> Iterator[tuple[int, Any]]:
-    content = decode(source.whole(), source.place)
-    try:
-        yield from enumerate(parse_items(content), 1)
-    except FormatError as error:
-        raise FormatError(f"{source.place}: {error}") from error
+def _require_few_values(n_values: int, source: Source) -> None:
+    limits.require_count(n_values, limits.MAX_VALUES, "values in one record")
+    limits.require_sparse(n_values, source.file.packed_size)
+
+
+def json_items(source: Source) -> Iterator[tuple[int, Any]]:
+    """The items of a list, or the values that follow one another, one at a time."""
+    n_events = n_bytes = 0
+
+    def count(more: int) -> None:
+        nonlocal n_events
+        n_events += more
+        _require_few_values(n_events, source)
+
+    def chunks() -> Iterator[bytes]:
+        nonlocal n_bytes
+        for piece in source.pieces():
+            n_bytes += len(piece)
+            limits.require_size(n_bytes, limits.MAX_UNPACKED)
+            yield piece.encode()
+
+    if source.head().strip():
+        for item in enumerate(JsonStream(chunks(), count).top_items(), 1):
+            n_events = n_bytes = 0
+            yield item
 
 
 def _parsed_lines(source: Source) -> Iterator[tuple[int, Any]]:
-    lines = (line for block in source.blocks() for line in block.splitlines())
-    for number, line in enumerate(lines, 1):
-        try:
-            if content := decode(line, source.place).strip():
-                yield number, parse_json(content)
-        except FormatError as error:
-            source.warn(source.cause_in(error), number, skipped=True)
+    for number, line in source.lines():
+        if line.strip():
+            with source.skipping(number):
+                _require_few_values(sum(map(line.count, ",[{")), source)
+                yield number, parse_json(line)
 
 
-def read_records(records: Iterable[tuple[int, Any]], source: Source) -> Iterator[Document]:
-    """From parsed JSON objects, each with its number in the file. Keys that are not known become columns."""
+def _records(items: Items, source: Source) -> Iterator[tuple[int, int, Any]]:
+    """Each record after its item's number and its own, which differ once an item has held several."""
+    n_more = 0
+    for number, item in items(source):
+        with source.skipping(number):
+            for place, record in enumerate(unfolded(item)):
+                n_more += place > 0
+                yield number, number + n_more, record
+
+
+def read_records(items: Items, source: Source) -> Iterator[Document]:
+    """Keys that are not known become columns."""
+    annotations = Annotations(source, lambda: (record for _, _, record in _records(items, source.quiet())))
     text_key: str | None = None
-    for number, record in records:
-        try:
+    judged: set[int] = set()  # Prodigy repeats a text for each span that it asks about
+    for number, ordinal, record in _records(items, source):
+        with source.skipping(number):
             if not isinstance(record, dict):
-                raise FormatError("expected a JSON object.")
+                raise Record.NO_OBJECT.error()
             if "sentences" in record and "text" not in record:
-                yield _chemu_entry(record, number, source)
+                document = _chemu_document(record, number, source)
+                yield replace(document, name=document.name or source.numbered(ordinal))
                 continue
             if isinstance(record.get("data"), dict) and "text" not in record:
-                raise FormatError("it is a task of Label Studio. Save the tasks as one list, in a .json file.")
+                raise Record.IS_TASK.error()
             text_key = _text_key(record, text_key, source)
-            yield _entry(record, text_key, number, source)
-        except FormatError as error:
-            source.warn(str(error), number, skipped=True)
+            document = _document(record, text_key, number, annotations, source)
+            if is_yes_or_no(record):
+                if hash(document.text) in judged:
+                    continue
+                judged.add(hash(document.text))
+            yield _named(document, record, source.numbered(ordinal), source)
+    if annotations.n_empty and annotations.labels:
+        source.note(f"{annotations.n_empty} record(s) have an empty list of spans, which is taken to mean no mentions.")
+    elif annotations.n_empty:
+        source.note("none of its records has a span, so they are read as unlabelled.")
 
 
-def _chemu_entry(record: dict[str, Any], number: int, source: Source) -> Document:
+def _chemu_document(record: dict[str, Any], number: int, source: Source) -> Document:
     document, n_dropped = chemu.read_record(record)
     if n_dropped:
-        source.warn(f"{n_dropped} relation(s) with an empty end are left out.", number)
-    unread = [key for key, value in record.items() if chemu.relation_label(key) not in chemu.RELATIONS and value]
+        source.warn(Record.EMPTY_ENDS.at(count=n_dropped), number)
     if not any(chemu.relation_label(key) in chemu.RELATIONS for key in record):
-        raise FormatError(f"it has sentences, but is not ChEMU-Ref; its keys are: {', '.join(unread)}.")
-    name = document.name or f"{source.file.stem}-{number:05}"
-    return replace(document, name=name)
+        raise Record.NO_CHEMU.error(keys=list(record))
+    return document
 
 
 def _text_key(record: dict[str, Any], earlier: str | None, source: Source) -> str:
@@ -87,50 +120,24 @@ def _text_key(record: dict[str, Any], earlier: str | None, source: Source) -> st
         return "text"
     if earlier is not None:  # one choice holds for the file, even where another key is longer
         return earlier
-    if "tokens" in record and not source.options.text_column:
-        raise FormatError("it has tokens, but no text. Bring tokens and their tags as CoNLL.")
     samples = {key: [value] for key, value in record.items() if isinstance(value, str) and key not in _NEVER_TEXT}
-    if not samples:
-        raise FormatError(f"it has no text. Its keys are: {', '.join(record)}.")
+    if not samples or (not source.options.text_column and ("tokens" in record or "result" in record)):
+        raise Record.NO_TEXT.error(keys=list(record))
     return columns.text_column(samples, source.options)
 
 
-def _entry(record: dict[str, Any], text_key: str, number: int, source: Source) -> Document:
+def _document(record: dict[str, Any], text_key: str, number: int, annotations: Annotations, source: Source) -> Document:
     if not isinstance(text := record.get(text_key), str):
-        raise FormatError(f"it has no text under the key {text_key}. Name its key with --text-column.")
-    is_own = record.get("mentions") is not None or record.get("brat") is not None
-    if is_own:
-        entry, used = _with_own_annotations(record, text, number, source), set(_OWN_KEYS)
-    else:
-        found = read_annotations(record, text)
-        for fault in dict.fromkeys(found.faults):
-            source.warn(fault, number)
-        entry, used = found.document or source.document(text), found.used_keys
+        raise Record.NO_TEXT_UNDER.error(key=text_key)
+    for problem in record.pop(PROBLEMS, ()):
+        source.warn(problem, number)
+    document, used = annotations.read(source.document(text), record, number)
     metadata = _columns({key: value for key, value in record.items() if key != text_key and key not in used})
-    if unread := [key for key, value in metadata.items() if holds_annotations(value) and key in record]:
-        source.warn(
-            f"the annotations under {', '.join(unread)} are of an unknown form, and travel as a column.", number
-        )
-        if not entry.mentions and not is_own:
-            entry = entry.bare()
-    return _named(entry, record, metadata, number, source)
-
-
-def _with_own_annotations(record: dict[str, Any], text: str, number: int, source: Source) -> Document:
-    own = {key: record[key] for key in _OWN_KEYS if record.get(key) is not None}
-    document, ann = plainly_named(from_record(own | {"text": text})), own.get("brat")
-    if ann is None:
-        return document
-    if "mentions" not in own:
-        document, problems = read_ann(document, ann, f"{source.place}:{number}: brat line")
-        source.report.problems += problems
-        return document
-    # A record that an earlier release wrote has its attributes in `brat` alone.
-    shown = everything if any(mention.attributes for mention in document.mentions) else only_codes
-    whole, lost = reunited(document, ann, shown)
-    for problem in lost:
-        source.warn(problem.cause, number)
-    return document if any(mention.score is not None for mention in document.mentions) else whole
+    if unread := [key for key, value in metadata.items() if key in record and holds_annotations(value)]:
+        source.warn(Record.UNKNOWN_ANNOTATIONS.at(keys=unread), number)
+        if not document.mentions and "brat" not in used:
+            document = document.bare()
+    return replace(document, metadata=metadata)
 
 
 def _columns(others: dict[str, Any]) -> dict[str, Any]:
@@ -149,18 +156,20 @@ def _columns(others: dict[str, Any]) -> dict[str, Any]:
     return found
 
 
-def _named(entry: Document, record: dict[str, Any], metadata: dict[str, Any], number: int, source: Source) -> Document:
-    """By --id-column, else by `name`, else by `id`, else by the line."""
-    name, is_derived = "", True
+def _named(document: Document, record: dict[str, Any], by_place: str, source: Source) -> Document:
+    """By --id-column, else by `name`, else by `id`, else by its place."""
+    name, is_derived, metadata = "", True, dict(document.metadata)
+    if isinstance(id_ := record.get("id"), float):  # as pandas writes a column of numbers with a gap
+        record = record | {"id": int(id_) if id_.is_integer() else str(id_)}
     if source.options.id_column:
         values = record | metadata
         value = values[columns.id_column(list(values), source.options) or ""]
         name = "" if value is None else columns.name_from_id(value)
     elif isinstance(record.get("name"), str | int):
         if source.options.drops("name"):
-            metadata = metadata | {"name": record["name"]}  # so that it is found, and left out, like any column
+            metadata["name"] = record["name"]  # so that it is found, and left out, like any column
         else:
             name, is_derived = str(record["name"]), False
     elif isinstance(record.get("id"), str | int) and not source.options.drops("id"):
         name = str(record["id"])
-    return replace(entry, name=name or f"{source.file.stem}-{number:05}", metadata=metadata, is_name_derived=is_derived)
+    return replace(document, name=name or by_place, metadata=metadata, is_name_derived=is_derived)

@@ -6,26 +6,26 @@ import tempfile
 import unicodedata
 import zipfile
 import zlib
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager
-from dataclasses import dataclass
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager, suppress
+from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path, PurePosixPath
 from typing import IO
 
 from arcloop.errors import FormatError
 from arcloop.formats.sources import limits
+from arcloop.problems.files import Files
 
 UNREADABLE = (OSError, EOFError, zipfile.BadZipFile, zlib.error, RuntimeError)
 STANDOFF_SUFFIXES = (".txt", ".ann", ".a1", ".a2")  # files that belong together if they share a name
-_CLUTTER = ("__macosx", "thumbs.db", "desktop.ini")
+_CLUTTER = ("thumbs.db", "desktop.ini")
 
 
 @dataclass
 class Archive:
     """A zip or gzip on disk, with all that has been unpacked from it and from the archives inside it."""
 
-    place: str
     size: int
     n_bytes: int = 0
     n_members: int = 0
@@ -34,9 +34,8 @@ class Archive:
         """Add to what has been unpacked, and refuse it past the limits."""
         self.n_bytes += n_bytes
         self.n_members += n_members
-        limits.require_size(self.place, self.n_bytes, limits.MAX_ARCHIVE, self.size)
-        if self.n_members > limits.MAX_MEMBERS:
-            raise FormatError(f"{self.place}: it holds more than {limits.MAX_MEMBERS:,} files, which is the limit.")
+        limits.require_size(self.n_bytes, limits.MAX_ARCHIVE, self.size)
+        limits.require_count(self.n_members, limits.MAX_MEMBERS, "files")
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -48,6 +47,7 @@ class File:
     is_gzipped: bool
     place: str  # for messages
     size: int
+    packed_size: int  # what it takes on disk, at most
     open: Callable[[], IO[bytes]]
     archive: Archive | None = None  # the one that it lies in
 
@@ -57,38 +57,46 @@ class File:
         return (self.stem.rpartition("/")[2] + self.suffix).lower()
 
 
-def _file(name: str, place: str, size: int, opener: Callable[[], IO[bytes]], archive: Archive | None = None) -> File:
+def _file(name: str, place: str, size: int, opener: Callable[[], IO[bytes]]) -> File:
     is_gzipped = name.lower().endswith(".gz")
     plain = name[:-3] if is_gzipped else name
     suffix = PurePosixPath(plain).suffix
     stem = unicodedata.normalize("NFC", plain.removesuffix(suffix))
     return File(
-        stem=stem, suffix=suffix.lower(), is_gzipped=is_gzipped, place=place, size=size, open=opener, archive=archive
+        stem=stem, suffix=suffix.lower(), is_gzipped=is_gzipped, place=place, size=size, packed_size=size, open=opener
     )
 
 
 def _on_disk(path: Path, name: str) -> File:
     def opener() -> IO[bytes]:
         if path.exists() and not path.is_file():  # a pipe or a device would be read for ever
-            raise FormatError(f"{path}: it is not a plain file, and a link to a folder is not followed.")
+            raise Files.NOT_PLAIN.error()
         return path.open("rb")
 
     return _file(name, str(path), path.stat().st_size if path.is_file() else 0, opener)
 
 
-def _is_clutter(name: str) -> bool:
-    """Hidden files, and what macOS, Windows and Office leave behind."""
-    parts = [part.lower() for part in name.split("/") if part not in (".", "..")]
-    return any(part in _CLUTTER or part.startswith((".", "~$")) for part in parts)
+def _less_clutter(files: Iterable[File]) -> list[File]:
+    return [file for file in files if not _is_clutter(file)]
+
+
+def _is_clutter(file: File) -> bool:
+    """Hidden files, and what macOS, Windows and Office leave behind. A text may be called like Office's lock files."""
+    if file.base_name in _CLUTTER or any(part.startswith(".") and part.strip(".") for part in file.stem.split("/")):
+        return True
+    if file.base_name.startswith("~$") and file.suffix in STANDOFF_SUFFIXES:
+        with suppress(FormatError, *UNREADABLE), file.open() as stream:
+            return b"\0" in stream.read(200)
+    return file.base_name.startswith("~$")
 
 
 def files_at(path: Path) -> list[File]:
     """A folder's files at any depth, by name. A `.txt` brings its annotations along, and they bring it."""
     if not path.exists():
-        raise FormatError(f"{path} does not exist.")
+        raise Files.ABSENT.error(str(path))
     if path.is_dir():
         found = {entry.relative_to(path).as_posix(): entry for entry in _walk(path)}
-        return [_on_disk(found[name], name) for name in sorted(found) if not _is_clutter(name)]
+        return _less_clutter(_on_disk(found[name], name) for name in sorted(found))
     if path.suffix.lower() not in STANDOFF_SUFFIXES:
         return [_on_disk(path, path.name)]
     beside = (other for other in sorted(path.parent.iterdir()) if other.stem == path.stem)
@@ -107,24 +115,25 @@ def _walk(root: Path) -> Iterator[Path]:
 @contextmanager
 def files_in_zip(file: File, prefix: str) -> Iterator[list[File]]:
     """The zip's files, by name, with `prefix` before each name. They can be opened until the block ends."""
-    archive = file.archive or Archive(file.place, file.size)
+    archive = file.archive or Archive(file.size)
     with _seekable(file) as stream:
         try:
             opened = zipfile.ZipFile(stream)
         except (*UNREADABLE, ValueError) as error:
-            raise FormatError(f"{file.place}: it is not a zip file, or is cut short.") from error
+            raise Files.NO_ZIP.error() from error
         members = [(info.filename.replace("\\", "/"), info) for info in opened.infolist() if not info.is_dir()]
         archive.count(sum(info.file_size for _, info in members), len(members))
-        yield [
-            _file(prefix + name, f"{file.place}/{name}", info.file_size, partial(_open_member, opened, info), archive)
-            for name, info in sorted(members, key=lambda member: member[0])
-            if not _is_clutter(name)
-        ]
+
+        def member(name: str, info: zipfile.ZipInfo) -> File:
+            own = _file(prefix + name, f"{file.place}/{name}", info.file_size, partial(_open_member, opened, info))
+            return replace(own, packed_size=min(info.compress_size, file.packed_size), archive=archive)
+
+        yield _less_clutter(member(*own) for own in sorted(members, key=lambda own: own[0]))
 
 
 def _open_member(opened: zipfile.ZipFile, info: zipfile.ZipInfo) -> IO[bytes]:
     if info.flag_bits & 1:
-        raise RuntimeError("it has a password; unpack the zip first")
+        raise Files.ZIP_PASSWORD.error()
     return opened.open(info)
 
 

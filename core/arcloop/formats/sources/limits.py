@@ -1,9 +1,6 @@
 """The limits on what is read. Each is well above what users bring, and docs/formats.md lists them."""
 
-import io
-import zipfile
-
-from arcloop.errors import FormatError
+from arcloop.problems.files import Limits
 
 MB = 1_000_000
 MAX_ARCHIVE = 8000 * MB  # all that one archive unpacks to; a weekly bulk file of patents has about 1,000 MB
@@ -13,33 +10,38 @@ MAX_UNPACKED = 500 * MB  # a file that is read whole
 MAX_LINE = 200 * MB  # of a file that is read line by line
 MAX_CONLL = 200 * MB  # its short lines take many times their size in memory
 MAX_MARKUP = 64 * MB  # one XML or HTML document, or the text of a Word file
-MAX_ELEMENTS = 3_000_000  # in one of those
+MAX_ELEMENTS = 3_000_000  # tags in one of those, or lines in an .ann
+MAX_VALUES = 10_000_000  # in one JSON record
 MAX_DEPTH = 256  # of elements inside elements; libxml2 sets it
 MAX_WORKBOOK = 300 * MB  # unpacked
 MAX_CELLS = 20_000_000
-MAX_ROWS = 1_048_576  # of a sheet, as in Excel
+MAX_ROWS, MAX_COLUMNS = 1_048_576, 16_384  # of a sheet, as in Excel
 MAX_PAGES = 5000
 MAX_RATIO = 400  # text packs about 5 to 1; only a file made to fill the memory packs this well
-_ANY_RATIO_BELOW = 20 * MB
+MAX_DENSITY = 10  # parts for each byte on disk; real files have about one
+_ANY_RATIO_BELOW, _ANY_DENSITY_BELOW = 20 * MB, 1_000_000
 
 
-def require_size(place: str, size: int, limit: int, packed_size: int | None = None) -> None:
-    """Refuse a file of more than `limit` bytes, and a large one that unpacks to MAX_RATIO times its `packed_size`."""
+def most_unpacked(packed_size: int) -> int:
+    """How many bytes may come out of so many."""
+    return max(_ANY_RATIO_BELOW, MAX_RATIO * packed_size)
+
+
+def require_size(size: int, limit: int, packed_size: int | None = None) -> None:
+    """Refuse more than `limit` bytes, and many that are MAX_RATIO times the `packed_size` that they came from."""
     if size > limit:
-        verb = "is" if packed_size is None else "unpacks to"
-        raise FormatError(f"{place}: it {verb} more than {limit // MB:,} MB, which is the limit. Split it.")
-    if packed_size is not None and size > max(_ANY_RATIO_BELOW, MAX_RATIO * packed_size):
-        raise FormatError(f"{place}: it unpacks to more than {MAX_RATIO} times its size, which is the limit.")
+        raise Limits.SIZE.error(limit=limit // MB)
+    if packed_size is not None and size > most_unpacked(packed_size):
+        raise Limits.RATIO.error(limit=MAX_RATIO)
 
 
-def require_small_office_file(data: bytes, place: str, limit: int) -> None:
-    """Refuse a Word or Excel file, which is a zip, if it is damaged or its XML unpacks to more than `limit`."""
-    if data.startswith(b"\xd0\xcf\x11\xe0"):
-        raise FormatError(f"{place}: it has a password, or is in Office's old format. Save a plain .docx or .xlsx.")
-    try:
-        with zipfile.ZipFile(io.BytesIO(data)) as archive:
-            parts = archive.infolist()
-    except (zipfile.BadZipFile, NotImplementedError, ValueError) as error:
-        raise FormatError(f"{place}: it is not a Word or Excel file, or is cut short.") from error
-    require_size(place, sum(part.file_size for part in parts), MAX_UNPACKED, len(data))
-    require_size(place, sum(part.file_size for part in parts if "/media/" not in part.filename), limit, len(data))
+def require_count(count: int, limit: int, things: str) -> None:
+    """Refuse more than `limit` things."""
+    if count > limit:
+        raise Limits.COUNT.error(limit=limit, things=things)
+
+
+def require_sparse(n_parts: int, packed_size: int) -> None:
+    """Refuse a small file of very many tags, cells, values or lines: parsed, each takes a hundred bytes or more."""
+    if n_parts > max(_ANY_DENSITY_BELOW, MAX_DENSITY * packed_size):
+        raise Limits.DENSITY.error(limit=MAX_DENSITY)

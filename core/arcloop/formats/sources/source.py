@@ -4,30 +4,34 @@ import codecs
 import gzip
 import re
 from collections.abc import Iterator, Mapping
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import Any
 
 from arcloop.document import Document
 from arcloop.errors import FormatError
-from arcloop.formats.options import Progress, ReadOptions, Report
+from arcloop.formats.options import Progress, ReadOptions, Report, no_progress
 from arcloop.formats.sources import limits
-from arcloop.formats.sources.files import File
-from arcloop.formats.sources.text import decode
-from arcloop.problems.untyped import untyped
+from arcloop.formats.sources.files import UNREADABLE, File
+from arcloop.formats.sources.text import BOM, UTF8, codec_of, decode, stated_codec
+from arcloop.problems.files import Files, Limits, problem_in
+from arcloop.problems.problem import Place, Problem
 
 _CHUNK = limits.MB
-_MAX_BAD_LINES = 20  # in a block
 _HEAD = 20_000  # characters
+_MAX_PROBLEMS = 10_000  # that are listed for one file
 
 
-@dataclass(frozen=True)
+@dataclass
 class Source:
-    """Each method reads the file again from its start, and raises FormatError past a limit."""
+    """Each method reads the file again from its start. A `Refusal` that a reader raises need not name the file."""
 
     file: File
     options: ReadOptions
     report: Report
     progress: Progress
+    _n_problems: int = 0
 
     @property
     def place(self) -> str:
@@ -39,17 +43,35 @@ class Source:
         name = name or self.file.stem
         return Document(name=name, text=text, metadata=metadata or {}, is_labelled=False, is_name_derived=True)
 
-    def warn(self, cause: str, line: int | None = None, *, skipped: bool = False) -> None:
-        """Report something that was not kept. `skipped` means a whole document."""
-        self.report.problems.append(untyped(f"{self.place}:{line}" if line else self.place, cause, skipped))
+    def numbered(self, number: int) -> str:
+        """The name of a document that has only its place in this file."""
+        return f"{self.file.stem}-{number:05}"
 
-    def cause_in(self, error: FormatError) -> str:
-        """An error's message, less this file's path and line if it starts with them."""
-        return re.sub(rf"\A{re.escape(self.place)}(?::\d+)?: ", "", str(error))
+    def warn(self, problem: Problem, line: int | None = None) -> None:
+        """Report something that was not kept."""
+        self._n_problems += 1
+        if self._n_problems <= _MAX_PROBLEMS:
+            self.report.problems.append(problem.within(self.place, line))
+        elif self._n_problems == _MAX_PROBLEMS + 1:
+            self.report.problems.append(Files.MORE_PROBLEMS.at(self.place))
 
     def note(self, message: str) -> None:
         """Tell the user something that is no fault of the file."""
         self.report.notes.append(f"{self.place}: {message}")
+
+    @contextmanager
+    def skipping(self, line: int | None = None) -> Iterator[None]:
+        """Whatever is refused in this block is reported as left out, and the work goes on after it."""
+        try:
+            yield
+        except FormatError as error:
+            self.warn(problem_in(error).skipping(), line)
+        except UNREADABLE as error:
+            self.warn(Files.UNREADABLE.at(reason=getattr(error, "strerror", None) or str(error)).skipping())
+
+    def quiet(self) -> "Source":
+        """The file for a look ahead, which reports nothing and shows no progress."""
+        return replace(self, report=Report(), progress=no_progress)
 
     def chunks(self) -> Iterator[bytes]:
         """The unpacked bytes, a megabyte at a time."""
@@ -59,7 +81,7 @@ class Source:
             while chunk := stream.read(_CHUNK):
                 n_bytes += len(chunk)
                 if self.file.is_gzipped:
-                    limits.require_size(self.place, n_bytes, limits.MAX_ARCHIVE, raw.tell())
+                    limits.require_size(n_bytes, limits.MAX_ARCHIVE, min(raw.tell(), self.file.packed_size))
                     if self.file.archive:
                         self.file.archive.count(len(chunk))
                 self.progress(raw.tell() / (self.file.size or 1))
@@ -67,61 +89,70 @@ class Source:
 
     def whole(self, limit: int = limits.MAX_UNPACKED) -> bytes:
         """All of the unpacked bytes, if they are at most `limit`."""
-        limits.require_size(self.place, self.file.size, limit)
+        limits.require_size(self.file.size, limit)
         chunks, n_bytes = [], 0
         for chunk in self.chunks():
             n_bytes += len(chunk)
-            limits.require_size(self.place, n_bytes, limit)
+            limits.require_size(n_bytes, limit)
             chunks.append(chunk)
         return b"".join(chunks)
 
-    def blocks(self) -> Iterator[bytes]:
-        """The bytes in blocks that end with a line. UTF-16 is one block, since only its start says what it is."""
-        pending: list[bytes] = []
-        for number, chunk in enumerate(self.chunks()):
-            if number == 0 and chunk.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
-                yield decode(self.whole(), self.place).encode()
-                return
-            lines, newline, rest = chunk.rpartition(b"\n")
-            if newline:
-                yield b"".join([*pending, lines, newline])
-                pending = []
-            pending.append(rest)
-            if len(pending) * _CHUNK > limits.MAX_LINE:
-                raise FormatError(
-                    f"{self.place}: a line has more than {limits.MAX_LINE // limits.MB} MB, which is the limit."
-                )
-        if any(pending):
-            yield b"".join(pending)
+    def text(self, limit: int = limits.MAX_UNPACKED, *, keep_bom: bool = False) -> str:
+        """All of the text."""
+        return decode(self.whole(limit), self.place, self.options.encoding, keep_bom=keep_bom)
+
+    @cached_property
+    def _codec(self) -> str:
+        """Settled for the whole file before any of it is read, so that no part is read in another."""
+
+        def readable() -> Iterator[bytes]:
+            with suppress(*UNREADABLE):  # reported when the reading gets there
+                yield from self.quiet().chunks()
+
+        return codec_of(readable, self.options.encoding)
+
+    def pieces(self) -> Iterator[str]:
+        """The text, about a megabyte at a time."""
+        pieces = codecs.iterdecode(self.chunks(), self._codec)
+        first = next(pieces, "").removeprefix(BOM)
+        if "\0" in first.partition("\n")[0]:
+            raise Files.BINARY.error(Place(line=1))
+        yield first
+        yield from pieces
 
     def texts(self) -> Iterator[str]:
-        """The text, in blocks that end with a line. A few lines that are no text are reported, and left blank."""
+        """The text, in blocks that end with a line. A line with a NUL byte is reported, and left blank."""
         line = 1
-        for block in self.blocks():
-            try:
-                yield decode(block, self.place, first_line=line)
-            except FormatError:
-                yield self._readable_lines(block, line)
-            line += block.count(b"\n")
+        for block in self._blocks():
+            if "\0" in block:
+                lines = block.split("\n")
+                for place in (place for place, own in enumerate(lines) if "\0" in own):
+                    self.warn(Files.NUL_IN_LINE.at(), line + place)
+                    lines[place] = ""
+                block = "\n".join(lines)
+            line += block.count("\n")
+            yield block
 
-    def _readable_lines(self, block: bytes, first_line: int) -> str:
-        lines: list[str] = []
-        faults: dict[int, str] = {}
-        for number, line in enumerate(block.split(b"\n"), first_line):
-            try:
-                lines.append(decode(line, self.place, first_line=number))
-            except FormatError as error:
-                if number == 1 or len(faults) == _MAX_BAD_LINES:
-                    raise
-                lines.append("")
-                faults[number] = self.cause_in(error)
-        for number, cause in faults.items():
-            self.warn(f"the line is left out: {cause}", number)
-        return "\n".join(lines)
+    def _blocks(self) -> Iterator[str]:
+        pending: list[str] = []
+        for piece in self.pieces():
+            end = piece.rfind("\n") + 1 or piece.rfind("\r", 0, -1) + 1
+            if end:
+                yield "".join([*pending, piece[:end]])
+                pending = []
+            pending.append(piece[end:])
+            if len(pending) * _CHUNK > limits.MAX_LINE:
+                raise Limits.LONG_PART.error(part="line", limit=limits.MAX_LINE // limits.MB)
+        if any(pending):
+            yield "".join(pending)
+
+    def lines(self) -> Iterator[tuple[int, str]]:
+        """Each line without its ending, after its number."""
+        blocks = (block.removesuffix("\n").removesuffix("\r") for block in self.texts())
+        return enumerate((line for block in blocks for line in re.split(r"\r\n?|\n", block)), 1)
 
     def head(self) -> str:
-        """The start of the text, from which a format is recognised. It is empty if the file is no text."""
-        try:
-            return next(replace(self, report=Report()).texts(), "")[:_HEAD]
-        except FormatError:
-            return ""
+        """The start of the text, good enough to recognise a format by. It is empty if the file is no text."""
+        start = next(self.quiet().chunks(), b"")[: 4 * _HEAD]
+        head = start.decode(stated_codec(start, self.options.encoding) or UTF8, "replace").removeprefix(BOM)
+        return "" if "\0" in head.partition("\n")[0] else head[:_HEAD]

@@ -1,42 +1,73 @@
-"""The one place where bytes become text."""
+"""The one place where bytes become text. Nothing is guessed: a wrong guess turns RIÑÓN into RI¥àN without a word."""
 
 import codecs
+from collections.abc import Callable, Iterable
+from itertools import chain
 
-from arcloop.errors import FormatError
-from arcloop.problems.problem import Problem
-from arcloop.problems.untyped import untyped
+from arcloop.problems.files import Files
+from arcloop.problems.problem import Place, Refusal
 
 BOM = "\ufeff"
+UTF8 = "utf-8"
+_MARKS = {
+    codecs.BOM_UTF8: UTF8,
+    codecs.BOM_UTF32_LE: "utf-32",
+    codecs.BOM_UTF32_BE: "utf-32",
+    codecs.BOM_UTF16_LE: "utf-16",
+    codecs.BOM_UTF16_BE: "utf-16",
+}
 
 
-def decode(
-    data: bytes, place: str, problems: list[Problem] | None = None, *, keep_bom: bool = False, first_line: int = 1
-) -> str:
-    """Read UTF-8, UTF-16 with a byte-order mark, or Windows-1252. Free guessing would turn RIÑÓN into RIŃÓN.
+def checked_encoding(name: str) -> str:
+    """The name, if Python has a text encoding called so."""
+    try:
+        "".encode(name)
+    except (LookupError, ValueError):
+        raise Files.NO_SUCH_ENCODING.error(encoding=name) from None
+    return name
 
-    Given `problems`, text that is not UTF-8 adds one. `keep_bom` is for BRAT, which counts the mark in offsets.
-    `first_line` is for messages about a part of a file.
+
+def stated_codec(start: bytes, encoding: str | None) -> str | None:
+    """What a file's byte-order mark says. Without one, UTF-16 would pass for UTF-8 but for its NUL bytes."""
+    marked = next((codec for mark, codec in _MARKS.items() if start.startswith(mark)), None)
+    return marked or (encoding if b"\0" in start[:4] else None)
+
+
+def codec_of(chunks: Callable[[], Iterable[bytes]], encoding: str | None) -> str:
+    """The codec that reads all of a file: the one that it states, or else UTF-8, or else the user's `encoding`."""
+    start = next(iter(chunks()), b"")
+    stated = stated_codec(start, encoding)
+    for codec in [stated] if stated else dict.fromkeys([UTF8, encoding or UTF8]):
+        if not (line := _undecodable_line(chunks(), codec)):
+            return codec
+    if not stated and b"\0" in start:
+        raise _binary(start.decode("latin-1"))
+    raise (Files.NOT_IN_ENCODING if stated or encoding else Files.NOT_UTF8).error(Place(line=line), encoding=codec)
+
+
+def _undecodable_line(chunks: Iterable[bytes], codec: str) -> int | None:
+    decoder, line = codecs.getincrementaldecoder(codec)(), 1
+    try:
+        for chunk in chain(chunks, [b""]):
+            line += decoder.decode(chunk, final=not chunk).count("\n")
+    except UnicodeError as error:
+        return line + (error.object[: error.start].count(b"\n") if isinstance(error, UnicodeDecodeError) else 0)
+    return None
+
+
+def _binary(text: str) -> Refusal:
+    return Files.BINARY.error(Place(line=text.count("\n", 0, text.index("\0")) + 1))
+
+
+def decode(data: bytes, place: str = "", encoding: str | None = UTF8, *, keep_bom: bool = False) -> str:
+    """A whole file's text. `keep_bom` is for BRAT, which counts the mark in offsets.
+
+    `encoding` is the user's for files that are not UTF-8, and None if they could have named one but did not.
     """
-    from bs4 import UnicodeDammit  # not at the top, since every command imports this module
-
-    if data in (b"", codecs.BOM_UTF8, codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE):  # an empty file, as editors save it
-        return BOM if keep_bom and data == codecs.BOM_UTF8 else ""
-    decoded = UnicodeDammit(data, user_encodings=["utf-8", "windows-1252"])
-    text, encoding = decoded.unicode_markup or "", decoded.original_encoding or ""
-    marked = decoded.detector.sniffed_encoding
-    is_known = encoding.startswith(("utf-8", "utf-16", "windows-1252")) and marked in (None, encoding)
-    if decoded.contains_replacement_characters or not is_known:
-        raise FormatError(f"{place}: not UTF-8, UTF-16 or Windows-1252. Save the file as UTF-8.")
-    if "\0" in text:
-        line = text.count("\n", 0, text.index("\0")) + first_line
-        raise FormatError(
-            f"{place}:{line}: a NUL byte: this is binary, or UTF-16 without a byte-order mark. Save it as UTF-8."
-        )
-    if problems is not None and encoding.startswith("utf-16"):
-        problems.append(untyped(f"{place}:1", "UTF-16, which brat cannot open; written as UTF-8 from here on."))
-    elif problems is not None and encoding == "windows-1252":
-        line = next(number for number, line in enumerate(text.split("\n"), first_line) if not line.isascii())
-        problems.append(
-            untyped(f"{place}:{line}", "not UTF-8; read as Windows-1252, and written as UTF-8 from here on.")
-        )
-    return BOM + text if keep_bom and data.startswith(codecs.BOM_UTF8) else text
+    try:
+        text = data.decode(codec_of(lambda: [data], encoding))
+        if "\0" in text:
+            raise _binary(text)
+    except Refusal as refusal:
+        raise Refusal(refusal.problem.within(place)) from None
+    return text if keep_bom else text.removeprefix(BOM)

@@ -4,8 +4,8 @@ import re
 from collections.abc import Mapping, Sequence
 from statistics import fmean
 
-from arcloop.errors import FormatError
 from arcloop.formats.options import ReadOptions, column_key
+from arcloop.problems.tables import Columns
 
 _DOCUMENT = r"(?:doc|document|documento|report|informe|text|texto|record|registro|case|caso|note|nota)"
 _TEXT = re.compile(r"text|texto")
@@ -17,10 +17,6 @@ _ID = re.compile(r"id|identifier|identificador")
 _LIKELY_ID = re.compile(rf"{_DOCUMENT} ?id|id ?{_DOCUMENT}")  # never a patient's: the id becomes a file's name
 _PROSE_WORDS = 5  # in a cell, on average; a person's name has fewer
 _UNSAFE = re.compile(r'[\x00-\x1f<>:"|?*/\\]|\A\.')
-
-
-class AmbiguousColumns(FormatError):
-    """The user must name a column. The message lists them."""
 
 
 def _words(name: str) -> str:
@@ -42,7 +38,7 @@ def is_likely_text_heading(name: str) -> bool:
 def _named(wanted: str, names: Sequence[str], flag: str) -> str:
     found = [name for name in names if column_key(name) == column_key(wanted)]
     if not found:
-        raise AmbiguousColumns(f"there is no column {wanted!r} for {flag}. The columns are: {', '.join(names)}.")
+        raise Columns.NO_SUCH_COLUMN.error(name=wanted, flag=flag, columns=list(names))
     return wanted if wanted in found else found[0]
 
 
@@ -70,10 +66,7 @@ def text_column(samples: Mapping[str, Sequence[str]], options: ReadOptions) -> s
     )
     found = next(filter(None, choices), [])
     if len(found) != 1:
-        raise AmbiguousColumns(
-            "it is not clear which column holds the text. Name it with --text-column. "
-            f"The columns are: {', '.join(names)}."
-        )
+        raise Columns.UNCLEAR_TEXT.error(columns=names)
     return found[0]
 
 
@@ -81,15 +74,12 @@ def id_column(names: Sequence[str], options: ReadOptions) -> str | None:
     """The column that names the documents: the one called `id`, or like `report_id`. None numbers them instead."""
     if options.id_column:
         if options.drops(options.id_column):
-            raise AmbiguousColumns(f"{options.id_column!r} cannot both name the documents and be left out.")
+            raise Columns.ID_DROPPED.error(name=options.id_column)
         return _named(options.id_column, names, "--id-column")
     for pattern in (_ID, _LIKELY_ID):
         found = [name for name in names if pattern.fullmatch(_words(name)) and not options.drops(name)]
         if len(found) > 1:
-            raise AmbiguousColumns(
-                "it is not clear which column names the documents. Give --id-column. "
-                f"The columns are: {', '.join(names)}."
-            )
+            raise Columns.UNCLEAR_ID.error(columns=list(names))
         if found:
             return found[0]
     return None

@@ -1,4 +1,4 @@
-"""The ways in which tools count offsets, told apart by the span texts in the .ann file."""
+"""The ways in which tools count offsets, told apart by the words that their spans quote."""
 
 import re
 import unicodedata
@@ -6,15 +6,27 @@ from bisect import bisect_left
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from itertools import combinations
+from typing import Protocol
 
 from arcloop.document import Span
-from arcloop.formats.brat.lines import Line
 
 _UNCOUNTED = {
     "CRLF as one character": r"\r(?=\n)",
     "no byte-order mark": r"\A\ufeff",
     "an accented letter as one character": r"[\u0300-\u036f]",
 }
+
+
+class Quote(Protocol):
+    """A span as a file gives it."""
+
+    @property
+    def fragments(self) -> Sequence[Span]:
+        """Its offsets, however they are counted."""
+
+    @property
+    def value(self) -> str:
+        """Its words, or nothing."""
 
 
 @dataclass(frozen=True)
@@ -42,10 +54,10 @@ def _bare(text: str) -> str:
     return "".join(unicodedata.normalize("NFD", text).replace("\ufeff", "").split())
 
 
-def quotes_text(line: Line, text: str, counting: Counting) -> bool:
-    """Whether the line's offsets select the words that it quotes, if it quotes any."""
-    spans = [counting.to_text(fragment) for fragment in line.fragments]
-    quoted = _bare(line.value)
+def quotes_text(quote: Quote, text: str, counting: Counting) -> bool:
+    """Whether the span's offsets select the words that it quotes, if it quotes any."""
+    spans = [counting.to_text(fragment) for fragment in quote.fragments]
+    quoted = _bare(quote.value)
     return not quoted or any(
         _bare("".join(text[start:end] for start, end in order)) == quoted for order in (spans, sorted(spans))
     )
@@ -67,10 +79,10 @@ def countings(text: str) -> Iterator[Counting]:
         yield Counting("UTF-16 units", [*units, len(text)])
 
 
-def detect_counting(text: str, lines: Sequence[Line]) -> Counting:
+def detect_counting(text: str, quotes: Sequence[Quote]) -> Counting:
     """The counting under which most span texts match; brat's own wins a tie."""
 
     def n_wrong(counting: Counting) -> int:
-        return sum(not quotes_text(line, text, counting) for line in lines if line.kind == "T")
+        return sum(not quotes_text(quote, text, counting) for quote in quotes)
 
     return min([Counting(), *countings(text)], key=n_wrong) if n_wrong(Counting()) else Counting()

@@ -3,27 +3,21 @@
 from collections.abc import Iterator
 
 from arcloop.document import Document
-from arcloop.errors import FormatError
 from arcloop.formats.known import Format
-from arcloop.formats.patents.office_xml import is_patent_xml, read_patent_xml
-from arcloop.formats.sources import limits
-from arcloop.formats.sources.markup import Element, local_name, parse_xml
+from arcloop.formats.sources.markup import Element, as_declared, local_name, parse_xml
 from arcloop.formats.sources.source import Source
-from arcloop.formats.sources.text import decode
+from arcloop.problems.documents import Markup
 
 _LANGUAGE = "{http://www.w3.org/XML/1998/namespace}lang"
 
 
 def dublin_core(language: str | None) -> Format:
-    """A row for the table of formats that takes XML other than patents for Dublin Core records."""
+    """A last row for the table of formats, which takes XML other than patents for Dublin Core records."""
 
     def read(source: Source) -> Iterator[Document]:
-        if is_patent_xml(source.head()):
-            yield from read_patent_xml(source)
-            return
-        root, _ = parse_xml(decode(source.whole(limits.MAX_UNPACKED), source.place), source.place)
+        root, _ = parse_xml(as_declared(source).text(), source.file.packed_size)
         if not (fields := [element for element in root.iter() if _is_text_field(element)]):
-            raise FormatError(f"{source.place}: it is no patent, and has no Dublin Core title or description.")
+            raise Markup.NO_DUBLIN_CORE.error()
         for element in fields:
             if _is_in(language, element) and (text := "".join(map(str, element.itertext())).strip()):
                 yield source.document(text)

@@ -1,0 +1,1 @@
+"""The files of other libraries, which are extras: spaCy's DocBin and Parquet."""
