@@ -13,7 +13,7 @@ from arcloop.api import load
 from arcloop.formats.corpus import read_corpus
 from arcloop.models.catalogue import starters
 from arcloop.models.manifest import read_manifest
-from arcloop_cli.up.demos import TEXTS
+from arcloop.packs.known import all_palettes
 from arcloop_labelstudio.config.writer import config_of_model
 from timing import seconds
 
@@ -26,7 +26,8 @@ def megabytes(field: str, pid: object = "self") -> float:
 
 
 def demo_text(name: str) -> str:
-    return "\n".join(document.text for document in read_corpus(TEXTS / name).documents())
+    [demo] = (palette.demo for palette in all_palettes() if palette.name == name)
+    return "\n".join(document.text for document in read_corpus(demo).documents())
 
 
 def cost(name: str, n_characters: int) -> tuple[float, float]:

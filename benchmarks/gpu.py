@@ -4,7 +4,6 @@ import argparse
 import tempfile
 import time
 from collections.abc import Callable, Sequence
-from pathlib import Path
 
 import torch
 import transformers
@@ -19,11 +18,12 @@ from arcloop.neural.crf import Crf, chain_loss
 from arcloop.neural.devices import choose_device, mixed_precision
 from arcloop.neural.folder import assemble, build_member, load_model
 from arcloop.neural.joint.pieces import allowed_transitions
+from arcloop.packs.known import all_palettes
 from arcloop.scoring.metrics import pooled_counts, total
 from arcloop.text.words import split_words
 from timing import dutt_pipeline, seconds
 
-TEXTS = Path(__file__).parents[1] / "cli/arcloop_cli/up/demo"
+DEMOS = {palette.name: palette.demo for palette in all_palettes()}
 
 
 def time_crfs(device: torch.device) -> None:
@@ -72,12 +72,12 @@ def main() -> None:
         f"device: {torch.cuda.get_device_name(device) if device.type == 'cuda' else device}; torch {torch.__version__}"
     )
     for name, folder in starters().items():
-        texts = read_corpus(TEXTS / name).documents()
+        texts = read_corpus(DEMOS[name]).documents()
         on_cpu, on_device = (load_model(folder, place, int8=False).annotate(texts) for place in ("cpu", options.device))
         print(f"{name}: F1 between {device} and cpu {total(pooled_counts, zip(on_cpu, on_device, strict=True)).f1:.4f}")
     time_crfs(device)
     starter = load_model(starters()["chemistry"], "cpu")
-    distinct = starter.annotate(read_corpus(TEXTS / "chemistry").documents())
+    distinct = starter.annotate(read_corpus(DEMOS["chemistry"]).documents())
     documents = (distinct * options.documents)[: options.documents]
     with tempfile.TemporaryDirectory() as encoder:
         random_encoder(distinct, encoder, options.layers, options.width)

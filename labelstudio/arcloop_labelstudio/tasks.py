@@ -5,10 +5,10 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any, Self
 
-from arcloop.codes.icdo import parse_morphology
 from arcloop.document import Document
 from arcloop.formats.brat.conf import read_annotation_conf
 from arcloop.formats.brat.remainder import ann_of, numbered, read_ann, reunited
+from arcloop.packs.known import code_system_of
 from arcloop.problems.output import Output
 from arcloop.problems.problem import Problem
 from arcloop_labelstudio.config.reader import FRAGMENT_LABEL, PART_ARC, LabelConfig
@@ -31,8 +31,7 @@ class LabelsInUse:
     relations: set[str] = field(default_factory=set)
     attributes: dict[str, set[str]] = field(default_factory=dict)
     fragments: bool = False
-    n_codes: int = 0
-    n_morphologies: int = 0  # codes that ICD-O could have
+    codes: set[str] = field(default_factory=set)
 
     @classmethod
     def of(cls, documents: Iterable[Document]) -> Self:
@@ -49,9 +48,7 @@ class LabelsInUse:
             self.mentions.add(mention.label)
             self.fragments |= len(mention.fragments) > 1
             if mention.code:
-                self.n_codes += 1
-                parts = parse_morphology(mention.code)
-                self.n_morphologies += parts is not None and parts.is_possible
+                self.codes.add(mention.code)
             for name, value in mention.attributes.items():
                 self.attributes.setdefault(name, set()).add(value)
 
@@ -70,8 +67,8 @@ class LabelsInUse:
             sorted(mentions),
             sorted(relations),
             fragments=self.fragments,
-            codes=self.n_codes > 0,
-            icdo=2 * self.n_morphologies > self.n_codes,
+            codes=bool(self.codes),
+            code_system=code_system_of(self.codes).name or None,
             attributes={name: sorted(values) for name, values in sorted(attributes.items())},
         )
 
@@ -86,7 +83,7 @@ class LabelsInUse:
             missing |= {FRAGMENT_LABEL, PART_ARC}
         if missing:
             raise Output.LABELS_NOT_IN_CONFIG.error(labels=sorted(missing))
-        return config.why_no_codes() if self.n_codes else []
+        return config.why_no_codes() if self.codes else []
 
 
 def config_for(documents: Iterable[Document], annotation_confs: Iterable[str] = ()) -> str | None:

@@ -52,7 +52,9 @@ def test_the_checklist_finds_each_kind_of_trouble(office):
     office.submit(NOTES[5], 5, shown=NOTES[5], lead_time=0.5)
     office.submit(NOTES[6], 6, was_cancelled=True)
     office.send(
-        event("PROJECT_UPDATED", config=write_config(["PLANT", "TOOL"], ["CUTS", "NEAR"], codes=True, icdo=True))
+        event(
+            "PROJECT_UPDATED", config=write_config(["PLANT", "TOOL"], ["CUTS", "NEAR"], codes=True, code_system="ICD-O")
+        )
     )
     report = office.json("checklist")
     found = {check["concern"]: [item["task"] for item in check["listed"]] for check in report["checks"]}

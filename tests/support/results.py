@@ -7,7 +7,7 @@ from arcloop_labelstudio.config.writer import write_config
 FORMER_CHEMISTRY = (Path(__file__).with_name("configs") / "chemistry-0.1.0.xml").read_text()
 FORMER_ONCOLOGY = (Path(__file__).with_name("configs") / "oncology-es-0.1.0.xml").read_text()
 TUMOUR = "MORFOLOGIA_NEOPLASIA"
-ONCOLOGY = write_config([TUMOUR], codes=True, icdo=True, attributes={"Assertion": ["Negated", "Speculated"]})
+ONCOLOGY = write_config([TUMOUR], codes=True, code_system="ICD-O", attributes={"Assertion": ["Negated", "Speculated"]})
 
 
 def item(id_, type_, tag, **value):

@@ -5,9 +5,9 @@ import re
 from dataclasses import replace
 
 import pytest
+from arcloop_labelstudio.config.clinical import CLINICAL_LABELS
 
 from arcloop.models.catalogue import starters
-from arcloop_labelstudio.config.clinical import CLINICAL_LABELS
 from arcloop_labelstudio.config.reader import read_config
 from arcloop_labelstudio.config.vocabulary import CHEMISTRY_ARCS, CLINICAL_ARCS
 from arcloop_labelstudio.config.writer import write_config

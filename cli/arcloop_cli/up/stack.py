@@ -12,6 +12,7 @@ from typing import NamedTuple
 from filelock import FileLock, Timeout
 
 from arcloop.errors import ArcloopError
+from arcloop.models.catalogue import starters
 from arcloop.settings import Settings, save_secrets
 from arcloop.system.processes import listen
 from arcloop_backend.sign_in import LINK_MINUTES
@@ -112,7 +113,8 @@ def _announce(settings: Settings, links: list[_Link], *, on_redis: bool) -> None
         say("\nStart labelling:", "bold green")
     for link in links[-_N_LINKS:]:
         say(f"  {link.address}  {link.title}")
-    say("\nTo add your own texts, run `arcloop import PATH --config chemistry` in another terminal.")
+    config = next(iter(starters()), "config.xml")
+    say(f"\nTo add your own texts, run `arcloop import PATH --config {config}` in another terminal.")
     if advice := path_advice():
         say(f"For that terminal to know the command arcloop, first run:\n  {advice}")
     say("Press Ctrl-C to stop.")

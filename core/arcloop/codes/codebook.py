@@ -4,11 +4,9 @@ import heapq
 import re
 from collections.abc import Mapping, Sequence
 from functools import cache, cached_property
-from typing import Any
 
 from arcloop.codes.terminology import Terminology
 from arcloop.packs.code_system import ANY_CODES, CodeSystem
-from arcloop.packs.known import code_system_named
 from arcloop.text.words import fold
 
 _BEFORE_NAME = " – "
@@ -19,10 +17,8 @@ _WORD = re.compile(r"[^\W_]+(?:[./][^\W_]+)*/?")
 class Codebook:
     """The codes of one project. With a terminology, they are that list's, in its spelling."""
 
-    def __init__(self, system: Any = ANY_CODES, terminology: Terminology | None = None, **_: bool) -> None:
-        system = system or ANY_CODES
-        self.system: CodeSystem = system
-        self._terminology = terminology
+    def __init__(self, system: CodeSystem = ANY_CODES, terminology: Terminology | None = None) -> None:
+        self.system, self._terminology = system, terminology
         self._terms: Mapping[str, Sequence[str]] = terminology.terms if terminology else system.names()
 
     def name(self, code: str) -> str | None:
@@ -99,13 +95,6 @@ class Codebook:
             for spelling in map(fold, (code, *terms)):
                 found[spelling] = code if found.get(spelling, code) == code else None
         return found
-
-
-def codebook_for(schema: Any, terminology: Terminology | None = None) -> Codebook:
-    """For `labelstudio/config`, until it asks the packs."""
-    if terminology:
-        return Codebook(terminology.system, terminology)
-    return system_codebook(code_system_named("ICD-O" if schema.code_parts else schema.code_system))
 
 
 @cache

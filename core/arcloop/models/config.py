@@ -37,7 +37,6 @@ class Schema(Config):
     mention_labels: tuple[str, ...] = ()
     relation_labels: tuple[str, ...] = ()
     coded_labels: tuple[str, ...] = ()  # the mention labels that were seen with a code
-    code_parts: tuple[tuple[str, ...], ...] = Field(default=(), exclude=True)  # for `labelstudio/config`, as yet
     code_system: str | None = None  # the name of a pack's system, if the codes were mostly of it
     attributes: tuple[Attribute, ...] = ()  # all but the code
     discontinuous: bool = False

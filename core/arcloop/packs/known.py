@@ -10,6 +10,7 @@ from arcloop.errors import FormatError
 from arcloop.packs.code_system import ANY_CODES, CodeSystem
 from arcloop.packs.lexicon import Lexicon
 from arcloop.packs.pack import Pack
+from arcloop.packs.palette import Palette
 from arcloop.text.lines import LineRules
 from arcloop.text.words import Words, split_words
 
@@ -46,6 +47,11 @@ def recognised(texts: Sequence[str]) -> tuple[str, ...]:
     """The packs that these texts belong to, judged by an even sample of them."""
     sample = [text[:_SAMPLED_LENGTH] for text in texts[:: 1 + len(texts) // _N_SAMPLED_TEXTS]]
     return tuple(pack.name for pack in all_packs() if pack.recognises(sample))
+
+
+def all_palettes() -> list[Palette]:
+    """Those of every pack."""
+    return [palette for pack in all_packs() for palette in pack.palettes]
 
 
 def code_systems() -> dict[str, CodeSystem]:

@@ -8,6 +8,7 @@ from arcloop.attributes import Attribute
 from arcloop.document import Document, Mention
 from arcloop.packs.code_system import CodeSystem
 from arcloop.packs.lexicon import Lexicon
+from arcloop.packs.palette import Palette
 from arcloop.text.lines import LineRules
 from arcloop.text.words import Words
 
@@ -33,8 +34,12 @@ class Pack:
 
     lexicons: tuple[Lexicon, ...] = ()
     code_system: CodeSystem | None = None
-    # Patterns for a table's headings in its language, in lower case without accents, by what the column holds.
+    # Patterns, in lower case without accents, for what heads a terminology's column of each content: "code", "system"
+    # (codes too, under their system's name), "label", "name", "synonym" and "note".
     headings: Mapping[str, str] = field(default_factory=dict)
+    references: tuple[str, ...] = ()  # patterns for what goes before the number of a page or a figure
     months: tuple[str, ...] = ()  # as spreadsheets shorten them
 
+    palettes: tuple[Palette, ...] = ()
+    code_tags: tuple[str, ...] = ()  # patterns that, found in a tag's name in a labelling config, make it a code box
     common_labels: frozenset[str] = frozenset()  # those of its starters that other schemas use for other things

@@ -9,6 +9,7 @@ from typing import Any
 
 from arcloop.document import CODE, Document, Mention, Relation, reading_order
 from arcloop.errors import FormatError
+from arcloop.scoring.metrics import comparable
 
 NONE, ALL = "none", "all"  # choices beside the versions' own letters
 
@@ -91,7 +92,7 @@ class Comparison:
     def _of_attributes(self) -> Iterator[Difference]:
         for mention in self._agreed:
             for attribute, values in self._values(mention).items():
-                if len(set(values.values())) > 1:
+                if len({comparable(attribute, value or "") for value in values.values()}) > 1:
                     choices = values | ({NONE: None} if all(values.values()) else {})
                     yield Difference(kind=Kind.ATTRIBUTE, about=(mention,), choices=choices, attribute=attribute)
 
@@ -154,10 +155,10 @@ class Comparison:
     def _meaning(self, difference: Difference, chosen: Any) -> Hashable:
         """Equal for two choices that would give the same."""
         if difference.kind == Kind.MENTION:
-            return frozenset((mention, frozenset(mention.all_attributes.items())) for mention in chosen)
+            return frozenset((m, frozenset((n, comparable(n, v)) for n, v in m.all_attributes.items())) for m in chosen)
         if difference.kind == Kind.ARC:
             return self._arcs_meaning(chosen)
-        return chosen or ""
+        return comparable(difference.attribute, chosen or "")
 
     def majority(self, difference: Difference) -> str | None:
         """A version that more than half agree with, of those that were offered what is at stake.

@@ -5,9 +5,9 @@ from collections.abc import Iterator, Mapping, Sequence
 
 from arcloop.attributes import values_in_use
 from arcloop.document import Document
-from arcloop.formats import chemu
 from arcloop.formats.brat.reader import read_standoff
 from arcloop.formats.brat.writer import brat_name
+from arcloop.packs.known import all_palettes
 from arcloop_labelstudio.config import vocabulary
 from arcloop_labelstudio.config.reader import LabelConfig, attribute_name
 from arcloop_labelstudio.config.texts import LATER_PIECE, Option, TextTags, attribute_value, joined
@@ -26,22 +26,22 @@ def _items(result: list[object], *types: str) -> Iterator[Item]:
 def _extra_labels(results: list[list[object]], imported: list[Document]) -> dict[str, tuple[str, str]]:
     """The labels that stand for an attribute's value.
 
-    Each is spelt like one, and is seen beside another label or in a file that has a Spanish starter's labels.
+    Each is spelt like one, and is seen beside another label or in a file whose palette has such values.
     """
     on_regions: dict[tuple[int, str], set[str]] = defaultdict(set)
     for index, result in enumerate(results):
         for number, item in enumerate(_items(result, "labels")):
             on_regions[index, str(item.get("id", number))].update(strings(item["value"].get("labels")))
     used = {label for own in on_regions.values() for label in own}
-    if used.isdisjoint({vocabulary.TUMOUR_LABEL, *vocabulary.CLINICAL_ONLY_LABELS}):
+    if not any(palette.span_values and palette.marks & used for palette in all_palettes()):
         used = {label for own in on_regions.values() if len(own) > 1 for label in own}
     found = {}
     for label in used - {mention.label for document in imported for mention in document.mentions}:
         name, _, value = label.partition(vocabulary.BETWEEN_NAME_AND_VALUE)
         if name.strip() and value.strip():
             found[label] = attribute_name(name), attribute_value((value,))
-        elif label in vocabulary.SPAN_VALUES:
-            found[label] = vocabulary.SPAN_VALUES[label], label
+        elif attribute := vocabulary.span_values().get(label):
+            found[label] = attribute, label
         elif pair := vocabulary.assertion_spelt(label):
             found[label] = pair
     return found
@@ -50,12 +50,10 @@ def _extra_labels(results: list[list[object]], imported: list[Document]) -> dict
 def _arc_names(labels: set[str], arcs: set[str], imported: list[Document]) -> dict[str, str]:
     """Short names are resolved for the starters' arcs, and for tasks that were imported from BRAT."""
     found: dict[str, str] = {}
-    if chemu.ENTITY in labels:
-        found |= vocabulary.FORMER_CHEMISTRY_ARCS
-        if arcs - {PART_ARC} <= found.keys() | vocabulary.CHEMISTRY_ARCS.keys():
-            found |= vocabulary.CHEMISTRY_ARCS
-    elif labels & vocabulary.CLINICAL_ONLY_LABELS and arcs - {PART_ARC} <= vocabulary.CLINICAL_ARCS.keys():
-        found |= vocabulary.CLINICAL_ARCS
+    for palette in (palette for palette in all_palettes() if palette.marks & labels):
+        found |= palette.former_arcs
+        if arcs - {PART_ARC} <= {*palette.former_arcs, *palette.arcs}:
+            found |= palette.arcs
     full_names = sorted({arc.label for document in imported for arc in document.relations})
     found |= {form: label for label in full_names for form in vocabulary.short_forms(label)}
     return found | {label: label for label in full_names}

@@ -6,29 +6,24 @@ from dataclasses import dataclass
 from functools import cached_property, lru_cache
 from xml.etree.ElementTree import Element
 
-from arcloop.codes.codebook import Codebook, codebook_for
+from arcloop.codes.codebook import Codebook, system_codebook
 from arcloop.document import CODE
 from arcloop.errors import FormatError
-from arcloop.formats import chemu
 from arcloop.formats.brat.writer import brat_name
-from arcloop.models.config import Schema
+from arcloop.packs.known import all_palettes, code_system_named
 from arcloop.problems.annotations import ConfigFault, Fault
 from arcloop.problems.problem import Problem
 from arcloop_labelstudio.config.tags import is_on, is_tag, parse, setting, stored_name, tags
 from arcloop_labelstudio.config.texts import GROUP, LATER_PIECE, Option, TextTags, attribute_value, is_address, joined
 from arcloop_labelstudio.config.vocabulary import (
-    FORMER_CHEMISTRY_ARCS,
     FRAGMENT_LABEL,
     PART_ARC,
     TAG_PREFIX,
-    TUMOUR_LABEL,
     assertion_spelt,
     is_code_tag,
 )
 
-__all__ = ["FRAGMENT_LABEL", "ICD_O", "PART_ARC", "LabelConfig", "read_config", "require_servable"]
-
-ICD_O = "ICD-O"  # as the code box's `system`
+__all__ = ["FRAGMENT_LABEL", "PART_ARC", "LabelConfig", "read_config", "require_servable"]
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -221,11 +216,11 @@ def read_config(xml: str) -> LabelConfig:
     part_arc = next((name for name in (PART_ARC, FRAGMENT_LABEL) if arcs.get(name) == ""), None)
     texts = tuple(_text_tags(root, text, groups, part_arc) for text, groups in labelled)
     labels = {full for text in texts for full in text.labels.values()}
-    short = FORMER_CHEMISTRY_ARCS if chemu.ENTITY in labels else {}
+    palettes = [palette for palette in all_palettes() if palette.fits(labels)]
+    short = {name: full for palette in palettes for name, full in palette.former_arcs.items()}
     boxes = [tag for tag in tags(root, "textarea") if any(setting(tag, "name") == text.code_box for text in texts)]
-    # The oncology config of release 0.1.0 does not name its system.
-    usual_system = ICD_O if TUMOUR_LABEL in labels else None
-    is_icdo = any((setting(box, "system") or usual_system) == ICD_O for box in boxes)
+    usual_system = next((palette.code_system for palette in palettes if palette.code_system), None)
+    systems = (code_system_named(setting(box, "system") or usual_system) for box in boxes)
     return LabelConfig(
         texts=texts,
         relation_labels={
@@ -233,15 +228,9 @@ def read_config(xml: str) -> LabelConfig:
         },
         part_arc=part_arc,
         names_codes=any(is_on(box, "codenames") for box in boxes),
-        codebook=icdo_codebook() if is_icdo else None,
+        codebook=next((system_codebook(system) for system in systems if system.name), None),
         is_live=any(is_on(group, "smartonly") for _, groups in labelled for group in groups),
     )
-
-
-@lru_cache(maxsize=1)
-def icdo_codebook() -> Codebook:
-    """ICD-O's form, with the short names that Arcloop ships."""
-    return codebook_for(Schema(code_parts=(("8000",), (), (), ())))
 
 
 @lru_cache(maxsize=64)

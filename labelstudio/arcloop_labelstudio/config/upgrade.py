@@ -3,13 +3,13 @@
 from collections.abc import Iterable, Mapping
 from xml.etree.ElementTree import Element
 
-from arcloop.codes.codebook import Codebook
+from arcloop.codes.codebook import Codebook, system_codebook
 from arcloop_labelstudio.config import writer
-from arcloop_labelstudio.config.reader import ICD_O, LabelConfig, icdo_codebook, require_servable
+from arcloop_labelstudio.config.reader import LabelConfig, require_servable
 from arcloop_labelstudio.config.style import FORMER_RULES, HEADING
 from arcloop_labelstudio.config.tags import is_on, parse, put, setting, tags
 from arcloop_labelstudio.config.texts import TextTags
-from arcloop_labelstudio.config.vocabulary import PRESENT_ARCS, former_arcs, short_forms
+from arcloop_labelstudio.config.vocabulary import former_arcs, present_arc, short_forms
 
 
 def _parent(root: Element, child: Element) -> Element:
@@ -23,7 +23,7 @@ def _rename_arcs(root: Element, config: LabelConfig) -> None:
         name = setting(old, "value")
         if not (full := config.relation_labels.get(name)):
             continue
-        present = PRESENT_ARCS.get(full)
+        present = present_arc(full)
         is_our_name = former.get(name) == full or (setting(old, "brat") and name in short_forms(full))
         if present and is_our_name and present not in config.relation_labels:
             relations = _parent(root, old)
@@ -67,8 +67,13 @@ def _upgrade_text(
     picker = f"{writer.PICKER}-{text.name}" if writer.PICKER in taken else writer.PICKER
     for box in (tag for tag in tags(root, "textarea") if setting(tag, "name") == text.code_box):
         put(box, "codeNames", "true")
-        if codebook is icdo_codebook() and not setting(box, "system"):
-            put(box, "system", ICD_O)
+        if (
+            codebook
+            and codebook.system.name
+            and codebook is system_codebook(codebook.system)
+            and not setting(box, "system")
+        ):
+            put(box, "system", codebook.system.name)
         if codebook and codebook.entries() and text.code_picker in (None, picker):
             for old in [tag for tag in tags(root, "taxonomy") if setting(tag, "name") == picker]:
                 _parent(root, old).remove(old)

@@ -5,63 +5,29 @@ import re
 from collections.abc import Collection
 
 from arcloop.attributes import ASSERTION, NEGATED, SPECULATED
-from arcloop.formats import chemu
+from arcloop.packs.known import all_packs, all_palettes
 
 FRAGMENT_LABEL, PART_ARC = "FRAGMENT", "+part"
 
-# An arc's colour depends on the length of its name (see style.py), so each of these has another.
-CHEMISTRY_ARCS = {
-    "rxn": "REACTION_ASSOCIATED",
-    "same": "COREFERENCE",
-    "workup": "WORK_UP",
-    "changed": "TRANSFORMED",
-    "contains": "CONTAINED",
-}
-# As release 0.1.0 wrote them. Projects and exports still hold them.
-FORMER_CHEMISTRY_ARCS = dict(zip(("coref", "transf", "react", "workup", "in"), chemu.RELATIONS, strict=True))
-CLINICAL_ARCS = {
-    "has": "Experiences",
-    "overlap": "Overlap",
-    "site of": "Location_of",
-    "before": "Before",
-    "after": "After",
-    "qual": "Has_Quantifier_or_Qualifier",
-    "used for": "Used_for",
-    "causes": "Causes",
-    "no": "Negation",
-    "maybe": "Speculation",
-    "lasts": "Has_Duration_or_Interval",
-    "value": "Has_Result_or_Value",
-    "with": "Combined_with",
-    "dose": "Has_Dose_or_Strength",
-    "route": "Has_Route_or_Mode",
-    "age": "Has_Age",
-    "freq": "Has_Frequency",
-    "form": "Has_Drug_Form",
-}
-TUMOUR_LABEL = "MORFOLOGIA_NEOPLASIA"
-CLINICAL_ONLY_LABELS = frozenset({"DISO", "PROC", "LIVB", "Neg_cue", "Quantifier_or_Qualifier"})
-
-# The values that change what a mention means, and their attributes. They stand on the span, as extra labels.
-SPAN_VALUES = {
-    NEGATED: ASSERTION,
-    SPECULATED: ASSERTION,
-    "Hypothetical": ASSERTION,
-    "Contraindicated": ASSERTION,
-    "History_of": "Status",
-    "Family_history_of": "Status",
-    "Future": "Status",
-}
-# Any other extra label is stored as "name=value", under an alias.
+# An extra label that is not among `span_values` is stored as "name=value", under an alias.
 BETWEEN_NAME_AND_VALUE = "="
 # Goes before an attribute's name where another tag of the config is called that.
 TAG_PREFIX = "attribute-"
 
-# In a tag's name: a word for a code, or what is coded in the systems that hospitals use.
-_CODE_TAG = re.compile(r"c[oó]d|^icd|^cie|mor(?:f|ph)o|snomed|sctid|umls|loinc|meddra|^cui$", re.IGNORECASE)
-
-PRESENT_ARCS = {full: short for short, full in (CHEMISTRY_ARCS | CLINICAL_ARCS).items()}
+# In a tag's name: a word for a code, or a system that hospitals use. Packs add their own.
+_CODE_TAG = "cod|^icd|snomed|sctid|umls|loinc|meddra|^cui$"
 _MAX_ARC_NAME = 6  # longer names cover the text
+
+
+def span_values() -> dict[str, str]:
+    """From each value that stands on the span under its own name, as an extra label, to its attribute."""
+    found = {NEGATED: ASSERTION, SPECULATED: ASSERTION}
+    return found | {value: name for palette in all_palettes() for value, name in palette.span_values.items()}
+
+
+def present_arc(label: str) -> str | None:
+    """The name on screen that a palette has for an arc."""
+    return next((short for palette in all_palettes() for short, full in palette.arcs.items() if full == label), None)
 
 
 def short_forms(label: str) -> list[str]:
@@ -69,12 +35,14 @@ def short_forms(label: str) -> list[str]:
     digest = hashlib.sha256(label.encode()).hexdigest()
     stem = label.lower().removeprefix("+")
     made = [stem[:_MAX_ARC_NAME], stem[: _MAX_ARC_NAME - 2] + digest[:2], stem[:2] + digest[:8]]
-    return [PRESENT_ARCS[label], *made] if label in PRESENT_ARCS else made
+    return [present, *made] if (present := present_arc(label)) else made
 
 
 def former_arcs(full_names: Collection[str]) -> dict[str, str]:
-    """From each name on screen that release 0.1.0 gave to one of chemistry's arcs among these, to the full name."""
-    return {short: full for short, full in FORMER_CHEMISTRY_ARCS.items() if full in full_names}
+    """From each name on screen that a palette once gave to one of these arcs, to the full name."""
+    return {
+        short: full for palette in all_palettes() for short, full in palette.former_arcs.items() if full in full_names
+    }
 
 
 def assertion_spelt(label: str) -> tuple[str, str] | None:
@@ -84,4 +52,4 @@ def assertion_spelt(label: str) -> tuple[str, str] | None:
 
 def is_code_tag(name: str) -> bool:
     """Whether a per-region TextArea or Taxonomy of this name holds codes."""
-    return bool(_CODE_TAG.search(name))
+    return bool(re.search("|".join([_CODE_TAG, *(tag for pack in all_packs() for tag in pack.code_tags)]), name, re.I))

@@ -6,13 +6,13 @@ from itertools import cycle
 from xml.etree.ElementTree import Element, SubElement, indent, tostring
 
 from arcloop.attributes import NEGATED, SEPARATOR, SPECULATED, split_value
-from arcloop.codes.codebook import Codebook, codebook_for
+from arcloop.codes.codebook import Codebook, system_codebook
 from arcloop.document import FLAG
 from arcloop.formats.brat.conf import COLOURS
 from arcloop.models.config import Schema
+from arcloop.packs.known import all_palettes, code_system_named
 from arcloop_labelstudio.config import vocabulary
-from arcloop_labelstudio.config.clinical import CLINICAL_LABELS, is_clinical
-from arcloop_labelstudio.config.reader import ICD_O, icdo_codebook, read_config
+from arcloop_labelstudio.config.reader import read_config
 from arcloop_labelstudio.config.style import LOOKS, PICKED_CODE, lost_label_rule, style_rules
 from arcloop_labelstudio.config.tags import put, setting, tags
 from arcloop_labelstudio.config.vocabulary import FRAGMENT_LABEL, PART_ARC, short_forms
@@ -31,8 +31,9 @@ def _short_names(labels: Sequence[str]) -> dict[str, str]:
 
 def _relations(labels: Sequence[str]) -> Element:
     relations = Element("Relations", choice="single")
-    if set(labels) <= set(commonest_first := list(vocabulary.CLINICAL_ARCS.values())):
-        labels = sorted(labels, key=commonest_first.index)
+    for palette in all_palettes():
+        if set(labels) <= set(palette.arcs.values()):
+            labels = [label for label in palette.arcs.values() if label in labels]
     for short, full in _short_names(labels).items():
         SubElement(relations, "Relation", value=short, brat=full)
     SubElement(relations, "Relation", value=PART_ARC)
@@ -40,7 +41,7 @@ def _relations(labels: Sequence[str]) -> Element:
 
 
 def _mention_labels(labels: Sequence[str], *, fragments: bool) -> Iterator[Element]:
-    known = CLINICAL_LABELS if is_clinical(labels) else {}
+    known = {name: look for palette in all_palettes() if palette.fits(labels) for name, look in palette.labels.items()}
     keys = iter("0" if known else "123456789")  # Label Studio gives the other labels the keys that are left
     for label in (label for label in known if label in labels):
         colour, hotkey, hint = known[label]
@@ -62,7 +63,7 @@ def _on_screen(name: str, value: str) -> str:
 
 def _extra_label(name: str, value: str, keys_in_use: set[str]) -> Element:
     label = Element("Label", value=_on_screen(name, value), attribute=name, background=_EXTRA_COLOUR)
-    if vocabulary.SPAN_VALUES.get(value) != name:
+    if vocabulary.span_values().get(value) != name:
         label.attrib |= {"alias": f"{name}{vocabulary.BETWEEN_NAME_AND_VALUE}{value}", "brat": value}
     if (key := _ASSERTION_KEYS.get(value)) and key not in keys_in_use:
         label.set("hotkey", key)
@@ -149,10 +150,10 @@ def write_config(
     *,
     fragments: bool = False,
     codes: bool = False,
-    icdo: bool = False,
+    code_system: str | None = None,
     attributes: Mapping[str, Iterable[str]] | None = None,
 ) -> str:
-    """`icdo` says that the codes are ICD-O's, which can be named, searched and checked.
+    """With the name of a pack's `code_system`, the codes can be named, searched and checked.
 
     `attributes` go from a name to its values. A joined one ("A|B") lets the annotator tick several.
     """
@@ -167,8 +168,8 @@ def write_config(
     group.extend(list(_mention_labels(mention_labels, fragments=fragments)))
     details = details_row()
     add_attributes(root, group, details, attributes or {})
-    if codes and icdo:
-        details.append(code_picker("text", icdo_codebook()))
+    if codes and (codebook := system_codebook(code_system_named(code_system))).entries():
+        details.append(code_picker("text", codebook))
     if len(details):
         bar.append(details)
     page = SubElement(root, "View", style="padding:24px 40px 0")
@@ -177,8 +178,8 @@ def write_config(
     if codes:
         box = SubElement(root, "TextArea", name="code", toName="text", perRegion="true", editable="true", rows="1")
         box.attrib |= {"maxSubmissions": "1", "displayMode": "region-list", "placeholder": "code", "codeNames": "true"}
-        if icdo:
-            box.set("system", ICD_O)
+        if code_system:
+            box.set("system", code_system)
     fill_style(style, root)
     return as_xml(root)
 
@@ -190,6 +191,6 @@ def config_of_model(labels: Schema) -> str:
         labels.relation_labels,
         fragments=labels.discontinuous,
         codes=labels.has_codes,
-        icdo=bool(codebook_for(labels).entries()),
+        code_system=labels.code_system,
         attributes={attribute.name: attribute.values for attribute in labels.attributes},
     )

@@ -19,7 +19,7 @@ from arcloop_labelstudio.results.faults import is_unfit
 from arcloop_labelstudio.results.regions import Item, Region, RegionReader, strings
 from arcloop_labelstudio.results.slips import Suggested, mend
 
-_ANY_CODES = Codebook({}, is_icdo=False, is_closed=False)  # takes a name off a code, and no more
+_ANY_CODES = Codebook()  # takes a name off a code, and no more
 
 
 class _Arc(NamedTuple):

@@ -5,6 +5,7 @@ import pytest
 
 from arcloop.scoring.agreement import agreement
 from arcloop.scoring.calibration import Curve, expected_calibration_error
+from arcloop.scoring.differences import Comparison
 from arcloop.scoring.metrics import Counts, attribute_counts, bootstrap_f1, count_edits, evaluate, pooled_counts
 from arcloop.scoring.voting import majority, settle
 from samples import garden, marked, write_brat
@@ -98,12 +99,14 @@ def test_agreement_is_pairwise_and_lists_disputes():
 
 
 @pytest.mark.parametrize(("one", "other"), [("8140/3", "M-81403"), ("8500/32/H", "m8500/3/2/h"), ("C50.9", "c509")])
-def test_two_spellings_of_a_code_are_one_code_in_scores_agreement_and_votes(one, other):
+def test_two_spellings_of_a_code_are_one_code_in_scores_agreement_disputes_and_votes(one, other):
     first, second, third = (marked(f"[a|X|1|{code}]") for code in (one, other, "81400/3"))
     assert evaluate([(first, second)])["codes"]["strict"]["overall"]["f1"] == 1 and not count_edits(first, second)
     assert [
         item["task"] for item in agreement([(1, {"x": first, "y": second}), (2, {"x": first, "y": third})])["disputed"]
     ] == [2]
+    assert not Comparison([first, second]).differences
+    assert (split := Comparison([third, first, second])).majority(split.differences[0]) == "B"
     assert settle([first, second, third]).mentions[0].code == other
 
 

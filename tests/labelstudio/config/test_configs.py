@@ -3,13 +3,14 @@ from xml.etree.ElementTree import fromstring
 
 import pytest
 
+from arcloop.codes.codebook import system_codebook
+from arcloop.domains.oncology.icdo import ICD_O
+from arcloop.domains.spanish.palette import PALETTE as CLINICAL_PALETTE
 from arcloop.errors import FormatError
 from arcloop.formats.corpus import read_corpus
-from arcloop_labelstudio.config.clinical import CLINICAL_LABELS
 from arcloop_labelstudio.config.instructions import instructions_for
-from arcloop_labelstudio.config.reader import icdo_codebook, read_config, require_servable
+from arcloop_labelstudio.config.reader import read_config, require_servable
 from arcloop_labelstudio.config.upgrade import upgraded
-from arcloop_labelstudio.config.vocabulary import CLINICAL_ARCS
 from arcloop_labelstudio.config.writer import write_config
 from arcloop_labelstudio.results.reader import read_result
 from arcloop_labelstudio.results.writer import write_result
@@ -17,8 +18,8 @@ from results import FORMER_CHEMISTRY, FORMER_ONCOLOGY, ONCOLOGY, in_full
 from samples import CHEMISTRY, CORPORA, ROOT, marked, needs_corpora
 
 CLINICAL = write_config(
-    sorted(CLINICAL_LABELS),
-    sorted(CLINICAL_ARCS.values()),
+    sorted(CLINICAL_PALETTE.labels),
+    sorted(CLINICAL_PALETTE.arcs.values()),
     attributes={"Assertion": ["Negated", "Speculated"], "Status": ["History_of"], "Population_data": ["Age"]},
 )
 LABELS = '<Labels name="label" toName="text"><Label value="ENTITY"/></Labels>'
@@ -110,8 +111,8 @@ def test_an_upgraded_config_reads_old_annotations_as_before_and_suggests_under_t
 
 def test_an_upgrade_keeps_what_a_person_added():
     own = FORMER_ONCOLOGY.replace("</Style>", ".mine{color:red}</Style><!-- ours --><Header value='Hola'/>")
-    xml = upgraded(own, {"Assertion": ["Negated"]}, icdo_codebook())
+    xml = upgraded(own, {"Assertion": ["Negated"]}, system_codebook(ICD_O))
     config = read_config(xml)
     assert all(part in xml for part in (".mine{color:red}", "<!-- ours -->", '<Header value="Hola"/>'))
     assert config.attributes == {"Assertion": ("Negated",)} and config.names_codes and config.texts[0].code_picker
-    assert upgraded(xml, {"Assertion": ["Negated"]}, icdo_codebook()) == xml
+    assert upgraded(xml, {"Assertion": ["Negated"]}, system_codebook(ICD_O)) == xml

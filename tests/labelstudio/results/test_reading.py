@@ -5,8 +5,9 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from arcloop.codes.codebook import codebook_for
+from arcloop.codes.codebook import Codebook
 from arcloop.codes.terminology import Terminology
+from arcloop.domains.oncology.icdo import ICD_O
 from arcloop_labelstudio.config.reader import read_config
 from arcloop_labelstudio.results.faults import is_unfit
 from arcloop_labelstudio.results.reader import read_result
@@ -201,7 +202,7 @@ def test_a_code_is_read_bare_and_a_bad_one_is_kept_and_reported():
     code, fault = coded(config, ["814/3"])
     assert code == "814/3" and "at 4-8 is not an ICD-O code" in fault
     assert coded(read_config(FORMER_ONCOLOGY), ["814/3"]) == (code, fault)
-    listed = replace(config, codebook=codebook_for(None, Terminology({"8140/3": ["Glandular"]})))
+    listed = replace(config, codebook=Codebook(ICD_O, Terminology({"8140/3": ["Glandular"]})))
     assert "is not in the terminology" in coded(listed, ["9999/3"])[1] and coded(listed, ["glandular"]) == (
         "8140/3",
         "",

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from arcloop.domains.chemistry.names import collapse_names
+from arcloop.domains.chemistry.palette import PALETTE
 from arcloop.domains.chemistry.sieves import sift
 from arcloop.formats.chemu import ENTITY
 from arcloop.packs.pack import Pack
@@ -35,4 +36,5 @@ PACK = Pack(
     collapse_names=collapse_names,
     sift=sift,
     common_labels=frozenset({ENTITY, "COREFERENCE", "CONTAINED"}),
+    palettes=(PALETTE,),
 )

@@ -46,5 +46,6 @@ PACK = Pack(
         "synonym": r"synonym\w*|alias\w*|abbrevia\w*",
         "note": r"notes?|comment\w*|remarks?|date|status",
     },
+    references=("pp", "pg", "page", "fig", "table", "line", "ref", "vol", "sec"),
     months=("jan", "feb", "mar", "apr", "may", "jun", "jul", "aug", "sep", "oct", "nov", "dec"),
 )

@@ -6,6 +6,7 @@ from pathlib import Path
 
 from arcloop.domains.oncology.icdo import ICD_O
 from arcloop.domains.oncology.lexicon import LEXICONS
+from arcloop.domains.oncology.palette import PALETTE
 from arcloop.packs.pack import Pack
 from arcloop.packs.signs import are_common
 
@@ -17,4 +18,6 @@ PACK = Pack(
     recognises=partial(are_common, _SIGNS, share=0.005),
     lexicons=LEXICONS,
     code_system=ICD_O,
+    palettes=(PALETTE,),
+    code_tags=("mor(?:f|ph)o",),
 )

@@ -4,6 +4,7 @@ from pathlib import Path
 
 from arcloop.domains.spanish.assertions import with_assertions
 from arcloop.domains.spanish.language import LEXICON, LINES, is_spanish
+from arcloop.domains.spanish.palette import PALETTE
 from arcloop.packs.pack import Pack
 
 PACK = Pack(
@@ -22,5 +23,8 @@ PACK = Pack(
         "synonym": r"sinonim\w*|abrevia\w*",
         "note": r"notas?|coment\w*|observa\w+|fecha|estado",
     },
+    references=("p[aá]g", "p[aá]gina", "tabla", "l[ií]nea", "cap"),
     months=("ene", "feb", "mar", "abr", "may", "jun", "jul", "ago", "sep", "oct", "nov", "dic"),
+    palettes=(PALETTE,),
+    code_tags=("cód", "^cie"),
 )

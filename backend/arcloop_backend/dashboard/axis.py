@@ -1,4 +1,4 @@
-"""A chart's axis, for the dashboard's charts and the learning curves."""
+"""A chart's axis."""
 
 import math
 from collections.abc import Sequence
