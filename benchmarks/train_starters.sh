@@ -2,7 +2,7 @@
 # Trains starters into OUT, on one core. It resumes if stopped.
 # Usage: benchmarks/train_starters.sh CORPORA OUT [NAME]...
 # A NAME is chemistry, oncology-es or clinical-es.
-# To ship one, replace all but the README.md in core/arcloop/starters/NAME with OUT/NAME.
+# To ship one, replace all but the README.md in core/arcloop/domains/*/starters/NAME with OUT/NAME.
 set -euo pipefail
 corpora=$(realpath "$1") here=$(realpath "$(dirname "$0")")
 mkdir -p "$2" && cd "$2"

@@ -3,7 +3,7 @@
 # It has been rehearsed at toy size on a CPU, and never run in full: its settings are not tuned.
 # Usage: benchmarks/train_starters_gpu.sh CORPORA OUT [chemistry|oncology-es|clinical-es]...
 # It needs a GPU of 80 GB, on which the steps run side by side. Each step's output goes to OUT/STEP.log.
-# To ship a starter, replace all but the README.md in core/arcloop/starters/NAME with OUT/NAME.
+# To ship a starter, replace all but the README.md in core/arcloop/domains/*/starters/NAME with OUT/NAME.
 set -euo pipefail
 corpora=$(realpath "$1") here=$(realpath "$(dirname "$0")")
 mkdir -p "$2" && cd "$2"

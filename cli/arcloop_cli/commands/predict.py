@@ -8,9 +8,12 @@ from typing import Annotated
 from typer import Argument, Option
 
 from arcloop.document import Document
+from arcloop.errors import ArcloopError
 from arcloop.formats.options import ReadOptions, Report, WriteOptions
+from arcloop.packs.known import all_palettes
 from arcloop_cli.options import Device, OutCorpus, Strict, TerminologyFile, reads_documents
 
+_STARTERS = ", ".join(sorted(palette.name for palette in all_palettes()))
 _BATCH_DOCUMENTS, _BATCH_CHARACTERS = 256, 1_000_000
 
 
@@ -29,7 +32,7 @@ def _batches(documents: Iterable[Document]) -> Iterator[list[Document]]:
 @reads_documents
 def command(
     path: Annotated[Path, Argument(help="A file, folder or zip: texts, patents, tables, or PDF and Word files.")],
-    model: Annotated[str, Option(help="A starter, such as chemistry or oncology-es, or a model folder.")],
+    model: Annotated[str, Option(help=f"A starter ({_STARTERS}) or a model folder.")],
     out: OutCorpus,
     terminology: TerminologyFile = None,
     gold_mentions: Annotated[
@@ -52,6 +55,8 @@ def command(
     from arcloop_cli.terminal import say, warn
     from arcloop_labelstudio.files.export_file import all_formats
 
+    if terminology and gold_mentions:
+        raise ArcloopError("--gold-mentions predicts only arcs, so --terminology would do nothing. Give only one.")
     formats, report = all_formats(gold=False), Report()
     require_free(out, formats)
     terms = read_terminology(terminology, reading.encoding) if terminology else None
