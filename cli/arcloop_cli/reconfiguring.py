@@ -8,7 +8,8 @@ from urllib.parse import urlsplit
 from arcloop.attributes import values_in_use
 from arcloop.codes.codebook import Codebook, system_codebook
 from arcloop.codes.reader import read_terminology
-from arcloop.formats.brat.reader import read_standoff
+from arcloop.document import Document
+from arcloop.formats.brat.remainder import read_ann
 from arcloop.models.catalogue import find_model
 from arcloop.models.manifest import read_manifest
 from arcloop.packs.known import code_system_named
@@ -31,7 +32,7 @@ MAX_LISTED_CODES = 2000  # in the config itself; each thousand adds about a seco
 def _imported_attributes(database: Database, project: Project, config: LabelConfig) -> set[str]:
     with database.read() as db:
         sources = [(config.text_of(task.data), task.data.get(BRAT)) for task in queries.live_tasks(db, project.key)]
-    documents = (read_standoff(text, ann).document for text, ann in sources if text and isinstance(ann, str))
+    documents = (read_ann(Document(text=text), ann)[0] for text, ann in sources if text and isinstance(ann, str))
     return set(values_in_use(documents))
 
 

@@ -18,12 +18,12 @@ if TYPE_CHECKING:
 _N_SHOWN_COPIES = 30
 
 
-def _new_config(path: Path, name: str | None, labels: "LabelsInUse", report: Report) -> str:
+def _new_config(path: Path, name: str | None, labels: "LabelsInUse", report: Report, reading: ReadOptions) -> str:
     from arcloop.models.catalogue import starters
     from arcloop_cli.commands.config import config_named
     from arcloop_labelstudio.config.reader import read_config
 
-    if not (xml := config_named(name) if name else labels.config(report.annotation_confs)):
+    if not (xml := config_named(name, reading) if name else labels.config(report.annotation_confs)):
         raise ArcloopError(
             f"{path} has no labels to make a project from. "
             f"Give --project, or --config with an XML file or one of: {', '.join(starters())}."
@@ -32,13 +32,13 @@ def _new_config(path: Path, name: str | None, labels: "LabelsInUse", report: Rep
     return xml
 
 
-def _require_same_labels(name: str, project: dict[str, Any]) -> None:
+def _require_same_labels(name: str, project: dict[str, Any], reading: ReadOptions) -> None:
     """Two files may have one name, so a project of that title need not be the one that is meant."""
     from arcloop_cli.commands.config import config_named
     from arcloop_labelstudio.config.reader import read_config
 
     wanted, present = (
-        set(read_config(xml).mention_labels.values()) for xml in (config_named(name), project["label_config"])
+        set(read_config(xml).mention_labels.values()) for xml in (config_named(name, reading), project["label_config"])
     )
     if not wanted <= present:
         raise ArcloopError(
@@ -101,12 +101,14 @@ def command(
             if project is None:
                 project = min((p["id"] for p in studio.projects() if p["title"] == title), default=None)
                 if project and config:
-                    _require_same_labels(config, studio.project(project))
+                    _require_same_labels(config, studio.project(project), reading)
             elif config:
                 note(f"Project {project} keeps its own labelling config; --config is for a new project.", "yellow")
             is_new = project is None
             if project is None:
-                project = int(studio.create_project(title, _new_config(path, config, staged.labels, report))["id"])
+                project = int(
+                    studio.create_project(title, _new_config(path, config, staged.labels, report, reading))["id"]
+                )
             with progress("Importing") as update:
                 imported = import_staged(studio, project, staged, gold=as_ == "gold", progress=update)
             remember_studio(settings)

@@ -63,9 +63,9 @@ class WriteOptions:
     progress: Progress = no_progress  # of what is left to do after the last document
     annotation_confs: Sequence[str] = ()  # complete once the last document has been read
 
-    def report_unshown(self, document: Document, format_name: str) -> None:
-        """For a format that has no place for BRAT's events and notes."""
-        if count := n_unshown_lines(document):
+    def report_unshown(self, document: Document, format_name: str, n_held: int = 0) -> None:
+        """For a format that has no place for BRAT's events and notes, apart from the `n_held`."""
+        if count := n_unshown_lines(document) - n_held:
             self.problems.append(Output.UNSHOWN_LINES.at(document.name, format=format_name, count=count))
 
 

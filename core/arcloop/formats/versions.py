@@ -11,9 +11,11 @@ from arcloop.formats.jsonl import pack, unpack
 from arcloop.formats.options import Report
 from arcloop.formats.sources.files import File
 from arcloop.problems.files import Files
+from arcloop.problems.problem import Problem
 from arcloop.system.spool import Spool
 
 ANNOTATOR = "annotator"
+_N_LISTED = 10
 _ANNOTATOR_COLUMNS = (ANNOTATOR, "annotator_id", "_annotator_id", "_session_id")
 
 
@@ -64,6 +66,7 @@ def settled(versions: Iterable[Version], report: Report) -> Iterator[Document]:
     """
     rivals: dict[bytes, list[_Rival]] = defaultdict(list)
     seen: dict[bytes, tuple[str, bytes]] = {}
+    doubts: list[Problem] = []
     with Spool() as spool:
         for document, annotator, key, may_be_rival in versions:
             if may_be_rival:
@@ -73,22 +76,25 @@ def settled(versions: Iterable[Version], report: Report) -> Iterator[Document]:
             if document.is_labelled:
                 other, content = seen.setdefault(key, (document.name, own := _content(document)))
                 if content != own:
-                    report.problems.append(Files.GOLD_TWICE.at(document.name, other=other))
+                    doubts.append(Files.GOLD_TWICE.at(document.name, other=other))
             yield document
-        beaten = {place for own in rivals.values() for place in _beaten(own, report)}
+        beaten = {place for own in rivals.values() for place in _beaten(own, doubts)}
+        report.problems += doubts[:_N_LISTED]
+        if doubts[_N_LISTED:]:
+            report.problems.append(Files.MORE_VERSIONS.at(count=len(doubts) - _N_LISTED))
         if beaten:
             report.notes.append(f"{len(beaten)} further version(s), by other annotators, are not read.")
         yield from (unpack(packed) for place, packed in enumerate(spool) if place not in beaten)
 
 
-def _beaten(rivals: list[_Rival], report: Report) -> list[int]:
+def _beaten(rivals: list[_Rival], doubts: list[Problem]) -> list[int]:
     """All but the version that most annotators gave. One without mentions may be a text that its annotator left."""
     if len(annotators := list(dict.fromkeys(rival.annotator for rival in rivals))) == 1:
         if len({rival.content for rival in rivals}) > 1:
-            report.problems.append(Files.GOLD_TWICE.at(rivals[-1].name, other=rivals[0].name))
+            doubts.append(Files.GOLD_TWICE.at(rivals[-1].name, other=rivals[0].name))
         return []
     votes = Counter(rival.content for rival in rivals)
     kept = max(rivals, key=lambda rival: (bool(rival.content), votes[rival.content]))
     if 2 * votes[kept.content] <= len(rivals):
-        report.problems.append(Files.VERSIONS_DIFFER.at(kept.name, annotators=annotators, kept=kept.annotator))
+        doubts.append(Files.VERSIONS_DIFFER.at(kept.name, annotators=annotators, kept=kept.annotator))
     return [rival.place for rival in rivals if rival is not kept]

@@ -37,6 +37,7 @@ class Files(Kind):
         "{other} has the same text with other annotations, so they look like two annotators' versions. Both are read. "
         "`arcloop agreement` compares them."
     )
+    MORE_VERSIONS = "{count} more text(s) have versions that differ."
     TAGS_AS_LABELS = "the labels {labels} look like BIO tags, one for each word. They are kept as they are."
 
 

@@ -5,7 +5,7 @@ from collections.abc import Iterator, Mapping, Sequence
 
 from arcloop.attributes import values_in_use
 from arcloop.document import Document
-from arcloop.formats.brat.reader import read_standoff
+from arcloop.formats.brat.remainder import read_ann
 from arcloop.formats.brat.writer import brat_name
 from arcloop.packs.known import all_palettes
 from arcloop_labelstudio.config import vocabulary
@@ -102,7 +102,7 @@ def guess_config(tasks: Sequence[AnnotatedTask], fields: Mapping[str, str]) -> L
         for task in tasks
         if task.data
     ]
-    imported = [read_standoff(text, ann).document for text, ann in sources if isinstance(ann, str)]
+    imported = [read_ann(Document(text=text), ann)[0] for text, ann in sources if isinstance(ann, str)]
     labels = {label for item in items("labels") for label in strings(item["value"].get("labels"))}
     arcs = {label for item in items("relation") for label in strings(item.get("labels"))}
     part_arc = FRAGMENT_LABEL if FRAGMENT_LABEL in arcs and PART_ARC not in arcs else PART_ARC

@@ -137,3 +137,17 @@ def test_a_kind_of_file_that_is_not_written_is_refused_before_anything_is_read(c
 def test_other_names_with_a_dot_are_brat_folders(cli, source, tmp_path, name):
     cli("convert", source, tmp_path / name)
     assert (tmp_path / name / "a.ann").read_text() == ANN
+
+
+def test_a_mentions_notes_have_a_column_of_their_own(cli, source, tmp_path):
+    source.write_text(source.read_text().replace("8000/0", "12/03/2021"))
+    cli("convert", source, tmp_path / "out.csv", "--strict")
+    assert [(row["code"], row["note"]) for row in rows_of(tmp_path / "out.csv")][1:3] == [("", ""), ("", "12/03/2021")]
+
+
+def test_a_record_with_scores_keeps_its_brat_lines_too(cli, tmp_path):
+    ann, mention = "T4\tX 0 3\tIvy\nN1\tReference T4 Db:7\tIvy\n", {"label": "X", "fragments": [[0, 3]], "score": 0.5}
+    (tmp_path / "in.jsonl").write_text(json.dumps({"text": "Ivy", "mentions": [mention], "brat": ann}))
+    cli("convert", tmp_path / "in.jsonl", tmp_path / "out.jsonl", "--strict")
+    record = json.loads((tmp_path / "out.jsonl").read_text())
+    assert (record["brat"], record["mentions"][0]["score"]) == (ann, 0.5)

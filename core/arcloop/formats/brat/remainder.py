@@ -72,6 +72,18 @@ def n_unshown_lines(document: Document) -> int:
     return own.n_unshown if (own := _remainder(document)) else 0
 
 
+def notes_of(document: Document) -> dict[str | None, list[str]]:
+    """From a mention's id to its annotator's notes, codes aside. They count among the unshown lines."""
+    notes: dict[str | None, list[str]] = {}
+    if n_unshown_lines(document):
+        standoff = read_standoff(document.text, ann_of(document))
+        ids = {mention.id for mention in document.mentions}
+        for line in standoff.lines:
+            if line.kind == "#" and line.number not in standoff.values and line.references[0] in ids:
+                notes.setdefault(line.references[0], []).append(line.value.strip())
+    return notes
+
+
 def is_unreadable(document: Document) -> bool:
     """Whether it has no mentions only because its lines are faulty."""
     return bool(not document.mentions and (own := _remainder(document)) and own.has_faults)

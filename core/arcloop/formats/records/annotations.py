@@ -137,4 +137,5 @@ class Annotations:
         whole, lost = reunited(document, own["brat"], shown)
         for problem in lost:
             self._source.warn(replace(problem, place=Place()), number)
-        return document if any(mention.score is not None for mention in document.mentions) else whole
+        has_scores = any(mention.score is not None for mention in document.mentions)  # which BRAT cannot hold
+        return replace(document, remainder=whole.remainder) if has_scores else whole

@@ -1,11 +1,12 @@
 """A corpus as three tables: a row per mention, a row per arc, and a row per document."""
 
 import json
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from typing import Any, NamedTuple
 
 from arcloop.document import CODE, Document, Mention
+from arcloop.formats.brat.remainder import notes_of
 from arcloop.formats.options import Progress, WriteOptions, column_key
 from arcloop.system.spool import Spool
 
@@ -29,14 +30,17 @@ def tables_of(documents: Iterable[Document], options: WriteOptions) -> Iterator[
     own: dict[str, None] = {}
     attributes: set[str] = set()
     scored: set[str] = set()
+    has_notes = False
     with Spool() as spool:
         for document in documents:
             own |= dict.fromkeys(document.metadata)
             attributes.update(name for mention in document.mentions for name in mention.attributes)
             scored.update(name for mention in document.mentions for name in mention.attribute_scores)
-            options.report_unshown(document, "a table")
-            spool.append(_cells(document))
-        layout = _Layout(spool, list(own), sorted(attributes), sorted(scored), options.progress)
+            notes = notes_of(document)
+            has_notes |= bool(notes)
+            options.report_unshown(document, "a table", sum(map(len, notes.values())))
+            spool.append(_cells(document, notes))
+        layout = _Layout(spool, list(own), sorted(attributes), sorted(scored), has_notes, options.progress)
         yield [
             Table("mentions", layout.mentions()),
             Table("arcs", layout.arcs()),
@@ -44,7 +48,7 @@ def tables_of(documents: Iterable[Document], options: WriteOptions) -> Iterator[
         ]
 
 
-def _cells(document: Document) -> dict[str, Any]:
+def _cells(document: Document, notes: Mapping[str | None, list[str]]) -> dict[str, Any]:
     ids = {(mention.id, mention): f"M{number}" for number, mention in enumerate(document.mentions, 1)}
 
     def end_of_arc(mention: Mention) -> list[Cell]:
@@ -57,6 +61,7 @@ def _cells(document: Document) -> dict[str, Any]:
             "score": _rounded(mention.score),
             "scores": {name: _rounded(score) for name, score in mention.attribute_scores.items()},
             "last": [ids[mention.id, mention], _gaps(mention)],
+            "note": "\n".join(notes.get(mention.id, ())) or None,
         }
         for mention in document.mentions
     ]
@@ -91,6 +96,7 @@ class _Layout(NamedTuple):
     own: list[str]
     attributes: list[str]
     scored: list[str]
+    has_notes: bool
     progress: Progress
 
     def header(self, ours: Iterable[str]) -> list[Cell]:
@@ -110,15 +116,17 @@ class _Layout(NamedTuple):
             yield [record["name"], *map(record["own"].get, self.own)], record
 
     def mentions(self) -> Iterator[list[Cell]]:
-        fixed = {*_MENTION, "score", *_MENTION_END, _DOCUMENT}
+        note = ["note"] * self.has_notes
+        fixed = {*_MENTION, *note, "score", *_MENTION_END, _DOCUMENT}
         attributes = [f"attribute_{name}" if name in fixed else name for name in self.attributes]
         scores = ["score", *(f"{name}_score" for name in self.scored)]
-        header = self.header([*_MENTION, *attributes, *scores, *_MENTION_END])
+        header = self.header([*_MENTION, *attributes, *scores, *_MENTION_END, *note])
         yield header
         for own, record in self.records():
             for mention in record["mentions"]:
                 values = [*map(mention["attributes"].get, self.attributes), mention["score"]]
-                yield [*own, *mention["first"], *values, *map(mention["scores"].get, self.scored), *mention["last"]]
+                last = [*mention["last"], *map(mention.get, note)]
+                yield [*own, *mention["first"], *values, *map(mention["scores"].get, self.scored), *last]
             if not record["mentions"]:
                 yield own + [None] * (len(header) - len(own))
 
