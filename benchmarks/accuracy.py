@@ -11,10 +11,10 @@ from pathlib import Path
 
 from arcloop.attributes import values_in_use
 from arcloop.document import Document, Mention
+from arcloop.models.calibration import Calibration, expected_calibration_error, outcomes
 from arcloop.models.catalogue import find_model
 from arcloop.neural.folder import load_model
 from arcloop.predicting.suggester import Suggester
-from arcloop.scoring.calibration import Calibration, expected_calibration_error, outcomes
 from arcloop.scoring.metrics import (
     Counts,
     attribute_counts,

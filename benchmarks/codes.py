@@ -25,8 +25,8 @@ from arcloop.codes.reader import read_terminology
 from arcloop.codes.terminology import Terminology
 from arcloop.document import CODE, Document
 from arcloop.domains.oncology.icdo import parse_morphology
+from arcloop.models.calibration import expected_calibration_error
 from arcloop.packs.known import packs_named
-from arcloop.scoring.calibration import expected_calibration_error
 from arcloop.scoring.metrics import ALL, evaluate
 from arcloop_cli.corpora import labelled_documents
 

@@ -13,7 +13,7 @@ from arcloop.formats.corpus import Corpus, read_documents
 from arcloop.formats.documents.dublin_core import dublin_core
 from arcloop.formats.known import Format
 from arcloop.formats.options import Progress, ReadOptions, Report
-from arcloop.formats.sources.text import decode
+from arcloop.text.decoding import decode
 from arcloop_cli.terminal import note, progress, warn
 from arcloop_labelstudio.files.export_file import all_formats
 from arcloop_labelstudio.gold import reasons_in_words

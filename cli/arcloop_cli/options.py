@@ -13,7 +13,7 @@ from typer import Option
 
 from arcloop.errors import ArcloopError
 from arcloop.formats.options import ReadOptions
-from arcloop.formats.sources.text import checked_encoding
+from arcloop.text.decoding import checked_encoding
 
 Home = Annotated[Path | None, Option("--home", help="Holds the store and the models; else ARCLOOP_HOME or ~/.arcloop.")]
 ProjectName = Annotated[

@@ -16,12 +16,12 @@ from arcloop.codes.reader import read_terminology
 from arcloop.document import Document, Mention, Relation, Span
 from arcloop.errors import ArcloopError, FormatError
 from arcloop.formats.brat.remainder import ann_of
-from arcloop.formats.sources.text import checked_encoding
 from arcloop.models.catalogue import find_model
 from arcloop.models.config import Thresholds
 from arcloop.neural.folder import load_model
 from arcloop.predicting.suggester import Suggester
 from arcloop.system.json_input import first_fault
+from arcloop.text.decoding import checked_encoding
 
 __all__ = ["Annotator", "ArcloopError", "Document", "Mention", "Relation", "Span", "load", "to_brat"]
 

@@ -6,23 +6,24 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import Annotated, Any, Literal, Self, TypeVar
 
-from pydantic import AfterValidator, Field, ValidationError, model_validator
+from pydantic import AfterValidator, BaseModel, ConfigDict, Field, ValidationError, model_validator
 
 from arcloop.errors import FormatError
-from arcloop.formats.sources.text import checked_encoding, decode
-from arcloop.models.config import Config, Thresholds
 from arcloop.packs.known import in_order
 from arcloop.system.files import new_file
 from arcloop.system.json_input import first_fault
+from arcloop.text.decoding import checked_encoding, decode
 
 SETTINGS_FILE, SECRETS_FILE = "settings.toml", "secrets.json"
 DEFAULT_HOME = Path("~/.arcloop")
-Shape = TypeVar("Shape", bound=Config)
+Shape = TypeVar("Shape", bound=BaseModel)
 Order = Literal["uncertainty", "disagreement", "random", "sequential"]
 
 
-class ProjectSettings(Config):
+class ProjectSettings(BaseModel):
     """What each project may choose for itself with `arcloop set`."""
+
+    model_config = ConfigDict(frozen=True, extra="forbid")
 
     model: str | None = None  # a starter, a model folder, or "none"; serves until the first promotion
     recipe: str = "auto"
@@ -51,11 +52,6 @@ class ProjectSettings(Config):
     def packs(self) -> tuple[str, ...]:
         """The names in `domains`."""
         return tuple((self.domains or "").lower().replace(",", " ").split())
-
-    @property
-    def thresholds(self) -> Thresholds:
-        """The user's own, which outrank a model's."""
-        return Thresholds(mention=self.mention_threshold, relation=self.relation_threshold)
 
 
 class Settings(ProjectSettings):

@@ -1,4 +1,4 @@
-"""A stored project's labelling config, with the codes of its terminology."""
+"""A stored project's labelling config, with the codes of its terminology, and its thresholds."""
 
 from dataclasses import replace
 from functools import lru_cache
@@ -8,7 +8,8 @@ from arcloop.codes.codebook import Codebook
 from arcloop.codes.reader import read_terminology
 from arcloop.codes.terminology import Terminology
 from arcloop.errors import FormatError
-from arcloop.settings import Settings
+from arcloop.models.config import Thresholds
+from arcloop.settings import ProjectSettings, Settings
 from arcloop_labelstudio.config.reader import LabelConfig, read_config
 from arcloop_projects.store.records import Project
 
@@ -32,3 +33,8 @@ def config_of(project: Project, settings: Settings | None = None) -> LabelConfig
     """Without `settings`, only a terminology that was set on the project itself is used."""
     own = dict(settings.for_project(project.settings)) if settings else project.settings
     return with_terminology(read_config(project.label_config), own.get("terminology"), own.get("encoding"))
+
+
+def thresholds_of(own: ProjectSettings) -> Thresholds:
+    """The user's own, which outrank a model's."""
+    return Thresholds(mention=own.mention_threshold, relation=own.relation_threshold)

@@ -12,6 +12,8 @@ from arcloop.errors import ArcloopError, FormatError
 from arcloop.models.config import Thresholds
 from arcloop.settings import Settings
 from arcloop_labelstudio.config.reader import read_config
+from arcloop_projects.config import thresholds_of
+from arcloop_projects.review.checklist import reading_trouble
 from arcloop_projects.review.concerns import Concern, listing
 from arcloop_projects.review.counting import is_current
 from arcloop_projects.review.effort import time_saved
@@ -21,10 +23,6 @@ from arcloop_projects.suggesting.choice import served
 
 _LISTED = 20  # tasks of each list; `arcloop checklist` has them all
 
-ONLY_COPY = (
-    "The project was deleted in Label Studio, or Label Studio was replaced by one that lacks it. Arcloop now has the "
-    "only copy of its corrections: save them with `arcloop export --out DIR`."
-)
 _TITLES = {
     JobKind.PREPARE: "Reading the corrections",
     JobKind.PRETRAIN: "Reading the project's texts",
@@ -85,18 +83,6 @@ def _corrections(db: Connection, settings: Settings, project: Project) -> dict[s
     }
 
 
-def reading_trouble(project: Project) -> str | None:
-    """Why Label Studio could not be read last time, and what to do."""
-    if project.gone:
-        return ONLY_COPY + " Then put it away with `arcloop archive`, or remove it for good with `arcloop erase`."
-    if project.sync_error:
-        return (
-            f"The project could not be read again: {project.sync_error} The corrections that have come are safe, and "
-            "the backend keeps trying. `arcloop doctor` says what to mend."
-        )
-    return None
-
-
 def project_status(db: Connection, settings: Settings, project: Project) -> dict[str, Any]:
     """One project's counts, runs, versions and errors, as `status --json` prints them."""
     own_jobs, recent = jobs.find_jobs(db, project=project.key), runs.recent_runs(db, project.key)
@@ -130,7 +116,7 @@ def project_status(db: Connection, settings: Settings, project: Project) -> dict
         "serving": project.serving,
         "model_version": model_version,
         "serving_f1": serving.get("scores", {}).get("f1"),
-        "withheld": _withheld(serving, settings.for_project(project.settings).thresholds, project),
+        "withheld": _withheld(serving, thresholds_of(settings.for_project(project.settings)), project),
         "synced": project.synced,
         "deleted_in_label_studio": project.gone,
         "lost": lost.count(db, project.key),

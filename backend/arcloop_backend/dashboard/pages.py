@@ -17,8 +17,8 @@ from arcloop_backend.dashboard import disputes, downloads, lists, overview, reco
 from arcloop_backend.dashboard.context import PAGE, PageContext, render
 from arcloop_backend.dashboard.messages import as_html
 from arcloop_backend.service import Service
+from arcloop_projects.review.checklist import ONLY_COPY
 from arcloop_projects.review.concerns import WORDING
-from arcloop_projects.status import ONLY_COPY
 
 
 def error_page(status: int, message: str, *, is_admitted: bool = True) -> Response:

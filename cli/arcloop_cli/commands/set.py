@@ -12,9 +12,9 @@ def _resolved(name: str, value: str, encoding: str | None) -> str:
     """Check what a value names, and make paths absolute: workers run in other folders."""
     from arcloop.codes.reader import read_terminology
     from arcloop.errors import FormatError
-    from arcloop.formats.sources.text import checked_encoding
     from arcloop.models.catalogue import find_model, starters
     from arcloop.models.manifest import check_model
+    from arcloop.text.decoding import checked_encoding
     from arcloop_cli.terminal import note, warn
     from arcloop_trainer.training.recipe import read_recipe
 

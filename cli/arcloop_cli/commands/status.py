@@ -43,7 +43,7 @@ def _show_corrections(project: dict[str, Any]) -> None:
 
 def _show(project: dict[str, Any], *, has_worker: bool) -> None:
     from arcloop_projects.intake.recovery import notice
-    from arcloop_projects.status import ONLY_COPY
+    from arcloop_projects.review.checklist import ONLY_COPY
 
     ThisProcess.project = project["id"]  # for the commands that its messages name
     say(f"\nProject {project['id']}: {project['title']}" + (" (archived)" if project["archived"] else ""), "bold")

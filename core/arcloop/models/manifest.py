@@ -7,10 +7,10 @@ from typing import Any
 from pydantic import Field, ValidationError
 
 from arcloop.errors import FormatError, ModelError
+from arcloop.models.calibration import Calibration
 from arcloop.models.config import Config, MemberSpec, Schema
 from arcloop.models.migrations import EARLIER, migrated
 from arcloop.packs.known import in_order
-from arcloop.scoring.calibration import Calibration
 from arcloop.system.files import checksum
 from arcloop.system.json_input import first_fault
 

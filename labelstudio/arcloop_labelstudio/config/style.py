@@ -7,7 +7,7 @@ import re
 from collections.abc import Iterable, Sequence
 
 from arcloop.attributes import NEGATED, SPECULATED
-from arcloop_labelstudio.results.doubt import ID_PREFIX
+from arcloop_labelstudio.config.vocabulary import DOUBT_PREFIX
 
 HEADING = "/* `arcloop reconfigure` writes this tag anew. Put rules of your own in another Style tag. */"
 # Each line of the style that release 0.1.0 wrote.
@@ -39,7 +39,7 @@ _ROW_OF_LABELS = 10
 _MENTIONS = [
     ".htx-highlight{border-radius:3px;box-shadow:inset 0 0 0 1px #1c64a3}",
     ".htx-highlight area{display:inline}",  # else the handles that resize a mention are invisible
-    f'.htx-highlight[class*="htx-highlight-{ID_PREFIX}"]{{outline:2px dashed #e8590c;outline-offset:1px}}',
+    f'.htx-highlight[class*="htx-highlight-{DOUBT_PREFIX}"]{{outline:2px dashed #e8590c;outline-offset:1px}}',
 ]
 # Info keeps the height that a reason for doubt needs, and Regions gets the rest. A row shows its whole score.
 _SIDE_PANEL = [

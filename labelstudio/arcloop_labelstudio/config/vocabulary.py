@@ -8,6 +8,7 @@ from arcloop.attributes import ASSERTION, NEGATED, SPECULATED
 from arcloop.packs.known import all_packs, all_palettes
 
 FRAGMENT_LABEL, PART_ARC = "FRAGMENT", "+part"
+DOUBT_PREFIX = "doubt"  # of a doubtful region's id, which is part of the CSS class by which the config outlines it
 
 # An extra label that is not among `span_values` is stored as "name=value", under an alias.
 BETWEEN_NAME_AND_VALUE = "="

@@ -20,9 +20,9 @@ from arcloop.formats.versions import ANNOTATOR
 from arcloop.problems.annotations import Fault
 from arcloop.problems.gold import NotGold
 from arcloop.problems.records import Tasks
-from arcloop_labelstudio.config.guess import guess_config
 from arcloop_labelstudio.config.reader import LabelConfig, read_config
 from arcloop_labelstudio.config.writer import write_config
+from arcloop_labelstudio.files.guess import guess_config
 from arcloop_labelstudio.files.staged import Staged
 from arcloop_labelstudio.files.storage import Storage, is_stored_annotation
 from arcloop_labelstudio.files.text_field import text_fields

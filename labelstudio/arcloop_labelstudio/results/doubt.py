@@ -5,7 +5,6 @@ from typing import NamedTuple
 
 from arcloop.document import CODE, Document, Mention
 
-ID_PREFIX = "doubt"  # a region's id is part of its CSS class, which is how the config outlines it
 _OPENING = "Doubtful: "
 
 # `benchmarks/doubt.py` measures what these mark on each starter's validation split.

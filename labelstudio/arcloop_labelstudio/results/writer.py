@@ -8,7 +8,8 @@ from arcloop.attributes import single_values
 from arcloop.document import Document, Mention, Span
 from arcloop_labelstudio.config.reader import LabelConfig
 from arcloop_labelstudio.config.texts import GROUP, LATER_PIECE, TextTags, spans_of_texts
-from arcloop_labelstudio.results.doubt import ID_PREFIX, doubtful
+from arcloop_labelstudio.config.vocabulary import DOUBT_PREFIX
+from arcloop_labelstudio.results.doubt import doubtful
 
 Result = list[dict[str, Any]]
 
@@ -79,7 +80,7 @@ def _region_ids(document: Document, doubts: dict[Mention, str]) -> list[str]:
     ids: dict[str, None] = {}
     for number, mention in enumerate(document.mentions, 1):
         own = mention.id if mention.id and re.fullmatch(r"T[A-Za-z0-9]*", mention.id) else None
-        wanted = f"{ID_PREFIX}{ranks[mention]}" if mention in ranks else own
+        wanted = f"{DOUBT_PREFIX}{ranks[mention]}" if mention in ranks else own
         ids[wanted if wanted and wanted not in ids else f"m{number}"] = None
     return list(ids)
 

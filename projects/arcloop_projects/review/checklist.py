@@ -8,9 +8,25 @@ from arcloop.settings import Settings
 from arcloop_projects.review.concerns import WORDING, Concern, listing
 from arcloop_projects.review.counting import is_current
 from arcloop_projects.review.findings import work_list
-from arcloop_projects.status import reading_trouble
 from arcloop_projects.store import ledger, lost
 from arcloop_projects.store.records import Project
+
+ONLY_COPY = (
+    "The project was deleted in Label Studio, or Label Studio was replaced by one that lacks it. Arcloop now has the "
+    "only copy of its corrections: save them with `arcloop export --out DIR`."
+)
+
+
+def reading_trouble(project: Project) -> str | None:
+    """Why Label Studio could not be read last time, and what to do."""
+    if project.gone:
+        return ONLY_COPY + " Then put it away with `arcloop archive`, or remove it for good with `arcloop erase`."
+    if project.sync_error:
+        return (
+            f"The project could not be read again: {project.sync_error} The corrections that have come are safe, and "
+            "the backend keeps trying. `arcloop doctor` says what to mend."
+        )
+    return None
 
 
 def checklist(db: Connection, settings: Settings, project: Project, *, limit: int | None) -> dict[str, Any]:

@@ -21,6 +21,7 @@ from arcloop_labelstudio.records import Shown
 from arcloop_labelstudio.results.writer import write_result
 from arcloop_labelstudio.shown import exact_digest, pack, unpack
 from arcloop_labelstudio.tasks import imported_suggestion
+from arcloop_projects.config import thresholds_of
 from arcloop_projects.memory.memories import Memories
 from arcloop_projects.memory.memory import Memory
 from arcloop_projects.store import queries, shown
@@ -70,7 +71,7 @@ def suggester_for(serving: Served, model: Predictor | None, config: LabelConfig)
     path = serving.settings.terminology
     terminology = read_terminology(Path(path), serving.settings.encoding) if path else None
     return Suggester(
-        model, serving.settings.thresholds, terminology, offered_by(config), domains=serving.settings.packs
+        model, thresholds_of(serving.settings), terminology, offered_by(config), domains=serving.settings.packs
     )
 
 

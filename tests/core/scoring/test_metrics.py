@@ -3,8 +3,8 @@ from dataclasses import replace
 
 import pytest
 
+from arcloop.models.calibration import Curve, expected_calibration_error
 from arcloop.scoring.agreement import agreement
-from arcloop.scoring.calibration import Curve, expected_calibration_error
 from arcloop.scoring.differences import Comparison
 from arcloop.scoring.metrics import Counts, attribute_counts, bootstrap_f1, count_edits, evaluate, pooled_counts
 from arcloop.scoring.voting import majority, settle

@@ -7,9 +7,9 @@ from itertools import pairwise
 import pytest
 
 from arcloop.document import Document, Mention, Relation, Span
+from arcloop.models.calibration import WITHHELD, Calibration
 from arcloop.models.config import Schema, Thresholds
 from arcloop.models.lineage import Lineage
-from arcloop.scoring.calibration import WITHHELD, Calibration
 from arcloop.settings import ProjectSettings
 from arcloop.text.words import text_digest
 from arcloop_labelstudio.files.export_file import read_any

@@ -12,10 +12,10 @@ from sqlalchemy import Connection
 from arcloop.document import Document
 from arcloop.errors import ArcloopError
 from arcloop.formats.options import ReadOptions
+from arcloop.models.calibration import UNPROVEN
 from arcloop.models.lineage import Lineage
 from arcloop.models.manifest import read_manifest
 from arcloop.predicting.offered import respelled
-from arcloop.scoring.calibration import UNPROVEN
 from arcloop.system.files import new_file
 from arcloop.text.words import text_digest
 from arcloop_labelstudio.client import studio_of

@@ -7,8 +7,8 @@ from collections.abc import Sequence
 import numpy as np
 
 from arcloop.document import Document
+from arcloop.models.calibration import WITHHELD, logistic_fit, logit
 from arcloop.models.config import Schema
-from arcloop.scoring.calibration import WITHHELD, logistic_fit, logit
 
 LEAST_PRECISION = 0.5
 # Arcs stand or fall with their mentions, so a few documents give their precision less surely. Hence a margin.

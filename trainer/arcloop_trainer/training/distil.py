@@ -12,6 +12,7 @@ import torch
 from arcloop.document import Document
 from arcloop.errors import ModelError
 from arcloop.formats.jsonl import to_record
+from arcloop.models.calibration import Calibration
 from arcloop.models.config import LIGHT, MemberSpec, Schema
 from arcloop.models.lineage import Lineage
 from arcloop.neural.devices import choose_device
@@ -21,7 +22,6 @@ from arcloop.neural.joint.examples import Examples
 from arcloop.neural.joint.member import JointMember
 from arcloop.neural.member import Epochs, Example
 from arcloop.neural.weights import inherit, read_tensors
-from arcloop.scoring.calibration import Calibration
 from arcloop_trainer.training.fit import Step, fit
 from arcloop_trainer.training.imitation import Imitated, Imitation
 from arcloop_trainer.training.plan import pretrained_light

@@ -8,13 +8,13 @@ from pathlib import Path
 
 import torch
 
+from arcloop.models.calibration import Calibration
 from arcloop.models.config import LIGHT
 from arcloop.neural.devices import choose_device
 from arcloop.neural.folder import WEIGHTS, assemble, build_member, load_model, member_folder, save_model
 from arcloop.neural.member import Epochs, Example, Member
 from arcloop.neural.model import Model
 from arcloop.neural.weights import inherit, read_shapes, read_tensors
-from arcloop.scoring.calibration import Calibration
 from arcloop.scoring.metrics import pooled_counts, relation_counts, total
 from arcloop_trainer.training.fit import Step, fit
 from arcloop_trainer.training.lexical import teach_terms

@@ -9,11 +9,11 @@ from typing import Any, Literal, Self
 from pydantic import Field, ValidationError, model_validator
 
 from arcloop.errors import FormatError
-from arcloop.formats.sources.text import decode
 from arcloop.models.config import LIGHT, Config, MemberSpec, NetworkConfig, Schema
 from arcloop.models.manifest import Decoding
 from arcloop.packs.known import all_packs, in_order
 from arcloop.system.json_input import first_fault
+from arcloop.text.decoding import decode
 
 BUILT_IN = Path(__file__).with_name("recipes")
 

@@ -10,9 +10,9 @@ from arcloop.formats.brat.folder import METADATA_KEY
 from arcloop.formats.brat.remainder import read_ann
 from arcloop.formats.sources import limits
 from arcloop.formats.sources.source import Source
-from arcloop.formats.sources.text import BOM
 from arcloop.problems.brat import Brat
 from arcloop.system.json_input import parse_json
+from arcloop.text.decoding import BOM
 
 
 def _content(source: Source) -> str:

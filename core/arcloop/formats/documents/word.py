@@ -12,9 +12,9 @@ from arcloop.formats.sources import limits
 from arcloop.formats.sources.markup import Element, declared_encoding, local_name, parse_html
 from arcloop.formats.sources.office import OFFICE_STARTS, Package, is_on, setting
 from arcloop.formats.sources.source import Source
-from arcloop.formats.sources.text import decode
 from arcloop.formats.sources.typography import UNKNOWN, fraction, in_font, lowered, raised, resolved
 from arcloop.problems.documents import Markup, Office
+from arcloop.text.decoding import decode
 
 _CHARACTERS = {"tab": "\t", "ptab": "\t", "br": "\n", "cr": "\n", "nobreakhyphen": "-"}
 # Deletions under Track Changes, the second copy of a text box, and formatting, where "tab" is a tab stop.

@@ -9,9 +9,9 @@ from lxml import etree
 from arcloop.errors import FormatError
 from arcloop.formats.sources import limits
 from arcloop.formats.sources.source import Source
-from arcloop.formats.sources.text import checked_encoding
 from arcloop.problems.documents import Markup
 from arcloop.problems.files import Limits
+from arcloop.text.decoding import checked_encoding
 
 Element = etree._Element
 

@@ -15,8 +15,8 @@ from lxml import etree
 from arcloop.formats.sources import limits
 from arcloop.formats.sources.files import UNREADABLE
 from arcloop.formats.sources.markup import Element, count_parts, parse_xml
-from arcloop.formats.sources.text import decode
 from arcloop.problems.documents import Office
+from arcloop.text.decoding import decode
 
 OFFICE_STARTS = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")  # of a zip, and of Office's older format
 _MAX_TAGS_IN_ITEM = 1_000_000  # of a part that is read as a stream, such as in one row

@@ -14,9 +14,9 @@ from arcloop.errors import FormatError
 from arcloop.formats.options import Progress, ReadOptions, Report, no_progress
 from arcloop.formats.sources import limits
 from arcloop.formats.sources.files import UNREADABLE, File
-from arcloop.formats.sources.text import BOM, UTF8, codec_of, decode, stated_codec
 from arcloop.problems.files import Files, Limits, problem_in
 from arcloop.problems.problem import Place, Problem
+from arcloop.text.decoding import BOM, UTF8, codec_of, decode, stated_codec
 
 _CHUNK = limits.MB
 _HEAD = 20_000  # characters

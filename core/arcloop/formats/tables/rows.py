@@ -11,12 +11,12 @@ from typing import NamedTuple
 
 from arcloop.formats.sources import limits
 from arcloop.formats.sources.office import OFFICE_STARTS
-from arcloop.formats.sources.text import decode
 from arcloop.formats.sources.typography import in_font
 from arcloop.formats.tables.workbook import Workbook
 from arcloop.problems.files import Files
 from arcloop.problems.problem import Place, Problem, Refusal
 from arcloop.problems.tables import Table
+from arcloop.text.decoding import decode
 
 _SEPARATORS = "\t;|,"  # the earlier wins a tie, since prose holds commas more often than the others
 _DECLARED_SEPARATOR = re.compile(r'"?sep=(.)"?\s*\Z', re.IGNORECASE)  # Excel's hint, on the first line
