@@ -47,7 +47,9 @@ def test_a_semicolon_csv_goes_through_import_and_correction_to_a_workbook(cli, s
         editor.submit()
         expect(text).to_contain_text("=Ganglio", timeout=60_000)
         assert editor.submit()["task"] == tasks[2]["id"]  # the lower score comes first
-    cli("export", "--project", project, "--out", tmp_path / "gold.xlsx", "--strict")
+    cli(
+        "export", "--project", project, "--out", tmp_path / "gold.xlsx", "--include-unsettled"
+    )  # one was submitted unread
     sheets = sheets_of(tmp_path / "gold.xlsx")
     assert [(row["NHC"], row["Fecha de toma"], row["name"], row["mention"]) for row in sheets["mentions"]] == [
         ("000123", "05/01/2024", "Ana Gil", "carcinoma renal"),

@@ -37,6 +37,7 @@ PAST_A_LIMIT = {
     "tags.xml": (lambda: grant("<b/>" * limits.MAX_ELEMENTS), "3,000,000 tags"),
     "tags.docx": (lambda: word("<w:p/>" * 2_000_000), "for each of its bytes"),
     "again.docx": (lambda: word('<w:altChunk w:id="a.txt"/>' * 99, {"a.txt": "a" * limits.MB}), "400 times its size"),
+    "padded.docx.gz": (lambda: gzip.compress(bytes(limits.MB) + word("<w:p/>" * 2_000_000)), "for each of its bytes"),
     "row.xlsx": (lambda: sheet(f"<row>{'<c/>' * 2_000_000}</row>"), "for each of its bytes"),
     "wide.xlsx": (lambda: sheet(f"<row>{'<c/>' * 20_000}</row>"), "16,384 cells in a row"),
     "shared.xlsx": (

@@ -58,7 +58,7 @@ def _read_pages(source: Source) -> _Pages:
     from arcloop.formats.documents.pdf_page import Page, Scan
 
     data = source.whole()
-    require_small_pdf(data)
+    require_small_pdf(data, source.file.packed_size)
     pages, n_characters = _Pages(), 0
     try:
         with closing(pdfium.PdfDocument(data)) as document:
@@ -73,7 +73,7 @@ def _read_pages(source: Source) -> _Pages:
                     pages.texts.append("" if scan is Scan.YES else page.text())
                 pages.n_marks += page.n_marks
                 n_characters += len(pages.texts[-1])
-                limits.require_size(n_characters, limits.MAX_MARKUP, len(data))
+                limits.require_size(n_characters, limits.MAX_MARKUP, source.file.packed_size)
     except pdfium.PdfiumError as error:
         raise (Pdf.PASSWORD if error.err_code == pdfium.raw.FPDF_ERR_PASSWORD else Pdf.DAMAGED).error() from error
     return pages

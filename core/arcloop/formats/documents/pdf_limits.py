@@ -15,14 +15,14 @@ _DRAWN = re.compile(rb"/([^\s/<>\[\]]{1,60})\s+Do\b")
 _MAX_FORM_DEPTH = 40  # PDFium follows no deeper
 
 
-def require_small_pdf(data: bytes) -> None:
+def require_small_pdf(data: bytes, packed_size: int) -> None:
     """Refuse one that unpacks to too much, or whose forms draw one another so often that it comes to the same."""
     numbers_by_name: dict[bytes, set[bytes]] = defaultdict(set)
     streams: dict[bytes, tuple[int, Counter[bytes], dict[bytes, bytes]]] = {}
     total = 0
     for number, about, content in _streams(data):
         total += len(content)
-        limits.require_size(total, limits.MAX_UNPACKED, len(data))
+        limits.require_size(total, limits.MAX_UNPACKED, packed_size)
         if b"/ObjStm" in about:
             for name, target in _REFERENCE.findall(content):
                 numbers_by_name[name].add(target)
@@ -41,7 +41,7 @@ def require_small_pdf(data: bytes) -> None:
                 n_words += n_times * (1 + weight(target, depth + 1))
         return n_words
 
-    limits.require_sparse(max((weight(number, 0) for number in streams), default=0), len(data))
+    limits.require_sparse(max((weight(number, 0) for number in streams), default=0), packed_size)
 
 
 def _streams(data: bytes) -> Iterator[tuple[bytes, bytes, bytes]]:

@@ -37,7 +37,8 @@ class _Word:
     def __init__(self, source: Source, data: bytes, inside: "_Word | None" = None) -> None:
         self.source = source
         self.depth: int = inside.depth + 1 if inside else 0
-        self.package: Package = Package(data, "a Word file", limits.MAX_MARKUP, inside.package if inside else None)
+        outer = inside.package if inside else None
+        self.package: Package = Package(data, source.file.packed_size, "a Word file", limits.MAX_MARKUP, outer)
         self.styles: dict[str, Element] = {}
         self.formattings: dict[str, _Formatting] = {}
         self.instructions: list[list[str]] = []  # of the fields that are open

@@ -41,18 +41,22 @@ def is_on(element: Element | None) -> bool:
 
 
 class Package:
-    """Whatever is read counts against the limits, each time that it is read. So does a package `inside` another."""
+    """Whatever is read counts against the limits, each time that it is read. So does a package `inside` another.
 
-    def __init__(self, data: bytes, format_name: str, limit: int, inside: "Package | None" = None) -> None:
+    `size` is what the file takes on disk, which is less than its `data` if it lies in an archive.
+    """
+
+    def __init__(self, data: bytes, size: int, format_name: str, limit: int, inside: "Package | None" = None) -> None:
         self._format_name, self._limit = format_name, limit
         self._outermost: Package = inside._outermost if inside else self
-        self.size, self._n_bytes, self._n_parts = len(data), 0, 0
+        self.size = size
+        self._n_bytes = self._n_parts = self._n_tags = 0
         if data.startswith(OFFICE_STARTS[1]):
             raise Office.LOCKED_OR_OLD.error()
         with self.refusing_damage():
             self._zip = zipfile.ZipFile(io.BytesIO(data))
             self._members = {info.filename.lower(): info for info in self._zip.infolist()}
-            limits.require_size(sum(info.file_size for info in self._zip.infolist()), limits.MAX_UNPACKED, len(data))
+            limits.require_size(sum(info.file_size for info in self._zip.infolist()), limits.MAX_UNPACKED, size)
             self.main = self.linked("", "officeDocument")[0]
 
     @contextmanager
@@ -99,7 +103,10 @@ class Package:
 
     def xml(self, part: str) -> Element:
         """A part's root."""
-        return parse_xml(decode(self.read(part)))[0]
+        content = decode(self.read(part))
+        self._outermost._n_tags += content.count("<")
+        limits.require_count(self._outermost._n_tags, limits.MAX_ELEMENTS, "tags")
+        return parse_xml(content)[0]
 
     def stream(self, part: str, tag: str) -> Iterator[Element]:
         """A large part's elements of one name, each held until the next. The caller has counted its `chunks`."""

@@ -46,7 +46,7 @@ def read_rows(path: Path, encoding: str | None = None) -> list[Row]:
     try:
         data = path.read_bytes()
         if data.startswith(OFFICE_STARTS) or path.suffix.lower() == ".xlsx":
-            rows = [row for sheet in sheets_of(Workbook(data)) for row in sheet.rows]
+            rows = [row for sheet in sheets_of(Workbook(data, len(data))) for row in sheet.rows]
         else:
             rows = list(read_separated([decode(data, encoding=encoding)]))
     except OSError as error:

@@ -51,7 +51,7 @@ def tables_in(source: Source) -> tuple[list[Table], Workbook | None]:
     """CSV, TSV or a workbook's sheets, whatever the file's name says; and the workbook, if it is one."""
     book = None
     if source.file.suffix in (".xlsx", ".xlsm") or next(source.quiet().chunks(), b"").startswith(OFFICE_STARTS):
-        sheets = list(sheets_of(book := Workbook(source.whole())))
+        sheets = list(sheets_of(book := Workbook(source.whole(), source.file.packed_size)))
     else:
         sheets = [Sheet("", read_separated(source.texts(), _only_separator(source)))]
     filled = [(sheet, top) for sheet in sheets if (top := list(islice(sheet.rows, _N_SAMPLED_ROWS)))]

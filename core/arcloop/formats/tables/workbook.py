@@ -31,8 +31,8 @@ class _Style(NamedTuple):
 class Workbook:
     """`problems` names what the rows lack. It is complete once they have been read."""
 
-    def __init__(self, data: bytes) -> None:
-        self._package = package = Package(data, "an Excel workbook", limits.MAX_WORKBOOK)
+    def __init__(self, data: bytes, packed_size: int) -> None:
+        self._package = package = Package(data, packed_size, "an Excel workbook", limits.MAX_WORKBOOK)
         self._has_comments = self._has_unsaved = False
         self._n_characters = self._n_unknown = 0
         with package.refusing_damage():
