@@ -6,7 +6,7 @@ few double negatives for a network to learn that "no descarta" is a doubt, and t
 
 import re
 from bisect import bisect_right
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Mapping, Sequence
 
 from arcloop.attributes import ASSERTION, NEGATED, SPECULATED, Attribute
 from arcloop.document import Document, Mention, Span
@@ -30,7 +30,7 @@ def with_assertions(
     documents: Sequence[Document], attributes: Sequence[Attribute], predict_attributes: PredictAttributes
 ) -> list[Document]:
     """The pack's assertion stage. `attributes` are those that the predictor gives."""
-    checked = [kept_to_their_lines(document, predict_attributes) for document in documents]
+    checked = kept_to_their_lines(documents, predict_attributes)
     for attribute in attributes:
         if attribute.name == ASSERTION and {NEGATED, SPECULATED} <= set(attribute.values):
             checked = [with_clear_margins(with_double_negatives(document), attribute.labels) for document in checked]
@@ -59,15 +59,23 @@ def _alone(text: str, mention: Mention, cuts: Sequence[int]) -> Document | None:
     return Document(text=text[start:end], mentions=(Mention(label=mention.label, fragments=fragments),))
 
 
-def kept_to_their_lines(document: Document, predict_attributes: PredictAttributes) -> Document:
-    """The document in which each suggested assertion near an open line is what its own line gives, if anything."""
-    text, flagged = document.text, [mention for mention in document.mentions if ASSERTION in mention.attribute_scores]
-    if not flagged:
-        return document
-    cuts = _open_line_ends(text)
-    lines = {mention: line for mention in flagged if (line := _alone(text, mention, cuts))}
+def _lines_to_check(document: Document) -> dict[Mention, Document]:
+    flagged = [mention for mention in document.mentions if ASSERTION in mention.attribute_scores]
+    cuts = _open_line_ends(document.text) if flagged else []
+    return {mention: line for mention in flagged if (line := _alone(document.text, mention, cuts))}
+
+
+def kept_to_their_lines(documents: Sequence[Document], predict_attributes: PredictAttributes) -> list[Document]:
+    """The documents in which each suggested assertion near an open line is what its own line gives, if anything."""
+    lines = list(map(_lines_to_check, documents))
+    asked = [line for own in lines for line in own.values()]
+    answers = iter(predict_attributes(asked) if asked else ())
+    return [_confirmed(d, {mention: next(answers) for mention in own}) for d, own in zip(documents, lines, strict=True)]
+
+
+def _confirmed(document: Document, lines: Mapping[Mention, Document]) -> Document:
     confirmed = {}
-    for mention, line in zip(lines, predict_attributes(list(lines.values())), strict=True):
+    for mention, line in lines.items():
         (again,) = line.mentions
         values = {name: value for name, value in mention.all_attributes.items() if name != ASSERTION}
         scores = {}
