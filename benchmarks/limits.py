@@ -1,5 +1,6 @@
 """The backend at its limits: limits.py [TRIAL...]. The texts are made up. Linux only."""
 
+import gc
 import json
 import sys
 import tempfile
@@ -8,6 +9,7 @@ from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 
 import psutil
@@ -18,11 +20,14 @@ from arcloop.errors import ModelError
 from arcloop.settings import Settings
 from arcloop_backend.app import create_app
 from arcloop_cli.up.supervisor import Part
+from arcloop_labelstudio.config.reader import read_config
 from arcloop_labelstudio.config.writer import write_config
 from arcloop_labelstudio.gold import agreement_of
+from arcloop_labelstudio.results.writer import write_result
 from arcloop_projects.corpora.exporting import ExportOptions, export_project
 from arcloop_projects.gold import iter_gold_tasks
 from arcloop_projects.intake.sync import sync
+from arcloop_projects.store.corrections import put_suggestions
 from arcloop_trainer.jobs.audit import audit_project
 from arcloop_trainer.mistakes import disagreements
 from arcloop_trainer.training.plan import MAX_MENTION_LABELS
@@ -136,6 +141,49 @@ def mentions(scratch: Path) -> None:
         print(f"{name}: {short:.2f} s and {long:.2f} s, ratio {long / short:.1f}", flush=True)
 
 
+def _nested(n_mentions: int) -> Document:
+    """One text with so many mentions, each inside the one before, and an arc for every two."""
+    text = "amine " * 2 * n_mentions
+    spans = (Span(6 * depth, len(text) - 6 * depth - 1) for depth in range(n_mentions))
+    found = [Mention(label="ENTITY", fragments=(span,)) for span in spans]
+    pairs = zip(found[::2], found[1::2], strict=True)
+    return Document(text=text).annotated(found, (Relation(label="COREFERENCE", source=a, target=b) for a, b in pairs))
+
+
+def _review_steps(home: Path, gold: Document) -> Iterator[tuple[str, Callable[[], object]]]:
+    """From two annotators' differing results, one begun from a poor suggestion, to each page and an export."""
+
+    def moved(every: int, start: int, end: int) -> Document:
+        return gold.with_mentions(
+            {m: replace(m, fragments=(Span(m.start + start, m.end - end),)) for m in gold.mentions[::every]}
+        )
+
+    def page(path: str) -> None:
+        assert client.get(f"/projects/1{path}").status_code == 200
+
+    team, other, suggested = Team(home, CHEMISTRY, model="none"), moved(5, 0, 1), moved(2, 1, 0)
+    client, [task] = create_app(team.service).test_client(), team.add([gold.text])
+    yield "store", lambda: (team.submit(task, gold, seconds=1e5), team.submit(task, other, seconds=1e5, id=9, by=2))
+    with team.database.write() as db:
+        put_suggestions(db, team.project.key, {9: {"result": write_result(suggested, read_config(CHEMISTRY))}})
+    yield "first page", lambda: page("")
+    yield "dispute page", lambda: page(f"/dispute?task={task}")
+    yield "audit", lambda: audit_project(team.database, team.project.key, None, "cpu", lambda _: None)
+    yield "audit against a model", lambda: list(disagreements(0, gold, suggested, suggested))
+    for name in ("gold", "gold.xlsx", "gold.html"):
+        yield f"export to {name}", partial(export_project, team.database, team.project, home / name, ExportOptions())
+
+
+def regions(scratch: Path) -> None:
+    """Processor time for ten times the regions in a task. Nested ones quote 100 times the words."""
+    for shape, make, count in (("side by side", _crowded, 500), ("nested", _nested, 200)):
+        print(f"{count} and {10 * count} regions, {shape}:")
+        small, large = (_review_steps(scratch / str(n), make(n)) for n in (count, 10 * count))
+        for (name, few), (_, many) in zip(small, large, strict=True):
+            short, long = seconds(few), seconds(many)
+            print(f"  {name}: {short:.2f} s and {long:.2f} s, ratio {long / short:.1f}", flush=True)
+
+
 def _use_labels(home: Path, n_offered: int, n_used: int) -> None:
     labels = [f"L{number}" for number in range(n_offered)]
     team = Team(home, write_config(labels, ["NEAR"]), model="none", recipe=home.with_name("short.toml"))
@@ -195,10 +243,11 @@ def idle(scratch: Path) -> None:
     print(f"Of a core, 1 project takes {share[1]:.1%} and 100 take {share[100]:.1%}: ratio {share[100] / share[1]:.1f}")
 
 
-TRIALS = {trial.__name__: trial for trial in (labels, mentions, long_text, bodies, idle)}
+TRIALS = {trial.__name__: trial for trial in (labels, mentions, regions, long_text, bodies, idle)}
 
 if __name__ == "__main__":
     torch.set_num_threads(1)
+    gc.set_threshold(50_000)  # as every command does
     for chosen in sys.argv[1:] or TRIALS:
         with tempfile.TemporaryDirectory() as folder:
             TRIALS[chosen](Path(folder))

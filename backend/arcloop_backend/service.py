@@ -18,7 +18,7 @@ from arcloop_labelstudio.config.reader import LabelConfig, require_servable
 from arcloop_labelstudio.payloads import Event, checked
 from arcloop_labelstudio.records import ProjectRecord
 from arcloop_labelstudio.results.live import LiveSuggestions
-from arcloop_projects.config import with_terminology
+from arcloop_projects.config import unshown_codes, with_terminology
 from arcloop_projects.intake.events import take_event, take_in_pages
 from arcloop_projects.memory.memories import Memories
 from arcloop_projects.store import corrections, projects, runs, shown
@@ -99,6 +99,9 @@ class Service:
         self.opened.update([identity] if identity else [])
         if request.label_config and self._announced.get(identity) != request.label_config:
             self._announced[identity] = request.label_config
+            config = require_servable(request.label_config)
+            for problem in unshown_codes(config, serving.folder, serving.settings.terminology):
+                log.warning("Project %s: %s", identity and identity[0], problem)
             if len(self._announced) > _MAX_ANNOUNCED:
                 self._announced.popitem(last=False)
         self.models.warm(serving)

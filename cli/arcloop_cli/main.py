@@ -1,6 +1,7 @@
 """The list of commands, and the one place where errors become messages."""
 
 import functools
+import gc
 import io
 import os
 import sys
@@ -69,6 +70,7 @@ def main() -> None:
     """Run the command line. An error ends it with a message and status 1, never with a traceback."""
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")  # a label or a title may be beyond the locale
+    gc.set_threshold(50_000)  # at Python's own, a result of thousands of regions costs more to collect than to read
     try:
         with tidy_when_terminated(), own_temporary_folder():
             app(prog_name="arcloop")

@@ -9,6 +9,8 @@ from arcloop.codes.reader import read_terminology
 from arcloop.codes.terminology import Terminology
 from arcloop.errors import FormatError
 from arcloop.models.config import Thresholds
+from arcloop.models.manifest import read_manifest
+from arcloop.problems.problem import Problem
 from arcloop.settings import ProjectSettings, Settings
 from arcloop_labelstudio.config.reader import LabelConfig, read_config
 from arcloop_projects.store.records import Project
@@ -38,3 +40,9 @@ def config_of(project: Project, settings: Settings | None = None) -> LabelConfig
 def thresholds_of(own: ProjectSettings) -> Thresholds:
     """The user's own, which outrank a model's."""
     return Thresholds(mention=own.mention_threshold, relation=own.relation_threshold)
+
+
+def unshown_codes(config: LabelConfig, model: Path | None, terminology: str | None) -> list[Problem]:
+    """A warning for each box that may have been meant for codes, if this model or terminology gives any."""
+    problems = config.why_no_codes()
+    return problems if problems and (terminology or (model and read_manifest(model).labels.has_codes)) else []

@@ -1,7 +1,9 @@
 import json
+from dataclasses import replace
 
 import pytest
 
+from arcloop.scoring.differences import vote
 from arcloop_labelstudio.config.reader import read_config
 from arcloop_labelstudio.config.writer import write_config
 from arcloop_labelstudio.gold import Rule, gold_of
@@ -73,6 +75,12 @@ def test_an_arc_wins_a_majority_across_edges_and_a_code_is_never_voted_away():
     wide, narrow = marked("[aa bb|X|1] [cc|Z|2]", [("R", "1", "2")]), marked("[aa|X|1] bb [cc|Z|2]", [("R", "1", "2")])
     assert in_full(gold(wide, narrow, ONE).document) == in_full(narrow)
     assert gold(marked("[aa|X|1|K1] bb [cc|Z]"), ONE, ONE).unsettled == "disputed"
+
+
+def test_only_those_who_were_offered_a_label_vote_on_it():
+    older = replace(marked("[aa|X] bb cc"), unchecked=frozenset({"Z"}))
+    found = vote([ONE, older, older])
+    assert in_full(found.document) == in_full(ONE) and not found.undecided and not found.document.unchecked
 
 
 def test_a_verdict_that_was_edited_is_still_nobodys_own():

@@ -115,17 +115,21 @@ class Editor:
         self.page.wait_for_timeout(100)
         self.page.wait_for_function("!Htx.awaitingSuggestions")
 
+    def drag(self, start, end):
+        """Select these characters, whichever labels are pressed."""
+        self._move_to(start, "left")
+        self.page.mouse.down()
+        self._move_to(end - 1, "right")
+        self.page.mouse.up()
+        self._settle()
+
     def draw(self, start, end, hotkey):
         """Mark these characters, and return the new region's id."""
         if self.selected():
             self.page.keyboard.press("Escape")
         before = {item.get("id") for item in self.result()}
         self.page.keyboard.press(hotkey)
-        self._move_to(start, "left")
-        self.page.mouse.down()
-        self._move_to(end - 1, "right")
-        self.page.mouse.up()
-        self._settle()
+        self.drag(start, end)
         return next(item["id"] for item in self.result() if item.get("id") not in before)
 
     def mark(self, words, hotkey):

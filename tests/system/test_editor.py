@@ -5,11 +5,11 @@ import re
 from dataclasses import replace
 
 import pytest
-from arcloop_labelstudio.config.clinical import CLINICAL_LABELS
 
+from arcloop.domains.chemistry.palette import PALETTE as CHEMISTRY_PALETTE
+from arcloop.domains.spanish.palette import PALETTE as CLINICAL_PALETTE
 from arcloop.models.catalogue import starters
 from arcloop_labelstudio.config.reader import read_config
-from arcloop_labelstudio.config.vocabulary import CHEMISTRY_ARCS, CLINICAL_ARCS
 from arcloop_labelstudio.config.writer import write_config
 from arcloop_labelstudio.results.reader import read_result
 from arcloop_labelstudio.results.writer import write_result
@@ -18,7 +18,7 @@ from arcloop_projects.suggesting.naming import send_names
 from editor import Editor, expect, local_page
 from results import FORMER_CHEMISTRY, FORMER_ONCOLOGY, ONCOLOGY, TUMOUR, in_full
 from samples import CHEMISTRY, marked, procedures
-from servers import Stack, wait_for
+from servers import Stack, suggested_tasks, wait_for
 
 pytestmark = pytest.mark.studio
 
@@ -55,7 +55,7 @@ def annotated_project(studio, config, document):
 
 def test_doubt_and_attributes_are_seen_without_a_click_and_can_be_corrected(studio, editor):
     attributes = {"Assertion": ["Negated", "Speculated"], "Experiencer": ["Other", "Patient"]}
-    xml = write_config(sorted(CLINICAL_LABELS), sorted(CLINICAL_ARCS.values()), attributes=attributes)
+    xml = write_config(sorted(CLINICAL_PALETTE.labels), sorted(CLINICAL_PALETTE.arcs.values()), attributes=attributes)
     document = marked("[Mujeres|LIVB|a] sin [fiebre|DISO|b] y con [tos|DISO|c] seca.", [("Experiences", "a", "b")])
     women, fever, cough = document.mentions
     suggested = document.with_mentions(
@@ -90,6 +90,46 @@ def test_doubt_and_attributes_are_seen_without_a_click_and_can_be_corrected(stud
     assert [(arc.source, arc.target) for arc in corrected.relations] == [(fever, women)]
 
 
+def test_negating_a_mention_and_then_adding_another_gives_both_as_they_were_meant(studio, editor, run, tmp_path):
+    document = marked(f"Sin [linfoma|{TUMOUR}]. Hay un melanoma.")
+    project = studio.new_project(ONCOLOGY)
+    suggestion = {"result": write_result(document, read_config(ONCOLOGY)), "model_version": "v"}
+    studio.api.import_tasks(project, [{"data": {"text": document.text, "name": "a"}, "predictions": [suggestion]}])
+    editor.open(project, studio.tasks(project)[0]["id"])
+    editor.select("m1")
+    editor.page.keyboard.press("n")
+    editor.page.keyboard.press("1")
+    editor.drag(20, 28)
+    expect(editor.regions.last).to_have_css("outline-style", "dotted")
+    assert [item["value"]["labels"] for item in editor.submit()["result"]] == [["Negated"]] * 2
+    run("connect", project)
+    assert "still selected" in run("export", project, "--out", tmp_path / "gold").err
+    assert (tmp_path / "gold/a.ann").read_text().splitlines() == [
+        f"T1\t{TUMOUR} 4 11\tlinfoma",
+        "A1\tAssertion T1 Negated",
+        f"T2\t{TUMOUR} 20 28\tmelanoma",
+    ]
+
+
+def test_each_text_of_a_task_gets_its_suggestions_and_is_exported(studio, editor, run, tmp_path):
+    tags = (
+        f'<Labels name="on-{name}" toName="{name}"><Label value="{TUMOUR}"/></Labels>'
+        f'<Text name="{name}" value="${name}"/>'
+        f'<TextArea name="morfologia-{name}" toName="{name}" perRegion="true" displayMode="region-list"/>'
+        for name in ("macro", "diagnostico")
+    )
+    project = studio.new_project(f"<View>{''.join(tags)}</View>")
+    data = {"name": "a", "macro": "Pieza de colon de 12 cm.", "diagnostico": "Adenocarcinoma de colon."}
+    studio.api.import_tasks(project, [{"data": data}])
+    run("connect", project)
+    [task] = suggested_tasks(studio.api, project)
+    editor.open(project, task["id"])
+    expect(editor.page.locator(".lsf-htx-richtext").last.locator(".htx-highlight")).to_have_text("Adenocarcinoma")
+    editor.submit()
+    run("export", project, "--out", tmp_path / "gold", "--include-unsettled", "--strict")
+    assert "27 41\tAdenocarcinoma\n#1\tAnnotatorNotes T1\t8140/3" in (tmp_path / "gold/a.ann").read_text()
+
+
 def test_a_project_of_the_last_release_takes_up_the_new_config_and_loses_nothing(studio, editor, run, cli, tmp_path):
     words = " ".join(f"[word{n}|ENTITY|{n}]" for n in range(8))
     document = marked(words, [("CONTAINED", "1", "0"), ("COREFERENCE", "2", "1")])
@@ -104,12 +144,12 @@ def test_a_project_of_the_last_release_takes_up_the_new_config_and_loses_nothing
     assert (tmp_path / f"after/task-{task}.ann").read_text() == (tmp_path / f"before/task-{task}.ann").read_text()
 
     editor.open(project, task)
-    for number, name in enumerate(CHEMISTRY_ARCS, 3):
+    for number, name in enumerate(CHEMISTRY_PALETTE.arcs, 3):
         editor.link(f"m{number + 1}", f"m{number}")
         editor.name_arc(f"m{number + 1}", f"m{number}", name)
-    expect(editor.arc_labels).to_have_text(["in", "coref", *CHEMISTRY_ARCS])
+    expect(editor.arc_labels).to_have_text(["in", "coref", *CHEMISTRY_PALETTE.arcs])
     colours = editor.arc_labels.evaluate_all("all => all.map(text => getComputedStyle(text.previousSibling).fill)")
-    assert len(set(colours[2:])) == len(CHEMISTRY_ARCS)
+    assert len(set(colours[2:])) == len(CHEMISTRY_PALETTE.arcs)
     config = read_config(studio.api.project(project)["label_config"])
     corrected, faults = read_result(editor.submit()["result"], document.text, config)
     assert not faults and set(document.relations) < set(corrected.relations) and len(corrected.relations) == 7
@@ -131,8 +171,11 @@ def test_a_marked_mention_is_coded_with_its_repeats_and_a_code_is_found_by_name(
     for box in boxes.all()[2:]:
         expect(box).to_have_value(re.compile(r"\d{4}/\d.* – \w"))
     filled = boxes.last.input_value().split()[0]
-    editor.pick_code("m1", "hodgkin", "9650/3")
+    editor.pick_code("m2", "hodgkin", "9650/3")
     editor.type_code("m2", "800/1")
+    editor.pick_code("m1", "hodgkin", "9650/3")
+    expect(editor.row("m1").get_by_role("textbox")).to_have_css("text-decoration-line", "line-through")
+    editor.page.screenshot(path=tmp_path / "picked.png")
     editor.submit()
     warned = run("export", project, "--out", tmp_path / "gold").err
     assert f"?task={task}" in warned and "is not an ICD-O code" in warned
@@ -191,7 +234,7 @@ def test_arcs_are_named_after_submit_and_the_latest_annotation_stays_the_latest(
     run("set", project, "name_arcs=true")
     wait_for(lambda: names_there(first) and names_there(older))
     assert names_there(first) == [item["labels"] for item in named if item["type"] == "relation"]
-    run("export", project, "--out", tmp_path / "on", "--strict")
+    run("export", project, "--out", tmp_path / "on", "--strict", "--include-unsettled")
     assert (tmp_path / f"on/task-{alone}.ann").read_text().count("Arg1") == len(document.relations)
     assert (tmp_path / f"on/task-{shared}.ann").read_text().count("\n") == 1
     [source] = json.loads((tmp_path / "on/manifest.json").read_text())["documents"][0]["sources"]

@@ -164,6 +164,18 @@ def test_a_dispute_is_settled_in_label_studio_and_export_and_training_use_the_ve
     editor = Editor(page, studio.url, studio.password)
     editor.open(lead.number, lead.tasks[0])
     expect(editor.regions).to_have_count(len(wanted.mentions))
+    editor.delete(wanted.text_of(wanted.mentions[3]))
+    assert editor.submit()["id"] == verdict["id"]
+    assert lead.json("people")["pairs"] == agreed and not lead.json("disputes")["listed"]
+    lead.open()
+    lead.follow("3 settled")
+    lead.look("settled")
+    page.locator("tr", has_text=NOTES[0].name).get_by_role("link", name="See it again").click()
+    expect(page.locator("#gold")).to_contain_text(f"{len(wanted.mentions) - 1} mentions")
+    expect(page.get_by_label("“mixture” as ENTITY")).to_be_checked()
+    lead.look("verdict")
+    lead.press("Reopen it")
+    assert [item["task"] for item in lead.json("disputes")["listed"]] == lead.tasks[:1]
 
 
 def test_double_share_reaches_two_annotators_and_an_import_does_not_redraw_it(lead, studio, colleague):
@@ -221,6 +233,11 @@ def test_the_lists_and_the_counts_follow_label_studio(lead, studio, colleague):
     expect(link).to_have_attribute("href", f"{studio.url}/projects/{lead.number}/data?task={lead.tasks[10]}")
     expect(page.locator("#unfit")).to_contain_text("edited")
     lead.look("project")
+    lead.press("This is right")
+    expect(page.get_by_role("status")).to_contain_text("is taken as right")
+    lead.press("Undo")
+    expect(page.locator("#tasks")).to_contain_text(NOTES[10].name)
+    lead.look("hasty")
 
     lead.follow("Audit")
     lead.look("findings")
@@ -248,7 +265,7 @@ def test_the_lists_and_the_counts_follow_label_studio(lead, studio, colleague):
         lead.press("Download gold corpus")
     name = f"project-{lead.number}-gold"
     lines = zipfile.Path(download.value.path(), f"{name}/{name}.jsonl").read_text("utf-8").splitlines()
-    assert len(lines) == 12 and {json.loads(line)["name"].split("/")[0] for line in lines} == {"train", "dev", "test"}
+    assert len(lines) == 9 and {json.loads(line)["name"].split("/")[0] for line in lines} == {"train", "dev", "test"}
 
 
 def test_a_project_is_archived_and_erased_and_one_deleted_in_label_studio_says_so(lead, studio, stack, monkeypatch):

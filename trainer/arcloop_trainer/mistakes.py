@@ -12,7 +12,7 @@ from arcloop.errors import ModelError
 from arcloop.models.config import Thresholds
 from arcloop.predicting.suggester import Suggester
 from arcloop.system.files import scratch_folder
-from arcloop.text.mention_index import MentionIndex
+from arcloop.text.mention_index import LeftmostOverlap
 from arcloop.text.phrases import Phrase, PhrasedText, PhraseIndex, phrase_of
 from arcloop.text.words import text_digest
 from arcloop_projects.review.excerpts import quoted
@@ -22,6 +22,7 @@ from arcloop_trainer.training.plan import make_plan
 from arcloop_trainer.training.recipe import Recipe
 
 _LIGHT_DOUBT = Thresholds(mention=0.3, relation=0.3)
+_LONGEST_PHRASE = 200  # characters. A longer mention is compared as it stands, which is quicker
 _SURE = 0.7
 _MAX_TRAINED = 5_000_000  # characters, for each fold's model
 _PAGE = 500  # documents that are predicted at a time
@@ -48,7 +49,8 @@ def inconsistencies(documents: Sequence[Document]) -> Iterator[Finding]:
     uses: dict[Phrase, list[tuple[int, Mention]]] = defaultdict(list)
     for index, document in enumerate(documents):
         for mention in dict.fromkeys(document.mentions):
-            uses[phrase_of(document.text_of(mention))].append((index, mention))
+            words = document.text_of(mention)
+            uses[phrase_of(words) if len(words) <= _LONGEST_PHRASE else (words,)].append((index, mention))
     for own in uses.values():
         for kind in ("label", "code"):
             counts = Counter(value for _, mention in own if (value := getattr(mention, kind)))
@@ -129,21 +131,27 @@ def _unmarked(documents: Sequence[Document], uses: dict[Phrase, list[tuple[int, 
 def disagreements(index: int, gold: Document, predicted: Document, linked: Document) -> Iterator[Finding]:
     """Where a model that never saw the document is sure of something else. `linked` is on the gold mentions."""
     marked, suggested = set(gold.mentions), set(predicted.mentions)
-    unmatched, all_suggested = MentionIndex(marked - suggested), MentionIndex(suggested)
+    unmatched, all_suggested = LeftmostOverlap(marked - suggested), LeftmostOverlap(suggested)
     for mention in predicted.mentions:
         if mention not in marked and (score := mention.score or 0) >= _SURE and mention.label not in gold.unchecked:
-            near = unmatched.overlapping(mention)
+            near = unmatched.of(mention)
             ours = f"{quoted(gold, mention)} as {mention.label}"
             message = (
-                f"{quoted(gold, near[0])} is marked as {near[0].label}; the model has {ours}."
+                f"{quoted(gold, near)} is marked as {near.label}; the model has {ours}."
                 if near
                 else f"The model marks {ours}."
             )
             # Where a mention ends is often a matter of taste, so that counts for a little less.
             kind, score = ("different mention", 0.99 * score) if near else ("missing mention", score)
-            yield Finding(document=index, kind=kind, score=score, message=message, mentions=(*near, mention))
+            yield Finding(
+                document=index,
+                kind=kind,
+                score=score,
+                message=message,
+                mentions=(near, mention) if near else (mention,),
+            )
     for mention in gold.mentions:
-        if not all_suggested.overlapping(mention):
+        if not all_suggested.of(mention):
             message = f"The model sees no mention in {quoted(gold, mention)}."
             yield Finding(document=index, kind="doubtful mention", score=0.8, message=message, mentions=(mention,))
     yield from _other_attributes(index, gold, predicted)

@@ -19,11 +19,13 @@ def command(
     """Set up an existing Label Studio project: the backend, its password and the webhook."""
     from arcloop.settings import save_secrets
     from arcloop_cli.home import ensured_secret, remember_studio, required_studio, settings_of
-    from arcloop_cli.terminal import progress, say
+    from arcloop_cli.terminal import progress, say, warn
     from arcloop_labelstudio.connection import connect
+    from arcloop_projects.config import config_of, unshown_codes
     from arcloop_projects.intake.sync import project_there, sync
     from arcloop_projects.store import projects
     from arcloop_projects.store.database import Database
+    from arcloop_projects.suggesting.choice import served
 
     settings = settings_of(home, url, token)
     with required_studio(settings) as studio:
@@ -36,4 +38,7 @@ def command(
             projects.readmit(db, record)
         with progress("Reading the project") as update:
             found = sync(database, studio, project, update, whole=False)
+    with database.read() as db:
+        serving = served(db, settings, found, config := config_of(found))
+    warn(unshown_codes(config, serving.folder, serving.settings.terminology))
     say(f"Project {project} ({found.title}) is connected. `arcloop status` shows its progress.")

@@ -9,7 +9,7 @@ from typing import Any, TypeVar
 from arcloop.attributes import single_values
 from arcloop.document import CODE, Document, Mention, Relation
 from arcloop.packs.known import canonical_code
-from arcloop.text.mention_index import MentionIndex
+from arcloop.text.mention_index import MentionIndex, paired
 
 ALL = "overall"
 Item = TypeVar("Item", Mention, Relation)
@@ -199,13 +199,10 @@ def count_edits(gold: Document, suggested: Document) -> int:
     wanted = {mention: mention for mention in gold.mentions}
     becomes = {mention: wanted[mention] for mention in suggested.mentions if mention in wanted}
     missing = set(wanted) - set(becomes)
-    index, edits = MentionIndex(missing), 0
-    for mention in dict.fromkeys(suggested.mentions):
-        if mention not in becomes:
-            edits += 1
-            if near := next((other for other in index.overlapping(mention) if other in missing), None):
-                becomes[mention] = near
-                missing.remove(near)
+    wrong = set(suggested.mentions) - set(becomes)
+    becomes |= paired(wrong, missing)
+    missing -= set(becomes.values())
+    edits = len(wrong)
     edits += sum(1 + _attribute_edits({}, mention, gold.unchecked) for mention in missing)
     edits += sum(_attribute_edits(before.all_attributes, after, gold.unchecked) for before, after in becomes.items())
     drawn = {

@@ -8,6 +8,7 @@ from arcloop.attributes import single_values, with_single_values
 from arcloop.document import Document, Mention
 from arcloop.problems.annotations import Fault
 from arcloop.problems.problem import Problem
+from arcloop.scoring.metrics import comparable
 from arcloop_labelstudio.config.texts import GROUP
 
 
@@ -16,7 +17,7 @@ def _merged(twins: list[Mention]) -> tuple[Mention, list[str]]:
     values: dict[str, str] = {}
     differing = set()
     for name, value in (pair for twin in twins for pair in twin.all_attributes.items() if pair[0] != GROUP):
-        if values.get(name, value) != value:
+        if comparable(name, values.get(name, value)) != comparable(name, value):
             differing.add(name)
         values[name] = value
     groups = [pair for twin in twins for pair in single_values(twin) if pair[0] == GROUP]

@@ -6,12 +6,15 @@ dismissal still holds, and it stops matching as soon as someone changes that pla
 
 import hashlib
 import json
+from bisect import bisect_left, bisect_right
+from collections import defaultdict
 from collections.abc import Mapping, Sequence
+from itertools import accumulate
 from typing import Any
 
 from sqlalchemy import Connection
 
-from arcloop.document import Document, Mention, Span
+from arcloop.document import Document, Mention, Relation, Span, reading_order
 from arcloop.errors import ArcloopError
 from arcloop.settings import Settings
 from arcloop_labelstudio.gold import GoldTask
@@ -25,30 +28,43 @@ from arcloop_projects.store.records import Project
 Finding = dict[str, Any]  # as the store keeps it
 
 
-def _annotated_at(document: Document, spans: Sequence[Span]) -> list[object]:
-    if len(spans) == 1:
-        near = (mention for mention in document.mentions if Span(mention.start, mention.end).overlaps(spans[0]))
-        return [(mention.label, mention.fragments, sorted(mention.all_attributes.items())) for mention in near]
-    ends = {mention for mention in document.mentions if (mention.start, mention.end) in spans}
-    between = (arc for arc in document.relations if arc.source in ends and arc.target in ends)
-    return [sorted({m.fragments for m in ends}), *((arc.label, arc.source.fragments) for arc in between)]
+class Places:
+    """One task's annotations by place, so that a finding's id costs no look at all of them."""
+
+    def __init__(self, task: int, document: Document) -> None:
+        self.task, self.document = task, document
+        self._starts = [mention.start for mention in document.mentions]
+        self._reaches = list(accumulate((mention.end for mention in document.mentions), max))
+        self._arcs_from: dict[Mention, list[Relation]] = defaultdict(list)
+        for arc in document.relations:
+            self._arcs_from[arc.source].append(arc)
+
+    def _near(self, span: Span) -> list[Mention]:
+        some = self.document.mentions[bisect_right(self._reaches, span.start) : bisect_left(self._starts, span.end)]
+        return [mention for mention in some if mention.end > span.start]
+
+    def _annotated_at(self, spans: Sequence[Span]) -> list[object]:
+        if len(spans) == 1:
+            return [(m.label, m.fragments, sorted(m.all_attributes.items())) for m in self._near(spans[0])]
+        ends = {mention for span in spans for mention in self._near(span) if (mention.start, mention.end) in spans}
+        between = (arc for end in sorted(ends, key=reading_order) for arc in self._arcs_from[end] if arc.target in ends)
+        return [sorted({m.fragments for m in ends}), *((arc.label, arc.source.fragments) for arc in between)]
+
+    def id_of(self, spans: Sequence[Sequence[int]]) -> str:
+        """Of a finding at these spans."""
+        places = sorted(Span(*span) for span in spans)
+        words = [self.document.text[start:end] for start, end in places]
+        content = json.dumps([self.task, places, words, self._annotated_at(places)])
+        return hashlib.sha256(content.encode()).hexdigest()[:10]
+
+    def placed(self, kind: str, mentions: Sequence[Mention]) -> Finding:
+        """The keys that tie a finding to its task: `spans` has its mention, or an arc's source and target."""
+        spans = [[mention.start, mention.end] for mention in mentions[: 2 if kind.endswith("arc") else 1]]
+        return {"id": self.id_of(spans), "task": self.task, "spans": spans}
 
 
-def _id_of(task: int, document: Document, spans: Sequence[Sequence[int]]) -> str:
-    places = sorted(Span(*span) for span in spans)
-    words = [document.text[start:end] for start, end in places]
-    content = json.dumps([task, places, words, _annotated_at(document, places)])
-    return hashlib.sha256(content.encode()).hexdigest()[:10]
-
-
-def placed(task: int, document: Document, kind: str, mentions: Sequence[Mention]) -> Finding:
-    """The keys that tie a finding to its task: `spans` has its mention, or an arc's source and target."""
-    spans = [[mention.start, mention.end] for mention in mentions[: 2 if kind.endswith("arc") else 1]]
-    return {"id": _id_of(task, document, spans), "task": task, "spans": spans}
-
-
-def _is_open(finding: Finding, task: GoldTask | None) -> bool:
-    return task is not None and finding["id"] == _id_of(task.id, task.document, finding["spans"])
+def _is_open(finding: Finding, places: Places | None) -> bool:
+    return places is not None and finding["id"] == places.id_of(finding["spans"])
 
 
 def close_fixed(database: Database, key: int) -> None:
@@ -58,7 +74,7 @@ def close_fixed(database: Database, key: int) -> None:
         if checked is None or checked >= project.revision or not (audit := audits.latest(db, key)):
             return
         changed = queries.changed_tasks(db, key, checked).keys() & {finding["task"] for finding in audit.findings}
-        tasks = {task.id: task for task in iter_gold_tasks(db, project, changed)} if changed else {}
+        tasks = {t.id: Places(t.id, t.document) for t in iter_gold_tasks(db, project, changed)} if changed else {}
     remaining = [f for f in audit.findings if f["task"] not in changed or _is_open(f, tasks.get(f["task"]))]
     with database.write() as db:
         audits.revise(db, key, audit, remaining, project.revision)

@@ -158,6 +158,7 @@ class TaskSuggester:
     def _document(self, task: Task) -> Document:
         text = self.config.text_of(task[1])
         if reason := why_unreadable(text, self.config, self._max_length):
+            reason = self.config.why_no_text(task[1]).cause.removesuffix(".") if text is None else reason
             log.warning("Task %s gets no suggestions: %s.", task[0], reason)
         return Document(name=str(task[0]), text="" if reason else text or "")
 

@@ -5,9 +5,9 @@ import pytest
 
 from arcloop.models.calibration import Curve, expected_calibration_error
 from arcloop.scoring.agreement import agreement
-from arcloop.scoring.differences import Comparison
+from arcloop.scoring.differences import Comparison, vote
 from arcloop.scoring.metrics import Counts, attribute_counts, bootstrap_f1, count_edits, evaluate, pooled_counts
-from arcloop.scoring.voting import majority, settle
+from arcloop.scoring.voting import majority
 from samples import garden, marked, write_brat
 
 GOLD = marked("[red oak|A|1|10] by [the well|B|2] near [ash|A|3|11]", [("R", "2", "1"), ("S", "3", "2")])
@@ -85,12 +85,6 @@ def test_three_of_five_win_and_a_tie_loses():
     assert majority(["ab", "ab", "a", "c", "c"]) == {"a": 0.6} and not majority(["a", "b"])
 
 
-def test_annotators_vote_on_each_item_and_the_latest_breaks_ties():
-    one, two, three = marked("[a|X|1|7] [b|X] c"), marked("[a|X|1|7] b [c|X]"), marked("[a|X|1|8] [b|X] c")
-    assert [(m.start, m.code) for m in settle([one, two, three]).mentions] == [(0, "7"), (2, None)]
-    assert settle([one, one, two, two]).mentions == two.mentions
-
-
 def test_agreement_is_pairwise_and_lists_disputes():
     report = agreement([(1, {"x": GOLD, "y": FOUND}), (2, {"x": GOLD, "y": GOLD}), (3, {"x": GOLD})])
     [pair] = report["pairs"]
@@ -107,7 +101,7 @@ def test_two_spellings_of_a_code_are_one_code_in_scores_agreement_disputes_and_v
     ] == [2]
     assert not Comparison([first, second]).differences
     assert (split := Comparison([third, first, second])).majority(split.differences[0]) == "B"
-    assert settle([first, second, third]).mentions[0].code == other
+    assert vote([first, second, third]).document.mentions[0].code == other
 
 
 def test_a_model_is_not_scored_on_texts_that_it_learnt_from(cli, garden_model, tmp_path):

@@ -1,11 +1,12 @@
 """Auditing a project's gold, and keeping the findings for the dashboard."""
 
 from collections.abc import Callable
+from functools import cache
 from itertools import islice
 from typing import Any
 
 from arcloop_projects.gold import iter_gold_tasks
-from arcloop_projects.review.findings import placed
+from arcloop_projects.review.findings import Places
 from arcloop_projects.store import audits, projects
 from arcloop_projects.store.database import Database
 from arcloop_trainer.jobs.context import JobContext
@@ -27,9 +28,8 @@ def audit_project(
         by_task = {task.id: task.document for task in iter_gold_tasks(db, project)}
     ids, documents = list(by_task), list(by_task.values())
     found = audit(documents, recipe, device=device, progress=progress)
-    described = (
-        f.as_json(documents) | placed(ids[f.document], documents[f.document], f.kind, f.mentions) for f in found
-    )
+    places = cache(lambda index: Places(ids[index], documents[index]))
+    described = (f.as_json(documents) | places(f.document).placed(f.kind, f.mentions) for f in found)
     findings = list(islice((finding for finding in described if finding["id"] not in dismissed), _KEPT))
     with database.write() as db:
         audits.replace(db, key, findings, project.revision)

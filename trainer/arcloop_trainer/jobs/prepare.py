@@ -21,7 +21,7 @@ from arcloop.text.words import text_digest
 from arcloop_labelstudio.client import studio_of
 from arcloop_labelstudio.config.reader import LabelConfig, read_config
 from arcloop_labelstudio.files.export_file import read_any
-from arcloop_labelstudio.reading import labels_in
+from arcloop_labelstudio.submission import labels_in
 from arcloop_projects.config import config_of
 from arcloop_projects.folders import sweep
 from arcloop_projects.intake.sync import try_sync

@@ -8,7 +8,6 @@ from arcloop.errors import ModelError
 from arcloop.models.config import MemberSpec, NetworkConfig, Schema
 from arcloop.neural.joint.examples import Examples
 from arcloop.scoring.metrics import attribute_counts, mention_counts
-from arcloop.scoring.voting import settle
 from arcloop_trainer.training.attribute_examples import with_attribute_examples
 from arcloop_trainer.training.members import train_members
 from arcloop_trainer.training.plan import make_plan
@@ -75,23 +74,3 @@ def test_a_line_of_its_own_never_loses_the_words_that_negate_it():
     lines = [e for e in Examples(gold, spec, Schema().extended(gold))(random.Random(0)) if e.pieces[0].first == 0]
     assert any(line.forms[0].isupper() for line in lines) and any(line.forms[0].istitle() for line in lines)
     assert all(max(classes) <= 0 for line in lines for classes in line.classes)
-
-
-@pytest.mark.parametrize(
-    ("votes", "settled"),
-    [
-        (["Negated", "Negated", None], "Negated"),
-        (["Negated", None, None], None),
-        (["Negated", None], None),
-        (["Negated", "Speculated"], "Speculated"),
-        (["Negated", "not offered", "not offered"], "Negated"),
-    ],
-)
-def test_annotators_vote_on_each_attribute(votes, settled):
-    plain, ballots = without_attributes(sightings(1)[0]), []
-    for vote in votes:
-        values = {"Assertion": vote} if vote in ("Negated", "Speculated") else {}
-        ballot = plain.with_mentions({plain.mentions[0]: replace(plain.mentions[0], attributes=values)})
-        ballots.append(replace(ballot, unchecked=frozenset({"Assertion"} if vote == "not offered" else ())))
-    mention = settle(ballots).mentions[0]
-    assert (mention.attributes.get("Assertion"), mention.code) == (settled, plain.mentions[0].code)
