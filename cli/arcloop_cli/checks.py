@@ -27,7 +27,7 @@ def run_checks(settings: Settings) -> Iterator[Check]:
     try:
         database = _whole_store(settings)
         with database.read() as db:
-            numbers, workers = [project.number for project in projects.all_projects(db)], jobs.live_workers(db)
+            numbers, workers = [p.number for p in projects.all_projects(db) if not p.gone], jobs.live_workers(db)
         yield Check("Store", True, f"{database.name}, with {len(numbers)} project(s)")
         yield from check_models(settings, database)
     except ArcloopError as error:

@@ -10,6 +10,7 @@ import numpy as np
 import pytest
 from safetensors.numpy import save_file
 
+from arcloop.settings import load_settings, save_secrets
 from arcloop_labelstudio.payloads import Event, checked
 from arcloop_projects.intake.events import take_event
 from arcloop_projects.store import versions
@@ -149,3 +150,24 @@ def test_doctor_names_a_damaged_store_and_leaves_it_as_it_is(home, cli):
     os.truncate(home / "arcloop.db", 20_000)
     before = (home / "arcloop.db").read_bytes()
     assert f"{home}/arcloop.db is damaged" in failures(cli)[0] and (home / "arcloop.db").read_bytes() == before
+
+
+def test_the_settings_and_the_label_studio_of_up_are_restored_but_overwrite_nothing(cli, tmp_path):
+    home, backup = tmp_path / "home", tmp_path / "backup"
+    Database(f"sqlite:///{home}/arcloop.db").close()
+    (home / "settings.toml").write_text("min_corrections = 3\n")
+    save_secrets(home, label_studio_url="http://127.0.0.1:1", label_studio_token="another's")
+    cli("backup", tmp_path / "plain")
+    assert not (tmp_path / "plain/secrets.json").exists()
+    (home / "label-studio").mkdir()
+    with closing(sqlite3.connect(home / "label-studio/label_studio.sqlite3")) as studio:
+        studio.execute("CREATE TABLE drafts (id)")
+    cli("backup", backup)
+    assert "has a Label Studio already" in cli("restore", backup).err
+    cli("restore", backup, "--home", tmp_path / "new")
+    restored = load_settings(tmp_path / "new", {})
+    assert (restored.min_corrections, restored.label_studio_token) == (3, "another's")
+    assert b"drafts" in (tmp_path / "new/label-studio/label_studio.sqlite3").read_bytes()
+    (backup / "label-studio/label_studio.sqlite3").write_bytes(b"")
+    assert "is damaged" in cli("restore", backup, "--home", tmp_path / "third", code=1).err
+    assert not (tmp_path / "third").exists()

@@ -2,10 +2,12 @@
 
 import json
 import re
+import shutil
 import signal
 import socket
 from dataclasses import replace
 
+import httpx
 import pytest
 
 from arcloop.api import load
@@ -84,6 +86,10 @@ def test_up_gives_suggestions_that_can_be_corrected_and_exported(
             assert list(map(content, read_corpus(tmp_path / starter).documents())) == [content(expected)]
         editor.open(demos["chemistry"])  # the labelling stream has suggestions too
         assert "FAIL" not in cli("doctor").out
+        tips = httpx.get(f"{settings.label_studio_url}/heidi-tips", trust_env=False)  # Label Studio's would redirect
+        assert tips.status_code == 404
+        cli("erase", "--project", erased := demos["clinical-es"], "--confirm", erased)
+        cli("backup", tmp_path / "backup")
         next(child for child in up.children() if "serve" in child.cmdline()).kill()
         wait_for(lambda: "started again" in (home / "output").read_text() and answers(settings.backend_url))
     logs = "".join(path.read_text() for path in (home / "logs").iterdir())
@@ -91,13 +97,19 @@ def test_up_gives_suggestions_that_can_be_corrected_and_exported(
         secret in logs for secret in (settings.secret, settings.label_studio_token, "borohydride", "Traceback")
     )
 
-    # A second start, on other ports and with no Redis on PATH, reuses everything.
+    # A second start, from the backup, on other ports and with no Redis on PATH, reuses everything.
+    shutil.rmtree(home)
+    cli("restore", tmp_path / "backup")
     bare = clean_environment() | {"PATH": "/nonexistent"}
     with running_up(arcloop(), home, ending=signal.SIGKILL, environment=bare) as (_, again), studio_of(again) as studio:
         assert again.label_studio_password == settings.label_studio_password and len(studio.projects()) == len(
             starters()
         )
         assert "in a child process" in (home / "output").read_text() and "FAIL" not in cli("doctor").out
+        assert "export PATH=" in (home / "output").read_text()
+        status = {p["id"]: (p["corrected"], p["lost"]) for p in json.loads(cli("status", "--json").out)["projects"]}
+        assert status == {demos["chemistry"]: (1, 0), demos["oncology-es"]: (1, 0)}
+        assert studio.call("GET", "/api/webhooks/", project=erased) == []
         assert [hook["url"] for hook in studio.call("GET", "/api/webhooks/", project=demos["chemistry"])] == [
             f"{again.backend_url}/webhook"
         ]

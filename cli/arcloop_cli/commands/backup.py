@@ -9,14 +9,16 @@ from arcloop_cli.options import Home
 
 
 def command(out: Annotated[Path, Argument(help="A new folder.")], home: Home = None) -> None:
-    """Copy the store and the kept models to a folder. Safe while everything runs."""
+    """Copy the store, the models, the settings and `up`'s Label Studio to a folder. Safe while everything runs."""
     from arcloop_cli.home import existing_store, settings_of
     from arcloop_cli.terminal import note, progress, say
+    from arcloop_cli.up.home_backup import STUDIO, add_to_backup
     from arcloop_projects.store.backup import back_up
 
     settings = settings_of(home)
     with progress("Backing up"):
-        left_out = back_up(existing_store(settings), settings.models, out)
+        left_out = back_up(existing_store(settings), settings.models, out, lambda copy: add_to_backup(settings, copy))
     for model in left_out:
         note(f"Left out: {model.cause}", "yellow")
-    say(f"Backed up to {out}. It holds your documents, but neither the secrets nor Label Studio's own database.")
+    rest = "and Label Studio with its secrets" if (out / STUDIO).exists() else "but not Label Studio's own database"
+    say(f"Backed up to {out}. It holds your documents, {rest}.")

@@ -18,13 +18,20 @@ def command(
     """Fill an empty store, SQLite or PostgreSQL, from a backup. The backup is checked first, and never changed."""
     from contextlib import closing
 
+    from arcloop.errors import ArcloopError
     from arcloop_cli.home import existing_store, settings_of
     from arcloop_cli.terminal import note, progress, say
+    from arcloop_cli.up.home_backup import restore_to_home, studio_fault
     from arcloop_projects.store.backup import restore
 
     settings = settings_of(home)
     with progress("Restoring"):
+        if fault := studio_fault(backup):
+            raise ArcloopError(fault)
         left_out = restore(backup, settings.database, settings.models, skip_damaged_models=skip_damaged_models)
+        remarks = restore_to_home(backup, settings)
+    for remark in remarks:
+        note(remark, "yellow")
     for model in left_out:
         note(f"Left out: {model.cause}", "yellow")
     with closing(existing_store(settings)) as database:

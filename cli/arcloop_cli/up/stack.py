@@ -21,6 +21,7 @@ from arcloop_cli.lifetime import until_stopped
 from arcloop_cli.terminal import note, say
 from arcloop_cli.up import studio_environment
 from arcloop_cli.up.demos import make_demos
+from arcloop_cli.up.home_backup import STUDIO
 from arcloop_cli.up.supervisor import Part, arcloop, supervise, tethered
 from arcloop_labelstudio.connection import connect
 from arcloop_labelstudio.task_list import labelling_link, tidy_task_list
@@ -136,7 +137,7 @@ def run_stack(home: Path | None, port: int, studio_port: int, studio_dir: Path |
     with lock, tempfile.TemporaryDirectory(prefix="arcloop-", dir="/tmp") as scratch, until_stopped():
         settings, logs = _own_studio(settings, port, studio_port), settings.home / "logs"
         program = studio_environment.install(studio_dir or studio_environment.default_folder())
-        data = settings.home / "label-studio"
+        data = settings.home / STUDIO
         note(
             "Starting Label Studio."
             + ("" if data.exists() else " The first start makes its database, which takes a minute or two.")

@@ -5,7 +5,7 @@ Restoring checks all of a backup before it writes anything, and never writes to 
 
 import shutil
 import sqlite3
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import closing, contextmanager
 from pathlib import Path
 from typing import NamedTuple
@@ -91,8 +91,8 @@ def _copy_folder(source: Path, target: Path) -> None:
             shutil.copyfile(file, copy)
 
 
-def back_up(database: Database, models: Path, out: Path) -> list[DamagedModel]:
-    """Copy one consistent view, while everything runs. Damaged models are left out, and returned."""
+def back_up(database: Database, models: Path, out: Path, add: Callable[[Path], None] = lambda _: None) -> list[DamagedModel]:
+    """Copy one consistent view, while everything runs. `add` may put more in the folder. Returns the damaged models."""
     with new_folder(out, durable=True) as staging:
         with closing(Database(f"sqlite:///{staging / DATABASE}")) as copy, copy.write() as writing:
             with database.read() as reading:
@@ -102,6 +102,7 @@ def back_up(database: Database, models: Path, out: Path) -> list[DamagedModel]:
             for _, folder in _kept_versions(writing):
                 _copy_folder(models / folder, staging / _MODELS / folder)
         (staging / _CHECKSUM).write_text(f"{checksum(staging / DATABASE)}  {DATABASE}\n")
+        add(staging)
     return damaged
 
 
