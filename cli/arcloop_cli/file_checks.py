@@ -10,6 +10,7 @@ from arcloop.errors import ArcloopError, FormatError, ModelError
 from arcloop.models.catalogue import find_model, starters
 from arcloop.models.manifest import MANIFEST, check_model
 from arcloop.settings import Settings
+from arcloop_cli.up.home_backup import studio_fault
 from arcloop_labelstudio.config.reader import read_config
 from arcloop_projects.store import backup, projects
 from arcloop_projects.store.database import Database
@@ -89,7 +90,8 @@ def check_folder(folder: Path) -> list[Check]:
     if (folder / backup.DATABASE).exists():
         try:
             with backup.opened_backup(folder) as (_, damaged):
-                return _summary("Backup", [model.cause for model in damaged], f"{folder} is whole")
+                faults = [*(model.cause for model in damaged), *filter(None, [studio_fault(folder)])]
+                return _summary("Backup", faults, f"{folder} is whole")
         except ArcloopError as error:
             return [Check("Backup", False, str(error))]
     if folder.name.endswith((".training", ".distilling")) and folder.is_dir():

@@ -1,7 +1,7 @@
 """What a backup holds of the home folder, beside the store and the models: the settings, and `up`'s own Label Studio.
 
-That Label Studio's database has the accounts, the drafts and the token, so its secrets go with it. The token of
-someone else's Label Studio never does.
+That Label Studio's database has the accounts, the drafts and the token, so its secrets go with it. Any other
+home's secrets file stays out.
 """
 
 import json
