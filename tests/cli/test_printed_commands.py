@@ -46,7 +46,7 @@ def test_a_named_command_is_complete_once_it_is_printed(named):
     printed = runnable(named, home=Path("/a lab's home"), project=7).strip("`")
     name, *arguments = shlex.split(printed.removeprefix("arcloop"))
     if arguments != ["--help"]:
-        given = COMMANDS[name].make_context(name, ["7" if word == "ID" else word for word in arguments]).params
+        given = COMMANDS[name].make_context(name, ["7" if w in ("ID", "TASK") else w for w in arguments]).params
         assert str(given.get("home", "/a lab's home")) == "/a lab's home"
         assert given.get("project", 7) is not None or name == "import"  # which makes a project
 

@@ -11,7 +11,7 @@ class NotGold(Kind):
     SET_ASIDE = f"{_NOT_GOLD}, and go to {{path}} instead. To put them in the corpus, add --include-unsettled."
     UNLABELLED = (
         f"{_NOT_GOLD}, and are read as unlabelled. To use their annotations, settle them in Label Studio, or "
-        "make a corpus with `arcloop convert --include-unsettled`."
+        "make a corpus with `arcloop convert IN OUT --include-unsettled`."
     )
     LOST = (
         "Label Studio has lost {count} annotation(s), as after a restore from an older backup. Arcloop has kept them, "

@@ -12,5 +12,5 @@ class ModelProblem(Kind):
     )
     ALL_SEEN = (
         "the model learnt from all of these documents, or from near-copies of them, so a score would flatter it. "
-        "Give other texts, or use `arcloop evaluate` with --include-seen."
+        "Give other texts, or add --include-seen to the evaluation."
     )

@@ -91,7 +91,9 @@ def _copy_folder(source: Path, target: Path) -> None:
             shutil.copyfile(file, copy)
 
 
-def back_up(database: Database, models: Path, out: Path, add: Callable[[Path], None] = lambda _: None) -> list[DamagedModel]:
+def back_up(
+    database: Database, models: Path, out: Path, add: Callable[[Path], None] = lambda _: None
+) -> list[DamagedModel]:
     """Copy one consistent view, while everything runs. `add` may put more in the folder. Returns the damaged models."""
     with new_folder(out, durable=True) as staging:
         with closing(Database(f"sqlite:///{staging / DATABASE}")) as copy, copy.write() as writing:
