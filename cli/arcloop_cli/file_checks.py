@@ -10,7 +10,7 @@ from arcloop.errors import ArcloopError, FormatError, ModelError
 from arcloop.models.catalogue import find_model, starters
 from arcloop.models.manifest import MANIFEST, check_model
 from arcloop.settings import Settings
-from arcloop_cli.up.home_backup import studio_fault
+from arcloop_cli.home_backup import studio_fault
 from arcloop_labelstudio.config.reader import read_config
 from arcloop_projects.store import backup, projects
 from arcloop_projects.store.database import Database

@@ -21,7 +21,7 @@ from arcloop_cli.lifetime import until_stopped
 from arcloop_cli.terminal import note, say
 from arcloop_cli.up import studio_environment
 from arcloop_cli.up.demos import make_demos
-from arcloop_cli.up.home_backup import STUDIO
+from arcloop_cli.home_backup import STUDIO
 from arcloop_cli.up.supervisor import Part, arcloop, supervise, tethered
 from arcloop_labelstudio.connection import connect
 from arcloop_labelstudio.task_list import labelling_link, tidy_task_list
