@@ -2,11 +2,13 @@
 
 import itertools
 import json
+import ssl
 import time
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
 from datetime import UTC, datetime
 from email.utils import parsedate_to_datetime
+from functools import cache
 from typing import Any, Self
 from urllib.parse import urlsplit
 
@@ -31,6 +33,12 @@ class LabelStudioError(ArcloopError):
         self.status, self.detail = status, detail
 
 
+@cache
+def _tls(trust_env: bool) -> ssl.SSLContext:
+    """Shared, since loading the certificates costs more than a whole reading of an idle project."""
+    return httpx.create_ssl_context(trust_env=trust_env)
+
+
 class LabelStudio:
     """Takes a legacy token or a personal access token."""
 
@@ -45,7 +53,7 @@ class LabelStudio:
         self.clock = 0.0  # the time of its last answer, as it gave it
         # A proxy from the environment must not be handed the texts of a Label Studio on this machine.
         local = urlsplit(self.url).hostname in ("localhost", "127.0.0.1", "::1")
-        self._http = httpx.Client(timeout=httpx.Timeout(120, connect=5), trust_env=not local)
+        self._http = httpx.Client(timeout=httpx.Timeout(120, connect=5), trust_env=not local, verify=_tls(not local))
 
     def __enter__(self) -> Self:
         return self
