@@ -11,8 +11,8 @@ from arcloop_cli.options import Home
 def command(out: Annotated[Path, Argument(help="A new folder.")], home: Home = None) -> None:
     """Copy the store, the models, the settings and `up`'s Label Studio to a folder. Safe while everything runs."""
     from arcloop_cli.home import existing_store, settings_of
-    from arcloop_cli.terminal import note, progress, say
     from arcloop_cli.home_backup import STUDIO, add_to_backup
+    from arcloop_cli.terminal import note, progress, say
     from arcloop_projects.store.backup import back_up
 
     settings = settings_of(home)

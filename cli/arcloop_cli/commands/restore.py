@@ -20,8 +20,8 @@ def command(
 
     from arcloop.errors import ArcloopError
     from arcloop_cli.home import existing_store, settings_of
-    from arcloop_cli.terminal import note, progress, say
     from arcloop_cli.home_backup import restore_to_home, studio_fault
+    from arcloop_cli.terminal import note, progress, say
     from arcloop_projects.store.backup import restore
 
     settings = settings_of(home)

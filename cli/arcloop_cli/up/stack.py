@@ -17,11 +17,11 @@ from arcloop.settings import Settings, save_secrets
 from arcloop.system.processes import listen
 from arcloop_backend.sign_in import LINK_MINUTES
 from arcloop_cli.home import dashboard_address, ensured_secret, required_studio, settings_of
+from arcloop_cli.home_backup import STUDIO
 from arcloop_cli.lifetime import until_stopped
 from arcloop_cli.terminal import note, say
 from arcloop_cli.up import studio_environment
 from arcloop_cli.up.demos import make_demos
-from arcloop_cli.home_backup import STUDIO
 from arcloop_cli.up.supervisor import Part, arcloop, supervise, tethered
 from arcloop_labelstudio.connection import connect
 from arcloop_labelstudio.task_list import labelling_link, tidy_task_list
