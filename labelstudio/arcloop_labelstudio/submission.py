@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass, replace
 from enum import StrEnum
-from functools import cached_property
+from functools import cache, cached_property
 
 from arcloop.attributes import ASSERTION, NEGATED, SPECULATED, split_value
 from arcloop.document import Document, Relation
@@ -15,8 +15,9 @@ from arcloop_labelstudio.results.faults import AMBIGUOUS, is_unfit
 from arcloop_labelstudio.results.guesses import names_of, with_names, without_names
 from arcloop_labelstudio.results.reader import read_result
 from arcloop_labelstudio.results.twins import merge_twins
+from arcloop_labelstudio.results.writer import write_result
 from arcloop_labelstudio.shown import exact_digest, is_all_predicted, regions_of, unpack
-from arcloop_labelstudio.tasks import imported_ids
+from arcloop_labelstudio.tasks import imported_document
 
 # Nobody checks a text faster than this. Careful reading is about four words a second.
 OPENING_SECONDS, WORDS_PER_SECOND = 1.0, 10.0
@@ -143,10 +144,14 @@ def read_annotation(
 ) -> Submission:
     """`bare` has the task's name and text. Labels that the annotator was not offered become `unchecked`."""
 
+    imported = cache(lambda: imported_document(data, bare.text))
+
+    def suggested() -> object:
+        return (annotation.suggestion or {}).get("result") or write_result(imported(), config)
+
     def read(result: object) -> tuple[Document, list[Problem]]:
-        suggested = (annotation.suggestion or {}).get("result")
         document, faults = read_result(result, bare.text, config, bare.name, suggested)
-        document, more = merge_twins(document, lambda: imported_ids(data, bare.text))
+        document, more = merge_twins(document, lambda: {mention.id for mention in imported().mentions})
         return document, faults + more
 
     names = names_of(annotation.guesses or ())

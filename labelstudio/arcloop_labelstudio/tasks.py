@@ -148,9 +148,9 @@ def _original(data: object) -> str | None:
     return ann if isinstance(ann, str) else None
 
 
-def imported_ids(data: object, text: str) -> set[str | None]:
-    """The ids of the mentions that the task was imported with."""
-    return {mention.id for mention in read_ann(Document(text=text), _original(data) or "")[0].mentions}
+def imported_document(data: object, text: str) -> Document:
+    """The annotations that the task was imported with, if any."""
+    return read_ann(Document(text=text), _original(data) or "")[0]
 
 
 def imported_suggestion(data: object, text: str) -> Document | None:

@@ -173,9 +173,10 @@ def test_a_marked_mention_is_coded_with_its_repeats_and_a_code_is_found_by_name(
     filled = boxes.last.input_value().split()[0]
     editor.pick_code("m2", "hodgkin", "9650/3")
     editor.type_code("m2", "800/1")
+    editor.page.mouse.click(700, 20)
+    expect(editor.row("m2").get_by_role("textbox")).to_have_css("text-decoration-line", "none")
     editor.pick_code("m1", "hodgkin", "9650/3")
     expect(editor.row("m1").get_by_role("textbox")).to_have_css("text-decoration-line", "line-through")
-    editor.page.screenshot(path=tmp_path / "picked.png")
     editor.submit()
     warned = run("export", project, "--out", tmp_path / "gold").err
     assert f"?task={task}" in warned and "is not an ICD-O code" in warned
@@ -186,7 +187,7 @@ def test_a_marked_mention_is_coded_with_its_repeats_and_a_code_is_found_by_name(
 def test_a_long_terminology_is_searched_through_the_backend(studio, editor, run, stack, tmp_path):
     rows = [f"K{number}\tkind number {number} of lump\n" for number in range(2500)]
     (tmp_path / "terms.tsv").write_text("".join(rows))
-    document = marked(f"Un [bulto|{TUMOUR}|a|K0] y un [nudo|{TUMOUR}|b|Z9].")
+    document = marked(f"Un [bulto|{TUMOUR}|a] y un [nudo|{TUMOUR}|b|Z9].")
     project, task = annotated_project(studio, FORMER_ONCOLOGY, document)
     run("connect", project)
     run("set", project, f"terminology={tmp_path / 'terms.tsv'}")

@@ -69,10 +69,10 @@ _DETAILS = [
     ".details :is(h4,.lsf-choices,.taxonomy){margin:0!important;font-size:14px}",
     ".lsf-labels:has(+.details){margin-bottom:0}",
 ]
-# Label Studio cannot copy a picked code into the box. So the box is emptied to the eye, until someone types in it.
+# Label Studio cannot copy a picked code into the box. So a suggested one, which has its name, is struck through.
 _PICKED = "body:has(.htx-taxonomy .ant-select-selection-item) .lsf-tree-node-selected .lsf-ocr"
 PICKED_CODE = [
-    f"{_PICKED} :is(input,textarea):not(:focus){{text-decoration:line-through}}",
+    f'{_PICKED} input[value*=" – "]:not(:focus){{text-decoration:line-through}}',
     f'{_PICKED}::after{{content:"The code chosen above the text counts, unless one is typed here.";display:block;'
     "font-size:11px;line-height:1.3;white-space:normal;color:#c92a2a}",
 ]

@@ -1,7 +1,7 @@
 """An annotation's regions and arcs as a Document. Label Studio stores any nonsense, so nothing is trusted."""
 
 from collections import Counter, defaultdict
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from functools import cache
 from itertools import product
 from typing import NamedTuple
@@ -169,15 +169,15 @@ def _regions_of(items: list[Item], text: str, config: LabelConfig) -> RegionRead
 
 
 def read_result(
-    result: object, text: str, config: LabelConfig, name: str = "", suggested: object = None
+    result: object, text: str, config: LabelConfig, name: str = "", suggested: Callable[[], object] = list
 ) -> tuple[Document, list[Problem]]:
     """The document, and a fault for each thing that could not be taken as it stood. `faults.py` weighs them.
 
-    `suggested` is the result that the annotator began from, which tells what they changed.
+    `suggested` gives the result that the annotator began from, which tells what they changed.
     """
     arc_items, region_items, n_unreadable = _sorted_out(result)
     regions = _regions_of(region_items, text, config)
-    earlier = cache(lambda: _regions_of(_sorted_out(suggested)[1], text, config).regions)
+    earlier = cache(lambda: _regions_of(_sorted_out(suggested())[1], text, config).regions)
     regions.faults += mend(text, regions.regions, earlier)
     reader = _Reader(regions, earlier)
     arcs = list(reader.arcs(arc_items))

@@ -166,7 +166,8 @@ class _Export:
         unread = set(queries.gold_task_ids(self.db, self.project.key))
         total = len(unread)
         texts = ((task.id, task.document.text) for task in self.tasks() if self.is_in_corpus(task))
-        parts = split_of(texts, options.split, options.seed) if options.split else {}
+        parts, uneven = split_of(texts, options.split, options.seed) if options.split else ({}, [])
+        exported.problems += uneven
         for task in self.tasks():
             self.progress(total - len(unread), total)
             unread.discard(task.id)

@@ -7,6 +7,8 @@ from collections.abc import Iterable, Iterator, Sequence
 from itertools import accumulate
 
 from arcloop.errors import FormatError
+from arcloop.problems.problem import Problem
+from arcloop.problems.splitting import Split
 from arcloop.text.near_copies import copy_groups
 from arcloop.text.words import text_digest
 
@@ -22,8 +24,10 @@ def read_shares(split: str) -> list[float]:
     return shares
 
 
-def split_of(texts: Iterable[tuple[int, str]], shares: Sequence[float], seed: int) -> dict[int, str]:
-    """From each text's id to its part. The shares are of the different texts, as nearly as their groups allow."""
+def split_of(
+    texts: Iterable[tuple[int, str]], shares: Sequence[float], seed: int
+) -> tuple[dict[int, str], list[Problem]]:
+    """From each text's id to its part. Exact copies count once. A part with under half its due is reported."""
     lots: list[tuple[int, bytes]] = []
 
     def noted() -> Iterator[str]:
@@ -43,9 +47,21 @@ def split_of(texts: Iterable[tuple[int, str]], shares: Sequence[float], seed: in
             ("train", "dev", "test") if len(shares) == 3 else ("train", "test"), [0, *ends], ends, strict=False
         )
     }
-    part_of = {}
-    for leader in sorted(groups, key=lambda leader: min(groups[leader])):
+    wanted, part_of = dict(room), {}
+    smallest = min(filter(None, room.values()), default=0)
+
+    def turn(leader: int) -> tuple[int, bytes]:
+        """By lot, but first the groups that not every part has room for."""
+        return -len(groups[leader]) * (len(groups[leader]) > smallest), min(groups[leader])
+
+    for leader in sorted(groups, key=turn):
         size = len(groups[leader])
         part_of[leader] = next((name for name in room if room[name] >= size), None) or max(room, key=room.__getitem__)
         room[part_of[leader]] -= size
-    return {id_: part_of[leader] for leader, (id_, _) in zip(leaders, lots, strict=True)}
+    largest = max(map(len, groups.values()), default=0)
+    problems = [
+        Split.UNEVEN.at(part=name, count=due - room[name], wanted=due, largest=largest)
+        for name, due in wanted.items()
+        if 2 * room[name] > due
+    ]
+    return {id_: part_of[leader] for leader, (id_, _) in zip(leaders, lots, strict=True)}, problems

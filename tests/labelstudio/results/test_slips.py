@@ -73,6 +73,13 @@ def test_what_may_be_a_slip_keeps_its_mentions_and_waits_for_a_person(xml, resul
     assert vouched.flaw == (flaw if flaw == Unsettled.UNFIT else None) and marks(vouched) == marks(found)
 
 
+def test_imported_gold_counts_as_what_its_editor_began_from():
+    found = submitted(
+        CLINICAL, region("T1", 4, 11, "Negated"), second("Negated"), data={"brat": "T1\tCHEM 4 11\tlinfoma\n"}
+    )
+    assert marks(found) == [("CHEM", NEGATED), ("CHEM", {})] and not found.flaw
+
+
 def test_a_slip_is_undone_in_an_export_file_without_its_config(cli, tmp_path):
     result = [region("ok", 0, 3, TUMOUR), first("Negated"), second("Negated")]
     (tmp_path / "in.json").write_text(json.dumps([{"data": {"text": TEXT}, "annotations": [{"result": result}]}]))

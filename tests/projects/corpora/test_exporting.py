@@ -149,6 +149,10 @@ def test_an_address_and_a_rejected_annotation_are_left_out_with_their_causes(exp
 def test_near_copies_land_in_one_part_and_the_shares_hold(seed):
     rng = random.Random(0)
     stems = [" ".join("".join(rng.choices("abcdefgh", k=5)) for _ in range(30)) for _ in range(20)]
-    parts = split_of(enumerate(f"{stem} Sheet {n}." for stem in stems for n in (1, 2)), (80, 10, 10), seed)
+    parts, problems = split_of(enumerate(f"{stem} Sheet {n}." for stem in stems for n in (1, 2)), (80, 10, 10), seed)
     assert all(parts[2 * n] == parts[2 * n + 1] for n in range(20))
-    assert Counter(parts.values()) == {"train": 32, "dev": 4, "test": 4}
+    assert Counter(parts.values()) == {"train": 32, "dev": 4, "test": 4} and not problems
+    mostly_one = [*stems[:10], *(f"{stems[10]} Sheet {n}." for n in range(30))]
+    parts, problems = split_of(enumerate(mostly_one), (80, 10, 10), seed)
+    assert Counter(parts.values()) == {"train": 32, "dev": 4, "test": 4} and not problems
+    assert [problem.values["part"] for problem in split_of(enumerate(mostly_one[10:]), (80, 20), seed)[1]] == ["test"]
