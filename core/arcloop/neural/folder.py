@@ -13,7 +13,7 @@ from arcloop.codes.coder import CODER_FILE, Coder, load_coder
 from arcloop.errors import ModelError
 from arcloop.models.catalogue import fitting_starter, starters
 from arcloop.models.config import LIGHT, MemberSpec, Schema
-from arcloop.models.encoders import PIN_FILE, EncoderPin, pin_encoder
+from arcloop.models.encoders import encoder_folder, pin_encoder, read_pin
 from arcloop.models.lineage import Lineage, write_lineage
 from arcloop.models.manifest import MANIFEST, Decoding, Manifest, check_model, read_manifest
 from arcloop.neural.dense_coder import DenseCoder
@@ -37,8 +37,8 @@ def _build_encoder(spec: MemberSpec, saved: Path | None) -> Encoder:
     if spec.has_adapter:
         from arcloop.neural.encoders.adapter import AdapterEncoder
 
-        pin = EncoderPin.model_validate_json((saved / PIN_FILE).read_bytes()) if saved else pin_encoder(spec.encoder)
-        return AdapterEncoder(pin, spec.network)
+        pin = read_pin(saved) if saved else pin_encoder(spec.encoder)
+        return AdapterEncoder(pin, encoder_folder(pin, saved.parent if saved else None), spec.network)
     from arcloop.neural.encoders.transformer import TransformerEncoder  # transformers takes seconds to import
 
     encoder = (
@@ -126,7 +126,7 @@ def save_model(
 
 
 def load_model(folder: Path, device: str = "auto", *, int8: bool = True) -> Model:
-    """With `int8`, joint members on a CPU run their LSTMs in 8 bits, which is faster."""
+    """With `int8`, joint members on a CPU run their LSTMs and frozen encoders in 8 bits, which is faster."""
     manifest = check_model(folder)
     place = choose_device(device, light=all(spec.encoder == LIGHT for spec in manifest.members))
     try:
@@ -140,7 +140,7 @@ def load_model(folder: Path, device: str = "auto", *, int8: bool = True) -> Mode
     for member in members:
         if int8 and place.type == "cpu" and isinstance(member, JointMember):
             for layer in member.modules():
-                if isinstance(layer, BiLstm):
+                if isinstance(layer, BiLstm | Encoder):
                     layer.quantise()
     model = assemble(members, manifest.decoding)
     if manifest.dense_codes:

@@ -1,10 +1,10 @@
-"""A trained BiLSTM in 8-bit integers on ONNX Runtime, for inference on a CPU."""
+"""Trained layers in 8-bit integers on ONNX Runtime, for inference on a CPU."""
 
 import os
 
 import numpy as np
 import torch
-from onnx import TensorProto, helper, numpy_helper
+from onnx import NodeProto, TensorProto, helper, numpy_helper
 from torch import Tensor, nn
 
 # ONNX Runtime reports to its maker unless this is set before it starts. Arcloop reads clinical text.
@@ -15,6 +15,19 @@ import onnxruntime
 onnxruntime.disable_telemetry_events()
 
 _PEAK = 63  # seven bits: AVX2 adds products in pairs into 16 bits, which eight could overflow
+_N_OUTLIERS = 16
+
+
+def _session(nodes: list[NodeProto], constants: dict[str, np.ndarray]) -> onnxruntime.InferenceSession:
+    """For nodes that lead from "inputs" to "states"."""
+    ends = ([helper.make_tensor_value_info(name, TensorProto.FLOAT, None)] for name in ("inputs", "states"))
+    graph = helper.make_graph(nodes, "layer", *ends, [numpy_helper.from_array(v, n) for n, v in constants.items()])
+    versions = [helper.make_opsetid("", 14), helper.make_opsetid("com.microsoft", 1)]
+    options = onnxruntime.SessionOptions()
+    options.intra_op_num_threads = 1
+    options.enable_cpu_mem_arena = False  # an arena for each of dozens of layers would never shrink
+    model = helper.make_model(graph, opset_imports=versions, ir_version=8)
+    return onnxruntime.InferenceSession(model.SerializeToString(), options, ["CPUExecutionProvider"])
 
 
 def _gates(directions: tuple[nn.LSTM, nn.LSTM], name: str) -> np.ndarray:
@@ -24,7 +37,7 @@ def _gates(directions: tuple[nn.LSTM, nn.LSTM], name: str) -> np.ndarray:
     return torch.cat([gates[index] for index in (0, 3, 1, 2)], 1).numpy()
 
 
-def _graph(directions: tuple[nn.LSTM, nn.LSTM]) -> bytes:
+def _lstm_session(directions: tuple[nn.LSTM, nn.LSTM]) -> onnxruntime.InferenceSession:
     constants = {"bias": np.concatenate([_gates(directions, name) for name in ("bias_ih", "bias_hh")], 1)}
     for name in ("ih", "hh"):
         weights = _gates(directions, f"weight_{name}").transpose(0, 2, 1)
@@ -39,26 +52,15 @@ def _graph(directions: tuple[nn.LSTM, nn.LSTM]) -> bytes:
         direction="bidirectional",
         hidden_size=directions[0].hidden_size,
     )
-    graph = helper.make_graph(
-        [node],
-        "bilstm",
-        [helper.make_tensor_value_info("inputs", TensorProto.FLOAT, [None, None, directions[0].input_size])],
-        [helper.make_tensor_value_info("states", TensorProto.FLOAT, [None, 2, None, directions[0].hidden_size])],
-        [numpy_helper.from_array(value, name) for name, value in constants.items()],
-    )
-    versions = [helper.make_opsetid("", 14), helper.make_opsetid("com.microsoft", 1)]
-    return bytes(helper.make_model(graph, opset_imports=versions, ir_version=8).SerializeToString())
+    return _session([node], constants)
 
 
 class Int8Lstm:
     """An 8-bit copy of a BiLstm's two directions."""
 
     def __init__(self, rightward: nn.LSTM, leftward: nn.LSTM) -> None:
-        options = onnxruntime.SessionOptions()
-        options.intra_op_num_threads = 1
-        options.enable_cpu_mem_arena = False  # an arena for each of dozens of layers would never shrink
         self.width = 2 * rightward.hidden_size
-        self.session = onnxruntime.InferenceSession(_graph((rightward, leftward)), options, ["CPUExecutionProvider"])
+        self.session = _lstm_session((rightward, leftward))
 
     def together(self, inputs: Tensor) -> Tensor:
         """As BiLstm, for rows without padding. They are rounded to one range, so they must be of one text."""
@@ -72,3 +74,45 @@ class Int8Lstm:
             if length:
                 states[row, :length] = self.together(inputs[row : row + 1, :length])[0]
         return states
+
+
+class Int8Linear(nn.Module):
+    """An 8-bit copy of a transformer's linear layer. `peaks` says how large each of its inputs gets.
+
+    A few inputs are always far larger than the rest, and would leave those no precision. They stay in full precision
+    (Dettmers et al., NeurIPS 2022). Each subword is rounded to its own range, so that no text affects another.
+    """
+
+    def __init__(self, linear: nn.Linear, peaks: Tensor) -> None:
+        super().__init__()
+        self.outliers = peaks.topk(min(_N_OUTLIERS, len(peaks) // 8)).indices
+        self.ordinary = torch.ones(len(peaks)).index_fill_(0, self.outliers, 0)
+        self.exact = linear.weight.detach()[:, self.outliers].T.contiguous()
+        self.bias = torch.zeros(linear.out_features) if linear.bias is None else linear.bias.detach()
+        weights = (linear.weight.detach() * self.ordinary).T
+        scale = (weights.abs().amax(0) / _PEAK).clamp(min=1e-12)
+        constants = {
+            "weights": (weights / scale).round().to(torch.int8).contiguous().numpy(),
+            "scale": scale.numpy(),
+            "step": np.float32([1 / 127]).reshape(()),
+            "zero": np.uint8([128]).reshape(()),
+        }
+        nodes = [
+            helper.make_node("QuantizeLinear", ["inputs", "step", "zero"], ["rounded"]),
+            helper.make_node(
+                "MatMulIntegerToFloat",
+                ["rounded", "weights", "step", "scale", "zero"],
+                ["states"],
+                domain="com.microsoft",
+            ),
+        ]
+        self.session = _session(nodes, constants)
+
+    def forward(self, inputs: Tensor) -> Tensor:
+        """(..., in_features) to (..., out_features)."""
+        flat = inputs.flatten(0, -2)
+        ordinary = flat * self.ordinary
+        ranges = torch.maximum(ordinary.amax(1, keepdim=True), -ordinary.amin(1, keepdim=True)).clamp_(min=1e-12)
+        states = torch.from_numpy(self.session.run(None, {"inputs": ordinary.div_(ranges).numpy()})[0])
+        torch.addcmul(self.bias, states, ranges, out=states).addmm_(flat[:, self.outliers], self.exact)
+        return states.view(*inputs.shape[:-1], -1)

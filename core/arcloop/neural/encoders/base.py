@@ -21,6 +21,9 @@ class Encoder(nn.Module):
     def save_files(self, folder: Path) -> None:
         """Write whatever the encoder needs, besides its weights, to be built again offline."""
 
+    def quantise(self) -> None:
+        """Answer in 8 bits on a CPU from now on, if this kind of encoder gains by it."""
+
     @property
     def device(self) -> torch.device:
         """Where its weights are."""
