@@ -24,7 +24,7 @@ _PANELS = {
     "Corpora": ("import", "export", "convert", "config", "agreement", "audit"),
     "Leading a team": ("people", "disputes", "settle", "findings", "checklist", "recover", "archive", "erase"),
     "The loop": ("status", "retrain", "cancel", "rollback", "trust", "set", "backup", "restore"),
-    "Models": ("predict", "train", "evaluate", "simulate", "pretrain", "distil"),
+    "Models": ("predict", "train", "evaluate", "simulate", "pretrain", "distil", "fetch-encoder"),
 }
 
 
@@ -44,7 +44,7 @@ def _noting_its_place(command: Callable[..., None]) -> Callable[..., None]:
 app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False)
 for _panel, _names in _PANELS.items():
     for _name in _names:
-        _module = import_module(f"arcloop_cli.commands.{_name}{'_' * (_name == 'import')}")
+        _module = import_module(f"arcloop_cli.commands.{_name.replace('-', '_')}{'_' * (_name == 'import')}")
         app.command(_name, rich_help_panel=_panel)(_noting_its_place(_module.command))
 
 

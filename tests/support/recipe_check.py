@@ -21,7 +21,8 @@ def hurried(name, *encoders, **changes):
     """A built-in recipe with small encoders, and a schedule for a dozen documents."""
     schedule = Schedule(epochs=1, min_steps=90, batch_words=130, learning_rate=5e-3, encoder_learning_rate=5e-4)
     recipe = read_recipe(name).adjusted(encoders=encoders, n_members=len(encoders), **changes)
-    return recipe.model_copy(update={"training": schedule, "pair_training": schedule})
+    adapting = schedule.model_copy(update={"encoder_learning_rate": 4e-3})
+    return recipe.model_copy(update={"training": schedule, "pair_training": schedule, "adapter_training": adapting})
 
 
 def check_recipe(recipe, folder, device):

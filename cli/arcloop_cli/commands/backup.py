@@ -3,12 +3,18 @@
 from pathlib import Path
 from typing import Annotated
 
-from typer import Argument
+from typer import Argument, Option
 
 from arcloop_cli.options import Home
 
 
-def command(out: Annotated[Path, Argument(help="A new folder.")], home: Home = None) -> None:
+def command(
+    out: Annotated[Path, Argument(help="A new folder.")],
+    with_encoders: Annotated[
+        bool, Option("--with-encoders", help="Add the pretrained encoders that the models need: 1 or 2 GB each.")
+    ] = False,
+    home: Home = None,
+) -> None:
     """Copy the store, the models, the settings and `up`'s Label Studio to a folder. Safe while everything runs."""
     from arcloop_cli.home import existing_store, settings_of
     from arcloop_cli.home_backup import STUDIO, add_to_backup
@@ -17,7 +23,13 @@ def command(out: Annotated[Path, Argument(help="A new folder.")], home: Home = N
 
     settings = settings_of(home)
     with progress("Backing up"):
-        left_out = back_up(existing_store(settings), settings.models, out, lambda copy: add_to_backup(settings, copy))
+        left_out = back_up(
+            existing_store(settings),
+            settings.models,
+            out,
+            lambda copy: add_to_backup(settings, copy),
+            with_encoders=with_encoders,
+        )
     for model in left_out:
         note(f"Left out: {model.cause}", "yellow")
     rest = "and Label Studio with its secrets" if (out / STUDIO).exists() else "but not Label Studio's own database"

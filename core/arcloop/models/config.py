@@ -203,9 +203,9 @@ class NetworkConfig(Config):
     line_share: float = Field(default=0.0, ge=0, le=1)  # of mentions, also shown each epoch as a short line
     # Transformers.
     freeze_embeddings: bool = False  # most of a multilingual encoder's weights, which a CPU is slow to update
-    # Adapters. With `adapted_layers`, a joint member's transformer stays frozen, and only an adapter is trained.
-    adapted_layers: int | None = Field(default=None, gt=0)  # counted from the top
-    dropped_layers: int = Field(default=0, ge=0)  # the topmost, which serve pretraining's own task and are not read
+    # Adapters. With `adapted_share`, a transformer stays frozen, and only an adapter is trained.
+    adapted_share: float | None = Field(default=None, gt=0, le=1)  # of its layers, counted from the top
+    dropped_share: float = Field(default=0.0, ge=0, lt=1)  # the very top serves pretraining's task, and is not read
     adapter_rank: int = Field(default=16, gt=0)
     window: int = Field(default=510, ge=32)  # subwords that are read at once
     n_variants: int = Field(default=1, gt=0)  # ways in which each document is cut and varied; each is read anew
@@ -231,7 +231,7 @@ class MemberSpec(Config):
     @property
     def has_adapter(self) -> bool:
         """Whether its encoder is a frozen public one, which its folder names and does not hold."""
-        return self.encoder != LIGHT and self.network.adapted_layers is not None
+        return self.encoder != LIGHT and self.network.adapted_share is not None
 
 
 class Thresholds(Config):

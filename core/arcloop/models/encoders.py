@@ -14,6 +14,7 @@ from arcloop.models.config import Config
 from arcloop.system.files import checksum, new_folder
 
 log = logging.getLogger(__name__)
+DEFAULT_ENCODER = "FacebookAI/xlm-roberta-base"  # on which a project learns with `recipe=auto`
 PIN_FILE = "encoder.json"
 INCLUDED = "encoders"  # the folder, in a model or a backup, for encoders that travel with it
 _SAFETENSORS, _PICKLED = "model*.safetensors*", "pytorch_model*.bin*"  # transformers opens the second as weights only
@@ -105,8 +106,8 @@ def _download(name: str, revision: str | None) -> Path:
         reason = type(error).__name__
     raise EncoderUnavailable(
         f"The encoder {name} is not on this machine, and could not be downloaded ({reason}). Check its name. Without "
-        f"a network, run `arcloop fetch-encoder {name} --out FOLDER` on another machine, bring the folder here, and run "
-        "`arcloop fetch-encoder --from FOLDER`."
+        f"a network, run `arcloop fetch-encoder {name} --out FOLDER` on another machine, bring the folder here, and "
+        "run `arcloop fetch-encoder --from FOLDER`."
     )
 
 
@@ -120,8 +121,8 @@ def pin_encoder(name: str) -> EncoderPin:
     if Path(name).is_dir():
         pin = _pin_of_copy(Path(name).resolve())
         return install_encoders(Path(name))[0] if pin.revision else pin  # a public one is looked for in the cache
-    if pin := tested_pin(name):
-        return pin
+    if tested := tested_pin(name):
+        return tested
     revisions = sorted(_cache_folder(name, "").glob(f"*/{PIN_FILE}"))  # brought here from another machine
     if revisions:
         return read_pin(revisions[0].parent)

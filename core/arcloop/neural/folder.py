@@ -13,7 +13,7 @@ from arcloop.codes.coder import CODER_FILE, Coder, load_coder
 from arcloop.errors import ModelError
 from arcloop.models.catalogue import fitting_starter, starters
 from arcloop.models.config import LIGHT, MemberSpec, Schema
-from arcloop.models.encoders import encoder_folder, pin_encoder, read_pin
+from arcloop.models.encoders import INCLUDED, copy_encoder, encoder_folder, pin_encoder, pins_of, read_pin
 from arcloop.models.lineage import Lineage, write_lineage
 from arcloop.models.manifest import MANIFEST, Decoding, Manifest, check_model, read_manifest
 from arcloop.neural.dense_coder import DenseCoder
@@ -103,8 +103,12 @@ def save_model(
     about: dict[str, Any] | None = None,
     compact: bool = False,
     lineage: Lineage | None = None,
+    with_own_encoders: bool = False,
 ) -> None:
-    """Write a new folder, whole or not at all. `lineage` is the gold behind the model; `compact` keeps 8 bits."""
+    """Write a new folder, whole or not at all. `lineage` is the gold behind the model; `compact` keeps 8 bits.
+
+    `with_own_encoders` includes the frozen encoders that came from a folder, and so cannot be downloaded again.
+    """
     with new_folder(folder, durable=True) as staging:
         for index, member in enumerate(model.members):
             own = member_folder(staging, index)
@@ -123,6 +127,9 @@ def save_model(
             },
         )
         (staging / MANIFEST).write_text(json.dumps(manifest.model_dump(mode="json"), indent=1) + "\n")
+        for pin in pins_of(staging):
+            if with_own_encoders and not pin.revision:
+                copy_encoder(pin, staging / INCLUDED)
 
 
 def load_model(folder: Path, device: str = "auto", *, int8: bool = True) -> Model:

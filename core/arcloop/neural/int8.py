@@ -20,8 +20,10 @@ _N_OUTLIERS = 16
 
 def _session(nodes: list[NodeProto], constants: dict[str, np.ndarray]) -> onnxruntime.InferenceSession:
     """For nodes that lead from "inputs" to "states"."""
-    ends = ([helper.make_tensor_value_info(name, TensorProto.FLOAT, None)] for name in ("inputs", "states"))
-    graph = helper.make_graph(nodes, "layer", *ends, [numpy_helper.from_array(v, n) for n, v in constants.items()])
+    inputs, states = ([helper.make_tensor_value_info(name, TensorProto.FLOAT, None)] for name in ("inputs", "states"))
+    graph = helper.make_graph(
+        nodes, "layer", inputs, states, [numpy_helper.from_array(v, n) for n, v in constants.items()]
+    )
     versions = [helper.make_opsetid("", 14), helper.make_opsetid("com.microsoft", 1)]
     options = onnxruntime.SessionOptions()
     options.intra_op_num_threads = 1
@@ -94,8 +96,8 @@ class Int8Linear(nn.Module):
         constants = {
             "weights": (weights / scale).round().to(torch.int8).contiguous().numpy(),
             "scale": scale.numpy(),
-            "step": np.float32([1 / 127]).reshape(()),
-            "zero": np.uint8([128]).reshape(()),
+            "step": np.array(1 / 127, np.float32),
+            "zero": np.array(128, np.uint8),
         }
         nodes = [
             helper.make_node("QuantizeLinear", ["inputs", "step", "zero"], ["rounded"]),

@@ -14,6 +14,7 @@ import sqlalchemy as sa
 from sqlalchemy import Connection
 
 from arcloop.errors import ArcloopError, ModelError
+from arcloop.models.encoders import INCLUDED, copy_encoder, install_encoders, pins_of
 from arcloop.models.manifest import MANIFEST, check_model
 from arcloop.system.files import checksum, new_folder, scratch_folder
 from arcloop_projects.store import projects, tables, versions
@@ -92,7 +93,12 @@ def _copy_folder(source: Path, target: Path) -> None:
 
 
 def back_up(
-    database: Database, models: Path, out: Path, add: Callable[[Path], None] = lambda _: None
+    database: Database,
+    models: Path,
+    out: Path,
+    add: Callable[[Path], None] = lambda _: None,
+    *,
+    with_encoders: bool = False,
 ) -> list[DamagedModel]:
     """Copy one consistent view, while everything runs. `add` may put more in the folder. Returns the damaged models."""
     with new_folder(out, durable=True) as staging:
@@ -103,6 +109,9 @@ def back_up(
             _forget(writing, damaged)
             for _, folder in _kept_versions(writing):
                 _copy_folder(models / folder, staging / _MODELS / folder)
+        for pin in {pin for model in (staging / _MODELS).glob("*/*") for pin in pins_of(model)}:
+            if with_encoders:
+                copy_encoder(pin, staging / INCLUDED)
         (staging / _CHECKSUM).write_text(f"{checksum(staging / DATABASE)}  {DATABASE}\n")
         add(staging)
     return damaged
@@ -173,6 +182,7 @@ def restore(backup: Path, database_url: str, models: Path, *, skip_damaged_model
             with target.write() as db:
                 _require_empty(db, target)
                 db.execute(sa.delete(tables.erased))  # the backup's projects may have those keys
+            install_encoders(backup / INCLUDED)
             for folder in [f for f in folders if not _is_there_already(backup / _MODELS / f, models / f)]:
                 shutil.rmtree(models / folder, ignore_errors=True)  # what is left of a damaged one
                 _copy_folder(backup / _MODELS / folder, models / folder)

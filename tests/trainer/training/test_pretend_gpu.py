@@ -41,9 +41,8 @@ def test_the_pretend_device_fails_where_a_real_one_does():
 def test_each_recipe_trains_resumes_and_predicts_with_at_most_eight_transfers_a_step(name, encoder, tmp_path):
     recipe = read_recipe(name).adjusted(encoders=["light" if name in ("light", "quick") else encoder], n_members=1)
     network = recipe.network.model_copy(update={"n_rows": 64, "hidden_width": 8, "pair_width": 8})
-    plan = make_plan(
-        recipe.model_copy(update={"training": FEW_STEPS, "pair_training": FEW_STEPS, "network": network}), GOLD
-    )
+    schedules = dict.fromkeys(("training", "pair_training", "adapter_training"), FEW_STEPS)
+    plan = make_plan(recipe.model_copy(update={**schedules, "network": network}), GOLD)
     steps, stops = {}, [KeyboardInterrupt]
 
     def report(member, step):

@@ -10,6 +10,7 @@ import torch
 
 from arcloop.models.calibration import Calibration
 from arcloop.models.config import LIGHT
+from arcloop.models.encoders import INCLUDED, install_encoders
 from arcloop.neural.devices import choose_device
 from arcloop.neural.folder import WEIGHTS, assemble, build_member, load_model, member_folder, save_model
 from arcloop.neural.member import Epochs, Example, Member
@@ -29,6 +30,7 @@ _REHEARSAL_GROUP = 4  # documents that are drawn together
 def _first_weights(plan: Plan, index: int) -> Member:
     spec = plan.specs[index]
     if plan.start:
+        install_encoders(plan.start / INCLUDED)  # what is trained from it will look in the cache
         return build_member(spec, plan.labels, member_folder(plan.start, index))
     if shape := pretrained_light(spec.encoder):
         network = spec.network.model_copy(update=shape)
@@ -133,6 +135,7 @@ def train(plan: Plan, out: Path, *, device: str = "auto", compact: bool = False,
         about=plan.about(),
         compact=compact,
         lineage=plan.lineage(),
+        with_own_encoders=True,
     )
     shutil.rmtree(work)
     if not any(work.parent.iterdir()):

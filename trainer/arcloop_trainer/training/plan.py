@@ -84,11 +84,14 @@ class Plan:
     def schedule(self, index: int) -> Schedule:
         """How long and how fast one member is trained."""
         spec, recipe = self.specs[index], self.recipe
-        if self.start and recipe.retraining:
+        training, retraining = recipe.training, recipe.retraining
+        if spec.has_adapter and not self.is_light(index):
+            training, retraining = recipe.adapter_training or training, recipe.adapter_retraining or retraining
+        if self.start and retraining:
             # At the full rate, a dozen corrections undo points of what hundreds of documents taught.
             share = max(MIN_BODY_SHARE, len(self.train) / self.n_documents())
-            return recipe.retraining.model_copy(update={"body_share": share * recipe.retraining.body_share})
-        return recipe.pair_training if spec.kind == "pair" and recipe.pair_training else recipe.training
+            return retraining.model_copy(update={"body_share": share * retraining.body_share})
+        return recipe.pair_training if spec.kind == "pair" and recipe.pair_training else training
 
     def n_documents(self) -> int:
         """The size of the largest training set behind the model, counting this one."""

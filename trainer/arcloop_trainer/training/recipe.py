@@ -65,6 +65,8 @@ class Recipe(Config):
     training: Schedule = Schedule()
     pair_training: Schedule | None = None
     retraining: Schedule | None = None  # when continuing from a trained model
+    adapter_training: Schedule | None = None  # these two replace the others for members with an adapter
+    adapter_retraining: Schedule | None = None
     distilling: Distilling = Distilling()
     decoding: Decoding = Decoding()
 
@@ -105,7 +107,7 @@ class Recipe(Config):
         count = n_members or (len(encoders) if len(encoders) > 1 else None)
         resized = self.with_encoders(lambda own: list(islice(cycle(encoders or own), count or len(own))))
         changes = resized.model_dump(exclude={"decoding"} - self.model_fields_set)  # an unset [decoding] stays unset
-        for key in ("training", "pair_training", "retraining"):
+        for key in ("training", "pair_training", "retraining", "adapter_training", "adapter_retraining"):
             if epochs and changes[key]:
                 changes[key].update(
                     epochs=epochs,

@@ -37,8 +37,8 @@ class AdapterEncoder(Encoder):
         super().__init__()
         self.pin, self.folder, self.rank = pin, folder, config.adapter_rank
         frozen = frozen_encoder(folder, _CPU)
-        self.last = max(1, frozen.n_layers - config.dropped_layers)
-        self.first = max(0, self.last - (config.adapted_layers or self.last))
+        self.last = max(1, frozen.n_layers - round(config.dropped_share * frozen.n_layers))
+        self.first = max(0, self.last - max(1, round((config.adapted_share or 1) * frozen.n_layers)))
         self.subwords, self.width = frozen.subwords, frozen.network.config.hidden_size
         self.window = min(config.window, window_size(frozen.network, frozen.tokenizer))
         self.dropout = Dropout(config.dropout / 2, shared=False)

@@ -17,6 +17,7 @@ from arcloop.neural.member import cut_passages
 from arcloop.text.words import NAME_MIDDLE
 
 _WHOLE = 1200  # words in a passage, where arcs run between sentences
+_WORDS_PER_SUBWORD = 2 / 3
 _MAX_TAIL = 6  # words after the mention in a line of its own
 
 
@@ -126,8 +127,8 @@ class Examples:
             return rng.randint(1, longest)
         if self.schema.relation_labels and self.schema.reach_sentences != 0:
             return _WHOLE
-        if self.spec.encoder != LIGHT:
-            return rng.randint(1, 350)  # a transformer must be trained at every position of its window
+        if self.spec.encoder != LIGHT:  # a transformer must be trained at every position of its window
+            return rng.randint(1, int(self.spec.network.window * _WORDS_PER_SUBWORD))
         return rng.randint(1, 120 if self.schema.relation_labels else 40)
 
     def _empty_chance(self, forms: Sequence[str]) -> float:

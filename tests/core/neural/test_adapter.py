@@ -1,0 +1,119 @@
+"""Adapters on a frozen encoder, and how that encoder gets to a machine."""
+
+import os
+import shutil
+from contextlib import closing
+
+import pytest
+import torch
+
+from arcloop.errors import EncoderUnavailable
+from arcloop.models.encoders import encoder_folder, pins_of
+from arcloop.neural.folder import load_model
+from arcloop_labelstudio.payloads import Event, checked
+from arcloop_projects.intake.events import take_event
+from arcloop_projects.store import versions
+from arcloop_projects.store.database import Database
+from arcloop_trainer.training.members import train
+from arcloop_trainer.training.plan import make_plan
+from events import annotated
+from recipe_check import CONTINUOUS, hurried
+from samples import content
+
+WORDS = [document.text.split() for document in CONTINUOUS[:3]]
+
+
+@pytest.fixture(scope="module")
+def model(tiny_encoder, tmp_path_factory):
+    folder = tmp_path_factory.mktemp("adapter") / "model"
+    train(make_plan(hurried("ensemble", tiny_encoder), CONTINUOUS), folder, device="cpu")
+    return folder
+
+
+@pytest.fixture
+def go_offline(tmp_path, monkeypatch):
+    """From then on, this is a machine with an empty cache and no network."""
+
+    def go():
+        monkeypatch.setattr("huggingface_hub.constants.HF_HUB_CACHE", str(tmp_path / "cache"))
+        monkeypatch.setattr("huggingface_hub.constants.HF_HUB_OFFLINE", True)
+
+    return go
+
+
+def found_by(model):
+    return list(map(content, load_model(model).annotate(CONTINUOUS[:4])))
+
+
+def test_the_folder_names_its_encoder_and_holds_none_of_it(model, tiny_encoder):
+    [pin] = pins_of(model)
+    assert pin.name == tiny_encoder and len(pin.revision) == 40
+    assert sorted(path.name for path in (model / "member-0").glob("*e*[rs].*")) == [
+        "coder.safetensors",
+        "encoder.json",
+        "weights.safetensors",
+    ]
+    own = load_model(model).members[0].encoder.state_dict()
+    assert own and all("lora_" in name for name in own)
+
+
+def test_models_share_one_encoder_and_do_not_sway_each_other(model):
+    one, other = (load_model(model).members[0].encoder for _ in range(2))
+    with torch.no_grad():
+        before = one.encode(WORDS)
+        for weights in other.parameters():
+            weights.zero_()
+        assert not torch.allclose(other.encode(WORDS), before, atol=0.01) and torch.equal(one.encode(WORDS), before)
+    frozen = [
+        {p.data_ptr() for half in encoder._halves() for p in half.parameters() if not p.requires_grad}
+        | {id(m) for half in encoder._halves() for m in half.modules() if hasattr(m, "session")}
+        for encoder in (one, other)
+    ]
+    assert frozen[0] and frozen[0] == frozen[1]
+
+
+def test_eight_bits_and_cached_lower_layers_give_nearly_the_same_states(model):
+    exact, quick = (load_model(model, int8=int8).members[0].encoder for int8 in (False, True))
+    with torch.no_grad():
+        wanted = exact.encode(WORDS)
+        assert 0 < (quick.encode(WORDS) - wanted).norm() / wanted.norm() < 0.05
+        exact.dropout.rate = 0
+        for texts in (WORDS[1:], WORDS, WORDS):  # none, some and all of them were read before
+            states = exact.train().encode(texts)
+            assert torch.allclose(states, wanted[-len(states) :], atol=0.02)
+
+
+def test_an_encoder_reaches_a_machine_without_a_network_in_a_folder(model, cli, go_offline, tmp_path):
+    wanted = found_by(model)
+    cli("fetch-encoder", model, "--out", tmp_path / "carried")
+    go_offline()
+    with pytest.raises(EncoderUnavailable, match=r"not on this machine.*fetch-encoder --from"):
+        load_model(model)
+    assert "holds no encoder" in cli("fetch-encoder", "--from", model, code=1).err
+    shutil.copytree(tmp_path / "carried", tmp_path / "cut")
+    os.truncate(next((tmp_path / "cut").glob("*/*.safetensors")), 1000)
+    assert "damaged or incomplete" in cli("fetch-encoder", "--from", tmp_path / "cut", code=1).err
+    cli("fetch-encoder", "--from", tmp_path / "carried")
+    assert found_by(model) == wanted
+
+    cached = encoder_folder(pins_of(model)[0]) / "tokenizer.json"
+    cached.write_text("{}")
+    with pytest.raises(EncoderUnavailable, match="changed or damaged"):
+        load_model(model)
+    cli("fetch-encoder", "--from", tmp_path / "carried")
+    assert found_by(model) == wanted
+
+
+def test_a_backup_can_bring_the_encoder_along(model, cli, go_offline, tmp_path):
+    home, wanted = tmp_path / "home", found_by(model)
+    shutil.copytree(model, home / "models/project-1/first")
+    with closing(Database(f"sqlite:///{home}/arcloop.db")) as database:
+        key = take_event(database, checked(Event, annotated(CONTINUOUS[0], 1))).key
+        with database.write() as db:
+            versions.add_version(db, key, "project-1/first", {}, promoted=True)
+    cli("backup", tmp_path / "small")
+    cli("backup", tmp_path / "whole", "--with-encoders")
+    assert not (tmp_path / "small/encoders").exists()
+    go_offline()
+    cli("restore", tmp_path / "whole", "--home", tmp_path / "new")
+    assert found_by(tmp_path / "new/models/project-1/first") == wanted
