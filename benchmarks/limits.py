@@ -231,7 +231,7 @@ def _idle_stack(folder: Path, studio: Studio, n_projects: int, started: ExitStac
 
 
 def idle(scratch: Path) -> None:
-    """Processor time of two idle backends side by side, over a span in which each reads its projects again."""
+    """Processor time of two idle backends side by side, over one `sync_seconds`."""
     studio = Studio(scratch)
     with ExitStack() as started:
         started.callback(stop, studio.part)

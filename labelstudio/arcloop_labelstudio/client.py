@@ -133,11 +133,9 @@ class LabelStudio:
             )
         return found
 
-    def projects(self) -> list[dict[str, Any]]:
-        """The id and the title of every project."""
-        return [
-            item for page, _ in self._pages("/api/projects/", "results", "count", include="id,title") for item in page
-        ]
+    def projects(self, fields: str = "id,title") -> list[dict[str, Any]]:
+        """These fields of every project."""
+        return [item for page, _ in self._pages("/api/projects/", "results", "count", include=fields) for item in page]
 
     def create_project(self, title: str, label_config: str) -> dict[str, Any]:
         """Make a project that is ready to label, and return it."""

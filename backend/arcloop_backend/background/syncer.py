@@ -5,6 +5,7 @@ import math
 import time
 from contextlib import suppress
 from dataclasses import dataclass
+from typing import Any
 
 from arcloop.errors import FormatError
 from arcloop_backend.background.watch import Watch
@@ -18,8 +19,8 @@ log = logging.getLogger(__name__)
 # All in seconds.
 _QUIET, _MAX_WAIT = 2.0, 30.0  # an import in many batches costs one reading, and steady work cannot put it off for good
 _FIRST_RETRY, _WHOLE = 15.0, 86_400.0
-# A project is read after a quarter of the time that it has lain idle, within these multiples of `sync_seconds`.
-_IDLE_SHARE, _MAX_INTERVALS = 0.25, 12
+_IDLE_INTERVALS = 12  # of `sync_seconds`, between readings of a project that shows no sign of a change
+_COUNTS = "id,created_at,updated_at,task_number,total_annotations_number,total_predictions_number"
 
 
 @dataclass
@@ -27,7 +28,8 @@ class _Plan:
     """Times are by `time.monotonic`."""
 
     project: Project
-    active: float  # when someone last worked on it
+    is_active: bool = False  # whether it has been worked on since it was read
+    counts: dict[str, Any] | None = None  # as Label Studio last listed them
     wanted: float | None = None  # since when an event has been asking for a reading
     soon: float = math.inf
     read: float = -math.inf
@@ -36,46 +38,61 @@ class _Plan:
     n_failures: int = 0
 
     def due(self, interval: float) -> float:
-        if self.project.replaced:
-            return self.soon
-        pause = min(max(interval, _IDLE_SHARE * (self.read - self.active)), _MAX_INTERVALS * interval)
+        pause = _IDLE_INTERVALS * interval
         if self.failure:
             pause = min(pause, _FIRST_RETRY * 2 ** min(self.n_failures - 1, 20))
-        return min(self.soon, self.read + pause)
+        return self.soon if self.project.replaced else min(self.soon, self.read + pause)
 
 
 class Syncer:
-    """Reads each project at start-up, then every `sync_seconds`, and sooner if it is opened or an event asks for it.
+    """Reads all of each project at start-up and once a day, and in between what has changed.
 
-    It reads all of a project at start-up and once a day, and otherwise what has changed.
+    Every `sync_seconds` it lists the projects, and reads those that were worked on or whose counts have changed.
+    It reads one sooner if that is opened, or if an event asks for it.
     """
 
     def __init__(self, service: Service) -> None:
         self.service, self._watch = service, Watch(service)
         self._plans: dict[int, _Plan] = {}
+        self._listed = -math.inf
 
     def tick(self) -> None:
         """Read the projects that are due."""
         self._watch.each(self._follow)
         self._plans = {key: plan for key, plan in self._plans.items() if key in self._watch.keys}
         unknown = [identity for identity in self._opened() if not self._wake(identity)]
-        settings, moment = self.service.settings, time.monotonic()
-        due = [plan for plan in self._plans.values() if plan.due(settings.sync_seconds) <= moment]
-        if (due or unknown) and (studio := studio_of(settings)):
+        interval, moment = self.service.settings.sync_seconds, time.monotonic()
+        must_list = bool(self._plans) and moment >= self._listed + interval
+        is_due = must_list or unknown or any(plan.due(interval) <= moment for plan in self._plans.values())
+        if is_due and (studio := studio_of(self.service.settings)):
             with studio:
                 for identity in unknown:
                     self._register(studio, *identity)
-                for plan in due:
+                if must_list:
+                    self._list(studio, moment)
+                for plan in [plan for plan in self._plans.values() if plan.due(interval) <= moment]:
                     self._read(studio, plan)
 
+    def _list(self, studio: LabelStudio, moment: float) -> None:
+        """If Label Studio has stopped answering, or answers again, every project's counts differ."""
+        self._listed = moment
+        try:
+            listed = {item["id"]: item for item in studio.projects(_COUNTS)}
+        except LabelStudioError:
+            listed = {}
+        for plan in self._plans.values():
+            counts = listed.get(plan.project.number)
+            is_readable_again = counts and plan.project.sync_error and not plan.project.gone
+            if (plan.is_active or counts != plan.counts or is_readable_again) and not plan.project.replaced:
+                plan.soon = moment
+            plan.counts = counts
+
     def _follow(self, project: Project) -> bool:
-        moment = time.monotonic()
-        plan = self._plans.setdefault(project.key, _Plan(project, active=moment))
-        if (project.revision, project.n_tasks) != (plan.project.revision, plan.project.n_tasks):
-            plan.active = moment
+        plan = self._plans.setdefault(project.key, _Plan(project))
+        plan.is_active |= project.revision != plan.project.revision
         if project.read_wanted and not project.archived:
-            plan.wanted = plan.wanted or moment
-            plan.soon = min(moment + _QUIET, plan.wanted + _MAX_WAIT)
+            plan.wanted = plan.wanted or time.monotonic()
+            plan.soon = min(time.monotonic() + _QUIET, plan.wanted + _MAX_WAIT)
         plan.project = project
         return True
 
@@ -88,7 +105,7 @@ class Syncer:
             if not (project := projects.find(db, *identity)):
                 return projects.was_erased(db, *identity)
         if plan := self._plans.get(project.key):
-            plan.active, plan.soon = time.monotonic(), min(plan.soon, plan.read + _MAX_WAIT)
+            plan.soon = min(plan.soon, plan.read + _MAX_WAIT)
         return True
 
     def _register(self, studio: LabelStudio, number: int, created: int) -> None:
@@ -102,7 +119,7 @@ class Syncer:
     def _read(self, studio: LabelStudio, plan: _Plan) -> None:
         database, project, failure = self.service.database, plan.project, None
         whole = time.monotonic() - plan.read_whole > _WHOLE and not project.replaced
-        plan.wanted, plan.soon, plan.read = None, math.inf, time.monotonic()
+        plan.is_active, plan.wanted, plan.soon, plan.read = False, None, math.inf, time.monotonic()
         if project.read_wanted:
             with database.write() as db:
                 projects.update(db, project.key, read_wanted=False)
