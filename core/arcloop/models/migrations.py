@@ -24,7 +24,7 @@ _UNSAID_NETWORK: Json = {
     "capitals_share": 0.0,
     "line_share": 0.0,
     "freeze_embeddings": False,
-    "adapted_layers": None,
+    "adapted_share": None,
 }
 _UNSAID_DECODING: Json = {"attribute": 0.5}
 _RENAMED_TENSORS = {"qualifier.": "attribute_head."}  # by the start of the name
