@@ -6,6 +6,7 @@ a field to the manifest, or renames a field or a tensor, adds the value that kee
 
 from typing import Any
 
+from arcloop.models.config import LIGHT
 from arcloop.packs.known import code_system_of
 
 EARLIER = (1, 2)
@@ -27,6 +28,8 @@ _UNSAID_NETWORK: Json = {
     "adapted_share": None,
 }
 _UNSAID_DECODING: Json = {"attribute": 0.5}
+# Of the encoders that adapters of format 2 were made for.
+_N_LAYERS = {"FacebookAI/xlm-roberta-base": 12, "FacebookAI/xlm-roberta-large": 24, "answerdotai/ModernBERT-base": 22}
 _RENAMED_TENSORS = {"qualifier.": "attribute_head."}  # by the start of the name
 
 
@@ -36,13 +39,27 @@ def migrated(manifest: Json) -> Json:
     # A model that began in format 1 kept that format's coder among its weights, in format 2 as well.
     has_coder_file = any(name.endswith("/coder.safetensors") for name in manifest["checksums"])
     is_dense = labels["code_parts"][0] and members[0]["kind"] == "joint" and not has_coder_file
+    about = manifest["about"]
+    if "network" in (recipe := about.get("recipe", {})):  # a retraining follows it
+        about = about | {"recipe": recipe | {"network": _network(recipe["network"], members[0]["encoder"])}}
     return manifest | {
+        "about": about,
         "format_version": 3,
         "labels": migrated_labels(labels),
-        "members": [_UNSAID_MEMBER | own | {"network": _UNSAID_NETWORK | own["network"]} for own in members],
+        "members": [_UNSAID_MEMBER | own | {"network": _network(own["network"], own["encoder"])} for own in members],
         "decoding": _UNSAID_DECODING | manifest["decoding"],
         "dense_codes": labels["code_parts"] if is_dense else [],
     }
+
+
+def _network(stored: Json, encoder: str) -> Json:
+    """Format 2 counted an adapter's layers, where format 3 gives their share of the encoder's."""
+    network = _UNSAID_NETWORK | stored
+    n_adapted, n_dropped = network.pop("adapted_layers", None), network.pop("dropped_layers", 0)
+    if n_adapted and encoder != LIGHT:
+        n_layers = _N_LAYERS[encoder]
+        network |= {"adapted_share": min(1.0, n_adapted / n_layers), "dropped_share": n_dropped / n_layers}
+    return network
 
 
 def migrated_labels(labels: Json) -> Json:
