@@ -12,6 +12,8 @@ from pathlib import Path
 
 import pytest
 import sqlalchemy as sa
+from alembic import command
+from alembic.config import Config
 
 from arcloop.api import load, to_brat
 from arcloop_projects.store import tables
@@ -102,6 +104,25 @@ def test_the_store_keeps_every_row_and_gives_the_same_status_and_gold(release, c
     assert_same_gold(cli, release)
     findings = json.loads(cli("findings", "--project", 1, "--json").out)
     assert findings["open"] and all(finding["id"] and finding["text"] for finding in findings["listed"])
+
+
+def test_the_same_rows_in_postgresql_are_migrated_too(release, cli, postgres_url, monkeypatch):
+    before = stored_rows(release / "home/arcloop.db", KEPT_TABLES)
+    source, target = sa.create_engine(f"sqlite:///{release}/home/arcloop.db"), sa.create_engine(postgres_url)
+    with source.connect() as reading, target.begin() as writing:
+        settings, old = Config(attributes={"connection": writing}), sa.MetaData()
+        settings.set_main_option("script_location", str(Path(tables.__file__).with_name("migrations")))
+        command.upgrade(settings, reading.scalar(sa.text("SELECT version_num FROM alembic_version")))
+        old.reflect(reading, only=lambda name, _: name != "alembic_version")
+        for table in old.sorted_tables:
+            for row in reading.execute(sa.select(table)).mappings():
+                writing.execute(sa.insert(table).values({name: v for name, v in row.items() if v is not None}))
+    source.dispose()
+    target.dispose()
+    with closing(Database(postgres_url)) as database:
+        assert_rows_kept(database, before)
+    monkeypatch.setenv("ARCLOOP_DATABASE_URL", postgres_url)
+    assert_same_gold(cli, release)
 
 
 def test_the_backup_restores_into_either_database(release, cli, database_url, monkeypatch):

@@ -26,7 +26,7 @@ def error_page(status: int, message: str, *, is_admitted: bool = True) -> Respon
     number = None if status in (401, 404) else (request.view_args or {}).get("number")
     is_ours = urlsplit(request.referrer or "").netloc == request.host
     back = request.referrer if is_ours and urlsplit(request.referrer)[2:] != urlsplit(request.url)[2:] else None
-    title = HTTP_STATUS_CODES.get(status, "Error")
+    title = HTTP_STATUS_CODES.get(status, "Error") if is_admitted else "Not signed in"
     return Response(
         render("error.html", title=title, message=message, number=number, back=back, is_admitted=is_admitted), status
     )

@@ -16,7 +16,7 @@ from arcloop_labelstudio.client import LabelStudio, LabelStudioError
 from arcloop_projects.intake.sync import require_same_project
 from arcloop_projects.store import corrections, projects, queries
 from arcloop_projects.store.database import Database
-from arcloop_projects.store.queries import Demand
+from arcloop_projects.store.queries import Coverage
 from arcloop_projects.store.records import Project
 
 _SLICE = 200  # tasks changed in one go; then the settings are looked at again
@@ -34,11 +34,13 @@ def is_due(settings: Settings, project: Project) -> bool:
     return "begun" in done or share != done.get("share", 0) or bool(share and project.n_tasks != done["n_tasks"])
 
 
-def _lot(task: Demand) -> bytes:
+def _lot(task: Coverage) -> bytes:
     return hashlib.sha256(f"double/{task.id}".encode()).digest()
 
 
-def changes(tasks: Sequence[Demand], share: float, earlier_share: float, last_task: int) -> list[tuple[Demand, int]]:
+def changes(
+    tasks: Sequence[Coverage], share: float, earlier_share: float, last_task: int
+) -> list[tuple[Coverage, int]]:
     """The tasks whose overlap must change, with their new overlaps. Nothing is taken back unless the share fell.
 
     First come any that were drawn before, and whose overlap Label Studio has reset since.
@@ -70,7 +72,7 @@ def _require_same_tasks(database: Database, studio: LabelStudio, project: Projec
         raise LabelStudioError("Label Studio's tasks have changed, and are read again first.")
 
 
-def _set_overlap(database: Database, studio: LabelStudio, key: int, task: Demand, overlap: int) -> None:
+def _set_overlap(database: Database, studio: LabelStudio, key: int, task: Coverage, overlap: int) -> None:
     with database.write() as db:
         corrections.mark_drawn(db, key, task.id, drawn=overlap > 1)
     change = {"overlap": overlap, "is_labeled": task.n_annotators >= overlap}
@@ -86,7 +88,7 @@ def draw(database: Database, studio: LabelStudio, settings: Settings, project: P
     done.pop("error", None)
     share = _share(settings, project)
     with database.read() as db:
-        tasks = queries.demands(db, project.key)
+        tasks = queries.coverage(db, project.key)
     done["begun"] = max(share, done.get("begun", 0))
     wanted = changes(tasks, share, done["begun"] if share < done["begun"] else done["share"], done["last_task"])
     try:

@@ -32,7 +32,7 @@ class Place:
     pushed: str | None
 
 
-class Demand(NamedTuple):
+class Coverage(NamedTuple):
     """How many annotators a task needs, and how many have submitted it."""
 
     id: int
@@ -175,12 +175,12 @@ def places(db: Connection, project: int, ids: Iterable[int] | None = None) -> di
     }
 
 
-def demands(db: Connection, project: int) -> list[Demand]:
+def coverage(db: Connection, project: int) -> list[Coverage]:
     """Of all the project's tasks."""
     submitted = (_OF_TASK, annotations.c.state == LIVE, ~annotations.c.skipped)
     n_annotators = sa.select(sa.func.count(annotations.c.annotator.distinct())).where(*submitted).scalar_subquery()
     query = sa.select(tasks.c.id, tasks.c.overlap, n_annotators, tasks.c.drawn).where(*_own(tasks, project))
-    return [Demand(*row) for row in db.execute(query)]
+    return [Coverage(*row) for row in db.execute(query)]
 
 
 def count_tasks(db: Connection, project: int) -> int:

@@ -9,7 +9,7 @@ from arcloop.errors import FormatError
 from arcloop.scoring.differences import Comparison, letter
 from arcloop_projects.review.doubling import changes
 from arcloop_projects.review.excerpts import Mark, excerpt, pieces
-from arcloop_projects.store.queries import Demand
+from arcloop_projects.store.queries import Coverage
 from samples import content, marked
 
 TEXT = "abcdefghijkl"
@@ -92,9 +92,9 @@ def test_a_draw_is_exact_prefers_untouched_tasks_and_takes_back_only_when_the_sh
     def doubled(tasks):
         return {task.id for task in tasks if task.overlap == 2}
 
-    first = after([Demand(id_, 1, int(id_ < 50)) for id_ in range(100)], 0.2, 0, -1)
+    first = after([Coverage(id_, 1, int(id_ < 50)) for id_ in range(100)], 0.2, 0, -1)
     assert len(doubled(first)) == 20 and min(doubled(first)) >= 50
-    second = after(first + [Demand(id_, 1, 0) for id_ in range(100, 150)], 0.2, 0.2, 99)
+    second = after(first + [Coverage(id_, 1, 0) for id_ in range(100, 150)], 0.2, 0.2, 99)
     assert second[:100] == first and len(doubled(second)) == 30
     assert after(second[50:], 0.2, 0.2, 149) == second[50:]  # deleting tasks takes nothing back
     assert len(lower := doubled(after(second, 0.1, 0.2, 149))) == 15 and lower < doubled(second)
