@@ -11,6 +11,7 @@ def test_an_adapter_of_format_2_adapts_the_same_layers(tmp_path):
         member = next(member for member in archive if member.name.endswith("models/joint/model.json"))
         stored = json.load(archive.extractfile(member))
     stored["members"][0]["encoder"] = "FacebookAI/xlm-roberta-large"
+    stored["about"]["recipe"]["encoders"] = ["FacebookAI/xlm-roberta-large"]
     for own in (stored["members"][0], stored["about"]["recipe"]):
         own["network"] |= {"adapted_layers": 8, "dropped_layers": 6}
     (tmp_path / "model.json").write_text(json.dumps(stored))

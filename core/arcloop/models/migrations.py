@@ -9,7 +9,7 @@ from typing import Any
 from arcloop.models.config import LIGHT
 from arcloop.packs.known import code_system_of
 
-EARLIER = (1, 2)
+EARLIER = (1, 2, 3)  # 3 only for `_with_shares`
 Json = dict[str, Any]
 
 _UNSAID_LABELS: Json = {
@@ -28,38 +28,40 @@ _UNSAID_NETWORK: Json = {
     "adapted_share": None,
 }
 _UNSAID_DECODING: Json = {"attribute": 0.5}
-# Of the encoders that adapters of format 2 were made for.
+# Of the encoders that the first adapters were made for.
 _N_LAYERS = {"FacebookAI/xlm-roberta-base": 12, "FacebookAI/xlm-roberta-large": 24, "answerdotai/ModernBERT-base": 22}
 _RENAMED_TENSORS = {"qualifier.": "attribute_head."}  # by the start of the name
 
 
 def migrated(manifest: Json) -> Json:
-    """The content of a model.json of format 1 or 2, in format 3."""
+    """The content of a model.json of any of the EARLIER formats, in today's."""
+    return _with_shares(manifest if manifest["format_version"] == 3 else _in_format_3(manifest))
+
+
+def _in_format_3(manifest: Json) -> Json:
     labels, members = manifest["labels"], manifest["members"]
     # A model that began in format 1 kept that format's coder among its weights, in format 2 as well.
     has_coder_file = any(name.endswith("/coder.safetensors") for name in manifest["checksums"])
     is_dense = labels["code_parts"][0] and members[0]["kind"] == "joint" and not has_coder_file
-    about = manifest["about"]
-    if "network" in (recipe := about.get("recipe", {})):  # a retraining follows it
-        about = about | {"recipe": recipe | {"network": _network(recipe["network"], members[0]["encoder"])}}
     return manifest | {
-        "about": about,
         "format_version": 3,
         "labels": migrated_labels(labels),
-        "members": [_UNSAID_MEMBER | own | {"network": _network(own["network"], own["encoder"])} for own in members],
+        "members": [_UNSAID_MEMBER | own | {"network": _UNSAID_NETWORK | own["network"]} for own in members],
         "decoding": _UNSAID_DECODING | manifest["decoding"],
         "dense_codes": labels["code_parts"] if is_dense else [],
     }
 
 
-def _network(stored: Json, encoder: str) -> Json:
-    """Format 2 counted an adapter's layers, where format 3 gives their share of the encoder's."""
-    network = _UNSAID_NETWORK | stored
-    n_adapted, n_dropped = network.pop("adapted_layers", None), network.pop("dropped_layers", 0)
-    if n_adapted and encoder != LIGHT:
-        n_layers = _N_LAYERS[encoder]
-        network |= {"adapted_share": min(1.0, n_adapted / n_layers), "dropped_share": n_dropped / n_layers}
-    return network
+def _with_shares(manifest: Json) -> Json:
+    """The first adapters counted their layers, where today's give their share of the encoder's."""
+    members, recipe = manifest.get("members", []), manifest.get("about", {}).get("recipe", {})
+    for owner in (*members, recipe):
+        network = owner.get("network", {})
+        n_adapted, n_dropped = network.pop("adapted_layers", None), network.pop("dropped_layers", 0)
+        if n_adapted and (encoder := owner.get("encoder") or owner["encoders"][0]) != LIGHT:
+            n_layers = _N_LAYERS[encoder]
+            network |= {"adapted_share": min(1.0, n_adapted / n_layers), "dropped_share": n_dropped / n_layers}
+    return manifest
 
 
 def migrated_labels(labels: Json) -> Json:
