@@ -6,10 +6,11 @@ from collections.abc import Callable
 from dataclasses import replace
 
 from arcloop.document import Document, Mention, Span
-from arcloop.text.words import count_words
+from arcloop.text.words import count_words, split_words
 
 MISSED_SHARE = 0.25  # of the wrong suggestions, which an anchored annotator leaves standing
 UNREAD_SHARE = 0.3  # of the tasks, which a hasty one submits as they are
+LEFT_OUT_SHARE = 0.3
 Annotator = Callable[[Document, Document, random.Random], tuple[Document, float]]
 
 
@@ -49,8 +50,43 @@ def scrambler(shown: Document, gold: Document, rng: random.Random) -> tuple[Docu
     return careful(shown, replace(gold, relations=arcs).with_mentions(mentions), rng)
 
 
+def scatterer(shown: Document, gold: Document, rng: random.Random) -> tuple[Document, float]:
+    """Moves each mention, with its label and its arcs, to words that are picked at random."""
+    words = split_words(gold.text)
+    firsts = rng.sample(range(len(words) - 2), min(len(gold.mentions), len(words) - 2))
+    moved = {
+        mention: replace(mention, fragments=(words.span(first, first + rng.randint(1, 3)),))
+        for mention, first in zip(gold.mentions, firsts, strict=False)
+    }
+    return careful(shown, gold.with_mentions(moved), rng)
+
+
+def sloppy(shown: Document, gold: Document, rng: random.Random) -> tuple[Document, float]:
+    """Leaves out a share of the mentions."""
+    return careful(shown, gold.with_mentions({m: None for m in gold.mentions if rng.random() < LEFT_OUT_SHARE}), rng)
+
+
 def with_times(document: Document) -> Document:
     """A chemistry document with a label that no starter has: TIME, made by a pattern."""
     found = re.finditer(r"\b\d+(\.\d+)? ?(hours?|hrs?|h|minutes|min|days?)\b|overnight", document.text)
     times = [Mention(label="TIME", fragments=(Span(*match.span()),)) for match in found]
     return document.annotated([*document.mentions, *times], document.relations)
+
+
+def with_temperatures(document: Document) -> Document:
+    """The same with TEMPERATURE."""
+    found = re.finditer(r"-?\b\d+(\.\d+)? ?° ?C\b|\b(room|ambient) temperature|\b(rt|RT)\b", document.text)
+    temperatures = [Mention(label="TEMPERATURE", fragments=(Span(*match.span()),)) for match in found]
+    return document.annotated([*document.mentions, *temperatures], document.relations)
+
+
+def without_volumes(document: Document) -> Document:
+    """A team's own habit, unlike the starter's: a mention ends before a volume in brackets."""
+    volumes = {m: re.search(r" \([^()]*m[lL]\)$", document.text_of(m)) for m in document.mentions}
+    return document.with_mentions(
+        {
+            m: replace(m, fragments=(Span(m.start, m.start + volume.start()),))
+            for m, volume in volumes.items()
+            if volume and len(m.fragments) == 1
+        }
+    )

@@ -10,6 +10,7 @@ from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack
 from dataclasses import replace
 from functools import partial
+from itertools import accumulate, cycle, islice, pairwise
 from pathlib import Path
 
 import psutil
@@ -18,6 +19,7 @@ import torch
 from arcloop.document import Document, Mention, Relation, Span
 from arcloop.errors import ModelError
 from arcloop.settings import Settings
+from arcloop.text.phrases import MAX_WORDS
 from arcloop_backend.app import create_app
 from arcloop_cli.up.supervisor import Part
 from arcloop_labelstudio.config.reader import read_config
@@ -184,6 +186,34 @@ def regions(scratch: Path) -> None:
             print(f"  {name}: {short:.2f} s and {long:.2f} s, ratio {long / short:.1f}", flush=True)
 
 
+def _predict_after(home: Path, gold: Document) -> float:
+    team = Team(home, CHEMISTRY)
+    team.ask(["The model is loaded."])
+    task, copy = team.add([gold.text, gold.text])
+    team.open(task)
+    team.submit(task, gold, seconds=1e5)
+    return seconds(lambda: team.open(copy))
+
+
+def _staggered(n_mentions: int) -> Document:
+    """The most that memory takes in: one word over and over, under nine layers of mentions of every length."""
+    lengths = cycle(range(1, MAX_WORDS + 1))
+    layers = (pairwise(accumulate(islice(lengths, n_mentions // 9), initial=0)) for _ in range(9))
+    spans = {Span(6 * first, 6 * last - 1) for layer in layers for first, last in layer}
+    text = "amine " * (max(span.end for span in spans) // 6 + 1)
+    return Document(text=text).annotated(Mention(label="ENTITY", fragments=(span,)) for span in spans)
+
+
+def nested(scratch: Path) -> None:
+    """Processor time for /predict of a text, after one annotation of it with 200 or 2,000 nested regions."""
+    for make in (_nested, _staggered):
+        short, long = (_predict_after(scratch / f"{make.__name__}{count}", make(count)) for count in (200, 2000))
+        print(
+            f"{make.__name__}: {short:.2f} s and {long:.2f} s, ratio {long / short:.1f}; "
+            f"peak {megabytes('VmHWM'):.0f} MB"
+        )
+
+
 def _use_labels(home: Path, n_offered: int, n_used: int) -> None:
     labels = [f"L{number}" for number in range(n_offered)]
     team = Team(home, write_config(labels, ["NEAR"]), model="none", recipe=home.with_name("short.toml"))
@@ -243,7 +273,7 @@ def idle(scratch: Path) -> None:
     print(f"Of a core, 1 project takes {share[1]:.1%} and 100 take {share[100]:.1%}: ratio {share[100] / share[1]:.1f}")
 
 
-TRIALS = {trial.__name__: trial for trial in (labels, mentions, regions, long_text, bodies, idle)}
+TRIALS = {trial.__name__: trial for trial in (labels, mentions, regions, nested, long_text, bodies, idle)}
 
 if __name__ == "__main__":
     torch.set_num_threads(1)

@@ -1,45 +1,61 @@
-"""Simulated annotators on the real loop, gate included: loop.py CORPORA [TRIAL...] [--seeds N].
+"""Simulated annotators on the real loop, gate included: loop.py CORPORA [TRIAL...] [--seeds N] [--without MECHANISM].
 
 The backend's own code takes the requests and does the jobs, in this process. Corrections come from a split that the
-starter has not seen, and no score is taken on a document that was corrected or rehearsed.
+starter has not seen, and no score is taken on a document that was corrected.
 """
 
 import argparse
 import gzip
 import json
 import random
-import re
 import sys
 import tempfile
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager
-from dataclasses import dataclass, replace
-from functools import cache
+from contextlib import contextmanager, nullcontext
+from dataclasses import dataclass
+from functools import cache, lru_cache
+from itertools import pairwise, product
 from pathlib import Path
 from statistics import fmean
 
 import torch
 
-from annotators import Annotator, anchored, careful, hasty, scrambler, with_times
-from arcloop.document import Document, Span
+from annotators import (
+    Annotator,
+    anchored,
+    careful,
+    hasty,
+    scatterer,
+    scrambler,
+    sloppy,
+    with_temperatures,
+    with_times,
+    without_volumes,
+)
+from arcloop.document import Document
 from arcloop.models.catalogue import find_model
 from arcloop.neural.folder import load_model
+from arcloop.neural.sources import load_predictor
 from arcloop.predicting.suggester import Suggester
 from arcloop.scoring import metrics
+from arcloop.text.phrases import PhrasedText, PhraseIndex
+from arcloop.text.words import text_digest
 from arcloop_labelstudio.config.reader import read_config
 from arcloop_labelstudio.files.export_file import read_any
 from arcloop_labelstudio.tasks import config_for
-from arcloop_projects.memory.phrases import PhrasedText
-from arcloop_projects.store import versions
+from arcloop_projects.store import projects, splits, versions
 from arcloop_projects.suggesting.tasks import offered_by
 from arcloop_trainer.retraining.material import restricted
 from arcloop_trainer.training.members import train
 from arcloop_trainer.training.plan import make_plan
 from arcloop_trainer.training.recipe import read_recipe
+from switches import MECHANISMS, caching, without
 
 sys.path.append(str(Path(__file__).parents[1] / "tests/support"))
 from samples import marked
 from team import Team
+
+SPLITS = {"chemistry": "chemu-ref/valid", "oncology-es": "cantemist/dev2", "clinical-es": "ct-ebm-sp/dev"}
 
 
 @dataclass(frozen=True)
@@ -48,8 +64,7 @@ class Setup:
 
     corpora: Path
     seeds: range
-    chemistry: str
-    oncology: str
+    starters: Sequence[str]
 
     def documents(self, name: str, seed: int | None = None) -> list[Document]:
         """A split, shuffled by the seed if one is given."""
@@ -99,9 +114,9 @@ def suggested(team: Team, documents: Sequence[Document]) -> list[Document]:
     return team.ask([document.text for document in documents])
 
 
-@cache
+@lru_cache(maxsize=4)
 def _model(name: str):
-    return load_model(find_model(name), "cpu")
+    return load_predictor(find_model(name), "cpu")
 
 
 def frozen(model: str, team: Team, documents: Sequence[Document]) -> list[Document]:
@@ -115,6 +130,11 @@ def folder_of(team: Team, number: int) -> Path:
         return team.service.settings.models / versions.all_versions(db, team.project.key)[number - 1].folder
 
 
+def serving_model(team: Team) -> str:
+    """The folder of the version that serves a chemistry project, or else the starter."""
+    return str(folder_of(team, team.project.serving)) if team.project.serving else "chemistry"
+
+
 def show(title: str, values: Sequence[float]) -> None:
     """Print the mean and the range over the seeds."""
     print(f"  {title}: {fmean(values):.3f} ({min(values):.3f} to {max(values):.3f})", flush=True)
@@ -122,20 +142,22 @@ def show(title: str, values: Sequence[float]) -> None:
 
 def memory(setup: Setup) -> None:
     """A careful annotator does a whole split, and no run is made."""
-    for model, split in (
-        (setup.chemistry, "chemu-ref/valid"),
-        (setup.oncology, "cantemist/dev2"),
-        ("none", "ct-ebm-sp/dev"),
-    ):
+    cases = [(starter, SPLITS[starter], lambda document: document) for starter in setup.starters]
+    cases += [
+        ("chemistry", SPLITS["chemistry"], with_temperatures),
+        ("none", "ct-ebm-sp/dev", lambda document: document),
+    ]
+    for model, split, change in cases:
         gains, repeats = [], []
         for seed in setup.seeds:
-            documents = setup.documents(split, seed)[:120]
+            documents = list(map(change, setup.documents(split, seed)[:120]))
             with project(documents, model) as team:
                 shown = annotate(team, documents, careful, random.Random(seed))
                 alone = [d.annotated(()) for d in documents] if model == "none" else frozen(model, team, documents)
             gains.append(f1(documents, shown) - f1(documents, alone))
             repeats += _repeats(documents, shown, alone)
-        print(f"{split}: {sum(repeats)} of {len(repeats)} mistakes that came again in the next task were mended")
+        name = f"{model} with a new label" if change is with_temperatures else model
+        print(f"{name}: {sum(repeats)} of {len(repeats)} mistakes that came again in the next task were mended")
         show("F1 with memory, less F1 without", gains)
 
 
@@ -145,7 +167,8 @@ def _repeats(documents: Sequence[Document], shown: Sequence[Document], alone: Se
     for gold, ours, theirs in zip(documents, shown, alone, strict=True):
         text = PhrasedText(gold.text)
         right, mended, plain = ({(m, m.code) for m in d.mentions} for d in (gold, ours, theirs))
-        mistakes: dict[tuple[str, ...], set] = {phrase: set() for phrase in last if any(text.spans_of(phrase))}
+        known = PhraseIndex((phrase, phrase) for phrase in last)
+        mistakes: dict[tuple[str, ...], set] = {found.values[0]: set() for found in known.every(text.forms)}
         for item in right ^ plain:
             if phrase := text.phrase_of(item[0]):
                 kind = item in right, item[0].label, item[1]
@@ -155,26 +178,73 @@ def _repeats(documents: Sequence[Document], shown: Sequence[Document], alone: Se
         last |= mistakes
 
 
+def _changes(gold: Sequence[Document], before: Sequence[Document], after: Sequence[Document]) -> list[float]:
+    """In the F1 of mentions, and in that of arcs."""
+    return [
+        f1(gold, after, count) - f1(gold, before, count) for count in (metrics.mention_counts, metrics.relation_counts)
+    ]
+
+
+def right_corrections(setup: Setup) -> None:
+    """Twenty runs of four right corrections, from each starter. Every run is followed by a test, memory included."""
+    for starter in setup.starters:
+        lowest, last, n_served = [], [], 0
+        for seed in setup.seeds:
+            documents, changes = setup.documents(SPLITS[starter], seed), []
+            with project(documents, starter) as team:
+                test = documents[80:180]
+                before = frozen(starter, team, test)
+                for start in range(0, 80, 4):
+                    annotate(team, documents[start : start + 4], careful, random.Random(seed))
+                    n_served += any(version["promoted"] for version in team.retrain())
+                    changes.append(_changes(test, before, suggested(team, test)))
+            lowest.append([min(own) for own in zip(*changes, strict=True)])
+            last.append(changes[-1])
+        print(f"Right corrections to {starter}: {n_served} of {20 * len(setup.seeds)} versions served")
+        for place, kind in enumerate(("mentions", "arcs")):
+            show(f"{kind}, F1 less the starter's at its lowest", [own[place] for own in lowest])
+            show(f"{kind}, at the end", [own[place] for own in last])
+
+
 def new_label(setup: Setup) -> None:
-    """TIME joins the chemistry config and is used in 12 tasks, with no base corpus."""
-    recalls, losses, n_served = [], [], 0
-    for seed in setup.seeds:
-        plain = setup.documents("chemu-ref/valid", seed)
-        documents = list(map(with_times, plain))
-        with project(documents, setup.chemistry, setup.procedures(seed)) as team:
-            annotate(team, documents[:12], careful, random.Random(seed))
-            n_served += team.retrain()[-1]["promoted"]
-            found, before = suggested(team, documents[12:]), frozen(setup.chemistry, team, plain[12:])
-            old = read_config(team.config).names - {"TIME"}
-        recalls.append(
-            metrics.by_label((g.mentions, p.mentions) for g, p in zip(documents[12:], found, strict=True))[
-                "TIME"
-            ].recall
-        )
-        losses.append(f1(plain[12:], before) - f1(plain[12:], [restricted(d, old) for d in found]))
-    print(f"A new label: served in {n_served} of {len(setup.seeds)} seeds")
-    show("its recall", recalls)
-    show("F1 lost on the old labels", losses)
+    """TEMPERATURE joins the chemistry config. It is used, and the old labels are mended, in 12 tasks and 8 more."""
+    for n_open in (5, 150):
+        found: dict[int, list[tuple[bool, float, float]]] = {12: [], 20: []}
+        for seed in setup.seeds:
+            plain = setup.documents(SPLITS["chemistry"], seed)
+            documents, test = list(map(with_temperatures, plain)), plain[20:]
+            with project(plain, "chemistry", setup.procedures(seed)[:n_open]) as team:
+                before, old = frozen("chemistry", team, test), read_config(team.config).names
+                team.configure(config_for(documents))
+                for start, end in ((0, 12), (12, 20)):
+                    annotate(team, documents[start:end], careful, random.Random(seed))
+                    promoted, after = team.retrain()[-1]["promoted"], suggested(team, test)
+                    counts = metrics.by_label(
+                        (g.mentions, p.mentions) for g, p in zip(documents[20:], after, strict=True)
+                    )
+                    loss = -min(_changes(test, before, [restricted(document, old) for document in after]))
+                    found[end].append((promoted, counts["TEMPERATURE"].recall, loss))
+        for count, own in found.items():
+            promotions, recalls, losses = zip(*own, strict=True)
+            print(f"A new label after {count} tasks, {n_open} open: served in {sum(promotions)} of {len(own)} seeds")
+            show("its recall", recalls)
+            show("F1 lost on the old mentions or arcs, whichever is more", losses)
+
+
+def scrambled(setup: Setup) -> None:
+    """Gold that is picked at random, in 4, 12 or 30 tasks. Chemistry has a new label, so that a version is likely."""
+    for starter in setup.starters:
+        for annotator in (scrambler, scatterer):
+            n_served, n_found = 0, 0
+            for seed in setup.seeds:
+                documents, count = setup.documents(SPLITS[starter], seed), (4, 12, 30)[seed % 3]
+                documents = list(map(with_temperatures, documents)) if starter == "chemistry" else documents
+                with project(documents, starter) as team:
+                    annotate(team, documents[:count], annotator, random.Random(seed))
+                    n_served += any(version["promoted"] for version in team.retrain())
+                    n_found += bool(team.status()["scrambled_tasks"])
+            counts = f"served in {n_served} of {len(setup.seeds)} seeds, set aside in {n_found}"
+            print(f"The {annotator.__name__} on {starter}: {counts}", flush=True)
 
 
 def term_list(setup: Setup) -> None:
@@ -186,12 +256,12 @@ def term_list(setup: Setup) -> None:
         marked(f"Se diagnostica de [{term}|MORFOLOGIA_NEOPLASIA|a|{code}] en 2019.") for term, code in terms.items()
     ]
     documents, losses, learnt = setup.documents("cantemist/dev2"), [], []
-    before = f1(documents, _model(setup.oncology).annotate(documents), metrics.mention_counts)
+    before = f1(documents, Suggester(_model("oncology-es")).annotate(documents), metrics.mention_counts)
     for seed in setup.seeds:
         with tempfile.TemporaryDirectory() as scratch:
-            plan = make_plan(read_recipe("light").adjusted(seed=seed), gold, start=find_model(setup.oncology))
+            plan = make_plan(read_recipe("light").adjusted(seed=seed), gold, start=find_model("oncology-es"))
             train(plan, Path(scratch, "model"), device="cpu")
-            model = load_model(Path(scratch, "model"), "cpu")
+            model = Suggester(load_model(Path(scratch, "model"), "cpu"))
         losses.append(before - f1(documents, model.annotate(documents), metrics.mention_counts))
         learnt.append(f1([*gold, *in_use], model.annotate([*gold, *in_use]), metrics.code_counts))
     print("A term list:")
@@ -199,98 +269,99 @@ def term_list(setup: Setup) -> None:
     show("mention F1 lost on cantemist/dev2", losses)
 
 
-def _spoilers(scratch: Path) -> list[tuple[str, Annotator, dict[str, object]]]:
-    """Ways to make a poor candidate that is not plainly scrambled."""
-
-    def sloppy(shown: Document, gold: Document, rng: random.Random) -> tuple[Document, float]:
-        return careful(shown, gold.with_mentions({m: None for m in gold.mentions if rng.random() < 0.15}), rng)
+def _spoilers(scratch: Path) -> list[tuple[str, Annotator, str]]:
+    """Ways to make a poor candidate that is not plainly scrambled, each with its annotator and its recipe."""
 
     def muddled(shown: Document, gold: Document, rng: random.Random) -> tuple[Document, float]:
         return (scrambler if rng.random() < 0.35 else careful)(shown, gold, rng)
 
-    for name, rate in (("fast", 0.015), ("faster", 0.03)):
+    for name, rate in (("fast", 0.008), ("faster", 0.016)):
         (scratch / f"{name}.toml").write_text(f"[retraining]\nepochs = 4\nmin_steps = 40\nlearning_rate = {rate}\n")
     return [
-        ("a high learning rate", careful, {"recipe": scratch / "fast.toml"}),
-        ("a higher one, anchored", anchored, {"recipe": scratch / "faster.toml"}),
-        ("15% of the mentions left out", sloppy, {}),
-        ("a third of the tasks scrambled", muddled, {}),
+        ("a high learning rate", careful, str(scratch / "fast.toml")),
+        ("a higher one, anchored", anchored, str(scratch / "faster.toml")),
+        ("mentions left out", sloppy, "auto"),
+        ("a third of the tasks scrambled", muddled, "auto"),
     ]
 
 
 def worse(setup: Setup) -> None:
-    """Poor candidates, from 12 or 30 corrections, against their true change on the rest of chemu-ref/valid."""
-    outcomes = []
-    with tempfile.TemporaryDirectory() as scratch:
-        for seed in setup.seeds:
-            documents, count = setup.documents("chemu-ref/valid", seed), (12, 30)[seed % 2]
-            for name, annotator, settings in _spoilers(Path(scratch)):
-                with project(documents, setup.chemistry, setup.procedures(seed), **settings) as team:
-                    annotate(team, documents[:count], annotator, random.Random(seed))
-                    version, rest = team.retrain()[0], documents[count:]
-                    after = frozen(str(folder_of(team, 1)), team, rest)
-                    change = f1(rest, after) - f1(rest, frozen(setup.chemistry, team, rest))
-                outcomes.append((change, version["promoted"]))
+    """Poor candidates and 20 held-out documents, against the starter and against a version that has learnt a habit."""
+    for rival, change, n_first in (("the starter", lambda document: document, 0), ("a version", without_volumes, 36)):
+        outcomes = []
+        with tempfile.TemporaryDirectory() as scratch:
+            for seed, (name, annotator, recipe) in product(setup.seeds, _spoilers(Path(scratch))):
+                documents, rng = list(map(change, setup.documents(SPLITS["chemistry"], seed))), random.Random(seed)
+                end = max(n_first, 20) + 16
+                with project(documents, "chemistry") as team:
+                    with team.database.write() as db:
+                        sides = {text_digest(d.text): place < 20 for place, d in enumerate(documents)}
+                        splits.add_sides(db, team.project.key, sides)
+                    annotate(team, documents[:n_first], careful, rng)
+                    if n_first and not team.retrain()[0]["promoted"]:
+                        continue
+                    before = f1(documents[end:], frozen(serving_model(team), team, documents[end:]))
+                    with team.database.write() as db:
+                        projects.update(db, team.project.key, settings={"recipe": recipe})
+                    annotate(team, documents[n_first:end], annotator, rng)
+                    version = team.retrain()[0]
+                    whole = Suggester(load_model(folder_of(team, version["number"]), "cpu")).annotate(documents[end:])
+                    served = frozen(serving_model(team), team, documents[end:])
+                outcomes.append(
+                    [f1(documents[end:], each) - before for each in (whole, served)] + [version["promoted"]]
+                )
                 print(
-                    f"  {name}, {count} tasks: {change:+.3f}, served: {version['promoted']}; {version['reason']}",
+                    f"  {name}: {outcomes[-1][0]:+.3f}, as served {outcomes[-1][1]:+.3f}; {version['reason']}",
                     flush=True,
                 )
-    for title, chosen in (("0.02 or more", lambda change: change <= -0.02), ("less", lambda change: change > -0.02)):
-        served = [promoted for change, promoted in outcomes if chosen(change)]
-        print(f"Candidates worse by {title}: {sum(served)} of {len(served)} served")
-
-
-def without_volumes(document: Document) -> Document:
-    """A team's own habit, unlike the starter's: a mention ends before a volume in brackets."""
-    volumes = {m: re.search(r" \([^()]*m[lL]\)$", document.text_of(m)) for m in document.mentions}
-    return document.with_mentions(
-        {
-            m: replace(m, fragments=(Span(m.start, m.start + volume.start()),))
-            for m, volume in volumes.items()
-            if volume and len(m.fragments) == 1
-        }
-    )
+        poor = [promoted for own, _, promoted in outcomes if own <= -0.02]
+        print(f"Candidates worse than {rival} by 0.02 or more: {sum(poor)} of {len(poor)} served, for any label")
+        show("change in the F1 of what is served", [served for _, served, _ in outcomes])
 
 
 def better(setup: Setup) -> None:
-    """The gate's other side: 12 or 30 careful corrections by a team whose habit the starter lacks."""
-    changes, n_served = [], 0
+    """The gate's other side: a team has a habit that the starter lacks. Runs come after 12, 22 and 32 tasks."""
+    found: dict[int, list[tuple[bool, float]]] = {12: [], 22: [], 32: []}
     for seed in setup.seeds:
-        documents, count = list(map(without_volumes, setup.documents("chemu-ref/valid", seed))), (12, 30)[seed % 2]
-        with project(documents, setup.chemistry, setup.procedures(seed)) as team:
-            annotate(team, documents[:count], careful, random.Random(seed))
-            n_served, rest = n_served + team.retrain()[0]["promoted"], documents[count:]
-            before, after = (frozen(model, team, rest) for model in (setup.chemistry, str(folder_of(team, 1))))
-        changes.append(f1(rest, after) - f1(rest, before))
-    print(f"A team's own habit: served in {n_served} of {len(setup.seeds)} seeds")
-    show("F1 gained", changes)
+        documents = list(map(without_volumes, setup.documents(SPLITS["chemistry"], seed)))
+        with project(documents, "chemistry") as team:
+            test = documents[32:]
+            before = f1(test, frozen("chemistry", team, test))
+            for start, end in pairwise((0, *found)):
+                annotate(team, documents[start:end], careful, random.Random(seed))
+                team.retrain()
+                found[end].append(
+                    (bool(team.project.serving), f1(test, frozen(serving_model(team), team, test)) - before)
+                )
+    for count, own in found.items():
+        print(
+            f"A team's own habit after {count} tasks: learnt in {sum(served for served, _ in own)} of {len(own)} seeds"
+        )
+        show("F1 gained", [gain for _, gain in own])
 
 
 def from_nothing(setup: Setup) -> None:
-    """20 corrected CT-EBM-SP documents and 700 open ones, with no model that has seen that corpus."""
+    """20 corrected CT-EBM-SP documents and then 10 more, with 700 open ones and no model that has seen that corpus."""
     test = setup.documents("ct-ebm-sp/dev")
-    mentions, precisions, arcs, n_good, n_good_shown = [], [], [], 0, 0
+    found: dict[int, list[tuple[bool, float, float, float, float]]] = {20: [], 30: []}
     for seed in setup.seeds:
         documents = setup.documents("ct-ebm-sp/train", seed)
-        with project([*documents, *test], "none", [document.text for document in documents[20:]]) as team:
-            annotate(team, documents[:20], careful, random.Random(seed))
-            model = load_model(folder_of(team, team.retrain()[-1]["number"]), "cpu")
-            found = suggested(team, test)
-        no_floors = model.decoding.calibration.model_copy(update={"floors": {}})
-        model.decoding = model.decoding.model_copy(update={"calibration": no_floors})
-        unhidden = metrics.by_label((g.relations, p.relations) for g, p in zip(test, model.annotate(test), strict=True))
-        good = {label for label, counts in unhidden.items() if counts.precision >= 0.5 and counts.predicted >= 10}
-        n_good += len(good)
-        n_good_shown += len(good & {arc.label for document in found for arc in document.relations})
-        shown = metrics.total(metrics.relation_counts, zip(test, found, strict=True))
-        mentions.append(f1(test, found, metrics.mention_counts))
-        precisions.append(shown.precision)
-        arcs.append(shown.predicted / len(test))
-        print(f"  seed {seed}: mentions {mentions[-1]:.3f}, {shown.correct} of {shown.predicted} arcs", flush=True)
-    print(f"From nothing: {n_good_shown} of the {n_good} arc labels that were right half of the time are shown")
-    show("mention F1", mentions)
-    show("share of the shown arcs that are right", precisions)
-    show("arcs shown per document", arcs)
+        with project([*documents, *test], "none", [document.text for document in documents[30:]]) as team:
+            for start, end in pairwise((0, *found)):
+                annotate(team, documents[start:end], careful, random.Random(seed))
+                promoted, pairs = team.retrain()[-1]["promoted"], list(zip(test, suggested(team, test), strict=True))
+                mentions, arcs = (
+                    metrics.total(count, pairs) for count in (metrics.mention_counts, metrics.relation_counts)
+                )
+                found[end].append(
+                    (promoted, mentions.f1, mentions.precision, arcs.precision, arcs.predicted / len(test))
+                )
+    for count, own in found.items():
+        promotions, *figures = zip(*own, strict=True)
+        print(f"From nothing, after {count} tasks: served in {sum(promotions)} of {len(own)} seeds")
+        titles = ("mention F1", "share of the mentions that are right", "share of the arcs", "arcs shown per document")
+        for title, values in zip(titles, figures, strict=True):
+            show(title, values)
 
 
 def unread(setup: Setup) -> None:
@@ -299,7 +370,7 @@ def unread(setup: Setup) -> None:
     for seed in setup.seeds:
         documents, scores = list(map(with_times, setup.documents("chemu-ref/valid", seed))), []
         for n_unread in (0, 6):
-            with project(documents, setup.chemistry, setup.procedures(seed)) as team:
+            with project(documents, "chemistry", setup.procedures(seed)) as team:
                 annotate(team, documents[14 : 14 + n_unread], lambda shown, *_: (shown, 2.0), random.Random(seed))
                 annotate(team, documents[:14], careful, random.Random(seed))
                 team.retrain()
@@ -316,12 +387,12 @@ def edits(setup: Setup) -> None:
         promoted = []
         for seed in setup.seeds:
             documents, rng = list(map(with_times, setup.documents("chemu-ref/valid", seed)))[:45], random.Random(seed)
-            with project(documents, setup.chemistry, setup.procedures(seed)) as team:
+            with project(documents, "chemistry", setup.procedures(seed)) as team:
                 shown = []
                 for start in (0, 15, 30):
                     promoted += [version["promoted"] for version in (team.retrain() if start else [])]
                     shown += annotate(team, documents[start : start + 15], annotator, rng)
-                baselines = frozen(setup.chemistry, team, documents), [d.annotated(()) for d in documents]
+                baselines = frozen("chemistry", team, documents), [d.annotated(()) for d in documents]
             for name, suggestions in zip(rounds, (shown, *baselines), strict=True):
                 counts = list(map(metrics.count_edits, documents, suggestions))
                 rounds[name].append([fmean(counts[start : start + 15]) for start in (0, 15, 30)])
@@ -330,16 +401,36 @@ def edits(setup: Setup) -> None:
             print(f"  {name}: {', '.join(f'{fmean(values):.1f}' for values in zip(*by_seed, strict=True))}", flush=True)
 
 
-TRIALS = {trial.__name__: trial for trial in (memory, new_label, term_list, worse, better, unread, from_nothing, edits)}
+TRIALS = {
+    trial.__name__: trial
+    for trial in (
+        memory,
+        right_corrections,
+        new_label,
+        scrambled,
+        worse,
+        better,
+        unread,
+        from_nothing,
+        edits,
+        term_list,
+    )
+}
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("corpora", type=Path)
     parser.add_argument("trials", nargs="*", default=list(TRIALS), help=", ".join(TRIALS))
     parser.add_argument("--seeds", type=int, default=5)
-    parser.add_argument("--chemistry", default="chemistry", help="a model in place of that starter")
-    parser.add_argument("--oncology", default="oncology-es", help="a model in place of that starter")
+    parser.add_argument("--first-seed", type=int, default=1000, help="those below 1000 chose the constants")
+    parser.add_argument("--starter", action="append", choices=SPLITS, help="for the trials that take each in turn")
+    parser.add_argument("--without", action="append", default=[], choices=MECHANISMS, help="run again without this")
+    parser.add_argument("--cache", type=Path, help="a folder for trained members, which later trials take from there")
     given = parser.parse_intermixed_args()
     torch.set_num_threads(1)
-    for trial in given.trials:
-        TRIALS[trial](Setup(given.corpora, range(given.seeds), given.chemistry, given.oncology))
+    seeds = range(given.first_seed, given.first_seed + given.seeds)
+    with caching(given.cache) if given.cache else nullcontext():
+        for trial, mechanism in product(given.trials, given.without or [None]):
+            print(f"== {trial}" + (f", without {mechanism}" if mechanism else ""), flush=True)
+            with without(mechanism) if mechanism else nullcontext():
+                TRIALS[trial](Setup(given.corpora, seeds, given.starter or list(SPLITS)))

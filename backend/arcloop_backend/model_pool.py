@@ -18,8 +18,8 @@ import arcloop.neural.int8  # noqa: F401  (now, because importing it later would
 from arcloop.document import Document
 from arcloop.errors import describe
 from arcloop.models.config import Schema, Thresholds
-from arcloop.neural.folder import load_model
 from arcloop.neural.model import Model
+from arcloop.neural.sources import CombinedModel, load_predictor
 from arcloop.predicting.predictor import ScoredDocument
 from arcloop.system.processes import share_cores
 from arcloop_projects.suggesting.choice import Served
@@ -52,7 +52,7 @@ class ModelPool:
     def __init__(self, device: str) -> None:
         self.device = device
         self._orders: dict[Lane, queue.SimpleQueue[_Order]] = {lane: queue.SimpleQueue() for lane in Lane}
-        self._models: OrderedDict[_Key, Model] = OrderedDict()
+        self._models: OrderedDict[_Key, Model | CombinedModel] = OrderedDict()
         self._loading = threading.Lock()
         self._trained: set[_Key] = set()
         for lane, orders in self._orders.items():
@@ -76,7 +76,7 @@ class ModelPool:
         self._orders[lane].put(order)
         return order.answer.result()
 
-    def model(self, key: _Key) -> Model:
+    def model(self, key: _Key) -> Model | CombinedModel:
         """The model itself, loaded now if need be."""
         if (model := self._models.get(key)) is None:
             with self._loading:
@@ -85,8 +85,8 @@ class ModelPool:
             self._models.move_to_end(key)
         return model
 
-    def _load(self, key: _Key) -> Model:
-        model = load_model(key[0], self.device)
+    def _load(self, key: _Key) -> Model | CombinedModel:
+        model = load_predictor(key[0], self.device)
         if key in self._trained:  # a project's versions share a parent folder, and it serves one
             for old in [old for old in list(self._models) if old[0].parent == key[0].parent]:
                 del self._models[old]

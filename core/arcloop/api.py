@@ -18,7 +18,7 @@ from arcloop.errors import ArcloopError, FormatError
 from arcloop.formats.brat.remainder import ann_of
 from arcloop.models.catalogue import find_model
 from arcloop.models.config import Thresholds
-from arcloop.neural.folder import load_model
+from arcloop.neural.sources import load_predictor
 from arcloop.predicting.suggester import Suggester
 from arcloop.system.json_input import first_fault
 from arcloop.text.decoding import checked_encoding
@@ -68,7 +68,7 @@ def load(
     )
     for problem in terms.problems if terms is not None else ():
         warnings.warn(str(problem), stacklevel=2)
-    return Annotator(Suggester(load_model(find_model(model), device), thresholds, terms))
+    return Annotator(Suggester(load_predictor(find_model(model), device), thresholds, terms))
 
 
 def to_brat(document: Document) -> str:

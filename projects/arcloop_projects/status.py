@@ -13,29 +13,16 @@ from arcloop.models.config import Thresholds
 from arcloop.settings import Settings
 from arcloop_labelstudio.config.reader import read_config
 from arcloop_projects.config import thresholds_of
+from arcloop_projects.loop_status import loop_status, title_of
 from arcloop_projects.review.checklist import reading_trouble
 from arcloop_projects.review.concerns import Concern, listing
 from arcloop_projects.review.counting import is_current
 from arcloop_projects.review.effort import time_saved
 from arcloop_projects.store import jobs, ledger, lost, projects, queries, runs, versions
-from arcloop_projects.store.records import Job, JobKind, JobState, Project, RunState, Track
+from arcloop_projects.store.records import JobState, Project, RunState, Track
 from arcloop_projects.suggesting.choice import served
 
 _LISTED = 20  # tasks of each list; `arcloop checklist` has them all
-
-_TITLES = {
-    JobKind.PREPARE: "Reading the corrections",
-    JobKind.PRETRAIN: "Reading the project's texts",
-    JobKind.MEMBER: "Training member {}",
-    JobKind.FINISH: "Comparing with the serving model",
-    JobKind.REFRESH: "Refreshing suggestions",
-    JobKind.AUDIT: "Auditing",
-}
-
-
-def title_of(job: Job) -> str:
-    """The job as `status` and the dashboard name it."""
-    return _TITLES[job.kind].format(job.member + 1)
 
 
 def worker_status(db: Connection) -> list[dict[str, Any]]:
@@ -109,14 +96,17 @@ def project_status(db: Connection, settings: Settings, project: Project) -> dict
         and v["number"] != project.serving
     ]
     serving = next((v for v in known if v["number"] == project.serving), {})
+    counts, own = _corrections(db, settings, project), settings.for_project(project.settings)
     return {
         "id": project.number,
         "title": project.title,
-        **_corrections(db, settings, project),
+        **counts,
+        "loop": loop_status(db, project, own, model_version, known, counts["new_corrections"]),
         "serving": project.serving,
         "model_version": model_version,
         "serving_f1": serving.get("scores", {}).get("f1"),
-        "withheld": _withheld(serving, thresholds_of(settings.for_project(project.settings)), project),
+        "serving_held_out": serving.get("held_out", 0),
+        "withheld": _withheld(serving, thresholds_of(own), project),
         "synced": project.synced,
         "deleted_in_label_studio": project.gone,
         "lost": lost.count(db, project.key),

@@ -42,7 +42,9 @@ def test_the_dashboard_shows_the_project_and_its_buttons_work(chromium, tiny_rec
         page.get_by_role("button", name="Retrain now").click()
         expect(page.locator("#queue")).to_contain_text("Run 1")
         expect(page.locator("#serving")).to_have_text("arcloop-v1", timeout=240_000)  # the page reloads itself
-        expect(page.get_by_role("img", name="Held-out F1 by version").locator("circle")).to_have_count(1)
+        expect(page.locator("#loop-serving")).to_contain_text("held-out document(s): too few to tell")
+        expect(page.locator("#versions")).to_contain_text("too few to tell")
+        expect(page.get_by_role("img", name="Held-out F1 by version")).to_have_count(0)
         page.set_viewport_size({"width": 1100, "height": 800})
         page.locator("#accepted td").first.evaluate("cell => cell.textContent = 'REACTION_ASSOCIATED'")
         cards = page.locator(".row section").all()

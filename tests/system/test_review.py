@@ -14,7 +14,7 @@ from arcloop_labelstudio.connection import connect
 from arcloop_labelstudio.results.reader import read_result
 from arcloop_labelstudio.results.writer import write_result
 from arcloop_projects.gold import iter_gold_tasks
-from arcloop_projects.memory.evidence import lesson_of
+from arcloop_projects.memory.corrections import correction_of
 from arcloop_projects.store import projects
 from editor import Editor, expect, local_page
 from samples import ARCS, content, procedures
@@ -158,7 +158,7 @@ def test_a_dispute_is_settled_in_label_studio_and_export_and_training_use_the_ve
     folder = zipfile.Path(download.value.path(), f"project-{lead.number}-gold/")
     exported = [read_standoff(n.text, (folder / f"{n.name}.ann").read_text("utf-8")).document for n in NOTES[:3]]
     with stack.database.read() as db:
-        learnt = [lesson_of(task, 0).gold for task in iter_gold_tasks(db, projects.find(db, lead.number))]
+        learnt = [correction_of(task, 0).gold for task in iter_gold_tasks(db, projects.find(db, lead.number))]
     assert [*map(content, exported)] == [*map(content, learnt)] == verdicts
 
     editor = Editor(page, studio.url, studio.password)

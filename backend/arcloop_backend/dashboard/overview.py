@@ -7,10 +7,12 @@ from sqlalchemy import Connection
 from werkzeug.wrappers import Response
 
 from arcloop.errors import ArcloopError
+from arcloop.scoring.metrics import ENOUGH_DOCUMENTS
 from arcloop.system.clock import moment
 from arcloop_backend.dashboard.charts import Value, chart
 from arcloop_backend.dashboard.context import PageContext, go_to, render
 from arcloop_projects import folders, retiring
+from arcloop_projects.loop_status import shown_f1
 from arcloop_projects.review import effort
 from arcloop_projects.review.concerns import Concern, listing
 from arcloop_projects.review.counting import glance
@@ -28,7 +30,8 @@ _ERASING_SECONDS = 10.0  # for whoever is reading the store
 
 
 def _charts(db: Connection, project: Project, summary: dict[str, Any]) -> dict[str, Any]:
-    scored = [version for version in summary["versions"] if version["scores"]["f1"] is not None]
+    tested = (version for version in summary["versions"] if version.get("held_out", 0) >= ENOUGH_DOCUMENTS)
+    scored = [version for version in tested if version["scores"]["f1"] is not None]
     f1 = [Value(f"v{version['number']}", version["scores"]["f1"], version["promoted"]) for version in scored]
     if scored and scored[0]["number"] == 1 and scored[0]["its_scores"]:
         f1.insert(0, Value("start", scored[0]["its_scores"]["f1"]))
@@ -55,6 +58,7 @@ def _act(db: Connection, project: Project, action: str) -> None:
 
 def add_pages(pages: Blueprint, context: PageContext) -> None:
     """Add these routes to the dashboard."""
+    pages.add_app_template_filter(shown_f1, "f1")
 
     @pages.route("/")
     @pages.route("/dashboard")

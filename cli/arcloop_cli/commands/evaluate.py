@@ -75,11 +75,11 @@ def without_copies(valid: Sequence[Document], train: Sequence[Document]) -> list
 
 def show_validation(model: Path, gold: Sequence[Document], place: Path, device: str) -> None:
     """Print the scores of a model that has just been trained, as `evaluate` would."""
-    from arcloop.neural.folder import load_model
+    from arcloop.neural.sources import load_predictor
     from arcloop.predicting.suggester import Suggester
 
     if unseen := _unseen(gold, model, place):
-        show_scores(list(zip(unseen, Suggester(load_model(model, device)).annotate(unseen), strict=True)))
+        show_scores(list(zip(unseen, Suggester(load_predictor(model, device)).annotate(unseen), strict=True)))
     else:
         warn([ModelProblem.ALL_SEEN.at(str(place))])
 
@@ -153,13 +153,13 @@ def command(
         found = _matched(documents, predicted, reading, strict=strict)
     else:
         from arcloop.models.catalogue import find_model
-        from arcloop.neural.folder import load_model
+        from arcloop.neural.sources import load_predictor
         from arcloop.predicting.suggester import Suggester
 
         folder = find_model(model or "")
         if not include_seen and not (documents := _unseen(documents, folder, gold, strict=strict)):
             raise ModelProblem.ALL_SEEN.error(str(gold))
-        network = load_model(folder, device)
+        network = load_predictor(folder, device)
         found = (network.relate if gold_mentions else Suggester(network, terminology=terms).annotate)(documents)
     pairs = list(zip(documents, found, strict=True))
     if as_json:

@@ -4,14 +4,17 @@ from typing import Any
 
 from arcloop_cli.lists import counted_project
 from arcloop_cli.options import AsJson, Home, ProjectName
-from arcloop_cli.terminal import print_json, say, score, table
+from arcloop_cli.terminal import print_json, say, table
 
 _HEADER = ("Name", "User", "Tasks", "Skipped", "Seconds a task", "Words a minute", "Hasty")
 _AGREEMENT = ("Tasks shared", "Mention F1", "Arc F1")
 
 
 def _agreement(own: dict[str, Any]) -> tuple[object, ...]:
-    return own["documents"], score(own["mentions"]), score(own["relations"])
+    from arcloop_projects.loop_status import shown_f1
+
+    count = own["documents"]
+    return count, *(shown_f1(own[kind], count) if count else "–" for kind in ("mentions", "relations"))
 
 
 def _row(person: dict[str, Any]) -> tuple[object, ...]:

@@ -49,7 +49,7 @@ def command(
     from arcloop.codes.reader import read_terminology
     from arcloop.formats.output import new_output, require_free
     from arcloop.models.catalogue import find_model
-    from arcloop.neural.folder import load_model
+    from arcloop.neural.sources import load_predictor
     from arcloop.predicting.suggester import Suggester
     from arcloop_cli.corpora import documents_at, note_columns, writing_progress
     from arcloop_cli.terminal import say, warn
@@ -64,7 +64,7 @@ def command(
     reading = replace(reading, texts_only=not gold_mentions)
     batches = _batches(documents_at(path, report, reading, title="Annotating"))
     first = next(batches)  # a file that cannot be read is refused before the model is loaded
-    network = load_model(find_model(model), device)
+    network = load_predictor(find_model(model), device)
     suggester = Suggester(network, terminology=terms)
 
     def annotated() -> Iterator[Document]:

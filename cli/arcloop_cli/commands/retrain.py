@@ -17,7 +17,7 @@ def command(
     from arcloop.errors import ArcloopError
     from arcloop_cli.home import existing_store, settings_of
     from arcloop_cli.terminal import note, progress, say
-    from arcloop_projects.store import jobs, projects, runs
+    from arcloop_projects.store import jobs, projects, runs, versions
     from arcloop_projects.store.records import JobKind, RunState
 
     database = existing_store(settings_of(home))
@@ -45,4 +45,6 @@ def command(
             update(sum(job.progress for job in members), len(members) or 1)
             time.sleep(0.5)
     if wait:
-        say(run.outcome)
+        with database.read() as db:
+            made = [v for v in versions.all_versions(db, found.key) if run.created <= v.created <= (run.ended or 0)]
+        say(" ".join([run.outcome or "", *(version.report["remedy"] for version in made[-1:])]).strip())

@@ -6,7 +6,7 @@ from arcloop.system.clock import ago
 from arcloop.system.invocation import ThisProcess
 from arcloop_cli.lists import show_tasks
 from arcloop_cli.options import AsJson, Home, ProjectName
-from arcloop_cli.terminal import print_json, say, score, table
+from arcloop_cli.terminal import print_json, say, table
 
 
 def _some(ids: list[int]) -> str:
@@ -16,10 +16,7 @@ def _some(ids: list[int]) -> str:
 def _show_corrections(project: dict[str, Any]) -> None:
     from arcloop_projects.review.concerns import WORDING, Concern
 
-    say(
-        "  {corrected} of {tasks} tasks corrected; {new_corrections} new since the last run. "
-        "Serving {model_version}.".format_map(project)
-    )
+    say("  {corrected} of {tasks} tasks corrected; {new_corrections} new since the last run.".format_map(project))
     read = f"last read {ago(project['synced'])}" if project["synced"] else "never read"
     say(
         f"  In Label Studio ({read}): "
@@ -41,18 +38,27 @@ def _show_corrections(project: dict[str, Any]) -> None:
         say(f"  Open disputes: {count}. See `arcloop disputes`.", "yellow")
 
 
-def _show(project: dict[str, Any], *, has_worker: bool) -> None:
+def _scores(version: dict[str, Any]) -> list[str]:
+    from arcloop_projects.loop_status import TOO_FEW, shown_f1
+
+    shown = [
+        shown_f1(version["scores"][kind], version["held_out"]) for kind in ("f1", "mentions", "relations", "codes")
+    ]
+    return [TOO_FEW, "", "", ""] if TOO_FEW in shown else shown
+
+
+def _show(project: dict[str, Any]) -> None:
     from arcloop_projects.intake.recovery import notice
     from arcloop_projects.review.checklist import ONLY_COPY
+    from arcloop_projects.store.records import JobKind
 
     ThisProcess.project = project["id"]  # for the commands that its messages name
     say(f"\nProject {project['id']}: {project['title']}" + (" (archived)" if project["archived"] else ""), "bold")
     _show_corrections(project)
-    for run in reversed(project["runs"][:3]):
-        state = "waiting for a worker" if run["state"] == "running" and not has_worker else run["state"]
-        say(f"  Run {run['id']} ({run['reason']}): {state}. {run['outcome'] or ''}".rstrip())
-    for job in project["jobs"]:
-        say(f"  {job['name']}: " + (f"{job['progress']:.0%}" if job["state"] == "running" else "waiting for a worker"))
+    for title in ("Serving", "Training", "Next run", "Last run"):
+        say(f"  {title}: {project['loop'][title.lower().replace(' ', '_')]}")
+    for job in (job for job in project["jobs"] if job["kind"] in (JobKind.REFRESH, JobKind.AUDIT)):
+        say(f"  {job['name']}: " + (f"{job['progress']:.0%}" if job["state"] == "running" else "waiting"))
     if project["withheld"]:
         say(f"  Withheld until they are right more often than wrong: {', '.join(project['withheld'])}.", "yellow")
     if tasks := project["scrambled_tasks"]:
@@ -69,9 +75,8 @@ def _show(project: dict[str, Any], *, has_worker: bool) -> None:
         (
             version["number"],
             "serving" if version["number"] == project["serving"] else "on disk" if version["kept"] else "removed",
-            *(score(version["scores"][kind]) for kind in ("f1", "mentions", "relations", "codes")),
-            f"{'promoted' if version['promoted'] else 'refused'}: {version['reason']}. "
-            + ThisProcess.runnable(version.get("remedy", "")),
+            *_scores(version),
+            f"{'promoted' if version['promoted'] else 'refused'}: {version['reason']}.",
         )
         for version in project["versions"]
     ]
@@ -80,7 +85,7 @@ def _show(project: dict[str, Any], *, has_worker: bool) -> None:
 
 
 def command(project: ProjectName = None, as_json: AsJson = False, home: Home = None) -> None:
-    """Show corrections, hasty tasks, the time saved, workers, runs and each version's scores."""
+    """Show corrections, hasty tasks, the time saved, what is served and trained, and each version's scores."""
     from arcloop_cli.home import existing_store, settings_of
     from arcloop_projects.review.counting import glance
     from arcloop_projects.status import project_status, status
@@ -104,4 +109,4 @@ def command(project: ProjectName = None, as_json: AsJson = False, home: Home = N
     if not found["projects"]:
         say("No project yet. See `arcloop connect`.")
     for each in found["projects"]:
-        _show(each, has_worker=bool(found["workers"]))
+        _show(each)

@@ -20,7 +20,7 @@ def _with_rehearsal(plan: "Plan", texts: list[str], device: str) -> "Plan":
 
     from arcloop.errors import ArcloopError
     from arcloop.neural.folder import load_model
-    from arcloop_trainer.retraining.rehearsal import rehearsal_for
+    from arcloop_trainer.training.rehearsal import rehearsal_for
 
     own = {document.text for document in (*plan.train, *plan.valid)}
     texts = [text for text in texts if text.strip() and text not in own]
@@ -28,6 +28,15 @@ def _with_rehearsal(plan: "Plan", texts: list[str], device: str) -> "Plan":
         raise ArcloopError("--unlabelled holds no text that is not in the training or validation data already.")
     sample = random.Random(plan.recipe.seed).sample(texts, min(len(texts), _MAX_REHEARSED))
     return replace(plan, rehearsal=rehearsal_for(load_model(plan.start, device), plan, sample))
+
+
+def _completed(plan: "Plan", unused: frozenset[str], device: str) -> "Plan":
+    from dataclasses import replace
+
+    from arcloop.neural.folder import load_model
+    from arcloop_trainer.training.rehearsal import completed
+
+    return replace(plan, train=completed(load_model(plan.start, device), plan.train, unused)) if plan.start else plan
 
 
 @reads_documents
@@ -88,6 +97,9 @@ def command(
         plan = plan.sparing(unused)
     if unlabelled:
         plan = _with_rehearsal(plan, plain_texts(unlabelled, reading, strict=strict), device)
+    elif unused and not plan.teaches_terms_only():
+        note(f"The corpus never uses {', '.join(sorted(unused))}, so {start} marks those in it, and keeps them.")
+        plan = _completed(plan, unused, device)
     if (out / MANIFEST).is_file() and read_manifest(out).about.get("plan") == plan.fingerprint():
         say(f"{out} is already trained, with this data and these settings.")
         return
@@ -101,12 +113,6 @@ def command(
         note(
             f"Warning: {start} learnt from {plan.n_documents()} documents, and may forget much of that on these "
             f"{len(plan.train)}. Give --unlabelled with some hundreds of texts of the same kind to prevent it.",
-            "yellow",
-        )
-    elif unused and not plan.rehearsal:
-        note(
-            f"Warning: the corpus never uses {', '.join(sorted(unused))}, which {start} may forget. "
-            "Give --unlabelled with some hundreds of texts of the same kind to prevent it.",
             "yellow",
         )
 

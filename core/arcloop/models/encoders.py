@@ -77,7 +77,7 @@ def write_pin(pin: EncoderPin, folder: Path) -> None:
 
 def pins_of(model: Path) -> list[EncoderPin]:
     """The encoders that a model folder needs and does not hold among its weights."""
-    return list(dict.fromkeys(read_pin(path.parent) for path in sorted(model.glob(f"member-*/{PIN_FILE}"))))
+    return list(dict.fromkeys(read_pin(path.parent) for path in sorted(model.rglob(f"member-*/{PIN_FILE}"))))
 
 
 def _cache_folder(name: str, revision: str) -> Path:

@@ -2,7 +2,7 @@
 
 import json
 from pathlib import Path
-from typing import Any
+from typing import Annotated, Any
 
 from pydantic import Field, ValidationError
 
@@ -39,6 +39,7 @@ class Manifest(Config):
     decoding: Decoding
     about: dict[str, Any]
     checksums: dict[str, str]
+    sources: dict[str, Annotated[str, Field(pattern=r"^\w+$")]] = Field(default_factory=dict)  # see sources.py
     dense_codes: tuple[tuple[str, ...], ...] = ()  # the classes of format 1's coder, if its first member has that one
 
 

@@ -1,21 +1,43 @@
 """Several predictors as one, chosen label by label."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
 from functools import cached_property
 
 from arcloop.attributes import Attribute
-from arcloop.document import CODE, Document, Mention
+from arcloop.document import CODE, Document, Mention, Relation
 from arcloop.models.config import Schema, Thresholds
 from arcloop.packs.known import in_order
 from arcloop.predicting.predictor import Predictor, ScoredDocument
+from arcloop.text.mention_index import MentionIndex
+
+
+def arcs_among(document: Document, mentions: Iterable[Mention]) -> list[Relation]:
+    """The document's arcs, moved to another predictor's mentions. An end goes to one with other edges, if need be."""
+    given, own = {mention: mention for mention in mentions}, set(document.mentions)
+    others = MentionIndex(mention for mention in given if mention not in own)
+
+    def moved(end: Mention) -> Mention | None:
+        if end in given:
+            return given[end]
+        alike = (other for other in others.overlapping(end) if other.label == end.label)
+        return max(alike, key=lambda other: min(other.end, end.end) - max(other.start, end.start), default=None)
+
+    ends = ((arc, moved(arc.source), moved(arc.target)) for arc in document.relations)
+    return list(dict.fromkeys(replace(arc, source=a, target=b) for arc, a, b in ends if a and b and a != b))
+
+
+def _gives(schema: Schema, attribute: str, label: str) -> bool:
+    if attribute == CODE:
+        return label in schema.coded_labels
+    return any(own.name == attribute and label in own.labels for own in schema.attributes)
 
 
 class ByLabel:
     """Each name in `chosen` comes from its own predictor, and all the rest from the `usual` one.
 
     A name is a mention label, an arc label, an attribute or CODE. A mention's attributes and code come with it, unless
-    they are chosen themselves. An arc is kept where both of its ends are.
+    they are chosen themselves, from a predictor that gives them to that label. Arcs follow `arcs_among`.
     """
 
     def __init__(self, usual: Predictor, chosen: Mapping[str, Predictor]) -> None:
@@ -24,7 +46,9 @@ class ByLabel:
 
     def source_of(self, label: str, attribute: str | None = None) -> Predictor:
         """The predictor of a label, or of an attribute on the mentions that have that label."""
-        return self.chosen[attribute] if attribute in self.chosen else self.chosen.get(label, self.usual)
+        if attribute in self.chosen and _gives(self.chosen[attribute].schema, attribute, label):
+            return self.chosen[attribute]
+        return self.chosen.get(label, self.usual)
 
     @cached_property
     def schema(self) -> Schema:
@@ -56,7 +80,7 @@ class ByLabel:
         by_document = list(zip(*(each.predict(documents, thresholds) for each in self._predictors), strict=True))
         merged = [self._merged([item.document for item in found]) for found in by_document]
         for predictor in self._predictors:
-            if any(self.chosen.get(name) is predictor for name in (CODE, *predictor.schema.attribute_names)):
+            if self._completes_others(predictor):
                 merged = self._with_attributes_from(predictor, merged)
         return [
             ScoredDocument(
@@ -73,6 +97,12 @@ class ByLabel:
             documents = self._with_attributes_from(predictor, documents)
         return list(documents)
 
+    def _completes_others(self, predictor: Predictor) -> bool:
+        """Whether it gives a code or an attribute to another's mentions, for which it must read the text again."""
+        labels = [label for label in self.schema.mention_labels if self.source_of(label) is not predictor]
+        names = (CODE, *predictor.schema.attribute_names)
+        return any(self.source_of(label, name) is predictor for label in labels for name in names)
+
     def _own_values(self, predictor: Predictor, mention: Mention) -> dict[str, str]:
         values = mention.all_attributes.items()
         return {name: value for name, value in values if self.source_of(mention.label, name) is predictor}
@@ -86,10 +116,10 @@ class ByLabel:
             if self.source_of(mention.label) is predictor
         }
         arcs = (
-            replace(arc, source=mentions[arc.source], target=mentions[arc.target])
+            arc
             for predictor, version in pairs
-            for arc in version.relations
-            if self.source_of(arc.label) is predictor and arc.source in mentions and arc.target in mentions
+            for arc in arcs_among(version, mentions.values())
+            if self.source_of(arc.label) is predictor
         )
         return versions[0].annotated(mentions.values(), arcs)
 

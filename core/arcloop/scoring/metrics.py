@@ -12,6 +12,7 @@ from arcloop.packs.known import canonical_code
 from arcloop.text.mention_index import MentionIndex, paired
 
 ALL = "overall"
+ENOUGH_DOCUMENTS = 10  # an F1 on fewer says more of the documents than of the model or the person
 Item = TypeVar("Item", Mention, Relation)
 Pairs = Iterable[tuple[Document, Document]]
 

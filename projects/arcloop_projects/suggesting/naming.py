@@ -103,9 +103,9 @@ def name_outstanding(database: Database, settings: Settings, project: Project) -
 
     @cache
     def load(folder: Path) -> NameArcs:
-        from arcloop.neural.folder import load_model  # most exports have nothing to name, and need no torch
+        from arcloop.neural.sources import load_predictor  # most exports have nothing to name, and need no torch
 
-        return load_model(folder, settings.device).name_arcs
+        return load_predictor(folder, settings.device).name_arcs
 
     def name_arcs(documents: Sequence[Document]) -> list[Document]:
         return load(serving.folder)(documents) if serving.folder else list(documents)

@@ -21,7 +21,7 @@ from arcloop_labelstudio.records import Shown
 from arcloop_labelstudio.results.writer import write_result
 from arcloop_labelstudio.shown import exact_digest, pack, unpack
 from arcloop_labelstudio.tasks import imported_suggestion
-from arcloop_projects.config import thresholds_of
+from arcloop_projects.config import config_of, thresholds_of
 from arcloop_projects.memory.memories import Memories
 from arcloop_projects.memory.memory import Memory
 from arcloop_projects.store import queries, shown
@@ -124,7 +124,10 @@ class TaskSuggester:
         with database.read() as db:
             self.serving = served(db, settings, project, config)
         self.suggester = suggester_for(self.serving, open_model(self.serving), config)
-        self.memory = memories.of(database, project, self.serving.learnt, self._without_memory) if project else Memory()
+        self.memory = Memory()
+        if project and project.label_config:
+            stored, version = config_of(project, settings), f"{self.serving.version}/{self._basis}"
+            self.memory = memories.of(database, project, stored, version, self.serving.learnt, self._without_memory)
         self.suggester = replace(self.suggester, memory=self.memory)
 
     def suggest(self, tasks: Sequence[Task], ranking: Ranking | None = None) -> list[TaskSuggestion]:

@@ -50,7 +50,7 @@ def test_a_new_label_comes_from_one_predictor_and_the_rest_from_another():
     [found] = Suggester(both).suggest([TEXT])
     assert shown(found.document) == (
         {"Rose": {CODE: "1", "Size": "big"}, "saw": {"Size": "big"}, "Monday": {"Size": "small", "Mood": "sad"}},
-        [("Rose", "WHEN", "Monday"), ("saw", "CUTS", "Rose")],
+        [("Rose", "WHEN", "Monday"), ("saw", "CUTS", "Rose"), ("saw", "WHEN", "Monday")],  # its end was "by saw"
     )
     assert found.document.relations[0].source.code == "1" and found.uncertainty == 3
     assert both.schema.names == {"PLANT", "TOOL", "DAY", "CUTS", "WHEN"}
@@ -62,6 +62,11 @@ def test_an_attribute_or_the_code_may_be_chosen_too_for_found_and_for_given_ment
     wanted = {CODE: "2", "Size": "big", "Mood": "sad"}
     assert shown(suggester.annotate([TEXT])[0])[0]["Rose"] == wanted
     assert shown(suggester.predict_attributes([marked("A [fern|PLANT]")])[0])[0] == {"fern": wanted}
+
+
+def test_a_new_label_gets_its_attributes_from_its_own_predictor_if_the_chosen_one_lacks_that_label():
+    [found] = Suggester(ByLabel(OLD, {"DAY": NEW, "Size": OLD})).annotate([TEXT])
+    assert [mention.attributes["Size"] for mention in found.mentions] == ["big", "big", "small"]
 
 
 def test_thresholds_and_the_offered_labels_hold_for_any_predictor():

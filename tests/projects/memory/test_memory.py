@@ -7,8 +7,10 @@ from itertools import pairwise
 import pytest
 
 from arcloop.document import Document, Mention, Relation, Span
-from arcloop_projects.memory.evidence import Correction
+from arcloop_projects.memory import corrections, memories
+from arcloop_projects.memory.corrections import Correction, latest_first
 from arcloop_projects.memory.memory import Learnt, Memory, phrase_key
+from arcloop_projects.memory.occurrences import CorrectedText
 from arcloop_projects.store import queries, versions
 from samples import content, garden, marked
 from team import Team
@@ -20,6 +22,10 @@ NOTE, OTHER = garden(3)[1:]
 
 def found(document):
     return [(document.text_of(mention), mention.label, mention.code) for mention in document.mentions]
+
+
+def memory_of(corrected, learnt=None):
+    return Memory(map(CorrectedText, latest_first(corrected)), learnt)
 
 
 @pytest.fixture
@@ -59,11 +65,11 @@ def test_a_task_never_hears_its_own_annotation_but_its_copy_does(bare):
     assert found(bare.open(bare.add([OAK.text])[0])) == found(OAK)
 
 
-@pytest.mark.parametrize("change", [None, {"code": "2000/1"}, {"label": "TOOL", "code": None}])
+@pytest.mark.parametrize("change", [{"code": "2000/1"}, {"label": "TOOL", "code": None}])
 @pytest.mark.parametrize("was_opened", [True, False])
-def test_a_models_suggestion_is_deleted_recoded_or_relabelled_in_the_next_task(aided, change, was_opened):
+def test_a_models_suggestion_is_recoded_or_relabelled_in_the_next_task(aided, change, was_opened):
     last = NOTE.mentions[-1]
-    corrected = NOTE.with_mentions({last: change and replace(last, **change)})
+    corrected = NOTE.with_mentions({last: replace(last, **change)})
     [task] = aided.add([NOTE.text])
     if was_opened:
         aided.open(task)
@@ -84,29 +90,75 @@ def test_one_deletion_does_not_outvote_many_who_kept_a_suggestion(aided):
     assert last in aided.ask([NOTE.text])[0].mentions
 
 
-def test_where_single_corrections_keep_proving_one_offs_a_second_is_awaited(bare):
-    for word in ("mint", "sage"):
-        bare.correct([marked(f"Our [{word}|PLANT] grows."), marked(f"A {word} idea.")])
-    bare.correct([marked("Our [thyme|PLANT] grows.")])
-    assert not found(bare.ask(["Some thyme fell."])[0]) and found(bare.ask(["Our thyme fell."])[0])
-    bare.correct([marked("Wild [thyme|PLANT] spreads.")])
-    assert found(bare.ask(["Some thyme fell."])[0])
+@pytest.mark.parametrize("is_code", [False, True])
+@pytest.mark.parametrize(("score", "n_needed"), [(0.98, 2), (0.6, 1)])
+def test_one_deletion_removes_a_doubtful_mention_or_code_and_a_sure_one_takes_two(score, n_needed, is_code):
+    [oak] = OAK.mentions
+    shown = OAK.annotated([replace(oak, score=score, attribute_scores={"code": score})])
+    left = OAK.annotated([replace(oak, code=None)] if is_code else [])
+    deletions = [Correction(task=n, revision=n, gold=left, shown=shown, unaided=shown) for n in range(1, n_needed + 1)]
+    assert found(memory_of(deletions[1:]).applied(shown)) == found(OAK)
+    assert found(memory_of(deletions).applied(shown)) == found(left)
 
 
-def test_a_phrase_that_two_tasks_mark_inside_longer_mentions_is_marked_inside_any():
+def test_a_phrase_is_not_forgotten_while_annotators_keep_accepting_it():
+    nothing = OAK.annotated(())
+    accepted = [
+        Correction(task=n, revision=n, gold=OAK, shown=OAK if n > 1 else nothing, unaided=nothing) for n in range(1, 40)
+    ]
+    assert memory_of(accepted).applied(Document(text=NEXT)).mentions
+
+
+def test_a_pile_of_nested_regions_is_passed_over(bare):
+    text = " ".join(f"w{number % 7}" for number in range(400))
+    pile = [Mention(label="PLANT", fragments=(Span(3 * n, len(text) - 3 * n),)) for n in range(200)]
+    bare.correct([Document(text=text).annotated(pile), OAK])
+    assert [len(document.mentions) for document in bare.ask([text, NEXT])] == [0, 1]
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_a_restart_changes_no_suggestion_whatever_came_before(tmp_path, garden_model, monkeypatch, seed):
+    monkeypatch.setattr(memories, "MAX_TASKS", 5)
+    monkeypatch.setattr(corrections, "MAX_RECONSTRUCTED", 2)
+    settings = {"model": "none", "models_dir": garden_model.parent}
+    team, rng, notes = Team(tmp_path, **settings), random.Random(seed), garden(12, seed=seed)
+    tasks, done = team.add([note.text for note in notes]), set()
+    for step in range(24):
+        task = rng.choice(tasks)
+        note = notes[task - 1]
+        if step == 12:  # another model, which would have been shown other things
+            with team.database.write() as db:
+                versions.add_version(db, team.project.key, garden_model.name, {}, promoted=True)
+        elif task in done and rng.random() < 0.6:
+            team.send("ANNOTATIONS_DELETED", annotations=[{"id": task}])
+            tasks.remove(task)
+        else:
+            if rng.random() < 0.4:
+                team.open(task)
+            changed = {m: rng.choice([m, m, None, replace(m, code="2000/1")]) for m in note.mentions}
+            team.submit(task, note.with_mentions(changed), action="ANNOTATION_UPDATED")
+            done.add(task)
+        texts = [note.text for note in notes[:6]]
+        if step % 4 == 3:
+            assert list(map(content, team.ask(texts))) == list(map(content, Team(tmp_path, **settings).ask(texts)))
+        else:
+            team.ask(texts[:1])
+
+
+def test_a_phrase_that_is_marked_inside_longer_mentions_is_marked_inside_any():
     def pair(number):
         shown = marked(f"Stir [{number} g of salt under argon|ENTITY].")
         return shown, shown.annotated([*shown.mentions, Mention(label="GAS", fragments=(Span(23, 28),))])
 
     def memory(*golds):
-        return Memory(
+        return memory_of(
             Correction(task=n, revision=n, gold=pair(n)[is_marked], shown=pair(n)[0], unaided=pair(n)[0])
             for n, is_marked in enumerate(golds, 1)
         )
 
     suggested, wanted = pair(9)
-    assert found(memory(True, True).applied(suggested)) == found(wanted)
-    assert memory(True).applied(suggested) == memory(True, True, False, False).applied(suggested) == suggested
+    assert found(memory(True).applied(suggested)) == found(wanted)
+    assert memory(True, False, False, False).applied(suggested) == suggested
 
 
 def test_a_team_can_change_its_mind(aided):
@@ -125,11 +177,11 @@ def test_a_skipped_task_is_no_vote(bare):
 
 def test_memory_gives_way_to_a_model_that_has_learnt_the_phrase_until_it_is_corrected_again():
     bare = OAK.annotated(())
-    memory = Memory([Correction(task=1, revision=5, gold=OAK, shown=bare, unaided=bare)])
+    memory = memory_of([Correction(task=1, revision=5, gold=OAK, shown=bare, unaided=bare)])
     assert memory.learnt_by([bare]) == set() and memory.learnt_by([OAK]) == {phrase_key(("quercus", "robur"))}
     keys = memory.learnt_by([OAK])
-    assert not Memory(memory.corrections, Learnt(5, keys)).applied(Document(text=NEXT)).mentions
-    assert Memory(memory.corrections, Learnt(4, keys)).applied(Document(text=NEXT)).mentions
+    assert not Memory(memory.texts, Learnt(5, keys)).applied(Document(text=NEXT)).mentions
+    assert Memory(memory.texts, Learnt(4, keys)).applied(Document(text=NEXT)).mentions
 
 
 def test_a_second_annotator_is_not_shown_a_model_that_learnt_from_the_first(tmp_path, garden_model):
@@ -166,7 +218,7 @@ def test_whatever_is_remembered_a_suggestion_stays_well_formed():
     for _ in range(300):
         texts = [" ".join(rng.choices(words, k=5)) for _ in range(6)]
         views = [(anything(text), anything(text)) for text in texts]
-        memory = Memory(Correction(task=n, revision=n, gold=g, shown=s, unaided=s) for n, (g, s) in enumerate(views))
+        memory = memory_of(Correction(task=n, revision=n, gold=g, shown=s, unaided=s) for n, (g, s) in enumerate(views))
         result = memory.applied(anything(texts[0]))
         assert len(set(result.mentions)) == len(result.mentions)
         assert all(0 <= mention.start < mention.end <= len(result.text) for mention in result.mentions)

@@ -1,6 +1,7 @@
 """What is held out, taken for scrambled, withheld and trained."""
 
 import random
+import shutil
 from dataclasses import replace
 from itertools import pairwise
 
@@ -13,13 +14,15 @@ from arcloop.models.lineage import Lineage
 from arcloop.settings import ProjectSettings
 from arcloop.text.words import text_digest
 from arcloop_labelstudio.files.export_file import read_any
-from arcloop_projects.memory.evidence import Correction
+from arcloop_projects.memory.corrections import Correction
 from arcloop_projects.store.records import Track
 from arcloop_projects.suggesting.choice import Served
 from arcloop_trainer.retraining.held_out import assign_sides
-from arcloop_trainer.retraining.recipes import choose_recipe, trial_is_due
+from arcloop_trainer.retraining.recipes import choose_recipe, choose_start, trial_is_due
 from arcloop_trainer.retraining.scrambling import scrambled as why_scrambled
+from arcloop_trainer.retraining.scrambling import scrambled_batches
 from arcloop_trainer.retraining.withholding import floors_for
+from arcloop_trainer.training.recipe import read_recipe
 from samples import CORPORA, garden, needs_corpora, procedures, scrambled
 
 
@@ -71,6 +74,13 @@ def test_swapped_labels_are_found_by_a_model_that_knows_them_but_a_new_label_is_
     assert why_scrambled(corrections(relabelled(notes, {"PLANT": "SHRUB", "TOOL": "TOOL"}.get), notes), known) is None
 
 
+def test_a_few_scrambled_tasks_at_a_time_do_not_hide_among_an_annotators_earlier_work():
+    notes = [*garden(40), *scrambled(garden(8, seed=1))]
+    done = [Correction(task=n, revision=n, gold=gold) for n, gold in enumerate(notes, 1)]
+    [found] = scrambled_batches(done, 44, frozenset())
+    assert min(each.task for each in found.batch) > 40 and not scrambled_batches(done[:40], 36, frozenset())
+
+
 @needs_corpora
 @pytest.mark.parametrize(
     "name", ["chemu-ref/valid", "cantemist/dev2", "ct-ebm-sp/dev", "brat-samples/wet-lab-protocols"]
@@ -88,7 +98,9 @@ def test_a_label_is_shown_above_the_score_where_it_is_mostly_right_and_the_users
     ]
     predicted = Document(text="x" * len(cases)).annotated(mentions)
     gold = predicted.annotated(mention for mention, case in zip(mentions, cases, strict=True) if case[2])
-    floors = floors_for([(gold, predicted)], [], Schema(mention_labels=("GOOD", "BAD", "MIXED")))
+    floors = floors_for(
+        [(gold, predicted)], [], Schema(mention_labels=("GOOD", "BAD", "MIXED")), ("GOOD", "BAD", "MIXED")
+    )
     assert floors["BAD"] == WITHHELD and "GOOD" not in floors
     calibration = Calibration(floors=floors)
     shown = [mention.label for mention in calibration.applied(predicted).mentions]
@@ -102,7 +114,7 @@ def test_an_arc_label_is_shown_once_half_of_it_is_right(n_right, is_withheld):
     arcs = [Relation(label="NEXT", source=a, target=b, score=0.5) for a, b in pairwise(mentions)]
     predicted = Document(text="x" * 101).annotated(mentions, arcs)
     pairs = [(predicted.annotated(mentions, arcs[:n_right]), predicted)]
-    floors = floors_for(pairs, [], Schema(mention_labels=("X",), relation_labels=("NEXT",)))
+    floors = floors_for(pairs, [], Schema(mention_labels=("X",), relation_labels=("NEXT",)), ["X", "NEXT"])
     assert floors == ({"NEXT": WITHHELD} if is_withheld else {})
 
 
@@ -114,12 +126,15 @@ def test_calibrating_twice_on_the_same_documents_counts_them_once():
     assert once.anchored().refitted(pairs) == once and once.mention != Calibration().mention
 
 
+def test_runs_start_from_the_first_model_until_the_corrections_outnumber_its_documents(garden_model, tmp_path):
+    later, recipe = shutil.copytree(garden_model, tmp_path / "later"), read_recipe("light")
+    assert [choose_start(recipe, garden_model, later, count) for count in (29, 30)] == [garden_model, later]
+    assert choose_start(read_recipe("ensemble"), garden_model, later, 5) is None
+
+
 def test_with_cuda_the_light_model_keeps_learning_and_the_ensemble_is_tried_beside_it(garden_model):
     serving = Served("v", garden_model, ProjectSettings())
-    assert [(recipe.name, start) for track in Track for recipe, start in [choose_recipe(serving, track)]] == [
-        ("light", garden_model),
-        ("ensemble", None),
-    ]
+    assert [choose_recipe(serving, track).name for track in Track] == ["light", "ensemble"]
     due = [trial_is_due(serving, *counts, cuda=True) for counts in ((12, 0), (200, 0), (250, 200), (300, 200))]
     assert due == [False, True, False, True] and not trial_is_due(serving, 200, 0, cuda=False)
     assert not trial_is_due(replace(serving, settings=ProjectSettings(recipe="light")), 200, 0, cuda=True)

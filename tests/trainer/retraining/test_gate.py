@@ -1,112 +1,126 @@
+"""The gate's rule, on made-up suggestions."""
+
 import random
 from dataclasses import replace
 
 import pytest
 
-from arcloop.scoring.metrics import Counts
-from arcloop_projects.memory.evidence import Lesson
-from arcloop_trainer.retraining.comparison import Tally, counts_by_label, score, tallies
-from arcloop_trainer.retraining.drift import drift_of
-from arcloop_trainer.retraining.gate import Evidence, judge, judge_first
-from arcloop_trainer.retraining.habits import Habits
+from arcloop.document import CODE, Span
+from arcloop.models.config import Schema
+from arcloop_trainer.retraining.comparison import Tally, score, tallies
+from arcloop_trainer.retraining.gate import Burden, Contender, Gate
+from arcloop_trainer.retraining.verdicts import verdict_on
 from samples import garden, marked
 
-LABELS = {"PLANT", "TOOL", "CUTS", "code"}
-OPEN = garden(40, seed=1)
+GOLD = garden(40)
+OLD = frozenset({"PLANT", "TOOL", "CUTS", CODE})
 
 
-def sure(documents):
-    return [d.with_mentions({m: replace(m, score=0.95) for m in d.mentions}) for d in documents]
-
-
-def without(documents, label, share=1.0):
-    rng = random.Random(0)
+def without(documents, label, share=1.0, seed=0):
+    rng = random.Random(seed)
     return [
         d.with_mentions({m: None for m in d.mentions if m.label == label and rng.random() < share}) for d in documents
     ]
 
 
-def lessons(gold, shown=None):
-    return [
-        Lesson(task=n, revision=1, annotator=1, annotations=[n], gold=document, shown=shown and shown[n], unaided=None)
-        for n, document in enumerate(gold)
-    ]
+def contender(name, documents, labels=OLD, burden=Burden.NOT_WORSE):
+    return Contender(name=name, labels=frozenset(labels), suggested=dict(enumerate(documents)), burden=burden)
 
 
-def verdict(gold, serving, candidate, open_after=OPEN, kept=OPEN, **options):
-    record = counts_by_label(zip(kept, OPEN, strict=True))
-    evidence = Evidence(
-        n_held_out=len(gold),
-        by_label=tallies(lessons(gold), serving, candidate),
-        new_labels=(),
-        drift=drift_of(sure(OPEN), open_after, record, LABELS, Habits()),
-        record=sum(record.values(), Counts()),
-    )
-    return judge(evidence, **options)
+def starter(documents, labels=OLD):
+    return contender("start", documents, labels, Burden.CLEARLY_BETTER)
 
 
-def test_a_tie_and_a_loss_on_two_documents_are_no_evidence_but_a_loss_on_twenty_is():
-    gold = garden(20)
-    spoilt = without(gold, "PLANT", 0.3)
-    assert verdict([], [], []).promoted and verdict(gold, gold, gold).promoted
-    doubtful = verdict(gold[:2], gold[:2], without(gold[:2], "PLANT", 0.8))
-    assert doubtful.promoted and "too little to go by" in doubtful.reason and "nothing shows" not in doubtful.reason
-    refused = verdict(gold, gold, spoilt)
-    assert not refused.promoted and "worse" in refused.reason and "20 held-out documents" in refused.reason
-    assert "arcloop audit" in refused.remedy and verdict(gold, spoilt, gold).promoted
+def judged(candidate, holder=None, first=None, gold=GOLD, withheld=()):
+    """The labels that come from the candidate afterwards, those that come from the starter, and the verdict."""
+    first = first or (holder if holder and holder.name == "start" else None)
+    holders = dict.fromkeys(holder.labels, holder) if holder else {}
+    gate = Gate(dict(enumerate(gold)), Schema().extended(GOLD), holders, first)
+    verdict = verdict_on(gate.judge(contender("new", candidate), withheld), withheld)
+    return *({label for label, s in gate.sources.items() if s.name == name} for name in ("new", "start")), verdict
 
 
-def test_a_loss_on_one_label_is_not_hidden_by_gains_on_another():
-    gold = garden(20)
-    refused = verdict(gold, without(gold, "PLANT"), without(gold, "TOOL"))
-    assert not refused.promoted and "worse at TOOL" in refused.reason
+@pytest.mark.parametrize("n_documents", [0, 2, 40])
+def test_a_starter_keeps_its_labels_against_a_candidate_that_is_as_good_or_a_little_better(n_documents):
+    flawed = [*without(GOLD[:2], "TOOL"), *GOLD[2:]]
+    taken, kept, verdict = judged(GOLD[:n_documents], starter(flawed))
+    assert (taken, kept, verdict.promoted) == (set(), OLD, False)
+    assert "not clearly better than the starting model" in verdict.reason
 
 
-def test_a_label_that_collapses_on_the_open_tasks_is_refused_unless_annotators_delete_it():
-    refused = verdict([], [], [], open_after=without(OPEN, "TOOL"))
-    assert not refused.promoted and "stopped suggesting" in refused.reason
-    assert verdict([], [], [], open_after=without(OPEN, "TOOL"), kept=without(OPEN, "TOOL")).promoted
+def test_fewer_than_ten_corrections_take_no_label_from_a_starter():
+    blank = starter([document.annotated(()) for document in GOLD])
+    assert [bool(judged(GOLD, blank, gold=GOLD[:count])[0]) for count in (9, 10)] == [False, True]
 
 
-def test_sure_suggestions_may_be_overturned_only_with_support_from_held_out_documents():
-    changed = without(OPEN, "PLANT", 0.15)
-    refused = verdict([], [], [], open_after=changed)
-    assert not refused.promoted and "more than the corrections account for" in refused.reason
-    assert "most often PLANT" in refused.reason
-    before = garden(12)
-    after = without(before, "PLANT", 0.3)
-    assert verdict(after, before, after, open_after=changed).promoted
+def test_a_label_is_taken_where_the_candidate_is_clearly_better_and_left_where_it_is_worse():
+    taken, kept, verdict = judged(without(GOLD, "PLANT", 0.1), starter(without(GOLD, "TOOL", 0.6)))
+    assert "TOOL" in taken and "PLANT" in kept and verdict.promoted and "mistakes mended" in verdict.reason
 
 
-def test_a_careless_team_does_not_vouch_for_the_candidate_that_it_taught():
-    careless = without(OPEN, "PLANT", 0.65)
-    refused = verdict([], [], [], open_after=without(OPEN, "PLANT", 0.2), kept=careless)
-    assert not refused.promoted and "more than the corrections account for" in refused.reason
-    assert verdict([], [], [], open_after=without(OPEN, "PLANT", 0.02), kept=careless).promoted
+def test_a_new_label_does_not_wait_for_the_old_ones():
+    holder = starter(without(GOLD, "TOOL"), {"PLANT", CODE})
+    taken, kept, verdict = judged(without(GOLD, "PLANT", 0.4), holder)
+    assert (taken, kept) == ({"TOOL", "CUTS"}, {"PLANT", CODE})
+    assert verdict.promoted and verdict.reason.startswith("it adds CUTS and TOOL; it is not clearly better than")
 
 
-def test_a_trial_must_win():
-    gold = garden(20)
-    assert not verdict(gold, gold, gold, must_win=True).promoted
-    assert verdict(gold, without(gold, "PLANT", 0.3), gold, must_win=True).promoted
+def test_arcs_are_judged_among_the_mentions_that_will_be_shown():
+    def wider(document):
+        tools = [m for m in document.mentions if m.label == "TOOL"]
+        return document.with_mentions({m: replace(m, fragments=(Span(m.start - 1, m.end),)) for m in tools})
+
+    taken, kept, _ = judged(GOLD, starter(list(map(wider, GOLD))))
+    assert "TOOL" in taken and "CUTS" in kept  # the starter's arcs are as good, once their ends are mended
 
 
-def test_a_suggestion_that_was_left_standing_counts_for_less_than_one_that_was_drawn():
-    gold = garden(10)
-    fewer = without(gold, "TOOL")
-    anchored, blind = (sum(tallies(lessons(gold, shown), gold, fewer).values(), Tally()) for shown in (gold, None))
-    assert anchored.n_losses == blind.n_losses and blind.change < anchored.change < 0
+@pytest.mark.parametrize(("n_documents", "share", "is_served"), [(4, 0.2, True), (9, 1, False), (20, 0.05, False)])
+def test_a_version_gives_way_to_its_successor_unless_that_is_worse(n_documents, share, is_served):
+    gold = GOLD[:n_documents]
+    spoilt = without(gold, "PLANT", share, seed=1)
+    assert spoilt != gold and ("PLANT" in judged(spoilt, contender("v1", gold))[0]) is is_served
+    assert judged(gold, contender("v1", gold))[0] == OLD
+
+
+def test_a_model_of_another_kind_gets_no_benefit_of_the_doubt():
+    gold = GOLD[:4]
+    spoilt = without(gold, "PLANT", 0.2, seed=1)
+    assert not judged(spoilt, contender("v1", gold, burden=Burden.AS_GOOD))[0]
+    assert not judged([], contender("v1", [], burden=Burden.AS_GOOD))[0]
+    assert judged(gold, contender("v1", spoilt, burden=Burden.AS_GOOD))[0] == OLD
+
+
+def test_small_losses_do_not_add_up_and_labels_go_back_to_a_starter_that_is_better():
+    spoilt = without(GOLD, "PLANT", 0.1)
+    taken, returned, verdict = judged(spoilt, contender("v1", spoilt), starter(GOLD))
+    assert (taken, returned) == (set(), OLD) and verdict.promoted and "went back" in verdict.reason
+    assert judged(spoilt, contender("v1", GOLD[:2]), starter(GOLD))[:2] == (set(), set())
+
+
+def test_suggesting_nothing_does_not_win_on_gold_that_is_mostly_noise():
+    noise = without(GOLD, "PLANT", 0.7)
+    assert "PLANT" in judged(without(GOLD, "PLANT"), starter(GOLD, {"PLANT"}), gold=noise)[1]
+    assert "PLANT" in judged(without(GOLD, "PLANT"), starter(GOLD), gold=without(GOLD, "PLANT"))[0]
+
+
+def test_a_first_model_is_served_unless_it_has_nothing_to_show():
+    blank = [document.annotated(()) for document in GOLD]
+    assert judged([])[2].promoted and judged(without(GOLD, "PLANT"))[2].promoted
+    assert "found no right" in judged(blank)[2].reason and not judged(blank)[2].promoted
+    assert not judged(GOLD, withheld=("PLANT", "TOOL"))[2].promoted
+
+
+def test_a_difference_weighs_by_its_score_and_a_sentence_counts_once():
+    gold = marked("[a|X] [b|X] [c|X]. The [d|X].")
+
+    def z(*scores):
+        scored = gold.with_mentions({m: replace(m, score=s) for m, s in zip(gold.mentions, scores, strict=True)})
+        return tallies([(1, gold, scored, gold.annotated(()))], ["X"])["X"].z
+
+    assert z(1, 1, 1, 1) == pytest.approx(4 / 10**0.5) and z(1, 1, 1, 0.1) == pytest.approx(1, abs=0.01)
 
 
 def test_a_label_that_an_annotator_was_not_offered_counts_for_nobody():
     old = replace(marked("[a|X] b"), unchecked=frozenset("Y"))
     assert score([old], [marked("[a|X] [b|Y]")], frozenset("XY"))["f1"] == 1
-    assert not sum(tallies(lessons([old]), [old], [marked("[a|X] [b|Y]")]).values(), Tally()).n_losses
-
-
-@pytest.mark.parametrize(
-    ("found", "suggests", "promoted"),
-    [(Counts(), True, True), (Counts(1, 9, 9), True, True), (Counts(0, 9, 9), True, False), (Counts(), False, False)],
-)
-def test_a_first_model_is_served_unless_it_has_nothing_to_show(found, suggests, promoted):
-    assert judge_first(found, suggests_anything=suggests).promoted is promoted
+    assert not Tally.of_all(tallies([(1, old, marked("[a|X] [b|Y]"), old)], "XY").values()).n_made

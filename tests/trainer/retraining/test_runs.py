@@ -1,21 +1,26 @@
 """Whole runs, with the real jobs in this process."""
 
+import shutil
+from dataclasses import replace
+
 import pytest
 
+from arcloop.api import load
 from arcloop.models.manifest import read_manifest
+from arcloop.neural.sources import load_predictor
 from arcloop.neural.weights import read_tensors
+from arcloop.scoring.metrics import by_label
 from arcloop_labelstudio.config.writer import write_config
 from arcloop_projects.store import jobs, runs, versions
 from arcloop_projects.store.records import JobKind
 from arcloop_trainer.jobs import pretrain
 from arcloop_trainer.jobs.context import JobContext, LeaseLost
 from arcloop_trainer.retraining import recipes
-from arcloop_trainer.retraining.comparison import counts_by_label
 from arcloop_trainer.retraining.material import Material
 from arcloop_trainer.training.plan import Plan
 from arcloop_trainer.training.recipe import read_recipe
 from events import moment
-from samples import GARDEN, garden, marked, scrambled
+from samples import content, garden, marked, scrambled
 from team import Team
 
 NOTES = garden(12, seed=3)
@@ -26,6 +31,19 @@ WIDER = write_config(["PLANT", "TOOL", "DAY"], ["CUTS"], codes=True)
 def team(tmp_path, garden_model):
     (tmp_path / "short.toml").write_text("[retraining]\nepochs = 1\nmin_steps = 8\nlearning_rate = 1e-4\n")
     return Team(tmp_path / "home", model=garden_model, recipe=tmp_path / "short.toml")
+
+
+def dated(notes):
+    """With a label that the model lacks, so that a version is served."""
+    return [n.annotated([*n.mentions, *marked(f"On [{n.text.split()[1]}|DAY]").mentions], n.relations) for n in notes]
+
+
+@pytest.fixture
+def learner(tmp_path, garden_model):
+    (tmp_path / "r.toml").write_text(
+        "[retraining]\nepochs = 1\nmin_steps = 24\nbatch_words = 300\nlearning_rate = 8e-3\nnew_label_factor = 8\n"
+    )
+    return Team(tmp_path / "home", WIDER, model=garden_model, recipe=tmp_path / "r.toml")
 
 
 def prepared(team):
@@ -85,9 +103,22 @@ def test_a_run_is_bounded_and_takes_the_newest_corrections(tmp_path, garden_mode
 def test_nothing_is_judged_on_what_the_starting_model_learnt_from(team):
     team.correct(garden(30))
     [version] = team.retrain()
-    assert (version["held_out"], version["trained_on"], version["scores"]["f1"]) == (0, 30, None) and version[
-        "promoted"
-    ]
+    assert (version["held_out"], version["trained_on"], version["scores"]["f1"]) == (0, 30, None)
+
+
+def test_right_corrections_leave_the_starting_model_as_it_is_unless_the_lead_overrules(team, cli, garden_model):
+    cli("set", f"model={garden_model}")
+    team.correct(NOTES)
+    [version] = team.retrain()
+    assert not version["promoted"] and "not clearly better than the starting model" in version["reason"]
+    assert "in 12 documents" in version["reason"] and version["held_out"] <= 2  # the folds bring the others
+    shown = cli("status").out
+    assert "Serving: The starting model" in shown and "1.000" not in shown
+    assert "too few to tell" in shown
+    assert "rollback 1" in shown and "Training: Nothing." in shown and "After 10 more correction(s)" in shown
+    cli("rollback", 1)
+    shown = cli("status").out
+    assert "Serving: Version 1" in shown and "rollback 1" not in shown
 
 
 def test_scrambled_gold_is_refused_set_aside_and_can_be_vouched_for(team, cli):
@@ -96,14 +127,15 @@ def test_scrambled_gold_is_refused_set_aside_and_can_be_vouched_for(team, cli):
     spoilt = team.correct(scrambled(garden(16, seed=8)), by=2, ground_truth=True)
     refused, clean = team.retrain()
     assert not refused["promoted"] and "16 tasks by annotator 2" in refused["reason"]
-    assert clean["promoted"] and clean["trained_on"] + clean["held_out"] == 4
+    assert "scrambled" not in clean["reason"] and clean["trained_on"] + clean["held_out"] == 4
     assert team.status()["scrambled_tasks"] == spoilt and team.ask([NOTES[0].text]) == before
     assert "look scrambled" in cli("status").out and "16 annotation(s)" in cli("trust").out
     assert len(prepared(team)[0]) == 20 and not team.status()["scrambled_tasks"]
 
 
 def test_a_run_that_began_before_a_rollback_does_not_undo_it(team, cli):
-    team.correct(NOTES)
+    team.configure(WIDER)
+    team.correct(dated(NOTES[:1]))
     assert team.retrain()[0]["promoted"]
     team.correct(garden(1, seed=4))
     team.request_run()
@@ -125,9 +157,10 @@ def test_asking_twice_makes_one_run_unless_something_has_changed(team, cli):
 
 
 def test_a_version_is_not_made_again_from_the_same_corrections_and_settings(team, cli):
-    team.correct(NOTES[:4])
+    team.configure(WIDER)
+    team.correct(dated(NOTES[:2]))
     assert [len(team.retrain()) for _ in range(3)] == [1, 0, 0]
-    assert "Version 1 has learnt these corrections already" in team.status()["runs"][0]["outcome"]
+    assert "Version 1 had learnt these corrections already" in team.status()["runs"][0]["outcome"]
     cli("set", "max_training_documents=100")
     assert len(team.retrain()) == 1
 
@@ -174,12 +207,13 @@ def test_a_trial_waits_for_a_gpu_without_holding_up_the_main_run(tmp_path, garde
 
 
 def test_a_damaged_serving_version_gives_way_to_the_last_good_one_and_the_lead_is_told(team, cli):
-    for notes in (NOTES[:4], NOTES[4:5]):
-        team.correct(notes)
+    team.configure(WIDER)
+    for notes in (NOTES[:1], NOTES[4:5]):
+        team.correct(dated(notes))
         assert team.retrain()[0]["promoted"]
     with team.database.read() as db:
         folder = team.service.settings.models / versions.serving_version(db, team.project).folder
-    weights = folder / next(iter(read_manifest(folder).checksums))
+    weights = folder / next(name for name in read_manifest(folder).checksums if name.startswith("sources/start/member"))
     whole = weights.read_bytes()
     weights.write_bytes(b"spoilt")
     assert team.ask([NOTES[5].text])[0].mentions
@@ -193,22 +227,64 @@ def test_a_damaged_serving_version_gives_way_to_the_last_good_one_and_the_lead_i
     assert (found["serving"], found["errors"]) == (2, []) and "damaged" not in found["versions"][1]
 
 
-def test_a_new_label_is_learnt_from_a_few_tasks_and_the_old_ones_are_kept(tmp_path, garden_model):
-    def dated(note):
-        day = marked(f"On [{note.text.split()[1]}|DAY]").mentions
-        return note.annotated([*note.mentions, *day], note.relations)
-
-    (tmp_path / "r.toml").write_text(
-        "[retraining]\nepochs = 1\nmin_steps = 50\nbatch_words = 300\nlearning_rate = 8e-3\n"
+def test_a_new_label_comes_from_the_version_and_the_old_ones_stay_exactly_as_they_were(learner, garden_model):
+    learner.correct(dated(garden(8, seed=7)))
+    [version] = learner.retrain()
+    assert version["promoted"] and "adds DAY" in version["reason"] and version["own_labels"] == ["DAY"]
+    assert "DAY from its own model; the other labels from the starting model" in learner.status()["loop"]["serving"]
+    with learner.database.read() as db:
+        folder = learner.service.settings.models / versions.serving_version(db, learner.project).folder
+    texts = [note.text for note in NOTES]
+    for found in (learner.ask(texts), load(folder).annotate_all(texts)):
+        old = [d.with_mentions({m: None for m in d.mentions if m.label == "DAY"}) for d in found]
+        assert list(map(content, old)) == list(map(content, load(garden_model).annotate_all(texts)))
+        assert by_label((g.mentions, p.mentions) for g, p in zip(dated(NOTES), found, strict=True))["DAY"].f1 > 0.8
+    assert (
+        read_manifest(folder).decoding.calibration.mention == read_manifest(garden_model).decoding.calibration.mention
     )
-    team = Team(tmp_path, GARDEN, model=garden_model, recipe=tmp_path / "r.toml")
-    team.add([note.text for note in garden(30, seed=6)])
+    learner.correct(NOTES[:1])
+    assert prepared(learner)[1].starts_from_first
+
+
+def test_a_version_holds_all_that_it_needs_to_serve_to_go_on_learning_and_to_start_another_project(
+    team, garden_model, cli, tmp_path
+):
+    def folder_of(own):
+        with own.database.read() as db:
+            return own.service.settings.models / versions.serving_version(db, own.project).folder
+
+    cli("set", f"model={shutil.copytree(garden_model, tmp_path / 'mine')}")
     team.configure(WIDER)
-    team.correct([dated(note) for note in garden(8, seed=7)])
+    team.correct(dated(NOTES[:1]))
+    team.retrain()
+    shutil.rmtree(tmp_path / "mine")
+    team.correct(dated(NOTES[1:2]))
     [version] = team.retrain()
-    assert version["promoted"] and "adds DAY" in version["reason"]
-    counts = counts_by_label(zip(map(dated, NOTES), team.ask([note.text for note in NOTES]), strict=True))
-    assert set(counts) == {"DAY", "PLANT", "TOOL", "CUTS", "code"} and min(found.f1 for found in counts.values()) > 0.8
+    assert version["promoted"] and version["sources"]["PLANT"] == "start"
+    config = write_config(["PLANT", "TOOL", "DAY", "WE"], ["CUTS"], codes=True)
+    other = Team(tmp_path / "other", config, model=folder_of(team), recipe=tmp_path / "short.toml")
+    other.correct([marked("[We|WE] rested.")])
+    assert other.retrain()[0]["own_labels"] == ["WE"]
+    loaded, note = load_predictor(folder_of(other), "cpu"), NOTES[4]
+    assert (folder_of(other) / "sources/start/sources/start").is_dir() and note.relations
+    assert loaded.relate([note])[0].relations == note.relations
+    unnamed = note.annotated(note.mentions, [replace(arc, label="") for arc in note.relations])
+    assert loaded.name_arcs([unnamed])[0].relations == note.relations
+
+
+def test_a_habit_of_the_team_is_learnt_and_the_starters_arcs_follow_it(learner):
+    def with_articles(note):
+        tools = [m for m in note.mentions if m.label == "TOOL"]
+        starts = {m: note.text.rindex(" ", 0, m.start - 1) + 1 for m in tools}
+        return note.with_mentions({m: replace(m, fragments=((starts[m], m.end),)) for m in tools})
+
+    learner.correct(list(map(with_articles, garden(14, seed=7))))
+    [version] = learner.retrain()
+    assert version["promoted"] and "TOOL" in version["own_labels"] and version["sources"]["CUTS"] == "start"
+    with learner.database.read() as db:
+        folder = learner.service.settings.models / versions.serving_version(db, learner.project).folder
+    note = with_articles(NOTES[1])
+    assert note.relations and content(load(folder).annotate(note.text)) == content(note)
 
 
 def test_with_no_model_a_project_reads_its_own_texts_and_serves_nothing_useless(tmp_path, monkeypatch):

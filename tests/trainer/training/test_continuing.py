@@ -66,8 +66,7 @@ def test_forgetting_is_warned_of_and_unlabelled_texts_prevent_it(cli, garden_mod
 def test_a_corpus_that_marks_only_a_new_label_does_not_unteach_the_old_ones(cli, garden_model, tmp_path):
     days = [d.annotated([Mention(label="DAY", fragments=(Span(3, d.text.index(" ", 3)),))]) for d in garden(30, seed=3)]
     given = ("train", write_brat(days, tmp_path / "days"), "--from", garden_model)
-    assert "never uses CUTS, PLANT, TOOL" in cli(*given, "--epochs", 1, "--out", tmp_path / "plain").err
-    cli(*given, "--unlabelled", write_brat(garden(30, seed=5), tmp_path / "texts"), "--out", tmp_path / "model")
+    assert "never uses CUTS, PLANT, TOOL" in cli(*given, "--out", tmp_path / "model").err
     note = garden(1, seed=9)[0]
     found = load(tmp_path / "model").annotate(note.text)
     assert found.mentions[0].label == "DAY" and (found.mentions[1:], found.relations) == (note.mentions, note.relations)

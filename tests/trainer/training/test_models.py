@@ -18,7 +18,7 @@ from arcloop.scoring.metrics import code_counts, mention_counts, relation_counts
 from arcloop.settings import ProjectSettings
 from arcloop_projects.store.records import Track
 from arcloop_projects.suggesting.choice import Served
-from arcloop_trainer.retraining.recipes import choose_recipe
+from arcloop_trainer.retraining.recipes import choose_recipe, choose_start
 from arcloop_trainer.training.members import train, train_members
 from arcloop_trainer.training.plan import make_plan
 from arcloop_trainer.training.recipe import read_recipe
@@ -30,7 +30,8 @@ from samples import files_of, garden, marked, write_brat
 def test_each_recipe_learns_saves_and_predicts_alike_alone_and_in_a_batch(name, request, tmp_path):
     encoder = "light" if name == "light" else request.getfixturevalue("tiny_encoder")
     check_recipe(hurried(name, encoder, *["light"] * (name == "ensemble")), tmp_path, "cpu")
-    assert choose_recipe(Served("v", tmp_path / "model", ProjectSettings()), Track.MAIN)[1] == tmp_path / "model"
+    recipe = choose_recipe(Served("v", tmp_path / "model", ProjectSettings()), Track.MAIN)
+    assert choose_start(recipe, None, tmp_path / "model", 1) == tmp_path / "model"
 
 
 def test_discontinuous_mentions_arcs_and_codes_carry_over_to_new_texts(garden_model):

@@ -25,20 +25,20 @@ from arcloop_labelstudio.submission import labels_in
 from arcloop_projects.config import config_of
 from arcloop_projects.folders import sweep
 from arcloop_projects.intake.sync import try_sync
-from arcloop_projects.memory.evidence import Lesson
+from arcloop_projects.memory.corrections import Correction
 from arcloop_projects.store import jobs, projects, queries, runs, splits
 from arcloop_projects.store.records import JobKind, Project, Run, RunState, Track
 from arcloop_projects.suggesting.choice import Served, replace_damaged, served
 from arcloop_trainer.jobs.context import JobContext
 from arcloop_trainer.retraining.held_out import assign_sides, seen_by
-from arcloop_trainer.retraining.material import Material, read_lessons, read_unlabelled, restricted
-from arcloop_trainer.retraining.recipes import choose_recipe, pretraining_pays, trial_is_due
+from arcloop_trainer.retraining.incumbents import incumbents_of
+from arcloop_trainer.retraining.material import Material, read_corrections, read_unlabelled, restricted
+from arcloop_trainer.retraining.recipes import choose_recipe, choose_start, pretraining_pays, trial_is_due
 from arcloop_trainer.training.plan import Plan, make_plan
 
 log = logging.getLogger(__name__)
 PLAN, MATERIAL, ENCODER = "plan.json", "material.json", "encoder"  # in the run's work folder
 MIN_REPLAYED = 50
-MAX_WATCHED = 60  # open tasks
 
 
 def _read_again(context: JobContext) -> None:
@@ -56,19 +56,18 @@ def _material(context: JobContext) -> tuple[Material, Project, Served]:
         config = config_of(project, context.settings)
         serving = served(db, context.settings, project, config)
         limits = {"limit": serving.settings.max_training_documents, "max_length": context.settings.max_text_length}
-        lessons, blind = read_lessons(db, project, config, seed=context.run_id, **limits)
-        unlabelled = read_unlabelled(db, project, config, lessons, seed=context.run_id)
+        corrections, blind = read_corrections(db, project, config, seed=context.run_id, **limits)
+        unlabelled = read_unlabelled(db, project, config, corrections, seed=context.run_id)
         known = splits.sides(db, project.key)
     seen = seen_by(serving, config)
-    new = assign_sides(known, [lesson.gold.text for lesson in lessons], seen, blind)
+    new = assign_sides(known, [correction.gold.text for correction in corrections], seen, blind)
     with context.database.write() as db:
         sides = splits.add_sides(db, project.key, new)
-    train: list[Lesson] = []
-    held_out: list[Lesson] = []
-    for lesson in lessons:
-        is_held_out = sides[text_digest(lesson.gold.text)] and lesson.gold.text not in seen
-        (held_out if is_held_out else train).append(lesson)
-    n_watched = min(MAX_WATCHED, len(unlabelled) // 4)
+    train: list[Correction] = []
+    held_out: list[Correction] = []
+    for correction in corrections:
+        is_held_out = sides[text_digest(correction.gold.text)] and correction.gold.text not in seen
+        (held_out if is_held_out else train).append(correction)
     material = Material(
         revision=project.revision,
         last_trained=project.trained_revision,
@@ -76,8 +75,7 @@ def _material(context: JobContext) -> tuple[Material, Project, Served]:
         label_config=project.label_config,
         train=train,
         held_out=held_out,
-        to_rehearse=[] if serving.settings.base_corpus else unlabelled[n_watched:],
-        to_watch=unlabelled[:n_watched],
+        open_texts=unlabelled,
     )
     return material, project, serving
 
@@ -85,38 +83,39 @@ def _material(context: JobContext) -> tuple[Material, Project, Served]:
 def _replayed(path: str, encoding: str | None, material: Material, labels: frozenset[str], seed: int) -> list[Document]:
     """A fresh sample of the base corpus. It says nothing about labels that it never uses."""
     corpus = read_any(Path(path), ReadOptions(encoding=encoding))
-    own = {text_digest(lesson.gold.text) for lesson in (*material.train, *material.held_out)}
-    held_out = Lineage.of(lesson.gold.text for lesson in material.held_out)
+    own = {text_digest(correction.gold.text) for correction in (*material.train, *material.held_out)}
+    held_out = Lineage.of(correction.gold.text for correction in material.held_out)
     documents = [d for d in corpus.labelled() if text_digest(d.text) not in own and d.text not in held_out]
     unused = labels.difference(*map(labels_in, documents))
     sample = random.Random(seed).sample(documents, min(max(MIN_REPLAYED, len(material.train)), len(documents)))
     return [replace(restricted(document, labels), unchecked=unused) for document in sample]
 
 
-def _for_model(documents: Sequence[Document], start: Path | None, config: LabelConfig) -> list[Document]:
+def _for_model(documents: Sequence[Document], model: Path | None, config: LabelConfig) -> list[Document]:
     """The documents under the model's spelling of the labels. They say nothing of labels that the config lacks."""
-    if start is None:
+    if model is None:
         return list(documents)
-    schema = read_manifest(start).labels
+    schema = read_manifest(model).labels
     offered = {name.casefold() for name in config.names}
     hidden = {name for name in schema.names | schema.attribute_names if name.casefold() not in offered}
     return [replace(respelled(d, schema.names), unchecked=d.unchecked | hidden) for d in documents]
 
 
-def _plan(material: Material, serving: Served, run: Run) -> Plan | None:
+def _plan(material: Material, serving: Served, first: Path | None, run: Run) -> Plan | None:
     """None if there is nothing to learn."""
     config = read_config(material.label_config)
-    train, valid = ([lesson.gold for lesson in side] for side in (material.train, material.held_out))
+    train, valid = ([correction.gold for correction in side] for side in (material.train, material.held_out))
     if (train or valid) and (base := serving.settings.base_corpus):
         train += _replayed(base, serving.settings.encoding, material, config.names, run.id)
-    recipe, start = choose_recipe(serving, run.track)
+    recipe = choose_recipe(serving, run.track)
+    start = choose_start(recipe, first, serving.folder, len(material.train)) if run.track == Track.MAIN else None
     if not train or not (start or any(document.mentions for document in train)):
         return None
     if start is None:
         decoding = recipe.decoding.model_copy(update={"calibration": UNPROVEN})
         recipe = recipe.model_copy(update={"decoding": decoding})
     recipe = recipe.model_copy(update={"domains": serving.settings.packs or recipe.domains})
-    train, valid = _for_model(train, start, config), _for_model(valid, start, config)
+    train, valid = (_for_model(side, start or serving.folder, config) for side in (train, valid))
     # Stopping early on the held-out documents would tilt the comparison that they are kept for.
     return make_plan(recipe.adjusted(seed=run.id), train, valid, start=start, stop_early=False)
 
@@ -166,10 +165,11 @@ def work(context: JobContext) -> None:
     with context.database.read() as db:
         run = runs.by_id(db, context.run_id)
     material, project, serving = _material(context)
-    if not (plan := _plan(material, serving, run)):
+    first = incumbents_of(serving, project.serving, read_config(material.label_config)).first
+    if not (plan := _plan(material, serving, first, run)):
         with context.finishing() as db:
             projects.update(db, key, trained_revision=material.revision)
-            runs.end_run(db, run.id, RunState.DONE, "There is no correction with a mention to learn from yet.")
+            runs.end_run(db, run.id, RunState.DONE, "No correction had a mention to learn from.")
         return
     if run.track == Track.MAIN:
         _ask_for_trial(context, project, serving)
@@ -177,9 +177,10 @@ def work(context: JobContext) -> None:
         is_repeat = plan.start and _is_repeat(db, run, project, serving)
     if is_repeat:
         with context.finishing() as db:
-            outcome = f"Version {project.serving} has learnt these corrections already, so no new version was made."
+            outcome = f"Version {project.serving} had learnt these corrections already, so no new version was made."
             runs.end_run(db, run.id, RunState.DONE, outcome)
         return
+    material = replace(material, starts_from_first=bool(first) and plan.start == first)
     settings.models.mkdir(mode=0o700, parents=True, exist_ok=True)
     shutil.rmtree(context.work, ignore_errors=True)
     for name, content in ((MATERIAL, material.to_json()), (PLAN, plan.to_json(relative_to=settings.models))):

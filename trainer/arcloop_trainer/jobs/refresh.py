@@ -82,8 +82,8 @@ class Refresh:
 
     def _suggest(self, tasks: Sequence[TaskRecord]) -> list[TaskSuggestion]:
         if self._ranking is None:
-            finished = self.suggester.memory.corrections[:_N_SEEN]
-            self._ranking = Ranking(self.serving.settings.order, (correction.gold.text for correction in finished))
+            finished = self.suggester.memory.texts[:_N_SEEN]
+            self._ranking = Ranking(self.serving.settings.order, (each.correction.gold.text for each in finished))
         return self.suggester.suggest([(task.id, task.data) for task in tasks], self._ranking)
 
     def _batches(self, front: dict[int, queries.Place]) -> Iterator[list[TaskSuggestion]]:

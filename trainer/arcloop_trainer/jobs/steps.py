@@ -2,8 +2,8 @@
 
 1. prepare.py reads the corrections, sets some aside to judge on, and writes the material and the plan.
 2. pretrain.py reads the project's own texts. Only a run that starts from nothing has this step.
-3. member.py trains one member of the model, on the corrections and on rehearsed open tasks. Members run side by side.
-4. finish.py joins the members, sets each label's threshold, asks the gate, and records the version.
+3. member.py trains one member of the model, on the corrections. Members run side by side.
+4. finish.py joins the members, asks the gate which labels they take, and records the version.
 
 If the version is served, the backend then pushes its suggestions to Label Studio: refresh.py.
 """

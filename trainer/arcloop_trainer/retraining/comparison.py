@@ -1,41 +1,115 @@
-"""Paired evidence about two suggesters: where they differ, which of them is right?
+"""Paired evidence about two sets of suggestions: where they differ, which of them is right?
 
 An item is a mention, an arc, a code or an attribute's value. Each comes with the label under which it is counted.
 """
 
 import math
-from collections import Counter, defaultdict
-from collections.abc import Hashable, Iterable, Sequence
+from bisect import bisect_right
+from collections import defaultdict
+from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass, field
-from typing import Any
+from functools import lru_cache
+from typing import Any, NamedTuple
 
 from arcloop.attributes import single_values
-from arcloop.document import CODE, Document
+from arcloop.document import CODE, Document, Mention
 from arcloop.scoring import metrics
-from arcloop_projects.memory.evidence import Lesson
+from arcloop.scoring.metrics import Counts
+from arcloop.text.words import sentence_starts, split_words
 from arcloop_trainer.retraining.material import restricted
 
-# People keep what they are shown (Berzak et al. 2016). If they miss one wrong suggestion in six, then weighting what
-# they left as it was by this much takes away the advantage of the model that made the suggestions.
-LEFT_STANDING = 0.7
-Item = tuple[str, Hashable]
+
+class Item(NamedTuple):
+    """`detail` is an arc's target, or the value of a code or an attribute."""
+
+    label: str
+    mention: Mention
+    detail: Mention | str | None = None
 
 
-def scored_items(document: Document) -> dict[Item, float]:
-    """The document's items, each with its chance of being right, or 1 if it has no score."""
-    items: dict[Item, float] = {(arc.label, arc): arc.score or 1.0 for arc in document.relations}
+def _items(document: Document, unchecked: Collection[str], judged: Collection[Mention]) -> dict[Item, float]:
+    """Each item with its score. Codes and attributes count only on the `judged` mentions."""
+    items = {Item(m.label, m): m.score or 1.0 for m in document.mentions}
+    for arc in document.relations:
+        if arc.source.label not in unchecked and arc.target.label not in unchecked:
+            items[Item(arc.label, arc.source, arc.target)] = arc.score or 1.0
     for mention in document.mentions:
-        items[mention.label, mention] = mention.score or 1.0
-        for name, value in single_values(mention):
-            items[name, (mention, value)] = (mention.score or 1.0) * mention.attribute_scores.get(name, 0.9)
+        for name, value in single_values(mention) if mention in judged else ():
+            items[Item(name, mention, metrics.comparable(name, value))] = mention.attribute_scores.get(name, 1.0)
     return items
 
 
-def checked_items(document: Document, gold: Document) -> set[Item]:
-    """The items that the gold has an opinion on. Gold with mentions but no code was not coded."""
-    unchecked = gold.unchecked | ({CODE} if gold.mentions and not any(m.code for m in gold.mentions) else set())
-    visible = document.with_mentions({m: None for m in document.mentions if m.label in unchecked})
-    return {item for item in scored_items(visible) if item[0] not in unchecked}
+@lru_cache(maxsize=512)
+def _sentence_offsets(text: str) -> list[int]:
+    words = split_words(text)
+    return [words.starts[place] for place in sentence_starts(words.forms)]
+
+
+def sureness(score: float) -> float:
+    """What a difference weighs. Two models always differ on some doubtful items, which says little about either."""
+    return score**2
+
+
+@dataclass
+class Tally:
+    """How a challenger's suggestions fared against a holder's, on one label or on several."""
+
+    ours: Counts = field(default_factory=Counts)
+    theirs: Counts = field(default_factory=Counts)
+    tasks: set[int] = field(default_factory=set)  # those whose annotators were offered the label
+    n_mended: int = 0
+    n_made: int = 0
+    nets: dict[tuple[int, int], float] = field(default_factory=lambda: defaultdict(float))  # by task and sentence
+
+    @classmethod
+    def of_all(cls, tallies: Iterable["Tally"]) -> "Tally":
+        """Several labels together."""
+        total = cls()
+        for each in tallies:
+            total.ours, total.theirs = total.ours + each.ours, total.theirs + each.theirs
+            total.n_mended, total.n_made = total.n_mended + each.n_mended, total.n_made + each.n_made
+            total.tasks |= each.tasks
+            for sentence, net in each.nets.items():
+                total.nets[sentence] += net
+        return total
+
+    @property
+    def lead(self) -> float:
+        """Above 0 if the challenger has the higher F1 or, where the two are level, fewer mistakes."""
+        return (self.ours.f1 - self.theirs.f1) or self.n_mended - self.n_made
+
+    @property
+    def z(self) -> float:
+        """Its gain in standard errors, by a paired sign-flip test. Mistakes cluster, so a sentence is a unit."""
+        spread = math.sqrt(sum(net**2 for net in self.nets.values()))
+        return sum(self.nets.values()) / spread if spread else 0.0
+
+
+def tallies(cases: Iterable[tuple[int, Document, Document, Document]], labels: Collection[str]) -> dict[str, Tally]:
+    """For each label, from (task, gold, the challenger's suggestion, the holder's).
+
+    A code or an attribute is judged on the mentions that all three have, so that it is not blamed for its mention.
+    """
+    found: dict[str, Tally] = {label: Tally() for label in labels}
+    for task, gold, challenger, holder in cases:
+        is_uncoded = not any(mention.code for mention in gold.mentions)
+        checked = set(labels) - gold.unchecked - ({CODE} if is_uncoded else set())
+        judged = set(gold.mentions).intersection(challenger.mentions, holder.mentions)
+        views: dict[str, list[dict[Item, float]]] = defaultdict(lambda: [{}, {}, {}])
+        for side, document in enumerate((gold, challenger, holder)):
+            for item, score in _items(document, gold.unchecked, judged).items():
+                views[item.label][side][item] = score
+        for label in checked:
+            tally, (right, ours, theirs) = found[label], views[label]
+            tally.tasks.add(task)
+            tally.ours += Counts(len(right.keys() & ours), len(right), len(ours))
+            tally.theirs += Counts(len(right.keys() & theirs), len(right), len(theirs))
+            for item in ours.keys() ^ theirs:
+                is_mended, weight = (item in ours) == (item in right), sureness(ours.get(item) or theirs[item])
+                tally.n_mended, tally.n_made = tally.n_mended + is_mended, tally.n_made + (not is_mended)
+                sentence = bisect_right(_sentence_offsets(gold.text), item.mention.start)
+                tally.nets[task, sentence] += weight if is_mended else -weight
+    return found
 
 
 def score(gold: Sequence[Document], predicted: Sequence[Document], labels: frozenset[str]) -> dict[str, Any]:
@@ -51,62 +125,3 @@ def score(gold: Sequence[Document], predicted: Sequence[Document], labels: froze
     counts = {name: metrics.total(count, pairs) for name, count in kinds.items()}
     edits = sum(metrics.count_edits(*pair) for pair in pairs) / len(pairs) if pairs else None
     return {name: found.f1 if found.gold else None for name, found in counts.items()} | {"edits": edits}
-
-
-def counts_by_label(pairs: Iterable[tuple[Document, Document]]) -> dict[str, metrics.Counts]:
-    """For each label, how the suggestions fared against the gold, from (gold, suggested) pairs."""
-    correct: Counter[str] = Counter()
-    wanted: Counter[str] = Counter()
-    found: Counter[str] = Counter()
-    for gold, suggested in pairs:
-        theirs, ours = checked_items(gold, gold), checked_items(suggested, gold)
-        for counter, items in ((correct, theirs & ours), (wanted, theirs), (found, ours)):
-            counter.update(label for label, _ in items)
-    return {label: metrics.Counts(correct[label], wanted[label], found[label]) for label in sorted(wanted | found)}
-
-
-@dataclass
-class Tally:
-    """The candidate's wins and losses against the serving model, on one label or on several."""
-
-    n_wins: int = 0
-    n_losses: int = 0
-    n_gold: int = 0
-    nets: dict[int, float] = field(default_factory=lambda: defaultdict(float))  # by task: wins less losses, weighted
-
-    def __add__(self, other: "Tally") -> "Tally":
-        nets = {task: self.nets.get(task, 0) + other.nets.get(task, 0) for task in {*self.nets, *other.nets}}
-        return Tally(self.n_wins + other.n_wins, self.n_losses + other.n_losses, self.n_gold + other.n_gold, nets)
-
-    @property
-    def n_documents(self) -> int:
-        """On how many documents the two differ."""
-        return len(self.nets)
-
-    @property
-    def change(self) -> float:
-        """Roughly what the candidate adds to F1."""
-        return sum(self.nets.values()) / (2 * max(1, self.n_gold))
-
-    @property
-    def z(self) -> float:
-        """The change in standard errors, by a paired sign-flip test. Mistakes cluster, so a document is a unit."""
-        spread = math.sqrt(sum(net**2 for net in self.nets.values()))
-        return sum(self.nets.values()) / spread if spread else 0.0
-
-
-def tallies(lessons: Sequence[Lesson], serving: Sequence[Document], candidate: Sequence[Document]) -> dict[str, Tally]:
-    """For each label, who is right where the two suggesters differ on these lessons' texts."""
-    found: dict[str, Tally] = defaultdict(Tally)
-    for lesson, old, new in zip(lessons, serving, candidate, strict=True):
-        gold, before, after = (checked_items(document, lesson.gold) for document in (lesson.gold, old, new))
-        shown = checked_items(lesson.shown, lesson.gold) if lesson.shown else None
-        for label, _ in gold:
-            found[label].n_gold += 1
-        for item in before ^ after:
-            tally, is_win = found[item[0]], (item in after) == (item in gold)
-            weight = LEFT_STANDING if shown is not None and (item in shown) == (item in gold) else 1.0
-            tally.n_wins += is_win
-            tally.n_losses += not is_win
-            tally.nets[lesson.task] += weight if is_win else -weight
-    return dict(found)

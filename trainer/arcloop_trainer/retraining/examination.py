@@ -1,111 +1,163 @@
-"""Examining a candidate: both whole suggesters read the same texts, and the gate gets the evidence."""
+"""Examining a candidate: it and the incumbents read the same corrected texts, and the gate gets what they suggest."""
 
-from collections import defaultdict
-from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass
+from functools import cache
+from pathlib import Path
 from typing import Any
 
 from arcloop.document import CODE, Document
-from arcloop.neural.model import Model
+from arcloop.models.manifest import read_manifest
+from arcloop.models.sources import FIRST, labels_of
+from arcloop.neural.folder import load_model
+from arcloop.neural.sources import combined, load_predictor
+from arcloop.predicting.offered import respelled
+from arcloop.predicting.predictor import Predictor
 from arcloop.predicting.suggester import Suggester
-from arcloop.scoring.metrics import Counts
-from arcloop_projects.memory.evidence import Lesson
-from arcloop_projects.memory.memory import Learnt, Memory
-from arcloop_trainer.retraining.comparison import counts_by_label, score, tallies
-from arcloop_trainer.retraining.drift import drift_of
-from arcloop_trainer.retraining.gate import Evidence, Verdict, judge, judge_first
-from arcloop_trainer.retraining.habits import Habits
-from arcloop_trainer.retraining.incumbent import Incumbent, shown_labels
+from arcloop_labelstudio.config.reader import LabelConfig
+from arcloop_projects.memory.corrections import Correction, with_suggestions
+from arcloop_projects.memory.memories import within_limits
+from arcloop_projects.memory.memory import Memory
+from arcloop_projects.memory.occurrences import CorrectedText
+from arcloop_trainer.retraining.comparison import score
+from arcloop_trainer.retraining.gate import Burden, Contender, Gate
+from arcloop_trainer.retraining.incumbents import Incumbents
 from arcloop_trainer.retraining.material import Material
-from arcloop_trainer.retraining.scrambling import scrambled
+from arcloop_trainer.retraining.scrambling import MIN_WITNESS_DOCUMENTS, Scrambled, scrambled_batches
+from arcloop_trainer.retraining.verdicts import Verdict, verdict_on
 
-MIN_WITNESS_DOCUMENTS = 25  # a model that has learnt from fewer cannot say that an annotator's labels are wrong
-_MAX_RECALLED = 200  # of the latest corrected texts, read again to see which phrases the candidate has learnt
+_CANDIDATE = "candidate"
+_MAX_RECALLED = 200  # of the latest corrected texts, read again to see which phrases have been learnt
 
 
 @dataclass(frozen=True, kw_only=True)
-class Examination:
+class Candidate:
+    """A run's model."""
+
+    folder: Path
+    out_of_fold: Mapping[int, Document]  # by task, what its folds suggested for the corrections that they left out
+    predecessors: frozenset[str]  # the names of the incumbents that are of its kind, and have seen no more
+
+
+@dataclass(frozen=True, kw_only=True)
+class Findings:
     """The verdict on a candidate, with what the store keeps of it."""
 
     verdict: Verdict
+    sources: dict[str, str]  # the labels that are to come from an incumbent, each with that one's name
     report: dict[str, Any]
     learnt: list[str]  # see `Version.learnt`
     scrambled: set[int]  # ids of annotations
 
 
-def _scrambled_batches(material: Material, incumbent: Incumbent) -> list[tuple[list[Lesson], str]]:
-    """Each annotator's scrambled tasks, with the cause: among those since the last run, or the last promotion."""
-    by_annotator: dict[int, list[Lesson]] = defaultdict(list)
-    for lesson in (*material.train, *material.held_out):
-        if not lesson.is_vouched_for:
-            by_annotator[lesson.annotator].append(lesson)
-    corrections = {correction.task: correction for correction in incumbent.corrections}
-    known = incumbent.labels if incumbent.n_documents >= MIN_WITNESS_DOCUMENTS else frozenset()
-    found = []
-    for lessons in by_annotator.values():
-        for since in sorted({incumbent.serving.learnt.revision, material.last_trained}):
-            batch = [lesson for lesson in lessons if lesson.revision > since]
-            if cause := scrambled([corrections[lesson.task] for lesson in batch], known):
-                found.append((batch, cause))
-                break
-    return found
-
-
-def _refusal(batches: Sequence[tuple[list[Lesson], str]]) -> Verdict:
-    causes = [f"in {len(batch)} tasks by annotator {batch[0].annotator}, {cause}" for batch, cause in batches]
+def _refusal(batches: Sequence[Scrambled]) -> Verdict:
+    causes = [f"in {len(each.batch)} tasks by annotator {each.batch[0].annotator}, {each.cause}" for each in batches]
     return Verdict(
         False,
         f"it was trained on gold that looks scrambled: {'; '.join(causes)}",
-        "Those tasks are still exported, but are not learnt from until they are saved again. If they are right, run "
-        "`arcloop trust`.",
+        "Those tasks are set aside until they are saved again. If they are right, run `arcloop trust`.",
     )
 
 
-def _own_memory(candidate: Suggester, incumbent: Incumbent, material: Material) -> Memory:
-    """The candidate's memory, which gives way wherever its model has learnt a phrase."""
-    corrections = incumbent.memory.corrections
-    recalled = [correction.gold.text for correction in corrections if correction.corrected_phrases][:_MAX_RECALLED]
-    predicted = candidate.annotate(
-        [Document(text=text) for text in (*recalled, *material.to_watch)] if recalled else []
-    )
-    keys = Memory(corrections).learnt_by(predicted)
-    return Memory(corrections, Learnt(material.revision, frozenset(keys)))
+class Examination:
+    """No model may have learnt from the material's held-out documents. Memory takes no part: it helps all alike."""
 
+    def __init__(
+        self,
+        candidate: Candidate,
+        incumbents: Incumbents,
+        material: Material,
+        config: LabelConfig,
+        suggester_of: Callable[[Predictor], Suggester],
+        device: str,
+    ) -> None:
+        self.candidate, self.incumbents, self.material, self.config = candidate, incumbents, material, config
+        self._folders = {_CANDIDATE: candidate.folder, **incumbents.folders}
+        self._manifests = {name: read_manifest(folder) for name, folder in self._folders.items()}
+        self._model = cache(lambda name: (load_predictor if name == FIRST else load_model)(self._folders[name], device))
+        self._suggester_of = suggester_of
 
-def examine(model: Model, incumbent: Incumbent, material: Material, *, must_win: bool) -> Examination:
-    """Neither model may have learnt from the material's held-out documents."""
-    config = incumbent.config
-    unaided = replace(incumbent.suggester, predictor=model, memory=None)
-    memory = _own_memory(unaided, incumbent, material)
-    candidate = replace(unaided, memory=memory)
-    gold = [lesson.gold for lesson in material.held_out]
-    texts = [Document(text=text) for text in (*(document.text for document in gold), *material.to_watch)]
-    after, before = candidate.annotate(texts), incumbent.suggester.annotate(texts)
-    batches = _scrambled_batches(material, incumbent)
-    if batches:
-        verdict = _refusal(batches)
-    elif incumbent.model is None:
-        own = unaided.annotate(gold)
-        found = sum(counts_by_label(zip(gold, own, strict=True)).values(), Counts())
-        verdict = judge_first(found, suggests_anything=bool(shown_labels(model) & set(model.schema.mention_labels)))
-    else:
-        old = {name for name in config.names if name.casefold() in map(str.casefold, incumbent.labels)}
-        old |= {CODE} if incumbent.model.schema.has_codes else set()
-        record = counts_by_label(incumbent.record)
-        evidence = Evidence(
-            n_held_out=len(gold),
-            by_label=tallies(material.held_out, before[: len(gold)], after[: len(gold)]),
-            new_labels=(shown_labels(model) & config.names) - old,
-            drift=drift_of(before, after, record, old, Habits.of(incumbent.record, old)),
-            record=sum((counts for label, counts in record.items() if label in old), Counts()),
+    def findings(self) -> Findings:
+        """Judge the candidate."""
+        holders, withheld = self.incumbents.holders, self._withheld_by(_CANDIDATE)
+        whole = dict.fromkeys(labels_of(self.candidate.folder), _CANDIDATE)
+        corrections = with_suggestions([*self.material.train, *self.material.held_out], self._annotator(holders))
+        if batches := scrambled_batches(corrections, self.material.last_trained, self._witnessed_labels()):
+            verdict, sources = _refusal(batches), whole
+        else:
+            verdict, sources = self._judged(withheld)
+            sources = sources if verdict.promoted else whole  # a lead who overrules the gate gets all of it
+        gold = [correction.gold for correction in self.material.held_out]
+        offered = self._offered(sources)
+        report = {
+            "scores": score(gold, self._annotator(sources)(gold), self.config.names),
+            "its_scores": score(gold, self._annotator(holders)(gold), self.config.names) if holders else None,
+            "held_out": len(gold),
+            "withheld": sorted(label for label in offered if label in self._withheld_by(sources[label])),
+            "sources": {label: sources[label] for label in sorted(offered) if sources[label] != _CANDIDATE},
+            "own_labels": sorted(label for label in offered if sources[label] == _CANDIDATE),
+        }
+        # A model is not kept, and run, only for labels that nobody is shown.
+        needed = {sources[label] for label in offered} - {_CANDIDATE}
+        return Findings(
+            verdict=verdict,
+            sources={label: name for label, name in sources.items() if name in needed},
+            report=report,
+            learnt=self._learnt(corrections, sources) if verdict.promoted else [],
+            scrambled={id_ for each in batches for correction in each.batch for id_ in correction.annotations},
         )
-        verdict = judge(evidence, must_win=must_win)
-    report = {
-        "scores": score(gold, after[: len(gold)], config.names),
-        "compared_with": incumbent.serving.version,
-        "its_scores": score(gold, before[: len(gold)], config.names) if incumbent.model else None,
-        "held_out": len(gold),
-        "withheld": [label for label in model.decoding.calibration.withheld if label in config.names],
-    }
-    doubted = {id_ for batch, _ in batches for lesson in batch for id_ in lesson.annotations}
-    return Examination(verdict=verdict, report=report, learnt=sorted(memory.learnt.keys), scrambled=doubted)
+
+    def _offered(self, labels: Mapping[str, str] | frozenset[str]) -> frozenset[str]:
+        names = {name.casefold() for name in self.config.names} | ({CODE} if self.config.code_tag else set())
+        return frozenset(label for label in labels if label.casefold() in names)
+
+    def _withheld_by(self, name: str) -> list[str]:
+        return self._manifests[name].decoding.calibration.withheld
+
+    def _witnessed_labels(self) -> frozenset[str]:
+        sizes = {name: manifest.about.get("documents", 0) for name, manifest in self._manifests.items()}
+        return frozenset(
+            label
+            for label, name in self.incumbents.holders.items()
+            if sizes[name] >= MIN_WITNESS_DOCUMENTS and label not in self._withheld_by(name)
+        )
+
+    def _annotator(self, sources: Mapping[str, str]) -> Callable[[Sequence[Document]], list[Document]]:
+        """What annotators would be shown, but for memory, if the labels came from these models."""
+        if not sources:
+            return lambda documents: [document.annotated(()) for document in documents]
+        return self._suggester_of(combined({label: self._model(name) for label, name in sources.items()})).annotate
+
+    def _judged(self, withheld: Sequence[str]) -> tuple[Verdict, dict[str, str]]:
+        schema, held_out = self._manifests[_CANDIDATE].labels, {each.task: each.gold for each in self.material.held_out}
+        left_out = {each.task: each.gold for each in self.material.train if each.task in self.candidate.out_of_fold}
+
+        def spelt(documents: Mapping[int, Document]) -> dict[int, Document]:
+            return {task: respelled(document, schema.names) for task, document in documents.items()}
+
+        @cache
+        def contender(name: str) -> Contender:
+            asked = held_out | left_out if name == FIRST else held_out
+            found = dict(zip(asked, self._suggester_of(self._model(name)).annotate([*asked.values()]), strict=True))
+            burden = Burden.NOT_WORSE if name in self.candidate.predecessors else Burden.AS_GOOD
+            return Contender(
+                name=name,
+                labels=self._offered(labels_of(self._folders[name])),
+                suggested=spelt({**self.candidate.out_of_fold, **found} if name == _CANDIDATE else found),
+                burden=Burden.CLEARLY_BETTER if name == FIRST else burden,
+            )
+
+        holders = {label: contender(name) for label, name in self.incumbents.holders.items()}
+        gold = {each.task: each.gold for each in (*self.material.train, *self.material.held_out)}
+        gate = Gate(spelt(gold), schema, holders, contender(FIRST) if self.incumbents.first else None)
+        verdict = verdict_on(gate.judge(contender(_CANDIDATE), withheld), withheld)
+        sources = {label: source.name for label, source in gate.sources.items()}
+        return verdict, dict.fromkeys(labels_of(self.candidate.folder), _CANDIDATE) | sources
+
+    def _learnt(self, corrections: Sequence[Correction], sources: Mapping[str, str]) -> list[str]:
+        """The keys of the corrected phrases for which the new version needs no memory."""
+        trained_on = {correction.task for correction in self.material.train}
+        memory = Memory(map(CorrectedText, within_limits(c for c in corrections if c.task in trained_on)))
+        recalled = [each.correction.gold for each in memory.texts if each.corrected_phrases][:_MAX_RECALLED]
+        unseen = [Document(text=text) for text in self.material.sample] if recalled else []
+        return sorted(memory.learnt_by(self._annotator(sources)([*recalled, *unseen])))

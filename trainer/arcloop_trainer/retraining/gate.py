@@ -1,133 +1,154 @@
-"""Whether a candidate is served. It has seen more corrections, so it is, unless there is evidence that it is worse."""
+"""Which labels a candidate takes over. "Promotion" in docs/loop.md gives the rule in five sentences.
 
-from collections.abc import Collection, Mapping
+The gate sees no model, only what each predictor suggests for corrected documents that it has not learnt from.
+"""
+
+from collections.abc import Collection, Iterator, Mapping
 from dataclasses import dataclass
+from enum import Enum, auto
+from statistics import NormalDist
 
-from arcloop.scoring.metrics import Counts
-from arcloop_trainer.retraining.comparison import Tally
-from arcloop_trainer.retraining.drift import Drift
+from arcloop.document import Document
+from arcloop.models.config import Schema
+from arcloop.predicting.by_label import arcs_among
+from arcloop.scoring.metrics import ENOUGH_DOCUMENTS
+from arcloop_trainer.retraining.comparison import Tally, tallies
 
-MIN_DOCUMENTS = 4  # on which the two differ; fewer prove nothing by themselves
-CLEAR_Z, LABEL_Z = 1.28, 2.3  # one chance in ten overall; in a hundred for a label, since there are many
-LEAST_LOSS, LEAST_LABEL_LOSS = 0.002, 0.05  # of F1; a smaller loss does not matter, however sure it is
-TOLERATED_LOSS = 0.015  # of F1, when it is only expected
-# Careful corrections leave `Drift.unrest` below this. A candidate that changes more must be expected to gain by it.
-RESTLESS, LEAST_RESTLESS_GAIN = 0.8, 0.02
-SUPPORT_Z = 1.5  # held-out documents then outweigh what is only expected; two documents cannot reach it
-RELIABLE_F1 = 0.7  # below this, departing from the serving model is no bad sign
-_MIN_WATCHED = 60  # items
+CHANCE = 1 / 40  # of calling a difference clear when there is none. The labels that are compared together share it
 
 
-@dataclass(frozen=True, kw_only=True)
-class Evidence:
-    """All that the gate knows of a candidate and the serving model."""
+class Burden(Enum):
+    """What a candidate must show to take a label from its holder."""
 
-    n_held_out: int  # documents that neither has learnt from
-    by_label: Mapping[str, Tally]
-    new_labels: Collection[str]  # those that only the candidate suggests
-    drift: Drift
-    record: Counts  # how the serving model's suggestions have fared in this project
+    CLEARLY_BETTER = auto()  # the holder knows more than the corrections hold, as a starter does
+    AS_GOOD = auto()  # it learnt from the corrections too, in another way or from later ones
+    NOT_WORSE = auto()  # it is an earlier model of the same kind, which has seen less
+
+
+@dataclass(frozen=True, kw_only=True, eq=False)
+class Contender:
+    """A predictor that holds labels, or is after them."""
+
+    name: str
+    labels: frozenset[str]  # the mention labels, arc labels and attributes that it knows, and CODE if it gives codes
+    suggested: Mapping[int, Document]  # by task, where it has not learnt from that
+    burden: Burden = Burden.NOT_WORSE
+
+
+class Outcome(Enum):
+    """What became of some labels."""
+
+    NEW = auto()  # nothing suggested them, and the candidate does
+    NOT_READY = auto()  # nor does it
+    TAKEN = auto()
+    KEPT = auto()  # by their holder
+    TOO_EARLY = auto()  # for the first model to lose them
+    RETURNED = auto()  # to the first model
 
 
 @dataclass(frozen=True)
-class Verdict:
-    """`remedy` says what would change a refusal."""
+class Decision:
+    """`tally` compares the candidate with the `rival`, and `source` serves the labels from now on."""
 
-    promoted: bool
-    reason: str
-    remedy: str = ""
-
-
-def _count(number: int, noun: str) -> str:
-    return f"{number} {noun}{'' if number == 1 else 's'}"
+    labels: frozenset[str]
+    outcome: Outcome
+    source: Contender | None
+    rival: Contender | None
+    tally: Tally
 
 
-def _differences(tally: Tally, n_held_out: int) -> str:
-    documents = _count(n_held_out, "held-out document")
-    if not tally.n_wins + tally.n_losses:
-        return f"it suggests the same as the serving model in the {documents}"
-    return f"in the {documents} it mends {_count(tally.n_wins, 'mistake')} and makes {tally.n_losses} new"
+def won(by_label: Mapping[str, Tally], burden: Burden) -> frozenset[str]:
+    """The labels that a challenger wins. Each with a clear difference goes by itself, and the rest go together."""
+    clear = NormalDist().inv_cdf(1 - CHANCE / max(1, len(by_label)))
 
+    def is_clear(tally: Tally) -> bool:
+        return abs(tally.z) > clear and tally.z * tally.lead > 0
 
-def expected_change(drift: Drift, tally: Tally) -> float:
-    """The change in F1 that the open tasks lead us to expect, moved towards what the held-out documents show."""
-    doubt = (0.003 + 0.5 * abs(drift.expected_change)) ** 2
-    if not tally.n_gold:
-        return drift.expected_change
-    # The variance of the held-out change. Differences come in pairs on average: a mention and its arc or code.
-    n_differences = max(tally.n_wins + tally.n_losses, tally.n_gold * (drift.n_dropped + drift.n_added) / drift.n_items)
-    noise = 2 * max(1.0, n_differences) / (2 * tally.n_gold) ** 2
-    return (drift.expected_change * noise + tally.change * doubt) / (noise + doubt)
-
-
-def _is_unaccounted(evidence: Evidence, old: Tally) -> bool:
-    """Whether the candidate departs from a good serving model by more than the evidence supports."""
-    drift, record = evidence.drift, evidence.record
-    if (record.gold and record.f1 < RELIABLE_F1) or drift.n_items < _MIN_WATCHED or old.z > SUPPORT_Z:
-        return False
-    return expected_change(drift, old) < (LEAST_RESTLESS_GAIN if drift.unrest > RESTLESS else -TOLERATED_LOSS)
-
-
-def _objection(evidence: Evidence, old: Tally) -> Verdict | None:
-    """The first reason not to serve the candidate. `old` tallies the labels that the serving model suggests."""
-    again = "The next run tries again, with more corrections."
-    drift = evidence.drift
-    for label, (before, after) in drift.collapsed.items():
-        return Verdict(
-            False,
-            f"it has nearly stopped suggesting {label}, which annotators keep: {after} in the open tasks, not {before}",
-            f"Check that {label} was marked in the latest tasks. If it is no longer wanted, take it out of the config.",
-        )
-    for label, tally in evidence.by_label.items():
-        if label not in evidence.new_labels and tally.z < -LABEL_Z and tally.change < -LEAST_LABEL_LOSS:
-            return Verdict(
-                False,
-                f"it is worse at {label}: {_differences(tally, evidence.n_held_out)}",
-                f"Look for inconsistent uses of {label} with `arcloop audit`. {again}",
-            )
-    if old.n_documents >= MIN_DOCUMENTS and old.z < -CLEAR_Z and old.change < -LEAST_LOSS:
-        return Verdict(
-            False,
-            f"it is worse: {_differences(old, evidence.n_held_out)}",
-            f"{again} `arcloop audit` finds those that contradict each other.",
-        )
-    if _is_unaccounted(evidence, old):
-        changed = f" (most often {drift.most_changed})" if drift.most_changed else ""
-        return Verdict(
-            False,
-            f"in the open tasks it drops {drift.n_dropped} of the serving model's {drift.n_items} suggestions and adds "
-            f"{drift.n_added}{changed}, which is more than the corrections account for",
-            "If the team does want such changes, more corrected tasks will show it, and a later run will be served.",
-        )
-    return None
-
-
-def judge(evidence: Evidence, *, must_win: bool = False) -> Verdict:
-    """A candidate that does not continue the serving model has not seen more, and so `must_win`."""
-    overall = sum(evidence.by_label.values(), Tally())
-    old = sum((tally for label, tally in evidence.by_label.items() if label not in evidence.new_labels), Tally())
-    if objection := _objection(evidence, old):
-        return objection
-    if evidence.n_held_out:
-        reason = _differences(overall, evidence.n_held_out)
+    better = frozenset(label for label, tally in by_label.items() if is_clear(tally) and tally.lead > 0)
+    rest = {label: tally for label, tally in by_label.items() if not is_clear(tally)}
+    together = Tally.of_all(rest.values())
+    if burden is Burden.CLEARLY_BETTER:
+        passes = together.lead > 0 and is_clear(together)
+    elif burden is Burden.AS_GOOD:
+        passes = together.lead >= 0 and bool(together.tasks)
     else:
-        reason = "no held-out document is new to both models"
-    if must_win and not (overall.n_documents >= MIN_DOCUMENTS and overall.z > CLEAR_Z):
-        return Verdict(False, f"it is not clearly better: {reason}", "It is tried again when there is more gold.")
-    if evidence.new_labels:
-        return Verdict(True, f"it adds {', '.join(sorted(evidence.new_labels))}, and {reason}")
-    if overall.n_wins > overall.n_losses:
-        return Verdict(True, reason)
-    if overall.n_wins < overall.n_losses:
-        return Verdict(True, f"it has learnt the latest corrections, and though {reason}, that is too little to go by")
-    return Verdict(True, f"it has learnt the latest corrections, and nothing shows it to be worse: {reason}")
+        passes = together.lead >= 0 or not (is_clear(together) or len(together.tasks) >= ENOUGH_DOCUMENTS)
+    return better.union(rest) if passes else better
 
 
-def judge_first(found: Counts, *, suggests_anything: bool) -> Verdict:
-    """Whether a project's first model is served, from how it fared on the held-out documents."""
-    remedy = "It needs more corrected tasks. Until then, memory suggests the phrases that were marked before."
-    if not suggests_anything:
-        return Verdict(False, "every label is still wrong more often than right", remedy)
-    if found.gold and not found.correct:
-        return Verdict(False, "it found nothing right in the held-out documents", remedy)
-    return Verdict(True, "no model was serving")
+class Gate:
+    """One candidate's examination on the `gold` of all corrections. `sources` ends as what is to serve each label."""
+
+    def __init__(
+        self, gold: Mapping[int, Document], schema: Schema, holders: Mapping[str, Contender], first: Contender | None
+    ) -> None:
+        self.gold, self.sources, self.first = gold, dict(holders), first
+        self._mention_labels, self._arc_labels = frozenset(schema.mention_labels), frozenset(schema.relation_labels)
+
+    def judge(self, candidate: Contender, withheld: Collection[str] = ()) -> list[Decision]:
+        """`withheld` are those of its labels that it does not show, since they are wrong more often than right."""
+        holders = dict(self.sources)
+        decisions = [self._first_of_their_kind(candidate, candidate.labels - holders.keys(), withheld)]
+        self._carry_out(decisions)
+        # The first model comes last, so that its arcs are judged among the mentions that will be shown.
+        for holder in sorted(dict.fromkeys(holders.values()), key=lambda holder: holder is self.first):
+            held = frozenset(label for label in candidate.labels if holders.get(label) is holder)
+            for labels in self._by_kind(held) if holder is self.first else [held]:
+                decisions += self._carry_out(list(self._contest(candidate, holder, labels)))
+        return [decision for decision in decisions if decision.labels]
+
+    def _carry_out(self, decisions: list[Decision]) -> list[Decision]:
+        self.sources |= {label: each.source for each in decisions for label in each.labels if each.source}
+        return decisions
+
+    def _by_kind(self, labels: frozenset[str]) -> list[frozenset[str]]:
+        mentions, arcs = labels & self._mention_labels, labels & self._arc_labels
+        return [mentions, arcs - mentions, labels - mentions - arcs]
+
+    def _first_of_their_kind(self, candidate: Contender, labels: frozenset[str], withheld: Collection[str]) -> Decision:
+        shown = labels.difference(withheld)
+        cases = ((task, self.gold[task], own, own) for task, own in candidate.suggested.items() if task in self.gold)
+        tally = Tally.of_all(tallies(cases, shown).values())
+        has_mentions = bool(self.sources or shown & self._mention_labels)
+        if shown and has_mentions and (tally.ours.correct or not tally.ours.gold):
+            return Decision(labels, Outcome.NEW, candidate, None, tally)
+        return Decision(labels, Outcome.NOT_READY, None, None, tally)
+
+    def _contest(self, candidate: Contender, holder: Contender, labels: frozenset[str]) -> Iterator[Decision]:
+        found = self._compare(candidate, holder, labels)
+        taken = won(found, holder.burden)
+
+        def decision(own: frozenset[str], outcome: Outcome, source: Contender) -> Decision:
+            return Decision(own, outcome, source, holder, Tally.of_all(found[label] for label in own))
+
+        if holder is self.first and len(self.gold) < ENOUGH_DOCUMENTS:  # scrambled gold could not be told yet
+            yield decision(labels, Outcome.TOO_EARLY, holder)
+            return
+        lost: frozenset[str] = frozenset()
+        if (first := self.first) and holder is not first:  # small losses would add up from one version to the next
+            against_first = self._compare(candidate, first, labels & first.labels)
+            lost = frozenset(against_first) - won(against_first, Burden.NOT_WORSE)
+            tally = Tally.of_all(against_first[label] for label in lost)
+            if Tally.of_all(self._compare(holder, first, lost).values()).lead < 0:
+                yield Decision(lost, Outcome.RETURNED, first, first, tally)
+            else:
+                yield Decision(lost, Outcome.KEPT, holder, first, tally)
+        yield decision(taken - lost, Outcome.TAKEN, candidate)
+        yield decision(labels - taken - lost, Outcome.KEPT, holder)
+
+    def _compare(self, ours: Contender, theirs: Contender, labels: frozenset[str]) -> dict[str, Tally]:
+        """Each side's arcs are put among the mentions that would be shown with them."""
+        beside = {label: self.sources[label] for label in self._mention_labels - labels if label in self.sources}
+        beside = beside if labels & self._arc_labels else {}
+        others = set(beside.values())
+
+        def shown(side: Contender, task: int) -> Document:
+            document = side.suggested[task]
+            if others <= {side}:
+                return document
+            mentions = [mention for mention in document.mentions if mention.label not in beside]
+            mentions += [m for other in others for m in other.suggested[task].mentions if beside.get(m.label) is other]
+            return document.annotated(mentions, arcs_among(document, mentions))
+
+        tasks = [task for task in self.gold if all(task in each.suggested for each in (ours, theirs, *others))]
+        return tallies(((t, self.gold[t], shown(ours, t), shown(theirs, t)) for t in tasks if labels), labels)

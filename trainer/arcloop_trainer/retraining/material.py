@@ -15,7 +15,7 @@ from arcloop_labelstudio.gold import GoldTask
 from arcloop_labelstudio.shown import pack, unpack
 from arcloop_labelstudio.submission import labels_in
 from arcloop_projects.gold import iter_gold_tasks
-from arcloop_projects.memory.evidence import Lesson, lesson_of
+from arcloop_projects.memory.corrections import Correction, correction_of
 from arcloop_projects.store import queries
 from arcloop_projects.store.records import Project
 from arcloop_projects.suggesting.tasks import why_unreadable
@@ -24,7 +24,7 @@ CHARACTERS_PER_DOCUMENT = 3000  # with max_training_documents, bounds a run on l
 MAX_OPEN_TEXTS, MAX_OPEN_CHARACTERS = 1000, 1_500_000
 _MAX_OPEN_LENGTH = 20_000  # characters
 _IMPORT_GAP = 0.5  # seconds between two tasks' making, beyond which they did not come in one import
-_PAGE = 100
+_PAGE, _N_SAMPLED = 100, 60
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -32,42 +32,49 @@ class Material:
     """The corrections of one revision, and a sample of the tasks that were still open."""
 
     revision: int
-    last_trained: int  # the revision of the run before; later lessons are new
+    last_trained: int  # the revision of the run before; later corrections are new
     serving: int  # the version that served when the run began
     label_config: str
-    train: list[Lesson]
-    held_out: list[Lesson]
-    to_rehearse: list[str]
-    to_watch: list[str]  # never rehearsed, so that the gate can see what a candidate does to unseen text
+    train: list[Correction]
+    held_out: list[Correction]
+    open_texts: Sequence[str] = ()
+    starts_from_first: bool = False  # whether the run goes on from the model that the project began with
+
+    @property
+    def sample(self) -> Sequence[str]:
+        """A few open texts, which show what a model does with text that it has not learnt from."""
+        return self.open_texts[:_N_SAMPLED]
 
     def texts(self) -> list[str]:
         """Every text but the held-out ones, without annotations."""
-        return [*(lesson.gold.text for lesson in self.train), *self.to_rehearse, *self.to_watch]
+        return [*(correction.gold.text for correction in self.train), *self.open_texts]
 
     def to_json(self) -> str:
         """For the run's later jobs, which may be on other hosts."""
-        lessons = {side: [_to_record(lesson) for lesson in getattr(self, side)] for side in ("train", "held_out")}
-        return json.dumps(vars(self) | lessons)
+        corrections = {
+            side: [_to_record(correction) for correction in getattr(self, side)] for side in ("train", "held_out")
+        }
+        return json.dumps(vars(self) | corrections)
 
     @classmethod
     def from_json(cls, content: str) -> "Material":
         """The reverse of `to_json`."""
-        saved = json.loads(content)
+        saved: Any = {name: value for name, value in json.loads(content).items() if name in cls.__annotations__}
         return cls(**saved | {side: [_from_record(record) for record in saved[side]] for side in ("train", "held_out")})
 
 
-def _to_record(lesson: Lesson) -> dict[str, Any]:
+def _to_record(correction: Correction) -> dict[str, Any]:
     documents = {
-        name: found and pack(found) for name in ("gold", "shown", "unaided") for found in [getattr(lesson, name)]
+        name: found and pack(found) for name in ("gold", "shown", "unaided") for found in [getattr(correction, name)]
     }
-    return vars(lesson) | documents | {"text": lesson.gold.text, "unchecked": sorted(lesson.gold.unchecked)}
+    return vars(correction) | documents | {"text": correction.gold.text, "unchecked": sorted(correction.gold.unchecked)}
 
 
-def _from_record(record: dict[str, Any]) -> Lesson:
+def _from_record(record: dict[str, Any]) -> Correction:
     text, unchecked = record.pop("text"), frozenset(record.pop("unchecked"))
     documents = {name: record[name] and unpack(record[name], text) for name in ("gold", "shown", "unaided")}
     record |= documents | {"gold": replace(documents["gold"], unchecked=unchecked)}
-    return Lesson(**record)
+    return Correction(**record)
 
 
 def restricted(document: Document, labels: frozenset[str]) -> Document:
@@ -114,35 +121,37 @@ def _chosen_tasks(
     return sorted(chosen, key=lambda pair: pair[0].id)
 
 
-def read_lessons(
+def read_corrections(
     db: Connection, project: Project, config: LabelConfig, *, limit: int, max_length: int, seed: int
-) -> tuple[list[Lesson], list[str]]:
-    """Up to `limit` lessons under the config's labels, and the texts of those that were annotated blind."""
+) -> tuple[list[Correction], list[str]]:
+    """Up to `limit` corrections under the config's labels, and the texts of those that were annotated blind."""
     chosen = _chosen_tasks(db, project, config, limit, seed)
     # Imported gold says nothing about a label that its corpus never uses.
     unused: dict[int, frozenset[str]] = {}
     for group in _imports(task for task, _ in chosen):
         names = config.names.difference(*(labels_in(task.document) for task in group))
         unused |= dict.fromkeys((task.id for task in group), names)
-    lessons, blind = [], []
+    corrections, blind = [], []
     for task, revision in chosen:
-        lesson = lesson_of(task, revision)
-        if lesson and not why_unreadable(lesson.gold.text, config, max_length):
-            unchecked = lesson.gold.unchecked | unused.get(task.id, frozenset())
-            lessons.append(replace(lesson, gold=replace(restricted(lesson.gold, config.names), unchecked=unchecked)))
+        correction = correction_of(task, revision)
+        if correction and not why_unreadable(correction.gold.text, config, max_length):
+            unchecked = correction.gold.unchecked | unused.get(task.id, frozenset())
+            corrections.append(
+                replace(correction, gold=replace(restricted(correction.gold, config.names), unchecked=unchecked))
+            )
             if task.used[-1].is_blind:
-                blind.append(lesson.gold.text)
-    return lessons, blind
+                blind.append(correction.gold.text)
+    return corrections, blind
 
 
 def read_unlabelled(
-    db: Connection, project: Project, config: LabelConfig, taken: Sequence[Lesson], seed: int
+    db: Connection, project: Project, config: LabelConfig, taken: Sequence[Correction], seed: int
 ) -> list[str]:
     """A sample of the texts that have no gold to learn from, in no order. A very long one gives its beginning."""
-    ids = sorted(queries.live_task_ids(db, project.key) - {lesson.task for lesson in taken})
+    ids = sorted(queries.live_task_ids(db, project.key) - {correction.task for correction in taken})
     sample = random.Random(seed).sample(ids, min(len(ids), MAX_OPEN_TEXTS))
     by_id = {task.id: config.text_of(task.data) for task in queries.live_tasks(db, project.key, sample)}
-    known, texts, size = {lesson.gold.text for lesson in taken}, [], 0
+    known, texts, size = {correction.gold.text for correction in taken}, [], 0
     for text in (by_id[id_] for id_ in sample):
         if text and text not in known and size < MAX_OPEN_CHARACTERS:
             text = text[:_MAX_OPEN_LENGTH]

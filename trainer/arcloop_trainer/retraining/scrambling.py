@@ -4,25 +4,29 @@ Held-out documents cannot show this, since they are spoilt in the same way. But 
 that is marked in one text tends to be marked, and labelled alike, in the next.
 """
 
-import math
 from collections import Counter, defaultdict
 from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
+from typing import NamedTuple
 
 from sqlalchemy import Connection
 
 from arcloop.document import Document, Mention
 from arcloop.text.words import fold, split_words
-from arcloop_projects.memory.evidence import Correction
+from arcloop_projects.memory.corrections import Correction, latest_first
 from arcloop_projects.store import corrections as stored
 from arcloop_projects.store import queries, runs
 from arcloop_projects.store.records import Project
 
-MIN_DOCUMENTS, MIN_DECISIONS = 6, 20  # in fewer documents, real annotation too can look patternless
-MIN_WITNESSED = 3  # documents, where a model's suggestions can be compared
-# Agreement beyond chance, from 0 to 1 (Cohen's kappa). Random choices give about 0. Real corpora give 0.3 or more for
-# which words are marked, and 0.5 or more for their labels.
-LEAST_MARKING, LEAST_PATTERN, LEAST_AGREEMENT = 0.13, 0.2, 0.25
+MIN_DOCUMENTS, MIN_DECISIONS = (
+    6,
+    20,
+)  # in fewer documents, real annotation too can look patternless; a witness needs half
+MIN_WITNESS_DOCUMENTS = 25  # a model that has learnt from fewer cannot say that an annotator's labels are wrong
+# Agreement beyond chance, from 0 to 1 (Cohen's kappa). Random choices give about 0. In six documents, real corpora give
+# at least 0.17 for which words are marked, and 0.2 for what they are called.
+LEAST_MARKING, LEAST_AGREEMENT = 0.11, 0.17
+_MOSTLY = 0.85  # if chance alone agrees this often, nearly all choices are the same, and nothing can be told
 
 
 @dataclass(frozen=True)
@@ -69,8 +73,12 @@ def _codes(number: int, document: Document) -> Iterator[_Decision]:
             yield _Decision(number, mention.code, (fold(document.text_of(mention)),))
 
 
-def _predictability(decisions: Sequence[_Decision], clue: int, only: Hashable | None) -> tuple[float, int]:
-    """How far a choice agrees, beyond chance, with those in other documents that share a clue; and on how many."""
+def _is_by_chance(n_agreeing: float, n_by_chance: float, count: int, least: float = LEAST_AGREEMENT) -> bool:
+    return n_by_chance < _MOSTLY * count and n_agreeing - n_by_chance < least * (count - n_by_chance)
+
+
+def _agreement(decisions: Sequence[_Decision], clue: int, only: Hashable | None) -> tuple[float, float, int]:
+    """How many choices agree with those in other documents that share a clue, how many by chance, and of how many."""
     overall: dict[Hashable, Counter[Hashable]] = defaultdict(Counter)
     in_document: dict[tuple[Hashable, int], Counter[Hashable]] = defaultdict(Counter)
     for decision in decisions:
@@ -87,19 +95,17 @@ def _predictability(decisions: Sequence[_Decision], clue: int, only: Hashable | 
             observed += (overall[key][decision.choice] - own[decision.choice]) / n_others
             by_chance += shares[decision.choice] / len(decisions)
             count += 1
-    has_room = count - by_chance > 0.15 * count  # if one choice is nearly always made, nothing can beat chance
-    return ((observed - by_chance) / (count - by_chance), count) if has_room else (1.0, count)
+    return observed, by_chance, count
 
 
-def _is_patternless(decisions: Sequence[_Decision], least: float, only: Hashable | None = None) -> bool:
+def _is_patternless(
+    decisions: Sequence[_Decision], least: float = LEAST_AGREEMENT, only: Hashable | None = None
+) -> bool:
     """Whether no clue predicts the choices, although there are enough of them to tell."""
     clues = range(len(decisions[0].clues)) if decisions else ()
-    measures = [_predictability(decisions, clue, only) for clue in clues]
-    if any(count >= MIN_DECISIONS // 2 and kappa > 0.5 for kappa, count in measures):
-        return False
-    # A margin for chance, which shrinks as the choices grow.
-    telling = [kappa + 0.3 / math.sqrt(count) for kappa, count in measures if count >= MIN_DECISIONS]
-    return bool(telling) and max(telling) < least
+    measures = [found for clue in clues if (found := _agreement(decisions, clue, only))[-1]]
+    is_telling = any(count >= MIN_DECISIONS for *_, count in measures)
+    return is_telling and all(_is_by_chance(*found, least) for found in measures if found[-1] >= MIN_DECISIONS // 2)
 
 
 def _contradicts(pairs: Iterable[tuple[str, str]]) -> bool:
@@ -108,27 +114,26 @@ def _contradicts(pairs: Iterable[tuple[str, str]]) -> bool:
     if len(listed) < MIN_DECISIONS:
         return False
     suggested, chosen = Counter(label for label, _ in listed), Counter(label for _, label in listed)
-    by_chance = sum(suggested[label] * chosen[label] for label in suggested) / len(listed) ** 2
-    observed = sum(one == other for one, other in listed) / len(listed)
-    return observed < 0.7 and (observed - by_chance) / (1 - by_chance) < LEAST_AGREEMENT
+    by_chance = sum(suggested[label] * chosen[label] for label in suggested) / len(listed)
+    return _is_by_chance(sum(one == other for one, other in listed), by_chance, len(listed))
 
 
 def _relabellings(corrections: Sequence[Correction], known: frozenset[str]) -> Iterator[list[tuple[str, str]]]:
     """For mentions, arcs and codes in turn: (suggested, chosen) where the model and the annotator both have one."""
     mentions, arcs, codes = [], [], []
-    for correction in (found for found in corrections if found.is_witnessed):
-        spans = {mention.fragments: mention.label for mention in correction.unaided.mentions}
-        mentions += [(spans[m.fragments], m.label) for m in correction.gold.mentions if m.fragments in spans]
-        coded = {mention: mention.code for mention in correction.unaided.mentions}
-        codes += [(code, m.code) for m in correction.gold.mentions if m.code and (code := coded.get(m))]
-        ends = {(arc.source.fragments, arc.target.fragments): arc.label for arc in correction.unaided.relations}
-        drawn = (((arc.source.fragments, arc.target.fragments), arc.label) for arc in correction.gold.relations)
+    for gold, suggested in ((each.gold, each.unaided) for each in corrections if each.unaided):
+        spans = {mention.fragments: mention.label for mention in suggested.mentions}
+        mentions += [(spans[m.fragments], m.label) for m in gold.mentions if m.fragments in spans]
+        coded = {mention: mention.code for mention in suggested.mentions}
+        codes += [(code, m.code) for m in gold.mentions if m.code and (code := coded.get(m))]
+        ends = {(arc.source.fragments, arc.target.fragments): arc.label for arc in suggested.relations}
+        drawn = (((arc.source.fragments, arc.target.fragments), arc.label) for arc in gold.relations)
         arcs += [(ends[key], label) for key, label in drawn if key in ends]
     for pairs in (mentions, arcs):
-        yield [(suggested, chosen) for suggested, chosen in pairs if chosen in known]
+        yield [pair for pair in pairs if pair[1] in known]
     # A team may use another system of codes altogether, so only those count that the model gives too.
-    given = {suggested for suggested, _ in codes} if known else set()
-    yield [(suggested, chosen) for suggested, chosen in codes if chosen in given]
+    given = {pair[0] for pair in codes} if known else set()
+    yield [pair for pair in codes if pair[1] in given]
 
 
 def scrambled(corrections: Sequence[Correction], known: frozenset[str] = frozenset()) -> str | None:
@@ -136,7 +141,9 @@ def scrambled(corrections: Sequence[Correction], known: frozenset[str] = frozens
 
     `known` are the labels of a model that has learnt from enough documents to be a witness.
     """
-    if len(corrections) >= MIN_WITNESSED and any(_contradicts(pairs) for pairs in _relabellings(corrections, known)):
+    if 2 * len(corrections) >= MIN_DOCUMENTS and any(
+        _contradicts(pairs) for pairs in _relabellings(corrections, known)
+    ):
         return "the labels or codes agree with the serving model's no more than by chance"
     if len(corrections) < MIN_DOCUMENTS:
         return None
@@ -148,9 +155,31 @@ def scrambled(corrections: Sequence[Correction], known: frozenset[str] = frozens
     if _is_patternless(decisions(_markings), LEAST_MARKING, only=True):
         return "the marked words follow no pattern"
     for name, kind in (("labels", _labels), ("arcs' names", _arc_names), ("codes", _codes)):
-        if _is_patternless(decisions(kind), LEAST_PATTERN):
+        if _is_patternless(decisions(kind)):
             return f"the {name} follow no pattern"
     return None
+
+
+class Scrambled(NamedTuple):
+    """One annotator's tasks, and what is wrong with them."""
+
+    batch: list[Correction]
+    cause: str
+
+
+def scrambled_batches(corrections: Iterable[Correction], since: int, known: frozenset[str]) -> list[Scrambled]:
+    """Each annotator's tasks after a revision, if they are scrambled. A few are judged with earlier ones too."""
+    by_annotator: dict[int, list[Correction]] = defaultdict(list)
+    for correction in latest_first(each for each in corrections if not each.is_vouched_for):
+        by_annotator[correction.annotator].append(correction)
+    found = []
+    for own in by_annotator.values():
+        n_new = sum(correction.revision > since for correction in own)
+        for size in sorted({min(len(own), n_new * times) for times in (1, 2, 4)}):
+            if cause := scrambled(own[:size], known):
+                found.append(Scrambled(own[:size], cause))
+                break
+    return found
 
 
 def vouch(db: Connection, project: Project) -> int:

@@ -2,7 +2,7 @@
 
 import math
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 
 import numpy as np
 
@@ -45,15 +45,18 @@ def _floor(scores: Sequence[float], offset: float, least_precision: float) -> fl
 
 
 def floors_for(
-    pairs: Sequence[tuple[Document, Document]], unlabelled: Sequence[Document], schema: Schema
+    pairs: Sequence[tuple[Document, Document]], unlabelled: Sequence[Document], schema: Schema, names: Collection[str]
 ) -> dict[str, float]:
-    """`Calibration.floors`, from held-out (gold, predicted) pairs. Predictions for other texts add typical scores."""
+    """These names' `Calibration.floors`, from (gold, predicted) pairs. Other texts' predictions add typical scores."""
     floors: dict[str, float] = {}
-    for kind, labels in (("mentions", schema.mention_labels), ("relations", schema.relation_labels)):
+    for kind, known in (("mentions", schema.mention_labels), ("relations", schema.relation_labels)):
+        labels = [label for label in known if label in names]
         outcomes, scores = [], defaultdict(list)
         for gold, predicted in pairs:
             right = set(getattr(gold, kind))
-            checked = (item for item in getattr(predicted, kind) if item.label not in gold.unchecked)
+            checked = (
+                item for item in getattr(predicted, kind) if item.label in names and item.label not in gold.unchecked
+            )
             outcomes += [(item.label, item.score or 1.0, item in right) for item in checked]
         for document in (*(predicted for _, predicted in pairs), *unlabelled):
             for item in getattr(document, kind):
