@@ -21,7 +21,7 @@ from arcloop_projects.suggesting.choice import Served
 from arcloop_trainer.retraining.recipes import choose_recipe, choose_start
 from arcloop_trainer.training.members import train, train_members
 from arcloop_trainer.training.plan import make_plan
-from arcloop_trainer.training.recipe import read_recipe
+from arcloop_trainer.training.recipe import Recipe, read_recipe
 from recipe_check import CONTINUOUS, check_recipe, f1, hurried
 from samples import files_of, garden, marked, write_brat
 
@@ -193,10 +193,11 @@ def test_the_command_line_trains_predicts_and_scores(cli, tiny_recipe, tmp_path)
 
 
 def test_encoders_follow_the_flag_and_the_language():
-    labels, recipe = Schema().extended(garden(2)), read_recipe("ensemble")
-    assert "Biomed" in recipe.member_specs(labels)[0].encoder
+    labels = Schema().extended(garden(2))
+    recipe = Recipe.model_validate({"name": "own", "encoders": ["a", "b", "c", "d"], "spanish_encoders": ["es"]})
+    assert recipe.member_specs(labels)[0].encoder == "a"
     for text, is_spanish in (("Biopsia de la [lesión|M] con el trocar", True), ("Biopsie de la [lésion|M]", False)):
-        assert ("bsc-bio-ehr-es" in recipe.member_specs(Schema().extended([marked(text)]))[0].encoder) == is_spanish
+        assert (recipe.member_specs(Schema().extended([marked(text)]))[0].encoder == "es") == is_spanish
     assert recipe.adjusted(encoders=["x"]).encoders == ("x",) * 4 and recipe.adjusted(
         encoders=["x", "light"]
     ).encoders == ("x", "light")
@@ -228,8 +229,7 @@ def test_a_pretrained_folder_is_a_valid_encoder(cli, request, tmp_path, start):
         else ["--encoder", "light" if start == "light" else request.getfixturevalue("tiny_encoder")]
     )
     cli("pretrain", source, "--epochs", 2, "--out", tmp_path / "encoder", *options)
-    model = train_members(make_plan(hurried("ensemble", str(tmp_path / "encoder")), CONTINUOUS), tmp_path / "work")
-    save_model(model, tmp_path / "model")
+    train(make_plan(hurried("ensemble", str(tmp_path / "encoder")), CONTINUOUS), tmp_path / "model")
     shutil.rmtree(tmp_path / "encoder")
     assert f1(mention_counts, load_model(tmp_path / "model"), CONTINUOUS) > 0.9
 
