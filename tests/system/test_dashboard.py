@@ -56,7 +56,7 @@ def test_the_dashboard_shows_the_project_and_its_buttons_work(chromium, tiny_rec
         with page.expect_download() as download:
             page.get_by_role("button", name="Download gold corpus").click()
         names = zipfile.ZipFile(io.BytesIO(download.value.path().read_bytes())).namelist()
-        assert sum(name.endswith(".ann") for name in names) == 20
+        assert sum(name.endswith(".ann") and "unsettled" not in name for name in names) == 19  # one is disputed
 
         stack.post("/webhook", annotated(notes[1].annotated(notes[1].mentions[:2]), 2, at=50))
         page.get_by_role("link", name="Audit", exact=True).click()

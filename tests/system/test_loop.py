@@ -6,6 +6,7 @@ import resource
 import subprocess
 import threading
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
 
 import psutil
 import pytest
@@ -138,9 +139,15 @@ def test_a_worker_killed_alone_leaves_no_job_running(tmp_path, tiny_recipe, redi
 def test_a_runs_jobs_share_a_process_that_ends_with_the_run(tmp_path, tiny_recipe, redis_installed):
     with Stack(tmp_path, workers=1, recipe=tiny_recipe, min_corrections=20) as stack:
         worker, processes = psutil.Process(stack.parts["worker-0"].process.pid), set()
+
+        def job_processes():
+            with suppress(psutil.NoSuchProcess):
+                return [child for child in worker.children() if child.name() != "sh"]  # that one removes its scratch
+            return job_processes()
+
         correct(stack, NOTES)
-        wait_for(lambda: processes.update(worker.children()) or stack.status(1)["versions"])
-        wait_for(lambda: not worker.children())
+        wait_for(lambda: processes.update(job_processes()) or stack.status(1)["versions"])
+        wait_for(lambda: not job_processes())
         assert 0 < len(processes) < stack.logs().count(" took ") == 4
 
 

@@ -88,9 +88,9 @@ def test_a_new_label_is_learnt_and_suggested_and_scrambled_labels_are_not(
         )
         [backend] = studio.api.call("GET", "/api/ml/", project=project)
         studio.api.call("POST", f"/api/ml/{backend['id']}/train", {})  # the Start Training button
-        found = stack.settled(project, 2)
+        found = stack.settled(project, 3)  # the task that came late is sound, and gets a run without the others
         assert not found["versions"][1]["promoted"] and "looks scrambled" in found["versions"][1]["reason"]
-        assert (found["serving"], found["errors"], pinned(studio, project)) == (1, [], "arcloop-v1")
+        assert (found["serving"], found["errors"], len(found["scrambled_tasks"])) == (3, [], 40)
 
         stack.run("export", "--project", project, "--out", tmp_path / "gold")
         listed = json.loads((tmp_path / "gold/manifest.json").read_text())["documents"]
@@ -98,7 +98,7 @@ def test_a_new_label_is_learnt_and_suggested_and_scrambled_labels_are_not(
             next(d for d in listed if d["task"] == tasks[20]["id"])["sources"][0]["suggested_by"]
             == opened["model_version"]
         )
-        stack.run("rollback", "--project", project)
+        stack.run("rollback", 0, "--project", project)
         wait_for(lambda: pinned(studio, project) == opened["model_version"])
 
 

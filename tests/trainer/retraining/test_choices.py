@@ -81,6 +81,13 @@ def test_a_few_scrambled_tasks_at_a_time_do_not_hide_among_an_annotators_earlier
     assert min(each.task for each in found.batch) > 40 and not scrambled_batches(done[:40], 36, frozenset())
 
 
+def test_a_sound_task_is_not_set_aside_with_the_scrambled_ones_round_it():
+    notes = garden(20)
+    done = corrections([*scrambled(notes[:19]), notes[19]], notes)
+    [found] = scrambled_batches(done, 0, frozenset({"PLANT", "TOOL", "CUTS"}))
+    assert sorted(each.task for each in found.batch) == list(range(19))
+
+
 @needs_corpora
 @pytest.mark.parametrize(
     "name", ["chemu-ref/valid", "cantemist/dev2", "ct-ebm-sp/dev", "brat-samples/wet-lab-protocols"]

@@ -13,6 +13,7 @@ from sqlalchemy import Connection
 
 from arcloop.document import Document, Mention
 from arcloop.text.words import fold, split_words
+from arcloop_labelstudio.submission import labels_in
 from arcloop_projects.memory.corrections import Correction, latest_first
 from arcloop_projects.store import corrections as stored
 from arcloop_projects.store import queries, runs
@@ -160,6 +161,15 @@ def scrambled(corrections: Sequence[Correction], known: frozenset[str] = frozens
     return None
 
 
+def _is_borne_out(correction: Correction, known: frozenset[str]) -> bool:
+    """Whether the witness has most of the task's mentions of its labels, and calls nothing by another name."""
+    if not correction.unaided:
+        return False
+    marked = {mention for mention in correction.gold.mentions if mention.label in known}
+    pairs = (pair for kind in _relabellings([correction], known | labels_in(correction.gold)) for pair in kind)
+    return 2 * len(marked.intersection(correction.unaided.mentions)) > len(marked) and all(a == b for a, b in pairs)
+
+
 class Scrambled(NamedTuple):
     """One annotator's tasks, and what is wrong with them."""
 
@@ -177,9 +187,9 @@ def scrambled_batches(corrections: Iterable[Correction], since: int, known: froz
         n_new = sum(correction.revision > since for correction in own)
         for size in sorted({min(len(own), n_new * times) for times in (1, 2, 4)}):
             if cause := scrambled(own[:size], known):
-                found.append(Scrambled(own[:size], cause))
+                found.append(Scrambled([each for each in own[:size] if not _is_borne_out(each, known)], cause))
                 break
-    return found
+    return [each for each in found if each.batch]
 
 
 def vouch(db: Connection, project: Project) -> int:
