@@ -101,6 +101,7 @@ def test_the_store_keeps_every_row_and_gives_the_same_status_and_gold(release, c
         if not project["serving"]:
             del project["model_version"]  # it names the starter that is installed
     assert_holds(json.loads(cli("status", "--json").out)["projects"], expected)
+    assert "Serving: Version" in cli("status").out
     assert_same_gold(cli, release)
     findings = json.loads(cli("findings", "--project", 1, "--json").out)
     assert findings["open"] and all(finding["id"] and finding["text"] for finding in findings["listed"])

@@ -21,7 +21,7 @@ from arcloop_projects.review.team import team_of
 from arcloop_projects.status import project_status, status, worker_status
 from arcloop_projects.store import jobs, ledger, projects, runs
 from arcloop_projects.store.records import JobKind, Project
-from arcloop_projects.suggesting.choice import roll_back
+from arcloop_projects.suggesting.choice import TRAINED, roll_back
 from arcloop_trainer.retraining.scrambling import vouch
 
 _FIRST_FEW = 5
@@ -33,7 +33,7 @@ def _charts(db: Connection, project: Project, summary: dict[str, Any]) -> dict[s
     tested = (version for version in summary["versions"] if version.get("held_out", 0) >= ENOUGH_DOCUMENTS)
     scored = [version for version in tested if version["scores"]["f1"] is not None]
     f1 = [Value(f"v{version['number']}", version["scores"]["f1"], version["promoted"]) for version in scored]
-    if scored and scored[0]["number"] == 1 and scored[0]["its_scores"]:
+    if scored and scored[0]["its_scores"] and not scored[0].get("compared_with", "").startswith(TRAINED):
         f1.insert(0, Value("start", scored[0]["its_scores"]["f1"]))
     edits, seconds = effort.over_time(db, project.key)
     return {

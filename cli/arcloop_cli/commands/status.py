@@ -42,7 +42,8 @@ def _scores(version: dict[str, Any]) -> list[str]:
     from arcloop_projects.loop_status import TOO_FEW, shown_f1
 
     shown = [
-        shown_f1(version["scores"][kind], version["held_out"]) for kind in ("f1", "mentions", "relations", "codes")
+        shown_f1(version["scores"][kind], version.get("held_out", 0))
+        for kind in ("f1", "mentions", "relations", "codes")
     ]
     return [TOO_FEW, "", "", ""] if TOO_FEW in shown else shown
 
