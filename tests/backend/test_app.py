@@ -93,8 +93,10 @@ def test_every_captured_request_is_accepted_and_its_secrets_are_not_kept(backend
 
 
 def test_health_setup_and_webhooks_answer_while_a_model_loads(backend, monkeypatch):
-    loading, may_finish, load = threading.Event(), threading.Event(), model_pool.load_model
-    monkeypatch.setattr(model_pool, "load_model", lambda *given: (loading.set(), may_finish.wait(60), load(*given))[2])
+    loading, may_finish, load = threading.Event(), threading.Event(), model_pool.load_predictor
+    monkeypatch.setattr(
+        model_pool, "load_predictor", lambda *given: (loading.set(), may_finish.wait(60), load(*given))[2]
+    )
     client = backend()[1]
     with ThreadPoolExecutor() as pool:
         waiting = pool.submit(client.post, "/predict", json=predict_body([NOTE.text]))

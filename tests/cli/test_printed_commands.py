@@ -42,7 +42,9 @@ def named_commands():
 
 
 @pytest.mark.parametrize("named", named_commands())
-def test_a_named_command_is_complete_once_it_is_printed(named):
+def test_a_named_command_is_complete_once_it_is_printed(named, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    Path("FOLDER").mkdir()
     printed = runnable(named, home=Path("/a lab's home"), project=7).strip("`")
     name, *arguments = shlex.split(printed.removeprefix("arcloop"))
     if arguments != ["--help"]:

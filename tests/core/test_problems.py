@@ -26,4 +26,5 @@ def test_every_kind_has_words_of_its_own_and_names_its_values():
     for subject in Kind.__subclasses__():
         assert len(subject) == len(subject.__members__), f"two kinds of {subject} have the same words, and so are one"
         for kind in subject:
-            assert all(name is None or name.isidentifier() for _, name, _, _ in string.Formatter().parse(kind.value))
+            values = [field for _, field, _, _ in string.Formatter().parse(kind.value) if field is not None]
+            assert all(part.isidentifier() for value in values for part in value.split(".")), kind

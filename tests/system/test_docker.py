@@ -90,7 +90,7 @@ def test_the_entry_commands_and_health_checks_work_natively(services, postgres_u
         ) as http:
             http.post("/webhook", json=annotated(garden(1)[0], 1, was_cancelled=True)).raise_for_status()
             http.post("/train", json={"project": 1}).raise_for_status()
-            wait_for(lambda: "no correction with a mention" in http.get("/projects/1").text)  # the worker said so
+            wait_for(lambda: "No correction had a mention" in http.get("/projects/1").text)  # the worker said so
     finally:
         for part in parts:
             stop(part)

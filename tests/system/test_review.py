@@ -265,7 +265,7 @@ def test_the_lists_and_the_counts_follow_label_studio(lead, studio, colleague):
         lead.press("Download gold corpus")
     name = f"project-{lead.number}-gold"
     lines = zipfile.Path(download.value.path(), f"{name}/{name}.jsonl").read_text("utf-8").splitlines()
-    assert len(lines) == 9 and {json.loads(line)["name"].split("/")[0] for line in lines} == {"train", "dev", "test"}
+    assert [json.loads(line)["name"].split("/")[0] for line in lines] == ["train"] * 9  # near copies stay together
 
 
 def test_a_project_is_archived_and_erased_and_one_deleted_in_label_studio_says_so(lead, studio, stack, monkeypatch):

@@ -28,7 +28,7 @@ def command(
         if names or out:
             raise ArcloopError("--from takes all the encoders in its folder. Give it no name and no --out.")
         if not (pins := encoders.install_encoders(source)):
-            raise ArcloopError(f"{source} holds no encoder. Make such a folder with `arcloop fetch-encoder --out`.")
+            raise ArcloopError(f"{source} holds no encoder. `arcloop fetch-encoder --out FOLDER` makes one.")
         say(f"Ready: {', '.join(pin.name for pin in pins)}.")
         return
     if out:
