@@ -29,9 +29,14 @@ def settings_of(home: Path | None, url: str | None = None, token: str | None = N
     return settings.model_copy(update={name: value for name, value in given.items() if value})
 
 
+def has_store(settings: Settings) -> bool:
+    """Whether a store is named, or lies in the home folder."""
+    return bool(settings.database_url) or (settings.home / "arcloop.db").exists()
+
+
 def existing_store(settings: Settings) -> Database:
     """A mistyped --home must not quietly make an empty store."""
-    if not settings.database_url and not (settings.home / "arcloop.db").exists():
+    if not has_store(settings):
         raise ArcloopError(
             f"{settings.home} holds no store. Check --home, or start with `arcloop up` or `arcloop connect`."
         )

@@ -15,6 +15,7 @@ import typer
 
 from arcloop.errors import ArcloopError, describe
 from arcloop.system.invocation import ThisProcess
+from arcloop_cli.help import Command, Program
 from arcloop_cli.lifetime import own_temporary_folder, tidy_when_terminated
 from arcloop_cli.options import Home
 from arcloop_cli.terminal import fail
@@ -41,11 +42,13 @@ def _noting_its_place(command: Callable[..., None]) -> Callable[..., None]:
     return run
 
 
-app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False)
+app = typer.Typer(
+    cls=Program, no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False, rich_markup_mode=None
+)
 for _panel, _names in _PANELS.items():
     for _name in _names:
         _module = import_module(f"arcloop_cli.commands.{_name.replace('-', '_')}{'_' * (_name == 'import')}")
-        app.command(_name, rich_help_panel=_panel)(_noting_its_place(_module.command))
+        app.command(_name, cls=Command, rich_help_panel=_panel)(_noting_its_place(_module.command))
 
 
 def _show_version(wanted: bool) -> None:

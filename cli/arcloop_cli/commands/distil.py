@@ -36,7 +36,7 @@ def command(
     recipe: Annotated[str, Option(help="distil, or a TOML file.")] = "distil",
     encoder: Annotated[str | None, Option(help="A folder from `pretrain --encoder light`, to start from.")] = None,
     epochs: Epochs = None,
-    seed: Annotated[int | None, Option(min=0)] = None,
+    seed: Annotated[int | None, Option(min=0, help="Replaces the recipe's.")] = None,
     compact: Annotated[bool, Option("--compact", help="Store weights in 8 bits, at a quarter of the size.")] = False,
     device: Device = "auto",
     strict: Strict = False,

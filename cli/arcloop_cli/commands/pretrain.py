@@ -18,17 +18,17 @@ def command(
     encoder: Annotated[
         str | None, Option(help="A Hugging Face id or folder to continue, or `light`. Else a new BERT.")
     ] = None,
-    epochs: Annotated[int, Option(min=1)] = 3,
+    epochs: Annotated[int, Option(min=1, help="Passes over the texts.")] = 3,
     layers: Annotated[int, Option(min=1, help="Of a new BERT.")] = 12,
     width: Annotated[int | None, Option(min=64, help="Of a new BERT (768), or of a light encoder (256).")] = None,
     vocabulary_size: Annotated[int, Option(min=100, help="The most subwords, for a new BERT.")] = 32_000,
     rows: Annotated[int, Option(min=2, help="Of a light encoder's table of hashed features.")] = 32768,
     batch_size: Annotated[int, Option(min=1, help="Stretches of 128 subwords.")] = 32,
-    learning_rate: Annotated[float, Option(min=1e-9)] = 1e-4,
+    learning_rate: Annotated[float, Option(min=1e-9, help="AdamW's highest rate.")] = 1e-4,
     language: Annotated[
         str | None, Option(help="Leave out XML fields marked as another language than this, such as es.")
     ] = None,
-    seed: Annotated[int, Option(min=0)] = 0,
+    seed: Annotated[int, Option(min=0, help="The same seed gives the same encoder.")] = 0,
     device: Device = "auto",
     strict: Strict = False,
     *,

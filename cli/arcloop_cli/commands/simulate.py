@@ -20,7 +20,7 @@ def command(
         list[str] | None,
         Option("--order", "--strategy", help="random, uncertainty or disagreement; may be repeated. By default all."),
     ] = None,
-    rounds: Annotated[int, Option(min=2)] = 6,
+    rounds: Annotated[int, Option(min=2, help="How often to select and train.")] = 6,
     words: Annotated[
         int | None, Option(min=1, help="Annotated by the last round. By default half of the corpus.")
     ] = None,

@@ -49,7 +49,7 @@ def command(
     encoder: Encoders = None,
     epochs: Epochs = None,
     members: Annotated[int | None, Option(min=1, help="Replaces the recipe's number of members.")] = None,
-    seed: Annotated[int | None, Option(min=0)] = None,
+    seed: Annotated[int | None, Option(min=0, help="Replaces the recipe's.")] = None,
     vectors: Annotated[str | None, Option(help="For rivera2020: a word2vec or fastText text file.")] = None,
     start: Annotated[str | None, Option("--from", help="A starter or a model folder to continue from.")] = None,
     unlabelled: Annotated[
