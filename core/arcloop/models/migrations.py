@@ -6,10 +6,9 @@ a field to the manifest, or renames a field or a tensor, adds the value that kee
 
 from typing import Any
 
-from arcloop.models.config import LIGHT
 from arcloop.packs.known import code_system_of
 
-EARLIER = (1, 2, 3)  # 3 only for `_with_shares`
+EARLIER = (1, 2)
 Json = dict[str, Any]
 
 _UNSAID_LABELS: Json = {
@@ -28,17 +27,11 @@ _UNSAID_NETWORK: Json = {
     "adapted_share": None,
 }
 _UNSAID_DECODING: Json = {"attribute": 0.5}
-# Of the encoders that the first adapters were made for.
-_N_LAYERS = {"FacebookAI/xlm-roberta-base": 12, "FacebookAI/xlm-roberta-large": 24, "answerdotai/ModernBERT-base": 22}
 _RENAMED_TENSORS = {"qualifier.": "attribute_head."}  # by the start of the name
 
 
 def migrated(manifest: Json) -> Json:
     """The content of a model.json of any of the EARLIER formats, in today's."""
-    return _with_shares(manifest if manifest["format_version"] == 3 else _in_format_3(manifest))
-
-
-def _in_format_3(manifest: Json) -> Json:
     labels, members = manifest["labels"], manifest["members"]
     # A model that began in format 1 kept that format's coder among its weights, in format 2 as well.
     has_coder_file = any(name.endswith("/coder.safetensors") for name in manifest["checksums"])
@@ -50,18 +43,6 @@ def _in_format_3(manifest: Json) -> Json:
         "decoding": _UNSAID_DECODING | manifest["decoding"],
         "dense_codes": labels["code_parts"] if is_dense else [],
     }
-
-
-def _with_shares(manifest: Json) -> Json:
-    """The first adapters counted their layers, where today's give their share of the encoder's."""
-    members, recipe = manifest.get("members", []), manifest.get("about", {}).get("recipe", {})
-    for owner in (*members, recipe):
-        network = owner.get("network", {})
-        n_adapted, n_dropped = network.pop("adapted_layers", None), network.pop("dropped_layers", 0)
-        if n_adapted and (encoder := owner.get("encoder") or owner["encoders"][0]) != LIGHT:
-            n_layers = _N_LAYERS[encoder]
-            network |= {"adapted_share": min(1.0, n_adapted / n_layers), "dropped_share": n_dropped / n_layers}
-    return manifest
 
 
 def migrated_labels(labels: Json) -> Json:
