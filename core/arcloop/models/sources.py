@@ -12,6 +12,7 @@ from pathlib import Path
 from arcloop.document import CODE
 from arcloop.models.lineage import read_lineage, write_lineage
 from arcloop.models.manifest import MANIFEST, read_manifest
+from arcloop.models.terms_of_use import about_terms
 from arcloop.system.files import checksum, new_folder
 
 FIRST = "start"  # the name of the model that a project began with; a version's is "v" and its number
@@ -60,5 +61,7 @@ def save_with_sources(own: Path, sources: Mapping[str, str], folders: Mapping[st
         write_lineage(lineage, staging)
         files = sorted(path for path in staging.rglob("*") if path.is_file() and path != staging / MANIFEST)
         checksums = {path.relative_to(staging).as_posix(): checksum(path) for path in files}
-        manifest = read_manifest(own).model_copy(update={"sources": dict(sources), "checksums": checksums})
+        manifest = read_manifest(own)
+        about = manifest.about | about_terms([own, *(folders[name] for name in set(sources.values()))])
+        manifest = manifest.model_copy(update={"sources": dict(sources), "about": about, "checksums": checksums})
         (staging / MANIFEST).write_text(json.dumps(manifest.model_dump(mode="json"), indent=1) + "\n")

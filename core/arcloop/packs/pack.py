@@ -41,5 +41,6 @@ class Pack:
     months: tuple[str, ...] = ()  # as spreadsheets shorten them
 
     palettes: tuple[Palette, ...] = ()
+    terms_of_use: Mapping[str, str] = field(default_factory=dict)  # by starter; they pass to what is built on it
     code_tags: tuple[str, ...] = ()  # patterns that, found in a tag's name in a labelling config, make it a code box
     common_labels: frozenset[str] = frozenset()  # those of its starters that other schemas use for other things

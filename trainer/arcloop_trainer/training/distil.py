@@ -15,6 +15,7 @@ from arcloop.formats.jsonl import to_record
 from arcloop.models.calibration import Calibration
 from arcloop.models.config import LIGHT, MemberSpec, Schema
 from arcloop.models.lineage import Lineage
+from arcloop.models.terms_of_use import about_terms
 from arcloop.neural.devices import choose_device
 from arcloop.neural.encoders.light import LightEncoder
 from arcloop.neural.folder import WEIGHTS, assemble, member_folder, save_model, saved_coder
@@ -116,6 +117,7 @@ def train_student(
         "documents": max(len(gold), int(teacher.manifests[0].about.get("documents", 0))) - n_examples,
         "teacher": [Path(spec.encoder).name for manifest in teacher.manifests for spec in manifest.members],
         "taught_texts": len(taught),
+        **about_terms(teacher.folders),
     }
     lineage = teacher.lineage | Lineage.of(document.text for document in gold)
     save_model(model, out, about=about, compact=compact, lineage=lineage)

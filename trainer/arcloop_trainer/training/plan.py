@@ -14,6 +14,7 @@ from arcloop.models.config import LIGHT, MemberSpec, Schema
 from arcloop.models.lineage import Lineage, read_lineage
 from arcloop.models.manifest import Decoding, read_manifest
 from arcloop.models.migrations import migrated_labels
+from arcloop.models.terms_of_use import about_terms
 from arcloop.text.words import count_words
 from arcloop_trainer.training.recipe import Recipe, Schedule
 
@@ -102,7 +103,12 @@ class Plan:
         # A folder's name is kept and its path is not: models are passed on to others.
         named = self.recipe.with_encoders(lambda own: [Path(n).name if Path(n).is_dir() else n for n in own])
         recipe = named.model_dump(mode="json")
-        return {"recipe": recipe, "documents": self.n_documents(), "plan": self.fingerprint()}
+        return {
+            "recipe": recipe,
+            "documents": self.n_documents(),
+            "plan": self.fingerprint(),
+            **about_terms([self.start]),
+        }
 
     def to_json(self, relative_to: Path | None = None) -> str:
         """Hosts may mount the shared models folder in different places, so `start` is stored relative to it."""

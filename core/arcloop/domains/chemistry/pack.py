@@ -37,4 +37,5 @@ PACK = Pack(
     sift=sift,
     common_labels=frozenset({ENTITY, "COREFERENCE", "CONTAINED"}),
     palettes=(PALETTE,),
+    terms_of_use={"chemistry": "For research use: its corpus, ChEMU-Ref, has no stated licence."},
 )

@@ -19,5 +19,6 @@ PACK = Pack(
     lexicons=LEXICONS,
     code_system=ICD_O,
     palettes=(PALETTE,),
+    terms_of_use={"oncology-es": "Credit its corpora: CANTEMIST (CC BY 4.0) and NUBes (CC BY-SA 3.0 ES)."},
     code_tags=("mor(?:f|ph)o",),
 )

@@ -26,5 +26,6 @@ PACK = Pack(
     references=("p[aá]g", "p[aá]gina", "tabla", "l[ií]nea", "cap"),
     months=("ene", "feb", "mar", "abr", "may", "jun", "jul", "ago", "sep", "oct", "nov", "dic"),
     palettes=(PALETTE,),
+    terms_of_use={"clinical-es": "For non-commercial use, under CC BY-NC-SA 4.0, as is its corpus, CT-EBM-SP."},
     code_tags=("cód", "^cie"),
 )
