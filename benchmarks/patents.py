@@ -1,6 +1,9 @@
 """How well procedures are told from the rest of a patent.
 
 python benchmarks/patents.py ../shared/corpora/patents
+
+Each paragraph, labelled by Daniel Lowe (dan2097/patent-reaction-extraction), is put into a patent under a heading that
+tells nothing. The rules were written from every other paragraph, and the rest were not read.
 """
 
 import gzip

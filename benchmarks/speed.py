@@ -1,6 +1,7 @@
 """The starters beside spaCy and dutt2021 on one core, in CPU seconds: speed.py CORPORA WORK [NAME[=MODEL]|dutt2021]...
 
-Needs `pip install spacy`. spaCy's recognisers are trained into WORK once, and kept.
+Needs `pip install spacy`. Its recognisers are trained briefly on the same splits, into WORK, and kept. Each figure is
+the median of nine turns. The starters also give arcs or codes, which spaCy does not.
 """
 
 import random

@@ -151,7 +151,5 @@ def test_the_reference_names_every_command_flag_and_setting():
     for name, command in typer.main.get_command(app).commands.items():
         row = next(line for line in reference.splitlines() if line.startswith(f"| `{name}")) + shared
         flags = [parameter for parameter in command.params if parameter.opts[0].startswith("--")]
-        assert [
-            p.opts for p in flags if p.opts != ["--home"] and not any(flag in row for flag in p.opts + p.secondary_opts)
-        ] == [], name
+        assert [p.opts for p in flags if not any(flag in row for flag in p.opts + p.secondary_opts)] == [], name
     assert [name for name in Settings.model_fields if f"`{name}`" not in reference] == []

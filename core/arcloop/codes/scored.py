@@ -1,4 +1,9 @@
-"""A suggested code with its own score."""
+"""A suggested code with its own score.
+
+The score is the chance that the code is right if the span is. A taught phrase's rises with each use that agrees. Codes
+that share a term divide its score. Where the model and the list disagree, the likelier code wins with a lower score. An
+acronym that the text defines scores nearly as its long form.
+"""
 
 from typing import NamedTuple
 

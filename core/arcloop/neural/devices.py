@@ -1,4 +1,8 @@
-"""Choosing where to compute, and wording what goes wrong there."""
+"""Choosing where to compute, and wording what goes wrong there.
+
+A CPU trains in full precision, with bf16 for transformers if it has that, and predicts in 8-bit integers. CUDA uses
+bf16, but for the LSTMs and the CRF in training.
+"""
 
 import logging
 import shutil

@@ -1,4 +1,8 @@
-"""Masked language modelling: a domain encoder, continued from another or made from nothing."""
+"""Masked language modelling: a domain encoder, continued from another or made from nothing.
+
+Rivera-Zavala and Martínez used `--vocabulary-size 200000 --batch-size 128 --epochs 40`, and a next-sentence task that
+is left out here.
+"""
 
 import io
 import random

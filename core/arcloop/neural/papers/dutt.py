@@ -1,4 +1,14 @@
-"""The two networks of Dutt, Khosla and Rosé 2021: a BERT-CRF tagger and a pair classifier."""
+"""The two networks of Dutt, Khosla and Rosé 2021: a BERT-CRF tagger and a pair classifier.
+
+From "A pipelined approach to Anaphora Resolution in Chemical Patents" (CLEF 2021): taggers with BIO tags and the LONG
+TOKEN, a three-of-five vote, four sieves, pair classifiers, and a second vote. We differ from the paper in that:
+
+- each distinct run of sentences is encoded once for all its pairs, so a batch counts such contexts rather than pairs;
+- the LONG TOKEN's length of 25 is taken as characters, which the paper does not specify;
+- taggers read one sentence at a time, and a word's state is the mean of its subwords;
+- at prediction too, a mention is paired only with the ten before it (and after it, if the training arcs point forward);
+- the article sieve leaves a word that ends another mention, and the sieves run only in chemistry.
+"""
 
 import random
 import re
