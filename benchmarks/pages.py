@@ -56,7 +56,7 @@ def correction(number: int) -> tuple[TaskRecord, AnnotationRecord]:
     )
 
 
-class Desk:
+class Backend:
     """A backend whose one project has so many corrections."""
 
     def __init__(self, home: Path, size: int, database_url: str) -> None:
@@ -89,11 +89,11 @@ class Desk:
             assert not status(db, self.service.settings)["projects"][0]["counting"]
 
 
-LOADS: dict[str, Callable[[Desk], None]] = {
-    "project page": lambda desk: desk.get("/projects/1"),
-    "checklist": lambda desk: desk.get("/projects/1/checklist"),
-    "status": Desk.status,
-    "/metrics": lambda desk: desk.get("/metrics"),
+LOADS: dict[str, Callable[[Backend], None]] = {
+    "project page": lambda backend: backend.get("/projects/1"),
+    "checklist": lambda backend: backend.get("/projects/1/checklist"),
+    "status": Backend.status,
+    "/metrics": lambda backend: backend.get("/metrics"),
 }
 
 
@@ -109,13 +109,15 @@ def main(server: str = "") -> None:
     times: dict[tuple[str, str, int], list[float]] = defaultdict(list)
     clocks = {"elapsed": time.perf_counter, "processor": time.process_time}
     with tempfile.TemporaryDirectory() as folder:
-        desks = {size: Desk(Path(folder, str(size)), size, server and new_database(server, size)) for size in SIZES}
+        backends = {
+            size: Backend(Path(folder, str(size)), size, server and new_database(server, size)) for size in SIZES
+        }
         for _ in range(N_LOADS):
             for name, load in LOADS.items():
-                for size, desk in desks.items():
-                    desk.correct(1)
+                for size, backend in backends.items():
+                    backend.correct(1)
                     starts = {kind: clock() for kind, clock in clocks.items()}
-                    load(desk)
+                    load(backend)
                     for kind, clock in clocks.items():
                         times[name, kind, size].append(clock() - starts[kind])
     for kind in clocks:

@@ -34,9 +34,9 @@ oncology-es() {
   step oncology-teacher train "${reports[@]}" --recipe "$recipes/oncology-es-teacher.toml" --no-early-stopping
   python "$here/assertions.py" examples "$corpora/nubes/train" assertions.jsonl "${tumours[@]}"
   python "$here/tumour_sentences.py" tumour-sentences.jsonl "$cases" "$corpora/nubes/train"
-  local lessons=("${reports[@]}" --attributes-from assertions.jsonl --unlabelled tumour-sentences.jsonl)
-  step oncology-student distil ./oncology-teacher "${lessons[@]}" --recipe "$recipes/oncology-es-first-student.toml"
-  step oncology-es distil ./oncology-student --also ./oncology-teacher "${lessons[@]}" --recipe "$recipes/oncology-es.toml"
+  local examples=("${reports[@]}" --attributes-from assertions.jsonl --unlabelled tumour-sentences.jsonl)
+  step oncology-student distil ./oncology-teacher "${examples[@]}" --recipe "$recipes/oncology-es-first-student.toml"
+  step oncology-es distil ./oncology-student --also ./oncology-teacher "${examples[@]}" --recipe "$recipes/oncology-es.toml"
 }
 
 clinical-es() {

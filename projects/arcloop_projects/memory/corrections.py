@@ -40,18 +40,18 @@ def correction_of(task: GoldTask, revision: int) -> Correction | None:
     """None if every annotation of the task is hasty, unfit or doubted."""
     if not (evidence := task.as_evidence()):
         return None
-    reading = evidence.used[-1]
-    shown = reading.shown if reading.had_suggestion else None
+    submission = evidence.used[-1]
+    shown = submission.shown if submission.had_suggestion else None
     return Correction(
         task=task.id,
         revision=revision,
-        gold=_without_bad_codes(evidence.document, reading.config),
+        gold=_without_bad_codes(evidence.document, submission.config),
         shown=shown,
-        unaided=reading.unaided or shown,
-        annotator=reading.annotation.annotator,
+        unaided=submission.unaided or shown,
+        annotator=submission.annotation.annotator,
         annotations=[used.annotation.id for used in evidence.used],
         # Ground truth is no voucher: Label Studio's importer marks all that it imports as that.
-        is_vouched_for=reading.annotation.doubted is False,
+        is_vouched_for=submission.annotation.doubted is False,
     )
 
 

@@ -2,11 +2,11 @@
 
 import re
 
-_QUALIFIERS = r"(?:(?:synthe\w+|compar\w+|reference|referential|prepar\w+|production|working|general|test)\s){0,2}"
+_ADJECTIVES = r"(?:(?:synthe\w+|compar\w+|reference|referential|prepar\w+|production|working|general|test)\s){0,2}"
 _LABEL = r"(?:no\.?\s?)?(?:\d+[\w.-]{0,8}|(?-i:[A-Z]{1,3}-?\d*|[IVX]+|[a-z])\b)"
 _RANGE = r"(?:\s(?:to|and|through)\s\d+)?"
-_EXAMPLE = rf"[(\[<]?{_QUALIFIERS}(?:examples?|preparation|intermediate|experiment)(?:\s|(?=\d)){_LABEL}{_RANGE}"
-_STEP = rf"[(\[<]?{_QUALIFIERS}(?:step|stage|part|method|procedure)(?:\s|(?=[\d(]))\(?{_LABEL}"
+_EXAMPLE = rf"[(\[<]?{_ADJECTIVES}(?:examples?|preparation|intermediate|experiment)(?:\s|(?=\d)){_LABEL}{_RANGE}"
+_STEP = rf"[(\[<]?{_ADJECTIVES}(?:step|stage|part|method|procedure)(?:\s|(?=[\d(]))\(?{_LABEL}"
 _NUMBERED = re.compile(rf"(?:{_EXAMPLE}|{_STEP})[)\]>]?(?:\s?[:.—–]|\Z|\s(?=(?-i:[A-Z(\d\[])))", re.IGNORECASE)
 _ONE_EXAMPLE = re.compile(rf"{_EXAMPLE}[)\]>]?", re.IGNORECASE)
 _TITLE_OF_STEP = re.compile(r"\W*(?:\w{1,3}[.)]\s*)?(?:synthesis|preparation) of", re.IGNORECASE)
