@@ -66,18 +66,24 @@ def sloppy(shown: Document, gold: Document, rng: random.Random) -> tuple[Documen
     return careful(shown, gold.with_mentions({m: None for m in gold.mentions if rng.random() < LEFT_OUT_SHARE}), rng)
 
 
+def _with_label(document: Document, label: str, pattern: str) -> Document:
+    found = [Mention(label=label, fragments=(Span(*match.span()),)) for match in re.finditer(pattern, document.text)]
+    return document.annotated([*document.mentions, *found], document.relations)
+
+
 def with_times(document: Document) -> Document:
     """A chemistry document with a label that no starter has: TIME, made by a pattern."""
-    found = re.finditer(r"\b\d+(\.\d+)? ?(hours?|hrs?|h|minutes|min|days?)\b|overnight", document.text)
-    times = [Mention(label="TIME", fragments=(Span(*match.span()),)) for match in found]
-    return document.annotated([*document.mentions, *times], document.relations)
+    return _with_label(document, "TIME", r"\b\d+(\.\d+)? ?(hours?|hrs?|h|minutes|min|days?)\b|overnight")
 
 
 def with_temperatures(document: Document) -> Document:
     """The same with TEMPERATURE."""
-    found = re.finditer(r"-?\b\d+(\.\d+)? ?° ?C\b|\b(room|ambient) temperature|\b(rt|RT)\b", document.text)
-    temperatures = [Mention(label="TEMPERATURE", fragments=(Span(*match.span()),)) for match in found]
-    return document.annotated([*document.mentions, *temperatures], document.relations)
+    return _with_label(document, "TEMPERATURE", r"-?\b\d+(\.\d+)? ?° ?C\b|\b(room|ambient) temperature|\b(rt|RT)\b")
+
+
+def with_volumes(document: Document) -> Document:
+    """The same with VOLUME, which mostly lies inside a longer mention."""
+    return _with_label(document, "VOLUME", r"\b\d+(\.\d+)? ?m[lL]\b")
 
 
 def without_volumes(document: Document) -> Document:

@@ -30,6 +30,7 @@ from annotators import (
     sloppy,
     with_temperatures,
     with_times,
+    with_volumes,
     without_volumes,
 )
 from arcloop.document import Document
@@ -136,27 +137,40 @@ def serving_model(team: Team) -> str:
 
 
 def show(title: str, values: Sequence[float]) -> None:
-    """Print the mean and the range over the seeds."""
-    print(f"  {title}: {fmean(values):.3f} ({min(values):.3f} to {max(values):.3f})", flush=True)
+    """Print the mean, the range and each seed's value."""
+    each = " ".join(f"{value:.3f}" for value in values)
+    print(f"  {title}: {fmean(values):.3f} ({min(values):.3f} to {max(values):.3f}); each: {each}", flush=True)
+
+
+def _with_new_labels(documents: list[Document]) -> list[Document]:
+    return [with_volumes(with_temperatures(document)) for document in documents]
+
+
+def _with_a_change_of_mind(documents: list[Document]) -> list[Document]:
+    """From the middle on, a temperature must have a number."""
+    early, middle = list(map(with_temperatures, documents)), len(documents) // 2
+    return early[:middle] + [
+        d.with_mentions({m: None for m in d.mentions if m.label == "TEMPERATURE" and "°" not in d.text_of(m)})
+        for d in early[middle:]
+    ]
 
 
 def memory(setup: Setup) -> None:
-    """A careful annotator does a whole split, and no run is made."""
-    cases = [(starter, SPLITS[starter], lambda document: document) for starter in setup.starters]
-    cases += [
-        ("chemistry", SPLITS["chemistry"], with_temperatures),
-        ("none", "ct-ebm-sp/dev", lambda document: document),
+    """A careful annotator does 120 documents, and no run is made."""
+    cases = [(starter, starter, starter, list) for starter in SPLITS] + [
+        ("chemistry with new labels", "chemistry", "chemistry", _with_new_labels),
+        ("chemistry with a change of mind", "chemistry", "chemistry", _with_a_change_of_mind),
+        ("CT-EBM-SP with no model", "clinical-es", "none", list),
     ]
-    for model, split, change in cases:
+    for name, starter, model, change in (case for case in cases if case[1] in setup.starters):
         gains, repeats = [], []
         for seed in setup.seeds:
-            documents = list(map(change, setup.documents(split, seed)[:120]))
+            documents = change(setup.documents(SPLITS[starter], seed)[:120])
             with project(documents, model) as team:
                 shown = annotate(team, documents, careful, random.Random(seed))
                 alone = [d.annotated(()) for d in documents] if model == "none" else frozen(model, team, documents)
             gains.append(f1(documents, shown) - f1(documents, alone))
             repeats += _repeats(documents, shown, alone)
-        name = f"{model} with a new label" if change is with_temperatures else model
         print(f"{name}: {sum(repeats)} of {len(repeats)} mistakes that came again in the next task were mended")
         show("F1 with memory, less F1 without", gains)
 
@@ -198,6 +212,7 @@ def right_corrections(setup: Setup) -> None:
                     annotate(team, documents[start : start + 4], careful, random.Random(seed))
                     n_served += any(version["promoted"] for version in team.retrain())
                     changes.append(_changes(test, before, suggested(team, test)))
+                    print(f"  after {start + 4}: {changes[-1][0]:+.3f}, {changes[-1][1]:+.3f}", flush=True)
             lowest.append([min(own) for own in zip(*changes, strict=True)])
             last.append(changes[-1])
         print(f"Right corrections to {starter}: {n_served} of {20 * len(setup.seeds)} versions served")
@@ -218,12 +233,14 @@ def new_label(setup: Setup) -> None:
                 team.configure(config_for(documents))
                 for start, end in ((0, 12), (12, 20)):
                     annotate(team, documents[start:end], careful, random.Random(seed))
-                    promoted, after = team.retrain()[-1]["promoted"], suggested(team, test)
+                    team.retrain()
+                    is_served = "TEMPERATURE" in _model(serving_model(team)).schema.names
+                    after = suggested(team, test)
                     counts = metrics.by_label(
                         (g.mentions, p.mentions) for g, p in zip(documents[20:], after, strict=True)
                     )
                     loss = -min(_changes(test, before, [restricted(document, old) for document in after]))
-                    found[end].append((promoted, counts["TEMPERATURE"].recall, loss))
+                    found[end].append((is_served, counts["TEMPERATURE"].recall, loss))
         for count, own in found.items():
             promotions, recalls, losses = zip(*own, strict=True)
             print(f"A new label after {count} tasks, {n_open} open: served in {sum(promotions)} of {len(own)} seeds")
