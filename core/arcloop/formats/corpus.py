@@ -72,7 +72,7 @@ def read_versions(
 ) -> Iterator[Version]:
     """Every annotator's version of every document, as its file names it."""
     files, is_empty = files_at(path), True
-    is_alone = len(files) == 1 and files[0].suffix != ".zip"
+    is_alone = len(files) == 1 and next(iter(files)).suffix != ".zip"
     for document, file in Walk(options, report, formats, outermost=str(path)).documents(files, progress):
         try:
             (document.name + document.text).encode()

@@ -1,8 +1,8 @@
 """Going through a folder or a zip: which files belong together, which hold no documents, and who reads the rest."""
 
 import re
-from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections import Counter, defaultdict
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -12,9 +12,9 @@ from arcloop.formats.brat.pairs import read_metadata, read_pair
 from arcloop.formats.known import Format, JointReader, format_of, what_is_read
 from arcloop.formats.options import Progress, ReadOptions, Report
 from arcloop.formats.sources import limits
-from arcloop.formats.sources.files import STANDOFF_SUFFIXES, File, files_in_zip
+from arcloop.formats.sources.files import STANDOFF_SUFFIXES, File, Listing, files_in_zip
 from arcloop.formats.sources.source import Source
-from arcloop.formats.tables.beside_texts import SpanTables
+from arcloop.formats.tables.beside_texts import TABLE_SUFFIXES, SpanTables
 from arcloop.problems.brat import Brat
 from arcloop.problems.files import Files, Limits
 
@@ -28,24 +28,41 @@ _ADVICE = {
 
 
 class _Folder:
-    """What a folder's files say of one another."""
+    """What a folder's files say of one another. A text that no other file bears on takes no memory here."""
 
-    def __init__(self, sources: list[Source]) -> None:
+    def __init__(self, files: Listing, sources: Callable[[], Iterator[Source]]) -> None:
         self.standoff: dict[str, dict[str, Source]] = defaultdict(dict)
         self.metadata: dict[str, dict[str, Any]] = {}
         self.gathered: dict[JointReader, list[Source]] = defaultdict(list)
-        self.is_brat = any(source.file.base_name == "annotation.conf" for source in sources)
-        others = []
-        for source in sources:
-            with source.skipping():
-                if source.file.suffix in STANDOFF_SUFFIXES:
-                    self.standoff[source.file.stem].setdefault(source.file.suffix, source)
-                if source.file.base_name == METADATA and METADATA_KEY in source.head()[:50]:
-                    self.metadata |= read_metadata(source)
-                else:
-                    others.append(source)
-        self.span_tables = SpanTables(others, self.standoff)
-        self.unread = [source for source in others if source.place not in self.span_tables.places]
+        self.is_brat = has_tables = False
+        n_files = Counter[str]()
+        for file in files:
+            self.is_brat |= file.base_name == "annotation.conf"
+            has_tables |= file.suffix in TABLE_SUFFIXES
+            n_files[file.stem] += 1
+        self._sources, self._is_read = sources, set[int]()
+        self._held = {
+            number: source
+            for number, source in enumerate(sources())
+            if has_tables or source.file.base_name == METADATA or n_files[source.file.stem] > 1
+        }
+        for number, source in self._held.items():
+            if source.file.suffix in STANDOFF_SUFFIXES:
+                self.standoff[source.file.stem].setdefault(source.file.suffix, source)
+            elif source.file.base_name == METADATA:
+                self._is_read.add(number)  # also if it cannot be read, which is reported here
+                with source.skipping():
+                    if METADATA_KEY in source.head()[:50]:
+                        self.metadata |= read_metadata(source)
+                    else:
+                        self._is_read.remove(number)
+        self.span_tables = SpanTables(list(self._held.values()), self.standoff)
+
+    def unread(self) -> Iterator[Source]:
+        """The files that hold documents, or should."""
+        for number, source in enumerate(self._sources()):
+            if number not in self._is_read and source.place not in self.span_tables.places:
+                yield self._held.get(number, source)
 
 
 @dataclass(frozen=True)
@@ -57,15 +74,17 @@ class Walk:
     formats: Sequence[Format]
     outermost: str
 
-    def documents(self, files: list[File], progress: Progress, depth: int = 0) -> Iterator[tuple[Document, File]]:
+    def documents(self, files: Listing, progress: Progress, depth: int = 0) -> Iterator[tuple[Document, File]]:
         """Of one folder or zip, each with its file. A file's share of the progress is its share of the bytes."""
-        total, done = sum(file.size for file in files) or 1, 0
-        sources = []
-        for file in files:
-            sources.append(Source(file, self.options, self.report, _part_of(progress, done / total, file.size / total)))
-            done += file.size
-        folder = _Folder(sources)
-        for source in folder.unread:
+
+        def sources() -> Iterator[Source]:
+            total, done = files.size or 1, 0
+            for file in files:
+                yield Source(file, self.options, self.report, _part_of(progress, done / total, file.size / total))
+                done += file.size
+
+        folder = _Folder(files, sources)
+        for source in folder.unread():
             with source.skipping():
                 if source.file.suffix == ".zip":
                     yield from self._of_zip(source, depth)
@@ -84,7 +103,7 @@ class Walk:
             yield from self.documents(files, source.progress, depth + 1)
 
     def _of_standoff(self, source: Source, folder: _Folder) -> Iterator[Document]:
-        same_name = folder.standoff[source.file.stem]
+        same_name = folder.standoff.get(source.file.stem) or {source.file.suffix: source}
         if (first := same_name[source.file.suffix]) is not source:
             raise Brat.SAME_NAME.error(other=first.place)
         if ".txt" not in same_name:

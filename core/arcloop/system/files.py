@@ -4,15 +4,19 @@ import fcntl
 import glob
 import hashlib
 import os
+import re
 import shutil
 import subprocess
 import tempfile
 import uuid
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager, suppress
+from itertools import chain
 from pathlib import Path
 
 from arcloop.errors import ArcloopError
+
+WORK_FOLDER = re.compile(r".*\.arcloop-(?:\w{8}\.partial|resume)")  # the names of those that lie beside an output
 
 
 def require_vacant(target: Path) -> None:
@@ -44,6 +48,36 @@ def _lock(folder: Path, held: ExitStack) -> None:
     fcntl.flock(descriptor, fcntl.LOCK_EX | fcntl.LOCK_NB)
 
 
+def _short_name(target: Path) -> str:
+    return os.fsencode(target.name)[:200].decode(errors="ignore")  # a name may have 255 bytes
+
+
+@contextmanager
+def resume_folder(target: Path) -> Iterator[Path]:
+    """A private folder beside `target`, for what a stopped run goes on from. It stays until a block ends well."""
+    target = Path(os.path.abspath(target))
+    folder = target.with_name(f"{_short_name(target)}.arcloop-resume")
+    target.parent.mkdir(parents=True, exist_ok=True)
+    folder.mkdir(mode=0o700, exist_ok=True)
+    make_private(folder)
+    with ExitStack() as held:
+        try:
+            _lock(folder, held)
+        except BlockingIOError as error:
+            raise ArcloopError(
+                f"Another run is writing {target}. Give each run or shard an --out of its own."
+            ) from error
+        except OSError:  # some network file systems cannot lock a folder
+            pass
+        try:
+            yield folder
+        except BaseException:
+            with suppress(OSError):
+                folder.rmdir()  # if it is empty
+            raise
+        shutil.rmtree(folder)
+
+
 @contextmanager
 def staging_folder(target: Path) -> Iterator[Path]:
     """A private folder beside `target`, which is removed when the block ends, or when this process is killed.
@@ -53,7 +87,7 @@ def staging_folder(target: Path) -> Iterator[Path]:
     """
     target = target.absolute()
     target.parent.mkdir(parents=True, exist_ok=True)
-    name = os.fsencode(target.name)[:200].decode(errors="ignore")  # a name may have 255 bytes
+    name = _short_name(target)
     remove_abandoned(target.parent, name)
     folder = target.with_name(f"{name}.arcloop-{uuid.uuid4().hex[:8]}.partial")
     with ExitStack() as held:
@@ -81,6 +115,15 @@ def scratch_folder() -> Iterator[Path]:
         yield folder
 
 
+def _all_below(folder: Path) -> Iterator[Path]:
+    """Unlike `Path.rglob`, it does not hold them all in memory."""
+    with os.scandir(folder) as entries:
+        for entry in entries:
+            yield Path(entry)
+            if entry.is_dir(follow_symlinks=False):
+                yield from _all_below(Path(entry))
+
+
 @contextmanager
 def new_folder(target: Path, *, durable: bool = False) -> Iterator[Path]:
     """Yield a folder to fill, and rename it to `target`, which must be absent or empty.
@@ -91,7 +134,7 @@ def new_folder(target: Path, *, durable: bool = False) -> Iterator[Path]:
     target = target.resolve()
     with staging_folder(target) as staging:
         yield staging
-        for path in (*staging.rglob("*"), staging):
+        for path in chain(_all_below(staging), [staging]):
             make_private(path)
             if durable:
                 _flush(path)

@@ -3,7 +3,7 @@
 import hashlib
 import json
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from pathlib import Path
 from typing import Any
 
@@ -18,6 +18,7 @@ from arcloop.problems.problem import Problem
 
 METADATA = "metadata.json"  # in each folder whose documents have columns of their own
 METADATA_KEY = "arcloop_metadata"
+_METADATA_END = "\n }\n}"
 _BRAT_TYPE = re.compile(r"[A-Za-z0-9_-]+")
 _UNSAFE = re.compile(r'[\x00-\x1f<>:"|?*\ud800-\udfff]')
 _FILE_LIKE = re.compile(r"\.(txt|ann|conf|json)\Z", re.IGNORECASE)
@@ -37,7 +38,7 @@ class BratFolder:
         self.root, self.problems = root, problems
         self.inventory = Inventory()
         self._n_uses: dict[str, int] = {}
-        self._metadata: dict[Path, dict[str, Any]] = {}
+        self._metadata_files: set[Path] = set()
 
     def add(self, document: Document, subfolder: str = "") -> dict[str, str]:
         """Write one document. Returns the SHA-256 of each file written, by its path."""
@@ -61,16 +62,25 @@ class BratFolder:
                 (self.root / (path + suffix)).write_bytes(data)
                 checksums[path + suffix] = hashlib.sha256(data).hexdigest()
         if document.metadata:
-            written = self.root / path
-            self._metadata.setdefault(written.parent, {})[written.name] = document.metadata
+            self._add_metadata(self.root / path, document.metadata)
         self.inventory.add(parse_lines(ann or ""))
         return checksums
 
+    def _add_metadata(self, written: Path, metadata: Mapping[str, Any]) -> None:
+        """Written as they come, so that a million documents' columns need no memory. `finish` closes the braces."""
+        path = written.with_name(METADATA)
+        entry = json.dumps({METADATA_KEY: {written.name: metadata}}, ensure_ascii=False, indent=1)
+        if path in self._metadata_files:
+            entry = ",\n" + entry.split("\n", 2)[2]
+        self._metadata_files.add(path)
+        with path.open("a", encoding="utf-8", errors="backslashreplace") as file:
+            file.write(entry.removesuffix(_METADATA_END))
+
     def finish(self, mention_labels: Iterable[str] = (), relation_labels: Iterable[str] = ()) -> None:
-        """Write the documents' own columns, and the configuration: the types in use, and these."""
-        for folder, documents in self._metadata.items():
-            with (folder / METADATA).open("w", encoding="utf-8", errors="backslashreplace") as file:
-                json.dump({METADATA_KEY: documents}, file, ensure_ascii=False, indent=1)
+        """Write the configuration: the types in use, and these."""
+        for path in self._metadata_files:
+            with path.open("a") as file:
+                file.write(_METADATA_END)
         self._check_types()
         self.inventory.entities.update(map(brat_name, mention_labels))
         for label in set(map(brat_name, relation_labels)) - set(self.inventory.relations):

@@ -11,11 +11,12 @@ from contextlib import contextmanager, suppress
 from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path, PurePosixPath
-from typing import IO
+from typing import IO, Any
 
 from arcloop.errors import FormatError
 from arcloop.formats.sources import limits
 from arcloop.problems.files import Files
+from arcloop.system.files import WORK_FOLDER
 
 UNREADABLE = (OSError, EOFError, zipfile.BadZipFile, zlib.error, RuntimeError)
 STANDOFF_SUFFIXES = (".txt", ".ann", ".a1", ".a2")  # files that belong together if they share a name
@@ -67,22 +68,39 @@ def _file(name: str, place: str, size: int, opener: Callable[[], IO[bytes]]) -> 
     )
 
 
-def _on_disk(path: Path, name: str) -> File:
+def _on_disk(path: str, name: str) -> File:
     def opener() -> IO[bytes]:
-        if path.exists() and not path.is_file():  # a pipe or a device would be read for ever
+        if os.path.exists(path) and not os.path.isfile(path):  # a pipe or a device would be read for ever
             raise Files.NOT_PLAIN.error()
-        return path.open("rb")
+        return open(path, "rb")
 
-    return _file(name, str(path), path.stat().st_size if path.is_file() else 0, opener)
+    return _file(name, path, os.path.getsize(path) if os.path.isfile(path) else 0, opener)
 
 
-def _less_clutter(files: Iterable[File]) -> list[File]:
-    return [file for file in files if not _is_clutter(file)]
+class Listing:
+    """Files. Each is made from its entry when it is asked for, since a folder may hold a million."""
+
+    def __init__(self, entries: Iterable[Any], file_of: Callable[[Any], File], *, with_clutter: bool = False) -> None:
+        self._entries, self._file_of, self.size = [], file_of, 0
+        for entry in entries:
+            file = file_of(entry)
+            if with_clutter or not _is_clutter(file):
+                self._entries.append(entry)
+                self.size += file.size
+
+    def __len__(self) -> int:
+        return len(self._entries)
+
+    def __iter__(self) -> Iterator[File]:
+        return map(self._file_of, self._entries)
 
 
 def _is_clutter(file: File) -> bool:
-    """Hidden files, and what macOS, Windows and Office leave behind. A text may be called like Office's lock files."""
-    if file.base_name in _CLUTTER or any(part.startswith(".") and part.strip(".") for part in file.stem.split("/")):
+    """Hidden files, and what macOS, Windows, Office or we leave. A text may be called like Office's lock files."""
+    parts = file.stem.split("/")
+    if file.base_name in _CLUTTER or any(part.startswith(".") and part.strip(".") for part in parts):
+        return True
+    if any(map(WORK_FOLDER.fullmatch, parts[:-1])):
         return True
     if file.base_name.startswith("~$") and file.suffix in STANDOFF_SUFFIXES:
         with suppress(FormatError, *UNREADABLE), file.open() as stream:
@@ -90,17 +108,17 @@ def _is_clutter(file: File) -> bool:
     return file.base_name.startswith("~$")
 
 
-def files_at(path: Path) -> list[File]:
+def files_at(path: Path) -> Listing:
     """A folder's files at any depth, by name. A `.txt` brings its annotations along, and they bring it."""
     if not path.exists():
         raise Files.ABSENT.error(str(path))
+    root, names = path.parent, [path.name]
     if path.is_dir():
-        found = {entry.relative_to(path).as_posix(): entry for entry in _walk(path)}
-        return _less_clutter(_on_disk(found[name], name) for name in sorted(found))
-    if path.suffix.lower() not in STANDOFF_SUFFIXES:
-        return [_on_disk(path, path.name)]
-    beside = (other for other in sorted(path.parent.iterdir()) if other.stem == path.stem)
-    return [_on_disk(other, other.name) for other in beside if other.suffix.lower() in STANDOFF_SUFFIXES]
+        root, names = path, sorted(entry.relative_to(path).as_posix() for entry in _walk(path))
+    elif path.suffix.lower() in STANDOFF_SUFFIXES:
+        beside = (other for other in sorted(root.iterdir()) if other.stem == path.stem)
+        names = [other.name for other in beside if other.suffix.lower() in STANDOFF_SUFFIXES]
+    return Listing(names, lambda name: _on_disk(str(root / name), name), with_clutter=root != path)
 
 
 def _walk(root: Path) -> Iterator[Path]:
@@ -113,7 +131,7 @@ def _walk(root: Path) -> Iterator[Path]:
 
 
 @contextmanager
-def files_in_zip(file: File, prefix: str) -> Iterator[list[File]]:
+def files_in_zip(file: File, prefix: str) -> Iterator[Listing]:
     """The zip's files, by name, with `prefix` before each name. They can be opened until the block ends."""
     archive = file.archive or Archive(file.size)
     with _seekable(file) as stream:
@@ -121,14 +139,19 @@ def files_in_zip(file: File, prefix: str) -> Iterator[list[File]]:
             opened = zipfile.ZipFile(stream)
         except (*UNREADABLE, ValueError) as error:
             raise Files.NO_ZIP.error() from error
-        members = [(info.filename.replace("\\", "/"), info) for info in opened.infolist() if not info.is_dir()]
-        archive.count(sum(info.file_size for _, info in members), len(members))
+        members = [info for info in opened.infolist() if not info.is_dir()]
+        archive.count(sum(info.file_size for info in members), len(members))
 
-        def member(name: str, info: zipfile.ZipInfo) -> File:
+        def member(info: zipfile.ZipInfo) -> File:
+            name = _name_of(info)
             own = _file(prefix + name, f"{file.place}/{name}", info.file_size, partial(_open_member, opened, info))
             return replace(own, packed_size=min(info.compress_size, file.packed_size), archive=archive)
 
-        yield _less_clutter(member(*own) for own in sorted(members, key=lambda own: own[0]))
+        yield Listing(sorted(members, key=_name_of), member)
+
+
+def _name_of(info: zipfile.ZipInfo) -> str:
+    return info.filename.replace("\\", "/")
 
 
 def _open_member(opened: zipfile.ZipFile, info: zipfile.ZipInfo) -> IO[bytes]:

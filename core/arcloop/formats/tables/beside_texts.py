@@ -16,7 +16,7 @@ from arcloop.formats.tables.sheets import Table, tables_in
 from arcloop.formats.tables.spans import layout_of, spans_by_document
 from arcloop.problems import tables
 
-_SUFFIXES = (".tsv", ".csv", ".xlsx")
+TABLE_SUFFIXES = (".tsv", ".csv", ".xlsx")
 _Spans = list[dict[str, Any]]
 
 
@@ -31,7 +31,7 @@ class SpanTables:
         for stem in (stem for stem, files in standoff.items() if ".txt" in files):
             self._stems[posixpath.basename(stem)].append(stem)
         for source in sources if self._stems else ():
-            if source.file.suffix in _SUFFIXES and self._is_about_texts(source.quiet()):
+            if source.file.suffix in TABLE_SUFFIXES and self._is_about_texts(source.quiet()):
                 self.places.add(source.place)
                 with source.skipping():
                     for table in tables_in(source)[0]:

@@ -2,9 +2,11 @@
 
 import csv
 import re
+import zipfile
 from collections.abc import Iterable
+from datetime import datetime
 from pathlib import Path
-from typing import Any
+from typing import IO, Any
 
 from arcloop.document import Document
 from arcloop.formats.options import WriteOptions
@@ -16,6 +18,7 @@ from arcloop.problems.problem import Problem
 _FORMULA_START = re.compile(r"\s*[=+\-@]|[\t\r]")
 _NOT_IN_XML = re.compile(r"[\x00-\x08\x0b-\x1f\ufffe\uffff]")
 _MAX_CELL = 32_767  # characters, in Excel
+_NO_DATE = datetime(1980, 1, 1)  # the earliest that a zip can hold
 _WIDE_COLUMNS = {"mention": 45, "source": 40, "target": 40, "text": 100, "label": 26, "document": 22}
 
 
@@ -38,14 +41,26 @@ def _inert(cell: Cell) -> Cell:
 def write_workbook(documents: Iterable[Document], path: Path, options: WriteOptions) -> None:
     """A sheet for each table. A text too long for a cell goes on in the cells to its right."""
     from openpyxl import Workbook
+    from openpyxl.writer.excel import ExcelWriter
 
     with tables_of(documents, options) as tables:
         book = Workbook(write_only=True)
+        book.properties.created = book.properties.modified = _NO_DATE
         try:
             for table in tables:
                 _write_sheet(book.create_sheet(table.name), table, options.problems)
         finally:
-            book.save(path)  # which also removes the temporary files that hold the sheets
+            with _UndatedZip(path, "w", zipfile.ZIP_DEFLATED) as archive:
+                ExcelWriter(book, archive).save()  # which also removes the temporary files that hold the sheets
+
+
+class _UndatedZip(zipfile.ZipFile):
+    """So that the same tables always give the same bytes."""
+
+    def open(self, name: Any, mode: Any = "r", pwd: bytes | None = None, *, force_zip64: bool = False) -> IO[bytes]:
+        if isinstance(name, zipfile.ZipInfo):
+            name.date_time = _NO_DATE.timetuple()[:6]
+        return super().open(name, mode, pwd, force_zip64=force_zip64)
 
 
 def _write_sheet(sheet: Any, table: Table, problems: list[Problem]) -> None:
