@@ -13,14 +13,20 @@ up: .venv/installed  ## Label Studio, backend and worker. Flags go in ARGS: make
 test: .venv/installed-test  ## Skips, and lists, the tests whose tools are absent
 	$(BIN)/pytest -n 2 --dist worksteal $(ARGS)
 
-lint: .venv/installed-test
+lint: .venv/installed-test node_modules/.installed  ## Only this, and the scripts' own tests, need Node
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 	$(BIN)/lint-imports
+	node_modules/.bin/biome check --error-on-warnings
+	node_modules/.bin/tsc
 
 studio: .venv/installed  ## Installs Label Studio without starting it, for the tests
 	@$(BIN)/python -c 'from arcloop_cli.up.studio_environment import default_folder, install; install(default_folder())'
+
+node_modules/.installed: package-lock.json
+	@npm ci --prefer-offline --no-audit --no-fund --ignore-scripts --loglevel=error
+	@touch $@
 
 $(BIN)/pip:
 	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11) and "Arcloop needs Python 3.11 or newer: make PYTHON=/path/to/python3.11")'

@@ -60,7 +60,7 @@ def given_code(document: Document) -> str | None:
 
 
 def _report_lines(title: str, lines: Sequence[Line], found: Sequence[Document]) -> None:
-    from arcloop_labelstudio.results.doubt import doubtful
+    from arcloop.drawing.doubt import doubtful
 
     wrong = [document for document, (_, right) in zip(found, lines, strict=True) if given_code(document) not in right]
     n_silent = sum(bool(document.mentions) and not doubtful(document) for document in wrong)

@@ -5,7 +5,8 @@ FROM python:3.11-slim-bookworm AS base
 ENV PIP_NO_CACHE_DIR=1 PYTHONUNBUFFERED=1 ARCLOOP_HOME=/data HF_HOME=/data/huggingface
 # The owner of the host's folder that is mounted at /corpora, so that both sides can read and write it.
 ARG USER_ID=1000
-RUN useradd --uid "$USER_ID" --no-log-init --create-home arcloop && install -d -o arcloop -m 700 /data /corpora
+RUN useradd --uid "$USER_ID" --no-log-init --create-home arcloop && install -d -o arcloop -m 700 /data /corpora \
+    && install -d -o arcloop -m 755 /script
 COPY constraints.txt /src/
 WORKDIR /corpora
 VOLUME /data

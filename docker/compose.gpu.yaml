@@ -1,6 +1,6 @@
 # docker compose -f compose.yaml -f compose.gpu.yaml up -d
 x-gpu: &gpu
-  build:
+  build: &cuda
     target: cuda
     args:
       TORCH_INDEX: ${TORCH_INDEX:-https://pypi.org/simple}
@@ -17,3 +17,6 @@ services:
   worker:
     <<: *gpu
     image: arcloop-worker-cuda
+  script: # it needs no GPU, but so no CPU image is built for it alone
+    build: *cuda
+    image: arcloop-script-cuda

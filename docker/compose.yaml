@@ -48,12 +48,25 @@ services:
       timeout: 15s
       start_period: 60s
 
+  # Writes the editor's script, and the settings that load it, where Label Studio reads them. Then it ends.
+  script:
+    <<: *arcloop
+    image: arcloop-script-cpu
+    command: [script, /script]
+    restart: "no"
+    volumes: [script:/script]
+    environment: {}
+    depends_on: {}
+    healthcheck: {disable: true}
+
   label-studio:
     image: heartexlabs/label-studio:1.23.2
     restart: unless-stopped
     ports: ["127.0.0.1:8080:8080"]
-    volumes: [label-studio:/label-studio/data]
+    volumes: [label-studio:/label-studio/data, "script:/arcloop:ro"]
     environment:
+      PYTHONPATH: /arcloop
+      DJANGO_SETTINGS_MODULE: arcloop_studio_settings
       DJANGO_DB: default
       POSTGRE_HOST: postgres
       POSTGRE_PORT: "5432"
@@ -74,6 +87,7 @@ services:
       ML_BLOCK_LOCAL_IP: "false"
       SSRF_PROTECTION_ENABLED: "false"
     depends_on:
+      script: {condition: service_completed_successfully}
       postgres: {condition: service_healthy}
 
   postgres:
@@ -105,3 +119,4 @@ volumes:
   arcloop:
   label-studio:
   postgres:
+  script:

@@ -1,4 +1,4 @@
-"""A project's codes with their names, for the editor's code search. Annotators' browsers fetch them from here."""
+"""A project's codes with their names, for a config whose list of codes fetches them. The script needs none."""
 
 import hmac
 
@@ -23,7 +23,7 @@ def code_lists(service: Service) -> Blueprint:
         with service.database.read() as db:
             is_right = secret and hmac.compare_digest(key.encode(errors="replace"), codes_key(secret, number).encode())
             project = projects.find(db, number) if is_right else None
-        if not project:
+        if not project or request.path not in project.label_config:  # the key ends with the list that held it
             raise NotFound("There is no such list of codes. Run `arcloop reconfigure` for the project.")
         items = []
         if codebook := config_of(project, service.settings).codebook:

@@ -8,6 +8,7 @@ from functools import partial
 from pathlib import Path
 from typing import Any, TypeVar
 
+from arcloop.document import Document
 from arcloop.errors import FormatError, ModelError
 from arcloop.settings import load_settings
 from arcloop.system.spool import Spool
@@ -15,6 +16,7 @@ from arcloop_backend.bodies import apart, pages
 from arcloop_backend.model_pool import Lane, ModelPool
 from arcloop_backend.protocol import Busy, Predict, Setup, TooLarge
 from arcloop_labelstudio.config.reader import LabelConfig, require_servable
+from arcloop_labelstudio.editor import questions
 from arcloop_labelstudio.payloads import Event, checked
 from arcloop_labelstudio.records import ProjectRecord
 from arcloop_labelstudio.results.live import LiveSuggestions
@@ -120,11 +122,14 @@ class Service:
         project, xml = self._find(identity, request.label_config)
         own = self.settings.for_project(project.settings if project else {})
         config = with_terminology(require_servable(xml), own.terminology, own.encoding)
+        first = next(pages(tasks), [])[:1]
 
         def answer(project: Project | None) -> dict[str, Any]:
+            if (context := request.context()) and context.get("question") is not None:
+                return {"results": [self._answer_script(task, context, project, config) for task in first]}
             suggester = self.suggester(project, config)
-            if context := request.context():
-                live = [self._answer_live(task, context["result"], suggester) for task in next(pages(tasks), [])[:1]]
+            if context:
+                live = [self._answer_live(task, context["result"], suggester) for task in first]
                 return {"results": live, "model_version": suggester.serving.version}
             ranking = Ranking(own.order)
             results: list[Any] | Spool = Spool() if isinstance(tasks, Spool) else []
@@ -142,13 +147,26 @@ class Service:
         finally:
             self._predicting.release()
 
-    def _answer_live(self, task: Any, shown: object, suggester: TaskSuggester) -> dict[str, Any]:
-        """A blind task gets no help of this kind either."""
-        config, serving, result = suggester.config, suggester.serving, []
+    def _may_help(self, task: Any, config: LabelConfig, serving: Served) -> bool:
+        """A blind task gets no help from a model while it is annotated, either."""
         text = config.text_of(_id_and_data(task)[1])
-        if not why_unreadable(text, config, self.settings.max_text_length) and not is_blind(
-            text or "", serving.settings.blind_share
-        ):
+        is_readable = not why_unreadable(text, config, self.settings.max_text_length)
+        return is_readable and not is_blind(text or "", serving.settings.blind_share)
+
+    def _answer_script(
+        self, task: Any, context: dict[str, Any], project: Project | None, config: LabelConfig
+    ) -> dict[str, Any]:
+        def name_arcs(documents: Sequence[Document]) -> list[Document]:
+            with self.database.read() as db:
+                serving = served(db, self.settings, project, config)
+            handle = self._may_help(task, config, serving) and self.models.open(serving)
+            return self.models.model(handle.key).name_arcs(documents) if handle else list(documents)
+
+        return questions.answer(context, task, config, name_arcs)
+
+    def _answer_live(self, task: Any, shown: object, suggester: TaskSuggester) -> dict[str, Any]:
+        config, serving, result = suggester.config, suggester.serving, []
+        if self._may_help(task, config, serving):
             complete = suggester.suggester.predict_attributes
             result = self._live.answer(task, shown, config, lambda document: complete([document])[0])
         return {"result": result, "model_version": serving.version}

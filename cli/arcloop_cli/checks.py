@@ -15,6 +15,7 @@ from arcloop_cli.home import existing_store, has_store
 from arcloop_labelstudio.client import LabelStudio, LabelStudioError, studio_of
 from arcloop_labelstudio.config.reader import require_servable
 from arcloop_labelstudio.connection import USER, basic_auth, our_webhooks
+from arcloop_labelstudio.editor.script import SCRIPT_PATH, TESTED_VERSIONS, script
 from arcloop_projects.store import jobs, projects
 from arcloop_projects.store.backup import sqlite_fault
 from arcloop_projects.store.database import Database
@@ -78,6 +79,7 @@ def _studio(settings: Settings, numbers: list[int]) -> Iterator[Check]:
             present = {project["id"] for project in studio.projects()}
             yield Check("Label Studio", True, studio.url)
             yield Check("Token", True, "accepted")
+            yield _script(studio)
             yield from (_project(settings, studio, number) for number in numbers if number in present)
     except LabelStudioError as error:
         if error.status == 401:
@@ -85,6 +87,22 @@ def _studio(settings: Settings, numbers: list[int]) -> Iterator[Check]:
             yield Check("Token", False, f"{error} Then run `arcloop connect --token TOKEN --project ID`.")
         else:
             yield Check("Label Studio", False, str(error))
+
+
+def _script(studio: LabelStudio) -> Check:
+    """The editor works without it, and a userscript cannot be seen from here, so this never fails."""
+    release = str(studio.call("GET", "/api/version/").get("release"))
+    if release not in TESTED_VERSIONS:
+        cause = f"it stays off, since it is tested on Label Studio {', '.join(TESTED_VERSIONS)} and this is {release}."
+    elif (served := studio.public_file(SCRIPT_PATH)) == script():
+        return Check("Editor's script", True, "Label Studio loads it")
+    elif served and "arcloopStarted" in served:
+        cause = (
+            "Label Studio loads that of another release. Run `arcloop script FOLDER` again, or restart `arcloop up`."
+        )
+    else:
+        cause = "Label Studio does not load it. `arcloop script FOLDER` writes settings that do, and a userscript."
+    return Check("Editor's script", True, cause, is_advice=True)
 
 
 def _project(settings: Settings, studio: LabelStudio, number: int) -> Check:
@@ -103,6 +121,8 @@ def _project(settings: Settings, studio: LabelStudio, number: int) -> Check:
         return Check(name, False, f"it lacks the backend's password. {mend}")
     if not backends or backends[0]["state"] != "CO":
         return Check(name, False, f"Label Studio cannot use the backend for predictions. Start it, then: {mend}")
+    if not backends[0]["is_interactive"]:
+        return Check(name, True, f"Label Studio does not pass on the script's questions. {mend}", is_advice=True)
     return Check(name, True, hooks[0]["url"])
 
 

@@ -24,6 +24,7 @@ class Check(NamedTuple):
     name: str
     passed: bool
     detail: str
+    is_advice: bool = False  # it passed, but something could be better
 
 
 def _summary(name: str, faults: list[str], if_whole: str) -> list[Check]:

@@ -114,6 +114,14 @@ class LabelStudio:
         # The bought token ran out early, as when this computer has slept. A refused request did nothing.
         return self._send(method, path, body, params, {"Authorization": self._authorization()})
 
+    def public_file(self, path: str) -> str | None:
+        """What Label Studio gives anyone at this path, if anything."""
+        try:
+            response = self._http.get(self.url + path)
+        except httpx.HTTPError:
+            return None
+        return response.text if response.is_success else None
+
     def find(self, path: str, **params: Any) -> Any:
         """None if there is no such thing."""
         try:

@@ -69,7 +69,7 @@ def connect(studio: LabelStudio, number: int, backend_url: str, secret: str) -> 
             f"Label Studio makes no webhook for {backend_url}. Give an http(s) address whose host has a dot, such as http://backend.internal:9090."
         )
     project = studio.project(number)
-    config = require_servable(project["label_config"])
+    require_servable(project["label_config"])
     backends = studio.call("GET", "/api/ml/", project=number)
     ours = next((found for found in backends if _is_ours(found, backend_url)), None)
     if backends and not ours:
@@ -84,8 +84,7 @@ def connect(studio: LabelStudio, number: int, backend_url: str, secret: str) -> 
         "auth_method": "BASIC_AUTH",
     }
     backend |= {"basic_auth_user": USER, "basic_auth_pass": secret}
-    if config.is_live:
-        backend["is_interactive"] = True
+    backend["is_interactive"] = True  # or Label Studio would not pass on the script's questions
     # Label Studio sends the backend's password with everything but events.
     hook = {"url": f"{backend_url}/webhook", "headers": {"Authorization": basic_auth(secret)}}
     switches = {"is_active": True, "send_payload": True, "send_for_all_actions": True}

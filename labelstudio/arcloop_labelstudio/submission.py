@@ -133,7 +133,8 @@ def labels_in(document: Document) -> set[str]:
 def _contradictions(annotation: AnnotationRecord, document: Document, config: LabelConfig) -> list[Problem]:
     """A corpus may combine assertions. An annotator who has only these two forgot to take one away."""
     is_from_editor = annotation.seconds is not None or any("origin" in item for item in regions_of(annotation.result))
-    if not is_from_editor or set(config.attributes.get(ASSERTION, ())) != {NEGATED, SPECULATED}:
+    has_only_two = set(config.attributes.get(ASSERTION, ())) == {NEGATED, SPECULATED}
+    if not is_from_editor or not has_only_two or ASSERTION in config.combining:
         return []
     both = (mention for mention in document.mentions if len(split_value(mention.attributes.get(ASSERTION, ""))) > 1)
     return [Fault.CONTRADICTION.at(at=mention, one=NEGATED, other=SPECULATED) for mention in both]

@@ -50,5 +50,5 @@ def tidy_task_list(studio: LabelStudio, number: int) -> int:
 
 
 def labelling_link(url: str | None, number: int, tab: int) -> str:
-    """In a browser that has never pressed "Label All Tasks", this follows the tab's order, not the project's."""
+    """With the script it does as "Label All Tasks". Without, a browser that never pressed that follows the tab."""
     return f"{(url or '').rstrip('/')}/projects/{number}/data?tab={tab}&labeling=1"

@@ -2,12 +2,16 @@
 
 import re
 from contextlib import contextmanager
+from copy import copy
+from pathlib import Path
 from urllib.parse import urlsplit
 
 from playwright.sync_api import expect
 
 from arcloop_cli.up.studio_environment import LOGIN
+from arcloop_labelstudio.editor.script import SCRIPT_PATH
 
+OTHER_HOST = "studio.localhost"  # this machine, under a name that Label Studio and the backend were not given
 expect.set_options(timeout=60_000)
 
 # The box of the character at an offset, scrolled into view if it is not. Label Studio shows a line break as a <br>.
@@ -15,11 +19,11 @@ _BOX_AT = """(offset) => {
   const walker = document.createTreeWalker(document.querySelector('.lsf-htx-richtext'));
   while (walker.nextNode()) {
     const node = walker.currentNode;
-    const length = node.nodeType === Node.TEXT_NODE ? node.length : Number(node.tagName === 'BR');
-    if (offset >= length) { offset -= length; continue; }
+    const letters = node.nodeType === Node.TEXT_NODE ? [...node.data] : node.tagName === 'BR' ? [''] : [];
+    if (offset >= letters.length) { offset -= letters.length; continue; }
     const range = document.createRange();
-    range.setStart(node, offset);
-    range.setEnd(node, offset + 1);
+    range.setStart(node, letters.slice(0, offset).join('').length);
+    range.setEnd(node, letters.slice(0, offset + 1).join('').length);
     const box = () => [...range.getClientRects()].findLast(rect => rect.width) ?? range.getBoundingClientRect();
     if (box().top < 330 || box().bottom > innerHeight - 170) {
       let pane = node.parentElement;
@@ -41,6 +45,22 @@ _POINT_ON = """(id) => {
     }
   }
 }"""
+_IS_DRAWN = """() => document.querySelector('.arcloop-bar')
+  && document.querySelectorAll('.arcloop-tag').length === Htx.annotationStore.selected.regions.length"""
+_SCRIPT = "text/javascript; charset=utf-8"
+_FRAMES = "new Promise(done => requestAnimationFrame(() => requestAnimationFrame(done)))"
+_IN_SIGHT = """(element) => {
+  const { top, bottom } = element.getBoundingClientRect();
+  if (top < 260 || bottom > innerHeight - 190) element.scrollIntoView({ block: 'center' });
+  return element.getBoundingClientRect().toJSON();
+}"""
+_ARC = """([from, to]) => Htx.annotationStore.selected.relationStore.relations
+  .find(arc => arc.node1.cleanId === from && arc.node2.cleanId === to).id"""
+
+
+def clashes(page):
+    """How many names cover another or a word, and how many arcs run through a word. With the script or without."""
+    return tuple(page.evaluate(Path(__file__).with_name("clashes.js").read_text()))
 
 
 @contextmanager
@@ -52,7 +72,7 @@ def local_page(browser, **options):
     page.blocked = []
 
     def outside(url):
-        return urlsplit(url).hostname != "127.0.0.1" or "heidi-tips" in url  # that route makes the server fetch
+        return urlsplit(url).hostname not in ("127.0.0.1", OTHER_HOST) or "heidi-tips" in url  # its server fetches
 
     context.route(outside, lambda route: (page.blocked.append(route.request.url), route.abort()))
     try:
@@ -64,14 +84,33 @@ def local_page(browser, **options):
 class Editor:
     def __init__(self, page, url, password, link=None):
         """Logs in, at the login page or at the one that `link` is sent to."""
-        self.page, self.url = page, url
+        self.page, self.url, self._warnings = page, url, []
+        page.on("console", lambda message: "stepped aside" in message.text and self._warnings.append(message.text))
         page.goto(link or f"{url}/user/login/")
         page.fill("input[name=email]", LOGIN)
         page.fill("input[name=password]", password)
         page.press("input[name=password]", "Enter")
         page.wait_for_url(lambda address: "/user/login" not in address, wait_until="domcontentloaded")
         self.regions = page.locator(".lsf-htx-richtext .htx-highlight")
-        self.arc_labels = page.locator(".relations-overlay text")
+        self.arc_labels = page.locator(".arcloop-arcs .arcloop-name:not([data-repeat])")
+
+    def failures(self):
+        """What the script has said on stepping aside, since this was last asked."""
+        said, self._warnings[:] = list(self._warnings), []
+        return said
+
+    @contextmanager
+    def serving(self, script):
+        """Pages that are opened meanwhile get this in place of the script, or with None get nothing."""
+
+        def answer(route):
+            return route.abort() if script is None else route.fulfill(body=script.encode(), content_type=_SCRIPT)
+
+        self.page.route(f"**{SCRIPT_PATH}", answer)
+        try:
+            yield
+        finally:
+            self.page.unroute(f"**{SCRIPT_PATH}", answer)
 
     def open(self, project, task=None, *, is_bare=False):
         """A task by its id, or else the next one in the labelling stream."""
@@ -88,6 +127,10 @@ class Editor:
             self.page.goto(f"{address}labeling=1")
         self.page.wait_for_function("window.Htx && !Htx.isLoading")
         expect(self.page.locator(".lsf-htx-richtext") if is_bare else self.regions.first).to_be_visible()
+        self.wait_until_drawn()
+
+    def wait_until_drawn(self):
+        self.page.wait_for_function(_IS_DRAWN)
 
     def result(self):
         """What Submit would send now."""
@@ -136,14 +179,6 @@ class Editor:
         start = self.text().index(words)
         return self.draw(start, start + len(words), hotkey)
 
-    def click(self, id_):
-        """On the region's words, or on its row in Regions if others cover them all."""
-        self.page.evaluate(_BOX_AT, next(item["value"]["start"] for item in self.result() if item.get("id") == id_))
-        if point := self.page.evaluate(_POINT_ON, id_):
-            self.page.mouse.click(*point)
-        else:
-            self.row(id_).locator(".lsf-outliner-item__index").click()
-
     def select(self, id_):
         if self.selected() != id_:
             self.click(id_)
@@ -178,6 +213,133 @@ class Editor:
             self.page.mouse.wheel(0, 200 if index > first else -200)
             self.page.wait_for_timeout(50)
         return self.page.locator(".lsf-outliner-item", has=numbered)
+
+    def tag(self, id_):
+        return self.page.locator(f'.arcloop-tag[data-mention="{id_}"]')
+
+    def arc(self, source, target):
+        """The name on the arc, which is how it is clicked."""
+        return self.page.locator(
+            f'.arcloop-arcs .arcloop-name[data-arc="{self.page.evaluate(_ARC, [source, target])}"]'
+        ).and_(self.page.locator(":not([data-repeat])"))
+
+    def point_at(self, element, share=0.5):
+        """Move the mouse to it, once the drawing has come to rest and it is in sight."""
+        self.page.evaluate(_FRAMES)
+        box = element.evaluate(_IN_SIGHT)
+        self.page.mouse.move(box["x"] + box["width"] * share, box["y"] + box["height"] / 2, steps=3)
+
+    def press_on(self, element):
+        self.point_at(element)
+        self.page.mouse.down()
+        self.page.mouse.up()
+
+    def click(self, id_):
+        """On the region's tag, beside any code."""
+        self.point_at(self.tag(id_), 0.99 if self.tag(id_).locator(".arcloop-code").count() else 0.5)
+        self.page.mouse.down()
+        self.page.mouse.up()
+
+    def type_code(self, id_, words):
+        """Returns the code that Enter then takes."""
+        if (chip := self.tag(id_).locator(".arcloop-code")).count():
+            self.press_on(chip)
+        else:
+            self.select(id_)
+            self.page.keyboard.press("/")
+        with self.page.expect_response(lambda response: words in (response.request.post_data or "")) as answer:
+            self.page.keyboard.type(words)
+        first = answer.value.json()["data"]["found"][0]["code"]
+        expect(self.page.locator(".arcloop-codes [aria-selected=true]")).to_have_attribute("data-code", first)
+        self.page.keyboard.press("Enter")
+        return first
+
+    def link(self, source, target):
+        self.point_at(self.tag(source))
+        self.page.mouse.down()
+        self.page.mouse.move(700, 400)
+        self.point_at(self.tag(target))
+        self.page.mouse.up()
+
+    def offered(self):
+        """The name that Enter would give the chosen arc."""
+        return self.page.locator(".arcloop-menu:visible [aria-checked=true]").get_attribute("data-name")
+
+    def name_arc(self, source, target, name):
+        """By its key, in the menu that is open or that a click opens."""
+        self.page.evaluate(_FRAMES)
+        if not self.page.locator(".arcloop-menu").is_visible():
+            self.press_on(self.arc(source, target))
+        self.page.keyboard.press(
+            self.page.locator(f'.arcloop-menu:visible [data-name="{name}"] kbd').first.inner_text()
+        )
+
+    def reverse_arc(self, source, target):
+        self.press_on(self.arc(source, target))
+        self.page.keyboard.press("Tab")
+        self.page.keyboard.press("Escape")
+
+    def _remove(self, element):
+        self.page.mouse.move(700, 20)
+        expect(self.page.locator(".arcloop-remove")).to_have_count(0)
+        self.point_at(element)
+        self.page.locator(".arcloop-remove").click()
+
+    def delete_arc(self, source, target):
+        self._remove(self.arc(source, target))
+
+    def remove(self, id_):
+        self._remove(self.tag(id_))
+
+    def add_piece(self, id_, start, end):
+        self.select(id_)
+        self.page.keyboard.down("Shift")
+        self.drag(start, end)
+        self.page.keyboard.up("Shift")
+
+    def undo(self):
+        self.page.keyboard.press("ControlOrMeta+z")
+
+    def delete(self, words):
+        region = self.regions.filter(has_text=words)
+        region.click()
+        self.page.keyboard.press("Backspace")
+        expect(region).to_have_count(0)
+
+    def submit(self):
+        """Press Submit, or Update."""
+
+        def saves(response):
+            return response.request.method in ("POST", "PATCH") and re.search(r"/annotations(/\d+)?/?\?", response.url)
+
+        with self.page.expect_response(saves) as sent:
+            self.page.get_by_role("button", name="Submit").first.click()
+        assert sent.value.ok, sent.value.text()
+        return sent.value.json()
+
+
+class StockEditor(Editor):
+    """The same where the script does not load."""
+
+    @classmethod
+    @contextmanager
+    def instead_of(cls, editor):
+        """On that one's page, for the tasks that are opened meanwhile."""
+        stock = copy(editor)
+        stock.__class__, stock.arc_labels = cls, editor.page.locator(".relations-overlay text")
+        with editor.serving(None):
+            yield stock
+
+    def wait_until_drawn(self):
+        pass
+
+    def click(self, id_):
+        """On the region's words, or on its row in Regions if others cover them all."""
+        self.page.evaluate(_BOX_AT, next(item["value"]["start"] for item in self.result() if item.get("id") == id_))
+        if point := self.page.evaluate(_POINT_ON, id_):
+            self.page.mouse.click(*point)
+        else:
+            self.row(id_).locator(".lsf-outliner-item__index").click()
 
     def type_code(self, id_, code):
         box = self.row(id_).get_by_role("textbox")
@@ -221,19 +383,6 @@ class Editor:
     def delete_arc(self, source, target):
         self._arc_row(source, target).get_by_label("Delete Relation").click()
 
-    def delete(self, words):
-        region = self.regions.filter(has_text=words)
-        region.click()
+    def remove(self, id_):
+        self.select(id_)
         self.page.keyboard.press("Backspace")
-        expect(region).to_have_count(0)
-
-    def submit(self):
-        """Press Submit, or Update."""
-
-        def saves(response):
-            return response.request.method in ("POST", "PATCH") and re.search(r"/annotations(/\d+)?/?\?", response.url)
-
-        with self.page.expect_response(saves) as sent:
-            self.page.get_by_role("button", name="Submit").first.click()
-        assert sent.value.ok, sent.value.text()
-        return sent.value.json()

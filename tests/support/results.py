@@ -1,11 +1,15 @@
-"""Items of Label Studio's results, and the configs of the last release."""
+"""Items of Label Studio's results, and the configs of earlier releases."""
 
 from pathlib import Path
 
 from arcloop_labelstudio.config.writer import write_config
 
-FORMER_CHEMISTRY = (Path(__file__).with_name("configs") / "chemistry-0.1.0.xml").read_text()
-FORMER_ONCOLOGY = (Path(__file__).with_name("configs") / "oncology-es-0.1.0.xml").read_text()
+CONFIGS = Path(__file__).with_name("configs")
+FORMER_CHEMISTRY = (CONFIGS / "chemistry-0.1.0.xml").read_text()
+FORMER_ONCOLOGY = (CONFIGS / "oncology-es-0.1.0.xml").read_text()
+# Assertions are extra labels in these. The first has a list of codes too, here cut down to three.
+LABELLED_ONCOLOGY = (CONFIGS / "oncology-es-0.2.0.xml").read_text()
+LABELLED_CLINICAL = (CONFIGS / "clinical-es-0.2.0.xml").read_text()
 TUMOUR = "MORFOLOGIA_NEOPLASIA"
 ONCOLOGY = write_config([TUMOUR], codes=True, code_system="ICD-O", attributes={"Assertion": ["Negated", "Speculated"]})
 

@@ -10,9 +10,10 @@ from pathlib import Path
 import httpx
 import pytest
 
+from arcloop_cli.up.studio_environment import launch
 from arcloop_cli.up.supervisor import Part, answers, arcloop, tethered
 from events import annotated
-from samples import ROOT, garden
+from samples import ROOT, files_of, garden
 from servers import REDIS, clean_environment, free_port, lacking, stop, wait_for
 
 DOCKER = ROOT / "docker"
@@ -44,7 +45,7 @@ def services(tmp_path):
 
 def test_the_files_are_valid_and_publish_only_to_loopback(services):
     cpu, gpu = services("compose.yaml"), services("compose.yaml", "compose.gpu.yaml")
-    assert set(cpu) == {"backend", "worker", "label-studio", "postgres", "redis"}
+    assert set(cpu) == {"backend", "worker", "script", "label-studio", "postgres", "redis"}
     assert {port["host_ip"] for service in cpu.values() for port in service.get("ports", ())} == {"127.0.0.1"}
     [alias] = cpu["backend"]["networks"]["default"]["aliases"]
     assert "." in alias and alias in cpu["worker"]["environment"]["ARCLOOP_BACKEND_URL"]
@@ -56,6 +57,22 @@ def test_the_files_are_valid_and_publish_only_to_loopback(services):
         assert shared.stat().st_uid == int(gpu[name]["build"]["args"]["USER_ID"]) != 0
     stages = {stage.split("\n")[0]: stage for stage in (DOCKER / "Dockerfile").read_text().split("FROM base AS ")}
     assert all("\nUSER arcloop\n" in stages[found["worker"]["build"]["target"]] for found in (cpu, gpu))
+
+
+def test_label_studio_waits_for_the_folder_that_up_would_give_it(services, cli, tmp_path):
+    found = services("compose.yaml")
+    writer, studio = found["script"], found["label-studio"]
+    [written] = writer["volumes"]
+    [mounted] = [volume for volume in studio["volumes"] if volume["source"] == written["source"]]
+    assert studio["depends_on"]["script"]["condition"] == "service_completed_successfully"
+    assert writer["command"] == ["script", written["target"]] and not writer.get("environment")
+    assert f"-o arcloop -m 755 {written['target']}" in (DOCKER / "Dockerfile").read_text()
+    cli("script", tmp_path / "script")
+    _, of_up = launch(Path("label-studio"), tmp_path / "data", 0, "", "")
+    assert files_of(tmp_path / "script") == files_of(Path(of_up["PYTHONPATH"]))
+    assert all(file.stat().st_mode & 0o004 for file in (tmp_path / "script").iterdir())
+    assert studio["environment"]["PYTHONPATH"] == mounted["target"]
+    assert studio["environment"]["DJANGO_SETTINGS_MODULE"] == of_up["DJANGO_SETTINGS_MODULE"]
 
 
 def test_the_entry_commands_and_health_checks_work_natively(services, postgres_url, redis_installed, tmp_path):

@@ -58,6 +58,7 @@ def check_printed_links(chromium, output, settings, studio, project):
         )
         expect(editor.regions.first).to_be_visible()
         expect(page.locator(".lsf-htx-richtext")).to_contain_text(first["data"]["text"].splitlines()[1][:60])
+        assert page.evaluate("localStorage['dm:labelstream:mode']") == "all"  # so it keeps to the queue and its locks
 
 
 @pytest.mark.studio
@@ -85,7 +86,8 @@ def test_up_gives_suggestions_that_can_be_corrected_and_exported(
             cli("export", "--project", demos[starter], "--out", tmp_path / starter, "--strict")
             assert list(map(content, read_corpus(tmp_path / starter).documents())) == [content(expected)]
         editor.open(demos["chemistry"])  # the labelling stream has suggestions too
-        assert "FAIL" not in cli("doctor").out
+        report = cli("doctor").out
+        assert "FAIL" not in report and "ok    Editor's script" in report
         tips = httpx.get(f"{settings.label_studio_url}/heidi-tips", trust_env=False)  # Label Studio's would redirect
         assert tips.status_code == 404
         cli("erase", "--project", erased := demos["clinical-es"], "--confirm", erased)

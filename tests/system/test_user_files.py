@@ -37,7 +37,8 @@ def test_a_semicolon_csv_goes_through_import_and_correction_to_a_workbook(cli, s
         for t, s in zip(tasks, (0.1, 0.9, 0.5), strict=True)
     ]
     studio.api.import_predictions(project, scored)
-    studio.api.call("PATCH", f"/api/projects/{project}/", {"model_version": "v"})
+    ranked = {"model_version": "v", "sampling": "Uncertainty sampling"}  # as a backend's first push leaves it
+    studio.api.call("PATCH", f"/api/projects/{project}/", ranked)
     with local_page(chromium) as page:
         editor = Editor(page, studio.url, studio.password)
         page.goto(link)

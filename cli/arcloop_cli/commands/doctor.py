@@ -16,7 +16,7 @@ def command(
     ] = None,
     home: Home = None,
 ) -> None:
-    """Check the store, the models, Label Studio, the webhook, Redis and the worker, and say how to mend each."""
+    """Check the store, the models, Label Studio and its script, the webhook, Redis and the worker."""
     from arcloop_cli.checks import run_checks
     from arcloop_cli.file_checks import check_folder
     from arcloop_cli.home import settings_of
@@ -25,6 +25,7 @@ def command(
     checks = chain.from_iterable(map(check_folder, folders)) if folders else run_checks(settings_of(home))
     healthy = True
     for check in checks:
-        say(f"{'ok  ' if check.passed else 'FAIL'}  {check.name}: {check.detail}", "" if check.passed else "red")
+        verdict, colour = ("note", "yellow") if check.is_advice else ("ok  ", "") if check.passed else ("FAIL", "red")
+        say(f"{verdict}  {check.name}: {check.detail}", colour)
         healthy &= check.passed
     raise typer.Exit(0 if healthy else 1)

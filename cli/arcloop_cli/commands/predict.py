@@ -46,6 +46,7 @@ def command(
     """Annotate texts, and write BRAT, a table or a web page."""
     from itertools import chain
 
+    from arcloop.codes.codebook import Codebook
     from arcloop.codes.reader import read_terminology
     from arcloop.formats.output import new_output, require_free
     from arcloop.models.catalogue import find_model
@@ -81,6 +82,7 @@ def command(
             mention_labels=schema.mention_labels,
             relation_labels=schema.relation_labels,
             progress=update,
+            code_name=None if terms is None else Codebook(terms.system, terms).name,
         )
         write(annotated(), staging, options)
         warn(report.problems, strict=strict)

@@ -12,11 +12,11 @@ def command(
     dry_run: Annotated[bool, Option("--dry-run", help="Print the new config, and change nothing.")] = False,
     backend_url: Annotated[
         str | None,
-        Option(help="The backend's address as annotators' browsers see it. Only a very long terminology needs it."),
+        Option(help="For a list of codes without the script: the backend's address as browsers see it."),
     ] = None,
     home: Home = None,
 ) -> None:
-    """Bring a project's labelling config up to date. It only adds, so no annotation is lost."""
+    """Bring a project's labelling config up to date. No annotation is lost or changed."""
     from arcloop_cli.home import current_project, required_studio
     from arcloop_cli.reconfiguring import apply_config, new_config
     from arcloop_cli.terminal import note, say
@@ -26,7 +26,7 @@ def command(
     with required_studio(settings) as studio:
         require_same_project(studio, found)
         present = studio.project(found.number)
-        xml, remarks = new_config(settings, database, found, present["label_config"], backend_url)
+        xml, remarks = new_config(settings, database, studio, found, present["label_config"], backend_url)
         for remark in remarks:
             note(remark, "yellow")
         if dry_run:

@@ -11,6 +11,7 @@ from filelock import FileLock
 
 from arcloop.errors import ArcloopError
 from arcloop_cli.terminal import note
+from arcloop_labelstudio.editor.script import SETTINGS_MODULE, write_mount
 
 VERSION = "1.23.2"
 LOGIN = "annotator@example.com"
@@ -26,8 +27,7 @@ _SWITCHES = {
     "ML_BLOCK_LOCAL_IP": "false",
     "SSRF_PROTECTION_ENABLED": "false",
     "DISABLE_SIGNUP_WITHOUT_LINK": "true",
-    "DJANGO_SETTINGS_MODULE": "arcloop_studio_settings",
-    "PYTHONPATH": str(Path(__file__).with_name("for_studio")),
+    "DJANGO_SETTINGS_MODULE": SETTINGS_MODULE,
 }
 # Label Studio reads many plain names (HOST, PORT, DEBUG, DJANGO_DB), so it is not given our whole environment.
 _INHERITED = ("PATH", "HOME", "LANG", "LC_", "TZ", "TMPDIR", "XDG_", "SSL_", "LABEL_STUDIO_")
@@ -70,6 +70,7 @@ def _install_afresh(folder: Path) -> None:
 def launch(program: Path, data: Path, port: int, password: str, token: str) -> tuple[list[str], Mapping[str, str]]:
     """The command and its environment. Secrets go in the second, which other users cannot list."""
     data.mkdir(mode=0o700, parents=True, exist_ok=True)
+    write_mount(mount := data.resolve() / "arcloop")
     own = {"BASE_DATA_DIR": str(data), "USERNAME": LOGIN, "PASSWORD": password, "USER_TOKEN": token}
     inherited = {name: value for name, value in os.environ.items() if name.startswith(_INHERITED)}
     command = [
@@ -82,4 +83,5 @@ def launch(program: Path, data: Path, port: int, password: str, token: str) -> t
         str(port),
         "--enable-legacy-api-token",
     ]
-    return command, inherited | _SWITCHES | {f"LABEL_STUDIO_{name}": value for name, value in own.items()}
+    switches = _SWITCHES | {"PYTHONPATH": str(mount)}
+    return command, inherited | switches | {f"LABEL_STUDIO_{name}": value for name, value in own.items()}

@@ -4,6 +4,7 @@ import heapq
 import re
 from collections.abc import Mapping, Sequence
 from functools import cache, cached_property
+from typing import NamedTuple
 
 from arcloop.codes.terminology import Terminology
 from arcloop.packs.code_system import ANY_CODES, CodeSystem
@@ -12,6 +13,12 @@ from arcloop.text.words import fold
 _BEFORE_NAME = " – "
 _MAX_CODE_LENGTH = 64
 _WORD = re.compile(r"[^\W_]+(?:[./][^\W_]+)*/?")
+
+
+class _Searchable(NamedTuple):
+    code: str
+    term: str
+    words: str  # of both, folded, each between spaces
 
 
 class Codebook:
@@ -35,25 +42,25 @@ class Codebook:
         name = f"a guess: {name or 'check it'}" if is_guess else name
         return f"{code}{_BEFORE_NAME}{name}" if name else code
 
-    def was_typed(self, text: str) -> bool:
-        """Whether a person wrote what is in a code box. `shown` would have added the code's name."""
-        return _BEFORE_NAME not in text and bool(self.name(self.bare(text)))
-
     def entries(self) -> list[tuple[str, str]]:
         """(code, name) of every code that has a name of its own."""
         return [(code, terms[0]) for code, terms in self._terms.items() if terms]
 
     def search(self, query: str, limit: int = 20) -> list[tuple[str, str]]:
-        """(code, name) where each word of the query begins a word of the code or of one term, the shortest first.
+        """(code, term) where each word of the query begins a word of the code or of that term.
 
-        Letter case, accents and the order of the words do not matter.
+        Letter case, accents and the order of the words do not matter. Terms that have more of the words whole come
+        first, and then the shorter.
         """
         wanted = _searchable(query).split()
-        lengths: dict[str, int] = {}
-        for code, words in self._searchable_terms if wanted else ():
-            if all(f" {word}" in words for word in wanted):
-                lengths[code] = min(len(words), lengths.get(code, len(words)))
-        return [(code, self.name(code) or "") for code in heapq.nsmallest(limit, lengths, key=lengths.__getitem__)]
+        found = self._searchable_terms if wanted else []
+        for word in sorted(wanted, key=len, reverse=True):
+            found = [each for each in found if f" {word}" in each.words]
+        best: dict[str, tuple[int, int, str]] = {}
+        for code, term, words in found:
+            rank = -sum(f" {word} " in words for word in wanted), len(words), term
+            best[code] = min(rank, best.get(code, rank))
+        return [(code, best[code][2]) for code in heapq.nsmallest(limit, best, key=lambda code: best[code][:2])]
 
     def bare(self, typed: str) -> str:
         """The code in what an annotator left in the code box, or the trimmed text itself where it holds none.
@@ -84,8 +91,9 @@ class Codebook:
         return None
 
     @cached_property
-    def _searchable_terms(self) -> list[tuple[str, str]]:
-        return [(code, _searchable(f"{code} {term}")) for code, own in self._terms.items() for term in own or [""]]
+    def _searchable_terms(self) -> list[_Searchable]:
+        pairs = ((code, term) for code, own in self._terms.items() for term in own or [""])
+        return [_Searchable(code, term, _searchable(f"{code} {term}")) for code, term in pairs]
 
     @cached_property
     def _by_spelling(self) -> dict[str, str | None]:
@@ -104,4 +112,4 @@ def system_codebook(system: CodeSystem) -> Codebook:
 
 
 def _searchable(text: str) -> str:
-    return "".join(f" {word}" for word in _WORD.findall(fold(text)))
+    return f" {' '.join(_WORD.findall(fold(text)))} "

@@ -61,6 +61,7 @@ class WriteOptions:
     mention_labels: Sequence[str] = ()
     relation_labels: Sequence[str] = ()
     progress: Progress = no_progress  # of what is left to do after the last document
+    code_name: Callable[[str], str | None] | None = None  # without it, codes have the names that their pack ships
     annotation_confs: Sequence[str] = ()  # complete once the last document has been read
 
     def report_unshown(self, document: Document, format_name: str, n_held: int = 0) -> None:

@@ -31,7 +31,9 @@ TAKE_PROJECT = frozenset(
         "trust",
     }
 )
-TAKE_HOME = TAKE_PROJECT | {"backup", "dashboard", "doctor", "import", "restore", "secret", "serve", "up", "worker"}
+TAKE_HOME = TAKE_PROJECT.union(
+    {"backup", "dashboard", "doctor", "import", "restore", "script", "secret", "serve", "up", "worker"}
+)
 _COMMAND = re.compile(r"`arcloop ([a-z]+)((?: [^`\n]*)?)`")
 
 

@@ -35,6 +35,7 @@ class LabelConfig:
     part_arc: str | None
     names_codes: bool = False  # whether a code box shows a code's name after it
     codebook: Codebook | None = None  # names the codes, and checks typed ones
+    combining: frozenset[str] = frozenset()  # the attributes whose Choices let several values be ticked
     is_live: bool = False  # whether the editor asks the backend when a mention is marked
     is_guessed: bool = False  # from the results in a file, so that the real one may have offered more
 
@@ -121,11 +122,11 @@ def _full_name(option: Element) -> str:
     return setting(option, "brat") or setting(option, "value")
 
 
-def _label_options(groups: list[Element]) -> Iterator[tuple[Option, tuple[str, str]]]:
+def _label_options(groups: list[Element], *, retired: bool) -> Iterator[tuple[Option, tuple[str, str]]]:
     """The labels that stand for an attribute's value: by saying so, or by being an assertion beside another label."""
     for group in groups:
         can_accompany = group is not groups[0] or setting(group, "choice") == "multiple"
-        for label in tags(group, "label"):
+        for label in (label for label in tags(group, "label") if is_on(label, "retired") == retired):
             option = Option(setting(group, "name"), "labels", (stored_name(label),))
             if name := setting(label, "attribute"):
                 yield option, (attribute_name(name), attribute_value((_full_name(label),)))
@@ -182,10 +183,11 @@ def _text_tags(root: Element, text: Element, groups: list[Element], part_arc: st
 
     box = next(filter(_is_code_box, per_region("textarea")), None)
     picker = next((tag for tag in per_region("taxonomy") if is_code_tag(setting(tag, "name"))), None)
-    options = dict(_label_options(groups))
+    options = dict(_label_options(groups, retired=False))
     for control in (*per_region("choices"), *per_region("taxonomy")):
         if control is not picker:
             options.update(_choice_options(control))
+    options.update(_label_options(groups, retired=True))  # last, since suggestions use the first option for a value
     labels = {
         Option(setting(group, "name"), "labels", (stored_name(label),)): label
         for group in groups
@@ -229,6 +231,11 @@ def read_config(xml: str) -> LabelConfig:
         part_arc=part_arc,
         names_codes=any(is_on(box, "codenames") for box in boxes),
         codebook=next((system_codebook(system) for system in systems if system.name), None),
+        combining=frozenset(
+            attribute_name(setting(tag, "attribute") or setting(tag, "name"))
+            for tag in tags(root, "choices")
+            if setting(tag, "choice") == "multiple"
+        ),
         is_live=any(is_on(group, "smartonly") for _, groups in labelled for group in groups),
     )
 

@@ -1,13 +1,13 @@
-"""The CSS that keeps a task legible. It uses Label Studio's own class names; the browser tests notice a change.
+"""The CSS that keeps a task usable without the script. It uses Label Studio's own class names.
 
 Label Studio escapes `>` and `&` in a <Style>, so no rule may hold them.
 """
 
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 
-from arcloop.attributes import NEGATED, SPECULATED
-from arcloop_labelstudio.config.vocabulary import DOUBT_PREFIX
+from arcloop.drawing.looks import LOOKS
+from arcloop_labelstudio.config.vocabulary import BEFORE_LOOK, DOUBT_PREFIX
 
 HEADING = "/* `arcloop reconfigure` writes this tag anew. Put rules of your own in another Style tag. */"
 # Each line of the style that release 0.1.0 wrote.
@@ -22,18 +22,12 @@ _FORMER = (
 )
 FORMER_RULES = re.compile(rf"\n *(?:{'|'.join(map(re.escape, _FORMER))})")
 
-_STRUCK = "text-decoration:line-through 2px #c92a2a"
-_WAVY = "text-decoration:underline wavy 1.5px #5f3dc4;text-underline-offset:4px"
-_SLANTED = "font-style:italic"
-# By an attribute's value, or by the name of one that is only ever present or absent, in lower case.
-LOOKS = {
-    **dict.fromkeys((NEGATED.lower(), "negation", "contraindicated"), _STRUCK),
-    **dict.fromkeys((SPECULATED.lower(), "speculation", "hypothetical"), _WAVY),
-    **dict.fromkeys(("history_of", "family_history_of", "future"), _SLANTED),
+_STOCK = "html:not([data-arcloop])"  # the script sets this attribute while it runs
+_LOOKS = {
+    "struck": "text-decoration:line-through 2px #c92a2a",
+    "wavy": "text-decoration:underline wavy 1.5px #5f3dc4;text-underline-offset:4px",
+    "slanted": "font-style:italic",
 }
-
-# By the length of an arc's name. Red is kept for an arc that has none.
-_ARC_COLOURS = {2: "#862e9c", 3: "#1864ab", 4: "#2b8a3e", 5: "#6c757d", 6: "#ae3ec9", 7: "#a35200", 8: "#0b8793"}
 _ROW_OF_LABELS = 10
 
 _MENTIONS = [
@@ -70,52 +64,52 @@ _DETAILS = [
     ".lsf-labels:has(+.details){margin-bottom:0}",
 ]
 # Label Studio cannot copy a picked code into the box. So a suggested one, which has its name, is struck through.
-_PICKED = "body:has(.htx-taxonomy .ant-select-selection-item) .lsf-tree-node-selected .lsf-ocr"
+_PICKED = f"{_STOCK} body:has(.htx-taxonomy .ant-select-selection-item) .lsf-tree-node-selected .lsf-ocr"
 PICKED_CODE = [
     f'{_PICKED} input[value*=" – "]:not(:focus){{text-decoration:line-through}}',
     f'{_PICKED}::after{{content:"The code chosen above the text counts, unless one is typed here.";display:block;'
     "font-size:11px;line-height:1.3;white-space:normal;color:#c92a2a}",
 ]
+RETIRED_PICKER = ".details .taxonomy:not(:has(.ant-select-selection-item)){display:none}"
 _ARCS = [
-    ".relations-overlay text{font:10px monospace!important;font-size-adjust:ch-width .6}",
-    ".relations-overlay path{stroke:var(--arc,#495057);stroke-width:1.3px}",
-    ".relations-overlay marker path,.relations-overlay g g rect{fill:var(--arc,#495057)}",
+    ".relations-overlay text{font-size:10px!important}",
+    ".relations-overlay path{stroke:var(--arc,#1864ab);stroke-width:1.3px}",
+    ".relations-overlay marker path,.relations-overlay g g rect{fill:var(--arc,#1864ab)}",
     ".relations-overlay g:not(:has(text)){--arc:#e00000}",
     ".relations-overlay g:not(:has(text)) path{stroke-width:3px;stroke-dasharray:5 4}",
 ]
 
 
-def _arc_colour(length: int) -> str:
-    """Nothing in the page holds an arc's type. But in this font, the box of its name is 10 + 6 pixels a letter."""
-    width = 10 + 6 * length
-    boxes = ",".join(f'[width^="{about}"]' for about in (width - 1, width))
-    return f".relations-overlay g:has(g rect:is({boxes})){{--arc:{_ARC_COLOURS[length]}}}"
-
-
-def _look(label: str) -> str:
-    """A span's `data-label` reads like "3:DISO,Negated"."""
+def _label_look(label: str) -> str:
+    """For an extra label. A span's `data-label` reads like "3:DISO,Negated"."""
     places = (f'[data-label$=",{label}"]', f'[data-label*=",{label},"]', f'[data-label*=":{label},"]')
-    return f".htx-highlight:is({','.join(places)}){{{LOOKS[label.lower()]}}}"
+    return f".htx-highlight:is({','.join(places)}){{{_LOOKS[LOOKS[label.lower()]]}}}"
 
 
-def lost_label_rule(value: str) -> str:
-    """Shows up a region that has this extra label, and no label for a mention before it."""
-    name = re.sub(r"[^\w -]", lambda char: f"\\{ord(char[0]):x} ", value)
-    return f'.htx-highlight:is([data-label$=":{name}"],[data-label*=":{name},"]){{outline:3px dotted #e00000}}'
+def _choice_looks(choices: Sequence[str]) -> Iterator[str]:
+    """A selected mention looks as its ticks say. Any other can only look as it was suggested, and says so."""
+    shown = [name for name in choices if name.lower() in LOOKS]
+    unselected = f"{_STOCK} .htx-highlight:not(.__active)"
+    for look in dict.fromkeys(LOOKS[name.lower()] for name in shown):
+        ticked = ",".join(f'[name="{name}"]' for name in shown if LOOKS[name.lower()] == look)
+        selected = f"{_STOCK}:has(.lsf-choices input:is({ticked}):checked) .htx-highlight.__active"
+        yield f'{unselected}[class*="{BEFORE_LOOK}{look}"],{selected}{{{_LOOKS[look]}}}'
+    if shown:
+        note = 'content:"as suggested";position:absolute;margin-top:1.7em;font-size:9px'
+        yield f'{unselected}[class*="{BEFORE_LOOK}"]::before{{{note};opacity:.7;white-space:nowrap}}'
 
 
 def style_rules(
-    labels: Sequence[str], n_mention_labels: int, arcs: Iterable[str], retired_arcs: Iterable[str] = ()
+    labels: Sequence[str], choices: Sequence[str], n_mention_labels: int, *, has_arcs: bool, retired_arcs: Iterable[str]
 ) -> list[str]:
-    """`labels` are all that the label bar shows. Names are as on screen. A retired arc is drawn, but not offered."""
-    lengths = sorted({len(name) for name in arcs})
+    """`labels` are all that the label bar has. Names are as on screen. A retired arc is drawn, but not offered."""
     return [
         HEADING,
-        f".lsf-htx-richtext{{font-size:16px;line-height:{4.2 if lengths else 2.2}}}",
+        f".lsf-htx-richtext{{font-size:16px;line-height:{4.2 if has_arcs else 2.2}}}",
         *_MENTIONS,
-        *(_look(label) for label in labels if label.lower() in LOOKS),
-        *(_ARCS if lengths else ()),
-        *(_arc_colour(length) for length in lengths if length in _ARC_COLOURS),
+        *(_label_look(label) for label in labels if label.lower() in LOOKS),
+        *_choice_looks(choices),
+        *(_ARCS if has_arcs else ()),
         *(f'[role="option"][data-value="{name}"]{{display:none}}' for name in retired_arcs if name.isalnum()),
         *(_MANY_LABELS if len(labels) > _ROW_OF_LABELS else ()),
         *_DETAILS,

@@ -1,15 +1,30 @@
-"""Bringing an existing config up to date. It only adds, so every annotation stays valid and reads as before."""
+"""Bringing an existing config up to date. Nothing in use is taken out, so every annotation reads as before."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Collection, Mapping
+from dataclasses import dataclass, field
 from xml.etree.ElementTree import Element
 
-from arcloop.codes.codebook import Codebook, system_codebook
+from arcloop.attributes import NEGATED, SEPARATOR, SPECULATED, split_value
 from arcloop_labelstudio.config import writer
 from arcloop_labelstudio.config.reader import LabelConfig, require_servable
 from arcloop_labelstudio.config.style import FORMER_RULES, HEADING
-from arcloop_labelstudio.config.tags import is_on, parse, put, setting, tags
-from arcloop_labelstudio.config.texts import TextTags
+from arcloop_labelstudio.config.tags import is_on, parse, put, setting, stored_name, tags
+from arcloop_labelstudio.config.texts import Option, TextTags
 from arcloop_labelstudio.config.vocabulary import former_arcs, present_arc, short_forms
+
+Attributes = Mapping[str, Collection[str]]  # from a name to its values, of which some may be joined
+Used = Mapping[str, Collection[str]]  # from a tag's name to what annotations and drafts have ticked in it
+# A label without a key would be given one, so it gets one that nobody presses.
+_RETIRED_LABEL = {"retired": "true", "visible": "false", "hotkey": "ctrl+alt+shift+f19"}
+
+
+@dataclass(frozen=True, kw_only=True)
+class Codes:
+    """What a code box is to be given."""
+
+    system: str | None = None  # by which its codes are named and checked, unless it has one
+    url: str | None = None  # from which a list beside it fetches them, for annotators without the script
+    used: Used = field(default_factory=dict)
 
 
 def _parent(root: Element, child: Element) -> Element:
@@ -48,57 +63,74 @@ def _own_style(root: Element) -> Element:
     return own
 
 
-def _upgrade_text(
-    root: Element,
-    text: TextTags,
-    lacking: Mapping[str, Iterable[str]],
-    codebook: Codebook | None,
-    codes_url: str | None,
-) -> None:
+def _retire_extra_labels(group: Element, text: TextTags, known: Attributes) -> dict[str, list[str]]:
+    """Hide the labels that stand for a value, and return those attributes, for Choices to take over.
+
+    Label Studio will not drop a label that is in use, and the editor would not show one that the config lacks.
+    """
+    extra = [label for label in tags(group, "label") if setting(label, "attribute") and not is_on(label, "retired")]
+    if not extra or setting(group, "choice") != "multiple":
+        return {}
+    moved: dict[str, list[str]] = {}
+    for label in extra:
+        name, value = text.options[Option(setting(group, "name"), "labels", (stored_name(label),))]
+        moved.setdefault(name, []).append(value)
+        for key, changed in _RETIRED_LABEL.items():
+            put(label, key, changed)
+    if not any(option in text.labels for option in text.options):  # as a label called `negated` is, which stays
+        put(group, "choice", "single")
+    for name, values in moved.items():
+        if name in known:
+            values += [value for value in known[name] if set(split_value(value)) <= set(values)]
+        elif set(values) != {NEGATED, SPECULATED}:
+            values.append(SEPARATOR.join(values))  # any of them could be ticked together
+    return moved
+
+
+def _upgrade_picker(root: Element, text: TextTags, details: Element, codes_url: str | None, used: Used) -> None:
+    """The script's box takes the place of our list of codes, which stays only for what annotations hold of it."""
+    taken = {setting(tag, "name") for tag in root.iter()} - {text.code_picker}
+    name = f"{writer.PICKER}-{text.name}" if writer.PICKER in taken else writer.PICKER
+    if text.code_picker not in (None, name) or not (codes_url or text.code_picker):
+        return
+    for old in [tag for tag in tags(root, "taxonomy") if setting(tag, "name") == name]:
+        _parent(root, old).remove(old)
+    details.append(picker := writer.code_picker(text.name, codes_url or "", name))
+    if not codes_url:
+        del picker.attrib["apiUrl"]
+        picker.set("retired", "true")
+        picker.extend([Element("Choice", value=code) for code in sorted(used.get(name, ()))])
+
+
+def _upgrade_text(root: Element, text: TextTags, known: Attributes, lacking: Attributes, codes: Codes) -> None:
     """The tags that point to one text."""
     groups = [tag for tag in tags(root, "labels") if text.name in setting(tag, "toname").replace(",", " ").split()]
-    for group in groups:
-        put(group, "smartOnly", "true")
     rows = (view for view in tags(root, "view") if setting(view, "classname") == writer.DETAILS)
     ours = (row for row in rows if any(setting(tag, "toname") == text.name for tag in row.iter()))
     details = next(ours, writer.details_row())
-    writer.add_attributes(root, groups[0], details, lacking)
-    taken = {setting(tag, "name") for tag in root.iter()} - {text.code_picker}
-    picker = f"{writer.PICKER}-{text.name}" if writer.PICKER in taken else writer.PICKER
+    for group in groups:
+        put(group, "smartOnly", "true")
+        writer.add_attributes(root, text.name, details, _retire_extra_labels(group, text, known))
+    writer.add_attributes(root, text.name, details, lacking)
     for box in (tag for tag in tags(root, "textarea") if setting(tag, "name") == text.code_box):
         put(box, "codeNames", "true")
-        if (
-            codebook
-            and codebook.system.name
-            and codebook is system_codebook(codebook.system)
-            and not setting(box, "system")
-        ):
-            put(box, "system", codebook.system.name)
-        if codebook and codebook.entries() and text.code_picker in (None, picker):
-            for old in [tag for tag in tags(root, "taxonomy") if setting(tag, "name") == picker]:
-                _parent(root, old).remove(old)
-            details.append(writer.code_picker(text.name, codebook, codes_url, picker))
+        if codes.system and not setting(box, "system"):
+            put(box, "system", codes.system)
+        _upgrade_picker(root, text, details, codes.url, codes.used)
     if len(details) and details not in list(root.iter()):
         bar = _parent(root, groups[0])
         bar.insert(list(bar).index(groups[0]) + 1, details)
 
 
-def upgraded(
-    xml: str,
-    attributes: Mapping[str, Iterable[str]] | None = None,
-    codebook: Codebook | None = None,
-    codes_url: str | None = None,
-) -> str:
-    """The config with today's style, arc names, live suggestions and named codes, and with any of these attributes
-    that it lacks. Its tags, labels, colours and keys stay. Upgrading twice changes nothing more.
-
-    The code search lists `codebook`'s names, or fetches them from `codes_url`.
+def upgraded(xml: str, attributes: Attributes | None = None, codes: Codes | None = None) -> str:
+    """The config with today's style, arc names, live suggestions and named codes, its attributes as Choices, and any
+    of these attributes that it lacks. Its tags, labels, colours and keys stay. Upgrading twice changes nothing more.
     """
-    config, root = require_servable(xml), parse(xml)
+    config, root, known = require_servable(xml), parse(xml), attributes or {}
     _rename_arcs(root, config)
-    lacking = {name: values for name, values in (attributes or {}).items() if name not in config.attributes}
+    lacking = {name: values for name, values in known.items() if name not in config.attributes}
     for text in config.texts:
-        _upgrade_text(root, text, lacking, codebook, codes_url)
-    retired = [setting(tag, "value") for tag in tags(root, "relation") if is_on(tag, "retired")]
-    writer.fill_style(_own_style(root), root, retired)
+        _upgrade_text(root, text, known, lacking, codes or Codes())
+    writer.give_keys(root)
+    writer.fill_style(_own_style(root), root)
     return writer.as_xml(root)

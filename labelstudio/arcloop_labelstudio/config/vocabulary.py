@@ -8,9 +8,12 @@ from arcloop.attributes import ASSERTION, NEGATED, SPECULATED
 from arcloop.packs.known import all_packs, all_palettes
 
 FRAGMENT_LABEL, PART_ARC = "FRAGMENT", "+part"
-DOUBT_PREFIX = "doubt"  # of a doubtful region's id, which is part of the CSS class by which the config outlines it
 
-# An extra label that is not among `span_values` is stored as "name=value", under an alias.
+# Without the script, a region's id is all of it that a style can see. So a doubtful one's begins with the first of
+# these, and the second goes before the name of each look that its values call for.
+DOUBT_PREFIX, BEFORE_LOOK = "doubt", "--looks-"
+
+# In configs of release 0.2.0, an extra label that is not among `span_values` is stored as "name=value", under an alias.
 BETWEEN_NAME_AND_VALUE = "="
 # Goes before an attribute's name where another tag of the config is called that.
 TAG_PREFIX = "attribute-"
@@ -51,6 +54,16 @@ def assertion_spelt(label: str) -> tuple[str, str] | None:
     return (ASSERTION, label.capitalize()) if label.capitalize() in (NEGATED, SPECULATED) else None
 
 
+def plain_id(id_: str) -> str:
+    """A region's id without its looks."""
+    return id_.partition(BEFORE_LOOK)[0]
+
+
+def code_tag_pattern() -> str:
+    """Finds, in any letter case, what marks a tag's name as that of one for codes. The script uses it too."""
+    return "|".join([_CODE_TAG, *(tag for pack in all_packs() for tag in pack.code_tags)])
+
+
 def is_code_tag(name: str) -> bool:
     """Whether a per-region TextArea or Taxonomy of this name holds codes."""
-    return bool(re.search("|".join([_CODE_TAG, *(tag for pack in all_packs() for tag in pack.code_tags)]), name, re.I))
+    return bool(re.search(code_tag_pattern(), name, re.I))

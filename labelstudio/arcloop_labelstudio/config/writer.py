@@ -1,4 +1,4 @@
-"""Labelling configs that stay legible at twenty arcs. The parts are public, since an upgrade adds them one by one."""
+"""Labelling configs that work with the script and without it. An upgrade adds their parts one by one."""
 
 from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping, Sequence
@@ -6,22 +6,24 @@ from itertools import cycle
 from xml.etree.ElementTree import Element, SubElement, indent, tostring
 
 from arcloop.attributes import NEGATED, SEPARATOR, SPECULATED, split_value
-from arcloop.codes.codebook import Codebook, system_codebook
 from arcloop.document import FLAG
+from arcloop.drawing.looks import LOOKS, on_screen
 from arcloop.formats.brat.conf import COLOURS
 from arcloop.models.config import Schema
-from arcloop.packs.known import all_palettes, code_system_named
+from arcloop.packs.known import all_palettes
 from arcloop_labelstudio.config import vocabulary
 from arcloop_labelstudio.config.reader import read_config
-from arcloop_labelstudio.config.style import LOOKS, PICKED_CODE, lost_label_rule, style_rules
-from arcloop_labelstudio.config.tags import put, setting, tags
+from arcloop_labelstudio.config.style import PICKED_CODE, RETIRED_PICKER, style_rules
+from arcloop_labelstudio.config.tags import is_on, setting, tags
 from arcloop_labelstudio.config.vocabulary import FRAGMENT_LABEL, PART_ARC, short_forms
 
-PICKER, DETAILS = "code-search", "details"
+PICKER, DETAILS, ATTRIBUTE = "code-search", "details", "attribute"
 MAX_VALUES = 40  # an attribute with more is an identifier of some kind, and is carried through unseen
 _OWN_TAGS = ("text", "label", "code", PICKER)
 _ASSERTION_KEYS = {NEGATED: "n", SPECULATED: "s"}
-_FRAGMENT_COLOUR, _EXTRA_COLOUR = "#f08c00", "#868e96"
+# Label Studio hands out the first of these, in this order, to whatever has no key. It has no use for the second.
+_AUTOMATIC_KEYS, _SPARE_KEYS = "1234567890qwetasdfgzxcvbyiopjklnm", "hr"
+_FRAGMENT_COLOUR = "#f08c00"
 
 
 def _short_names(labels: Sequence[str]) -> dict[str, str]:
@@ -57,68 +59,62 @@ def _mention_labels(labels: Sequence[str], *, fragments: bool) -> Iterator[Eleme
         yield Element("Label", settings | ({"hotkey": key} if (key := next(keys, None)) else {}))
 
 
-def _on_screen(name: str, value: str) -> str:
-    return name if value == FLAG else value
-
-
-def _extra_label(name: str, value: str, keys_in_use: set[str]) -> Element:
-    label = Element("Label", value=_on_screen(name, value), attribute=name, background=_EXTRA_COLOUR)
-    if vocabulary.span_values().get(value) != name:
-        label.attrib |= {"alias": f"{name}{vocabulary.BETWEEN_NAME_AND_VALUE}{value}", "brat": value}
-    if (key := _ASSERTION_KEYS.get(value)) and key not in keys_in_use:
-        label.set("hotkey", key)
-    return label
-
-
-def _choices(name: str, values: Sequence[str], *, several: bool, text_tag: str, taken: set[str]) -> Element:
+def _choices(name: str, joined: Sequence[str], *, text_tag: str, taken: set[str]) -> Element:
+    """Values exclude each other, but for those that stand together in one of `joined`."""
     tag_name = vocabulary.TAG_PREFIX + name if name in taken or name.startswith(vocabulary.TAG_PREFIX) else name
-    row = Element("View", className="attribute")
+    row = Element("View", className=ATTRIBUTE)
     SubElement(row, "Header", value=name, size="6")
     choices = SubElement(row, "Choices", name=tag_name, toName=text_tag, perRegion="true", showInline="true")
     if tag_name in taken:  # as where each of three texts has the attribute
         choices.attrib |= {"name": f"{tag_name}-{text_tag}", "attribute": name}
-    choices.set("choice", "multiple" if several else "single")
-    for value in values:
+    choices.set("choice", "multiple" if any(SEPARATOR in value for value in joined) else "single")
+    groups = [split_value(value) for value in joined]
+    for value in sorted({single for group in groups for single in group}, key=_assertions_first):
         flag = {"alias": FLAG, "brat": FLAG} if value == FLAG else {}
-        SubElement(choices, "Choice", {"value": _on_screen(name, value), **flag})
+        choice = SubElement(choices, "Choice", {"value": on_screen(name, value), **flag})
+        if partners := {
+            on_screen(name, other) for group in groups if value in group for other in group if other != value
+        }:
+            choice.set("with", SEPARATOR.join(sorted(partners)))
     return row
 
 
-def add_attributes(root: Element, group: Element, details: Element, attributes: Mapping[str, Iterable[str]]) -> None:
-    """Offer the attributes in a config whose mention labels are in `group`.
-
-    One that changes what a mention means, as a negation does, becomes extra labels in that group: nothing else can
-    be seen on the span. Any other becomes Choices in `details`, shown for the selected mention.
-    """
+def add_attributes(root: Element, text_tag: str, details: Element, attributes: Mapping[str, Iterable[str]]) -> None:
+    """Offer the attributes in `details`, as Choices for the selected mention."""
     for name, given in attributes.items():
         joined = list(given)
-        values = sorted({single for value in joined for single in split_value(value)}, key=_assertions_first)
-        if not 0 < len(values) <= MAX_VALUES:
-            continue
-        on_screen = {_on_screen(name, value) for value in values}
-        labels_in_use = {setting(label, "value") for label in tags(group, "label")}
-        if any(shown.lower() in LOOKS for shown in on_screen) and on_screen.isdisjoint(labels_in_use):
-            put(group, "choice", "multiple")
-            keys_in_use = {setting(element, "hotkey") for element in root.iter()}
-            group.extend([_extra_label(name, value, keys_in_use) for value in values])
-        else:
-            taken = {*_OWN_TAGS, *(setting(element, "name") for element in root.iter())}
-            several = any(SEPARATOR in value for value in joined)
-            details.append(_choices(name, values, several=several, text_tag=setting(group, "toname"), taken=taken))
+        if 0 < len({single for value in joined for single in split_value(value)}) <= MAX_VALUES:
+            taken = {*_OWN_TAGS, *(setting(element, "name") for element in (*root.iter(), *details.iter()))}
+            details.append(_choices(name, joined, text_tag=text_tag, taken=taken))
 
 
 def _assertions_first(value: str) -> tuple[bool, str]:
     return value not in _ASSERTION_KEYS, value
 
 
-def code_picker(text_tag: str, codebook: Codebook, api_url: str | None = None, name: str = PICKER) -> Element:
-    """A list in which to search the codes by name. Without an address to fetch them from, it holds them itself."""
-    picker = Element("Taxonomy", name=name, toName=text_tag, perRegion="true", maxUsages="1")
+def give_keys(root: Element) -> None:
+    """Give each of our Choices a key, as far as the letters last. Labels keep those that Label Studio gives them."""
+    rows = [row for row in tags(root, "view") if setting(row, "classname") == ATTRIBUTE]
+    rows.sort(key=lambda row: not all(setting(choice, "value").lower() in LOOKS for choice in tags(row, "choice")))
+    taken = {setting(element, "hotkey") for element in root.iter()}
+    keyless = [choice for row in rows for choice in tags(row, "choice") if not setting(choice, "hotkey")]
+    for choice in keyless:
+        if (key := _ASSERTION_KEYS.get(setting(choice, "value"))) and key not in taken:
+            choice.set("hotkey", key)
+            taken.add(key)
+    n_keyless_labels = sum(not setting(label, "hotkey") for label in tags(root, "label"))
+    free = [key for key in [key for key in _AUTOMATIC_KEYS if key not in taken][n_keyless_labels:] if key.isalpha()]
+    spare = [key for key in _SPARE_KEYS if key not in taken]
+    for choice in (choice for choice in keyless if not setting(choice, "hotkey")):
+        if free or spare:
+            initial = setting(choice, "value")[:1].lower()
+            choice.set("hotkey", free.pop(free.index(initial) if initial in free else 0) if free else spare.pop(0))
+
+
+def code_picker(text_tag: str, api_url: str, name: str) -> Element:
+    """A list in which the editor itself, without the script, searches the codes that it fetches from this address."""
+    picker = Element("Taxonomy", name=name, toName=text_tag, perRegion="true", maxUsages="1", apiUrl=api_url)
     picker.attrib |= {"placeholder": "Find a code by name", "minWidth": "340px", "dropdownWidth": "560"}
-    if api_url:
-        picker.set("apiUrl", api_url)
-    else:
-        picker.extend([Element("Choice", value=codebook.shown(code), alias=code) for code, _ in codebook.entries()])
     return picker
 
 
@@ -127,14 +123,18 @@ def details_row() -> Element:
     return Element("View", className=DETAILS)
 
 
-def fill_style(style: Element, root: Element, retired_arcs: Sequence[str] = ()) -> None:
-    """Give a Style tag the rules for the arcs and labels that the config now has."""
-    arcs = [name for tag in tags(root, "relation") if (name := setting(tag, "value")) not in retired_arcs]
-    labels = [setting(label, "value") for label in tags(root, "label")]
-    extra = [setting(label, "value") for label in tags(root, "label") if setting(label, "attribute")]
+def fill_style(style: Element, root: Element) -> None:
+    """Give a Style tag the rules for the arcs, labels and attributes that the config now has."""
     config = read_config(tostring(root, encoding="unicode"))
-    rules = [*style_rules(labels, len(config.mention_labels), arcs, retired_arcs), *map(lost_label_rule, extra)]
+    rules = style_rules(
+        [setting(label, "value") for label in tags(root, "label")],
+        [setting(choice, "value") for tag in tags(root, "choices") for choice in tags(tag, "choice")],
+        len(config.mention_labels),
+        has_arcs=bool(tags(root, "relation")),
+        retired_arcs=[setting(tag, "value") for tag in tags(root, "relation") if is_on(tag, "retired")],
+    )
     rules += PICKED_CODE if any(text.code_box and text.code_picker for text in config.texts) else []
+    rules += [RETIRED_PICKER] if any(is_on(tag, "retired") for tag in tags(root, "taxonomy")) else []
     style.text = "".join(f"\n    {rule}" for rule in rules) + "\n  "
 
 
@@ -155,7 +155,7 @@ def write_config(
 ) -> str:
     """With the name of a pack's `code_system`, the codes can be named, searched and checked.
 
-    `attributes` go from a name to its values. A joined one ("A|B") lets the annotator tick several.
+    `attributes` go from a name to its values. Those in a joined one ("A|B") may stand together.
     """
     fragments = fragments or bool(relation_labels)
     root = Element("View")
@@ -167,9 +167,7 @@ def write_config(
     group = SubElement(bar, "Labels", name="label", toName="text", smartOnly="true")
     group.extend(list(_mention_labels(mention_labels, fragments=fragments)))
     details = details_row()
-    add_attributes(root, group, details, attributes or {})
-    if codes and (codebook := system_codebook(code_system_named(code_system))).entries():
-        details.append(code_picker("text", codebook))
+    add_attributes(root, "text", details, attributes or {})
     if len(details):
         bar.append(details)
     page = SubElement(root, "View", style="padding:24px 40px 0")
@@ -180,6 +178,7 @@ def write_config(
         box.attrib |= {"maxSubmissions": "1", "displayMode": "region-list", "placeholder": "code", "codeNames": "true"}
         if code_system:
             box.set("system", code_system)
+    give_keys(root)
     fill_style(style, root)
     return as_xml(root)
 

@@ -7,9 +7,11 @@ from dataclasses import replace
 from itertools import islice
 from typing import Any
 
-from arcloop.document import CODE, Document, Mention, Span
+from arcloop.document import Document, Mention, Span
+from arcloop.drawing.doubt import is_code_a_guess
 from arcloop.text.phrases import PhrasedText, PhraseIndex, phrase_of
 from arcloop_labelstudio.config.reader import LabelConfig
+from arcloop_labelstudio.config.vocabulary import plain_id
 from arcloop_labelstudio.results.reader import read_result
 from arcloop_labelstudio.results.regions import Item, strings
 from arcloop_labelstudio.results.writer import RegionWriter, Result
@@ -18,7 +20,6 @@ MAX_REPEATS = 50
 _MIN_LETTERS = 3  # "no" or "5" may well mean something else the next time
 _JOINED = re.compile(r"[\w-]")  # beside the words, it makes them part of a longer one
 _N_REMEMBERED = 2048
-_GUESS = 0.5  # a code with a lower score says so in its box
 Complete = Callable[[Document], Document]  # gives the document's own mentions their codes and attributes
 
 
@@ -52,8 +53,7 @@ def _with_code(drawn: Item, shown: object, coded: Mention, writer: RegionWriter)
     Without `globalOffsets` it half applies them, and can then mark no more.
     """
     offsets = {"start": drawn["value"]["start"], "end": drawn["value"]["end"]}
-    is_guess = coded.attribute_scores.get(CODE, 1) < _GUESS  # a region that is there already cannot be outlined
-    if not (codes := writer.code_items(drawn["id"], coded.fragments[0], coded.code, is_guess=is_guess)):
+    if not (codes := writer.code_items(drawn["id"], coded.fragments[0], coded.code, is_guess=is_code_a_guess(coded))):
         return []
     region = {**drawn, "value": {**drawn["value"], "globalOffsets": {**offsets, "calculated": True}}}
     others = (item for item in _objects(shown) if item.get("id") == drawn["id"] and item is not drawn)
@@ -76,8 +76,8 @@ class LiveSuggestions:
         """A code that we gave follows its mention's new words. One that a person typed or has submitted stays."""
         if not config.code_tag or not (text := config.text_of(task.get("data"))):
             return []
-        regions = {region.get("id"): region for region in _regions(shown) if isinstance(region.get("id"), str)}
-        submitted = {str(region.get("id")) for region in _regions(_last_result(task, "annotations"))}
+        regions = {plain_id(region["id"]): region for region in _regions(shown) if isinstance(region.get("id"), str)}
+        submitted = {plain_id(str(region.get("id"))) for region in _regions(_last_result(task, "annotations"))}
         ours: dict[str, list[tuple[Span, str | None]]] = defaultdict(list)
         for mention in read_result(_last_result(task, "predictions"), text, config)[0].mentions:
             ours[f"{task.get('id')}/{mention.id}"].append((mention.fragments[0], mention.code))
@@ -133,6 +133,6 @@ class LiveSuggestions:
             self._coded.append((f"{task.get('id')}/{id_}", marked.fragments[0], code))
         for number, repeat in enumerate(repeats, 1):
             coded = replace(guessed.get(repeat, repeat), code=code)
-            items = writer.items(f"{id_}-{number}", repeat.fragments[0], marked.label, coded)
+            items = writer.items(writer.with_looks(f"{id_}-{number}", coded), repeat.fragments[0], marked.label, coded)
             result += [{**item, "origin": "prediction"} for item in items]
         return result

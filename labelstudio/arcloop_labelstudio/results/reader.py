@@ -14,7 +14,7 @@ from arcloop.problems.annotations import Fault
 from arcloop.problems.problem import Problem
 from arcloop_labelstudio.config.reader import LabelConfig
 from arcloop_labelstudio.config.texts import LATER_PIECE
-from arcloop_labelstudio.config.vocabulary import former_arcs
+from arcloop_labelstudio.config.vocabulary import former_arcs, plain_id
 from arcloop_labelstudio.results.faults import is_unfit
 from arcloop_labelstudio.results.regions import Item, Region, RegionReader, strings
 from arcloop_labelstudio.results.slips import Suggested, mend
@@ -154,9 +154,9 @@ def _sorted_out(result: object) -> tuple[list[Item], list[Item], int]:
     arcs, others, n_unreadable = [], [], 0
     for number, item in enumerate(result if isinstance(result, list) else [result]):
         if isinstance(item, dict) and item.get("type") == "relation":
-            arcs.append(item)
+            arcs.append(item | {end: plain_id(str(item.get(end))) for end in ("from_id", "to_id")})
         elif isinstance(item, dict) and isinstance(item.get("type"), str) and isinstance(item.get("value"), dict):
-            others.append({**item, "id": f"/{number}" if item.get("id") is None else str(item["id"])})
+            others.append({**item, "id": f"/{number}" if item.get("id") is None else plain_id(str(item["id"]))})
         else:
             n_unreadable += 1
     return arcs, others, n_unreadable

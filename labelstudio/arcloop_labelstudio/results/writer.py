@@ -5,11 +5,14 @@ from collections import defaultdict
 from typing import Any, NamedTuple
 
 from arcloop.attributes import single_values
+from arcloop.codes.codebook import Codebook
 from arcloop.document import Document, Mention, Span
+from arcloop.drawing.doubt import doubtful, doubtful_arcs, is_code_a_guess
+from arcloop.drawing.looks import LOOKS, on_screen
 from arcloop_labelstudio.config.reader import LabelConfig
 from arcloop_labelstudio.config.texts import GROUP, LATER_PIECE, TextTags, spans_of_texts
-from arcloop_labelstudio.config.vocabulary import DOUBT_PREFIX
-from arcloop_labelstudio.results.doubt import doubtful
+from arcloop_labelstudio.config.vocabulary import BEFORE_LOOK, DOUBT_PREFIX
+from arcloop_labelstudio.results.doubt import DoubtfulArc, doubt_meta
 
 Result = list[dict[str, Any]]
 
@@ -48,7 +51,7 @@ class RegionWriter:
         config, placed = self.config, self._placed(span)
         if not (code and placed and placed.tags.code_box):
             return []
-        shown = config.codebook.shown(code, is_guess=is_guess) if config.names_codes and config.codebook else code
+        shown = (config.codebook or Codebook()).shown(code, is_guess=is_guess) if config.names_codes else code
         return [_item(id_, placed, placed.tags.code_box, "textarea", text=[shown])]
 
     def items(self, id_: str, span: Span, label: str, of: Mention | None = None) -> Result:
@@ -66,7 +69,13 @@ class RegionWriter:
         items = [
             _item(id_, placed, tag, type_, text=placed.words, **{type_: own}) for (tag, type_), own in ticked.items()
         ]
-        return items + self.code_items(id_, span, of.code if of else None)
+        return items + (self.code_items(id_, span, of.code, is_guess=is_code_a_guess(of)) if of else [])
+
+    def with_looks(self, id_: str, mention: Mention) -> str:
+        """The id, with the looks of the values that only a click would show without the script."""
+        options = {pair: self.config.option_of.get(pair) for pair in single_values(mention)}
+        unseen = (on_screen(*pair).lower() for pair, option in options.items() if option and option.type == "choices")
+        return BEFORE_LOOK.join([id_, *sorted({LOOKS[name] for name in unseen if name in LOOKS})])
 
 
 def _item(id_: str, placed: _Placed, tag: str, type_: str, **value: Any) -> dict[str, Any]:
@@ -74,9 +83,8 @@ def _item(id_: str, placed: _Placed, tag: str, type_: str, **value: Any) -> dict
     return {"id": id_, "to_name": placed.tags.name, "from_name": tag, "type": type_, "value": where | value}
 
 
-def _region_ids(document: Document, doubts: dict[Mention, str]) -> list[str]:
+def _region_ids(document: Document, ranks: dict[Mention, int]) -> list[str]:
     """An id for each mention. One from a BRAT file stays, so that export finds the mention's line again."""
-    ranks = {mention: rank for rank, mention in enumerate(doubts, 1)}
     ids: dict[str, None] = {}
     for number, mention in enumerate(document.mentions, 1):
         own = mention.id if mention.id and re.fullmatch(r"T[A-Za-z0-9]*", mention.id) else None
@@ -93,17 +101,19 @@ def write_result(document: Document, config: LabelConfig) -> Result:
     carries all of a pair's labels.
     """
     writer, arc_names = RegionWriter(document.text, config), _in_results(config.relation_labels)
-    doubts = doubtful(document)
-    ranks = {mention: rank for rank, mention in enumerate(doubts)}
-    listed = zip(document.mentions, _region_ids(document, doubts), strict=True)
+    doubts, arc_doubts = doubtful(document), doubtful_arcs(document)
+    outlined = dict.fromkeys([*doubts, *(arc.source for arc in arc_doubts)])  # without the script, no arc can be
+    ranks = {mention: rank for rank, mention in enumerate(outlined, 1)}
+    listed = zip(document.mentions, _region_ids(document, ranks), strict=True)
     result: Result = []
     ids: dict[tuple[str | None, Mention], str] = {}
     arcs: dict[tuple[str, str], list[str]] = defaultdict(list)
-    for mention, id_ in sorted(listed, key=lambda pair: ranks.get(pair[0], len(ranks))):
+    in_doubt: dict[str, tuple[dict[str, Any], str, list[DoubtfulArc]]] = {}
+    for mention, id_ in sorted(listed, key=lambda pair: ranks.get(pair[0], len(ranks) + 1)):
         first, *later = mention.fragments
-        if not (items := writer.items(id_, first, mention.label, mention)):
+        if not (items := writer.items(writer.with_looks(id_, mention), first, mention.label, mention)):
             continue
-        ids[mention.id, mention] = previous = id_
+        ids[mention.id, mention] = previous = items[0]["id"]
         for number, fragment in enumerate(later, 2):
             if config.part_arc and (piece := writer.items(f"{id_}_{number}", fragment, LATER_PIECE)):
                 items += piece
@@ -112,14 +122,20 @@ def write_result(document: Document, config: LabelConfig) -> Result:
         for item in items:
             if item["type"] == "labels" and mention.score is not None:
                 item["score"] = round(mention.score, 4)
-        if mention in doubts:
-            items[0]["meta"] = {"text": [doubts[mention]]}
+        if mention in ranks:
+            in_doubt[items[0]["id"]] = items[0], doubts.get(mention, ""), []
         result += items
     for arc in document.relations:
         source, target = ids.get((arc.source.id, arc.source)), ids.get((arc.target.id, arc.target))
         label = arc_names.get(arc.label) or arc_names.get(arc.label.casefold())
         if source and target and source != target and label and label not in arcs[source, target]:
             arcs[source, target].append(label)
+            if why := arc_doubts.get(arc):
+                in_doubt[source][2].append(
+                    DoubtfulArc(target, label, why, document.text_of(arc.target), arc.score or 0)
+                )
+    for item, why, own in in_doubt.values():
+        item |= {"meta": doubt_meta(why, own)} if why or own else {}
     return result + [
         {"type": "relation", "from_id": source, "to_id": target, "direction": "right", "labels": labels}
         for (source, target), labels in arcs.items()

@@ -158,7 +158,9 @@ class _Export:
             folder.finish(self.config.mention_labels.values(), self.config.relation_labels.values())
         else:
             named = (replace(d, name=f"{subfolder}/{d.name}") if subfolder else d for d, subfolder, _ in versions)
-            writer(named, path, WriteOptions(problems=problems, progress=lambda done: self.progress(done, 1)))
+            names = self.config.codebook.name if self.config.codebook else None
+            options = WriteOptions(problems=problems, progress=lambda done: self.progress(done, 1), code_name=names)
+            writer(named, path, options)
 
     def corpus(self) -> Iterator[_Version]:
         """The gold, and with `per_annotator` each annotator's own versions, settled or not."""

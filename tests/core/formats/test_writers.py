@@ -90,9 +90,12 @@ def test_the_page_shows_mentions_arcs_and_codes_and_keeps_text_as_text(cli, sour
     cli("convert", source, tmp_path / "out.html", "--strict")
     page = html.parse(tmp_path / "out.html").getroot()
     assert page.xpath("//span[@id]/text()") == ["1 X", "3 M · 8000/0", "2 M · Assertion: Negated", "4 X"]
-    assert [cell.text_content() for cell in page.iter("td")] == ["4 -CH3", "Of\xa0→", "2 quiste simple"]
-    assert "".join(page.xpath("//article[1]/p[1]//text()[not(parent::span)]")).split() == TEXT.split()
-    assert not page.xpath('//script | //b | //link | //*[@src] | //a[not(starts-with(@href, "#"))]')
+    *cells, name = [cell.text_content() for cell in page.iter("td")]
+    assert cells == ["4 -CH3", "Of\xa0→", "2 quiste simple", "3 quiste", "8000/0"] and "benign" in name
+    assert page.xpath("//mark[@data-arcloop-look='struck']/text()") == ["quiste", "simple"]
+    assert "".join(page.xpath("//article[1]//p[@class='text']//text()[not(parent::span)]")).split() == TEXT.split()
+    assert len(page.xpath("//script")) == 1 and "quiste" not in page.findtext(".//script")
+    assert not page.xpath('//b | //link | //*[@src] | //a[not(starts-with(@href, "#"))]')
     assert "not read back" in cli("convert", tmp_path / "out.html", tmp_path / "back", code=1).err
 
 

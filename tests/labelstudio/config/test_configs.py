@@ -3,18 +3,17 @@ from xml.etree.ElementTree import fromstring
 
 import pytest
 
-from arcloop.codes.codebook import system_codebook
 from arcloop.domains.oncology.icdo import ICD_O
 from arcloop.domains.spanish.palette import PALETTE as CLINICAL_PALETTE
 from arcloop.errors import FormatError
 from arcloop.formats.corpus import read_corpus
 from arcloop_labelstudio.config.instructions import instructions_for
 from arcloop_labelstudio.config.reader import read_config, require_servable
-from arcloop_labelstudio.config.upgrade import upgraded
+from arcloop_labelstudio.config.upgrade import Codes, upgraded
 from arcloop_labelstudio.config.writer import write_config
 from arcloop_labelstudio.results.reader import read_result
 from arcloop_labelstudio.results.writer import write_result
-from results import FORMER_CHEMISTRY, FORMER_ONCOLOGY, ONCOLOGY, in_full
+from results import FORMER_CHEMISTRY, FORMER_ONCOLOGY, LABELLED_CLINICAL, LABELLED_ONCOLOGY, ONCOLOGY, in_full
 from samples import CHEMISTRY, CORPORA, ROOT, marked, needs_corpora
 
 CLINICAL = write_config(
@@ -80,10 +79,21 @@ def test_contains_points_from_the_equipment_as_the_corpus_does():
     assert "| `contains` | `CONTAINED` | the equipment that holds" in (ROOT / "docs/annotating.md").read_text()
 
 
-def test_each_of_chemistrys_arcs_can_have_its_own_colour_and_no_key_is_used_twice():
-    assert len({len(tag.get("value")) for tag in fromstring(CHEMISTRY).iter("Relation")}) == 6
-    keys = [tag.get("hotkey") for tag in fromstring(CLINICAL).iter("Label") if tag.get("hotkey")]
-    assert len(keys) == len(set(keys)) == 26
+def keys_of(xml):
+    return {tag.get("value"): tag.get("hotkey") for tag in fromstring(xml).iter() if tag.tag in ("Label", "Choice")}
+
+
+def test_every_label_and_value_has_a_key_of_its_own():
+    keys = [tag.get("hotkey") for tag in fromstring(CLINICAL).iter() if tag.tag in ("Label", "Choice")]
+    assert len(set(keys) - {None}) == len(keys) == 28
+    many = write_config([f"L{number}" for number in range(12)], attributes={"Size": ["Wide", "Tall"]})
+    assert (keys_of(many)["Wide"], keys_of(many)["Tall"]) == ("e", "t")  # Label Studio gives 0, q and w to labels
+
+
+def test_values_exclude_each_other_unless_the_corpus_combines_them():
+    root = fromstring(write_config(["X"], attributes={"A": ["p", "q", "p|r"], "B": ["x", "y"]}))
+    assert [tag.get("choice") for tag in (*root.iter("Labels"), *root.iter("Choices"))] == [None, "multiple", "single"]
+    assert [tag.get("with") for tag in root.iter("Choice")] == ["r", None, "p", None, None]
 
 
 @pytest.mark.parametrize("xml", [CHEMISTRY, ONCOLOGY, CLINICAL], ids=["chemistry", "oncology", "clinical"])
@@ -111,8 +121,28 @@ def test_an_upgraded_config_reads_old_annotations_as_before_and_suggests_under_t
 
 def test_an_upgrade_keeps_what_a_person_added():
     own = FORMER_ONCOLOGY.replace("</Style>", ".mine{color:red}</Style><!-- ours --><Header value='Hola'/>")
-    xml = upgraded(own, {"Assertion": ["Negated"]}, system_codebook(ICD_O))
+    xml = upgraded(own, {"Assertion": ["Negated"]}, Codes(system=ICD_O.name))
     config = read_config(xml)
     assert all(part in xml for part in (".mine{color:red}", "<!-- ours -->", '<Header value="Hola"/>'))
-    assert config.attributes == {"Assertion": ("Negated",)} and config.names_codes and config.texts[0].code_picker
-    assert upgraded(xml, {"Assertion": ["Negated"]}, system_codebook(ICD_O)) == xml
+    assert config.attributes == {"Assertion": ("Negated",)} and config.names_codes
+    assert upgraded(xml, {"Assertion": ["Negated"]}, Codes(system=ICD_O.name)) == xml
+
+
+def test_an_upgrade_retires_extra_labels_for_choices_with_the_same_keys():
+    xml = upgraded(LABELLED_CLINICAL, known := {"Assertion": ["Negated|Speculated"]})
+    old, new = read_config(LABELLED_CLINICAL), read_config(xml)
+    document = marked("[tos|DISO]")
+    values = {"Assertion": "Negated|Speculated", "Status": "Future|History_of", "Experiencer": "Other"}
+    document = document.annotated([document.mentions[0].with_attributes(values)])
+    for written in (old, new):
+        read, faults = read_result(write_result(document, written), document.text, new)
+        assert in_full(read) == in_full(document) and not faults
+    assert write_result(document, new)[0]["value"]["labels"] == ["DISO"] and old.names == new.names
+    assert [keys_of(xml)[name] for name in ("Negated", "Hypothetical", "History_of")] == ["n", "y", "k"]
+    assert fromstring(xml).find(".//Labels").get("choice") == "single" and upgraded(xml, known) == xml
+
+
+def test_an_upgrade_keeps_of_the_list_of_codes_only_what_is_in_use():
+    xml = upgraded(LABELLED_ONCOLOGY, codes=(codes := Codes(used={"code-search": ["9650/3"]})))
+    assert [tag.get("value") for tag in fromstring(xml).find(".//Taxonomy")] == ["9650/3"]
+    assert read_config(xml).texts[0].code_picker and upgraded(xml, codes=codes) == xml

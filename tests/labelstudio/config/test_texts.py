@@ -7,12 +7,10 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from arcloop.codes.codebook import system_codebook
 from arcloop.document import FLAG, Document, Mention, Span
-from arcloop.domains.oncology.icdo import ICD_O
 from arcloop_labelstudio.config.reader import read_config
 from arcloop_labelstudio.config.texts import is_address
-from arcloop_labelstudio.config.upgrade import upgraded
+from arcloop_labelstudio.config.upgrade import Codes, upgraded
 from arcloop_labelstudio.results.live import LiveSuggestions
 from arcloop_labelstudio.results.reader import read_result
 from arcloop_labelstudio.results.writer import write_result
@@ -89,9 +87,10 @@ def test_a_mention_marked_in_a_later_text_is_coded_and_repeated_in_the_others():
 
 
 def test_an_upgrade_reaches_every_text():
-    xml = upgraded(THREE, {"Assertion": ["Negated"], "Side": ["Left"]}, system_codebook(ICD_O))
+    codes = Codes(url="http://backend.example/codes")
+    xml = upgraded(THREE, {"Assertion": ["Negated"], "Side": ["Left"]}, codes)
     texts = read_config(xml).texts
-    assert len({text.code_picker for text in texts}) == 3 and upgraded(xml, None, system_codebook(ICD_O)) == xml
+    assert len({text.code_picker for text in texts}) == 3 and upgraded(xml, None, codes) == xml
     assert all(set(text.option_of) == {("Assertion", "Negated"), ("Side", "Left")} for text in texts)
 
 

@@ -13,12 +13,12 @@ from arcloop_labelstudio.config.writer import write_config
 from arcloop_labelstudio.results.reader import read_result
 from arcloop_labelstudio.results.writer import write_result
 from arcloop_trainer.mistakes import audit, disagreements
-from results import FORMER_ONCOLOGY, ONCOLOGY, TUMOUR, in_full, item, region
+from results import FORMER_ONCOLOGY, LABELLED_ONCOLOGY, ONCOLOGY, TUMOUR, in_full, item, region
 from samples import files_of, garden, marked
 
 ATTRIBUTES = {
     "Assertion": ["Negated", "Speculated"],
-    "Polarity": ["Future", "Plain"],  # extra labels under an alias
+    "Polarity": ["Future", "Plain"],
     "Negation": [FLAG],
     "Size": ["big|small", "PLANT"],
     "Wild": [FLAG],
@@ -44,18 +44,22 @@ def test_any_attributes_and_scores_come_back_from_a_result(values, scores):
     assert write_result(document, CONFIG) == result
 
 
-def test_a_negation_is_an_extra_label_and_a_config_without_it_gets_what_it_got():
+def test_a_negation_is_a_choice_that_shows_in_the_id_and_earlier_configs_get_what_they_got():
     [mention] = (document := marked(f"sin [tumor|{TUMOUR}|t|8000/1]")).mentions
     negated = document.annotated([replace(mention, attributes={"Assertion": "Negated"})])
-    label, code = write_result(negated, read_config(ONCOLOGY))
-    assert label["value"]["labels"] == [TUMOUR, "Negated"] and code["value"]["text"][0].startswith("8000/1 – ")
+    label, choice, _ = result = write_result(negated, read_config(ONCOLOGY))
+    assert (label["value"]["labels"], choice["value"]["choices"]) == ([TUMOUR], ["Negated"])
+    assert {item["id"] for item in result} == {"m1--looks-struck"}
+    label, code = write_result(negated, read_config(LABELLED_ONCOLOGY))
+    assert label["id"] == "m1" and label["value"]["labels"] == [TUMOUR, "Negated"]
+    assert code["value"]["text"][0].startswith("8000/1 – ")
     label, code = write_result(negated, read_config(FORMER_ONCOLOGY))
     assert label["value"]["labels"] == [TUMOUR] and code["value"]["text"] == ["8000/1"]
 
 
 def test_a_value_drawn_as_a_region_joins_the_mention_on_its_words_and_is_never_one_itself():
     result = [region("a", 4, 9, TUMOUR), region("b", 3, 9, "Negated")]
-    document, faults = read_result(result, TEXT, read_config(ONCOLOGY))
+    document, faults = read_result(result, TEXT, read_config(LABELLED_ONCOLOGY))
     assert [(m.label, m.attributes) for m in document.mentions] == [(TUMOUR, {"Assertion": "Negated"})]
     assert not faults
 
@@ -107,8 +111,8 @@ def test_attribute_lines_survive_a_task_file_and_follow_what_was_corrected(cli, 
     cli("convert", tmp_path / "tasks.json", tmp_path / "same", "--strict")
     assert files_of(tmp_path / "same", "*.ann") == files_of(source, "*.ann")
     [task] = json.loads((tmp_path / "tasks.json").read_text())
-    label, size, _ = task["annotations"][0]["result"]
-    label["value"]["labels"], size["value"]["choices"] = ["X"], ["small"]
+    _, assertion, size, _ = task["annotations"][0]["result"]
+    assertion["value"]["choices"], size["value"]["choices"] = [], ["small"]
     (tmp_path / "edited.json").write_text(json.dumps([task]))
     (tmp_path / "config.xml").write_text(cli("config", source).out)
     cli("convert", tmp_path / "edited.json", tmp_path / "out", "--config", tmp_path / "config.xml")

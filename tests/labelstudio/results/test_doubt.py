@@ -24,8 +24,16 @@ def test_a_doubtful_span_code_or_arc_marks_its_mention_which_comes_first_with_th
     assert doubts() == []
     assert doubts(score=0.6) == [(2, "Doubtful: its words or its label (60% sure).")]
     assert doubts(attribute_scores={"code": 0.3}) == [(2, "Doubtful: its code (30% sure).")]
-    [(index, reason)] = doubts(arc_score=0.3)
-    assert index == 1 and "its arc CUTS to “" in reason
+    [(index, reason)] = doubts(arc_score=0.2)
+    assert index == 1 and "its arc cuts to “" in reason
+
+
+def test_the_script_is_told_of_a_doubtful_arc_apart_from_its_mention():
+    document = garden(2)[1]
+    document = replace(document, relations=(replace(document.relations[0], score=0.2),))
+    source, *_, arc = write_result(document, read_config(GARDEN))
+    doubt = {"to": arc["to_id"], "name": arc["labels"][0], "why": "this arc (20% sure)."}
+    assert source["id"] == arc["from_id"] and source["meta"]["arcloop"] == {"mention": "", "arcs": [doubt]}
 
 
 def test_gold_is_never_marked():

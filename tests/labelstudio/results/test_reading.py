@@ -13,7 +13,7 @@ from arcloop_labelstudio.results.faults import is_unfit
 from arcloop_labelstudio.results.reader import read_result
 from arcloop_labelstudio.results.writer import write_result
 from events import capture
-from results import FORMER_ONCOLOGY, ONCOLOGY, TUMOUR, arc, item, region
+from results import FORMER_ONCOLOGY, LABELLED_ONCOLOGY, ONCOLOGY, TUMOUR, arc, item, region
 from samples import CHEMISTRY, GARDEN, content
 
 TEXT = "one two three four"
@@ -198,7 +198,7 @@ def test_a_code_is_read_bare_and_a_bad_one_is_kept_and_reported():
     for typed in ("8140/3 – Adenocarcinoma", " 8140/3", "M-81403", "8140/3 – Melanoma"):
         assert coded(config, [typed]) == ("8140/3", "")
     assert coded(config, ["9999/3"]) == ("9999/3", "")
-    assert "has 2 codes" in coded(config, picked=["8720/3", "8140/3"])[1]
+    assert "has 2 codes" in coded(read_config(LABELLED_ONCOLOGY), picked=["8720/3", "8140/3"])[1]
     code, fault = coded(config, ["814/3"])
     assert code == "814/3" and "at 4-8 is not an ICD-O code" in fault
     assert coded(read_config(FORMER_ONCOLOGY), ["814/3"]) == (code, fault)

@@ -10,10 +10,11 @@ from arcloop_labelstudio.config.reader import read_config
 from arcloop_labelstudio.config.writer import write_config
 from arcloop_labelstudio.records import AnnotationRecord
 from arcloop_labelstudio.submission import Unsettled, read_annotation
-from results import ONCOLOGY, TUMOUR, arc, item, region
+from results import LABELLED_CLINICAL as CLINICAL
+from results import LABELLED_ONCOLOGY as ONCOLOGY
+from results import TUMOUR, arc, item, region
 
 TEXT = "Sin linfoma. Hay melanoma."
-CLINICAL = write_config(["DISO", "CHEM"], ["Causes", "Before"], attributes={"Assertion": ["Negated", "Speculated"]})
 NEGATED = {"Assertion": "Negated"}
 
 

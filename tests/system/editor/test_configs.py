@@ -1,4 +1,4 @@
-"""What an annotator sees and can do, in the real editor with a real backend."""
+"""Configs old, new and written by hand, in the real editor with a real backend, with the script and without it."""
 
 import json
 import re
@@ -15,45 +15,20 @@ from arcloop_labelstudio.results.reader import read_result
 from arcloop_labelstudio.results.writer import write_result
 from arcloop_projects.store import projects, queries
 from arcloop_projects.suggesting.naming import send_names
-from editor import Editor, expect, local_page
-from results import FORMER_CHEMISTRY, FORMER_ONCOLOGY, ONCOLOGY, TUMOUR, in_full
+from editor import expect
+from results import FORMER_CHEMISTRY, FORMER_ONCOLOGY, LABELLED_ONCOLOGY, ONCOLOGY, TUMOUR, item
 from samples import CHEMISTRY, marked, procedures
-from servers import Stack, suggested_tasks, wait_for
+from servers import suggested_tasks, wait_for
 
 pytestmark = pytest.mark.studio
 
 
-@pytest.fixture(scope="module")
-def stack(tmp_path_factory):
-    with Stack(tmp_path_factory.mktemp("stack"), min_corrections=1000) as started:
-        yield started
+def ann_of(run, project, folder):
+    run("export", project, "--out", folder, "--include-unsettled")
+    return [line.split("\t", 1)[1] for line in (folder / "a.ann").read_text().splitlines()]
 
 
-@pytest.fixture(scope="module")
-def editor(studio, chromium):
-    with local_page(chromium, viewport={"width": 1280, "height": 800}) as page:
-        yield Editor(page, studio.url, studio.password)
-
-
-@pytest.fixture
-def run(cli, stack, studio, monkeypatch):
-    """A command on the running backend's home, for one project."""
-    for name in ("ARCLOOP_HOME", "ARCLOOP_BACKEND_URL"):
-        monkeypatch.setenv(name, stack.environment[name])
-    monkeypatch.setenv("ARCLOOP_LABEL_STUDIO_URL", studio.url)
-    monkeypatch.setenv("ARCLOOP_LABEL_STUDIO_TOKEN", studio.token)
-    return lambda command, project, *others, **expected: cli(command, "--project", project, *others, **expected)
-
-
-def annotated_project(studio, config, document):
-    """The project, and its one task, which has the document as an annotation."""
-    project = studio.new_project(config, [document.text])
-    [task] = studio.tasks(project)
-    studio.submit(task["id"], write_result(document, read_config(config)))
-    return project, task["id"]
-
-
-def test_doubt_and_attributes_are_seen_without_a_click_and_can_be_corrected(studio, editor):
+def test_without_the_script_doubt_and_assertions_are_seen_and_can_be_corrected(stock, task_of):
     attributes = {"Assertion": ["Negated", "Speculated"], "Experiencer": ["Other", "Patient"]}
     xml = write_config(sorted(CLINICAL_PALETTE.labels), sorted(CLINICAL_PALETTE.arcs.values()), attributes=attributes)
     document = marked("[Mujeres|LIVB|a] sin [fiebre|DISO|b] y con [tos|DISO|c] seca.", [("Experiences", "a", "b")])
@@ -65,23 +40,24 @@ def test_doubt_and_attributes_are_seen_without_a_click_and_can_be_corrected(stud
             cough: replace(cough, score=0.51),
         }
     )
-    editor.open(*annotated_project(studio, xml, suggested))
-    page, [on_women, on_fever, on_cough] = editor.page, editor.regions.all()
+    stock.open(*task_of(xml, suggested))
+    page, [on_women, on_fever, on_cough] = stock.page, stock.regions.all()
     expect(on_fever).to_have_css("text-decoration-line", "line-through")
     expect(on_cough).to_have_css("outline-style", "dashed")
     expect(on_women).to_have_css("outline-style", "none")
     page.keyboard.press("Alt+.")
     expect(page.get_by_text("Doubtful: its words or its label (51% sure).")).to_be_in_viewport(ratio=1)
-    expect(page.locator(".lsf-outliner-item__control_type_score").first).to_be_in_viewport(ratio=1)
     page.keyboard.press("s")
     expect(on_cough).to_have_css("text-decoration-style", "wavy")
-    editor.resize("doubt1", "right", len(document.text) - 1)
-    editor.select("m2")
+    stock.resize("doubt1", "right", len(document.text) - 1)
+    stock.select(negated := "m2--looks-struck")
+    expect(page.get_by_role("checkbox", name="Negated")).to_be_checked()
     page.keyboard.press("n")
-    editor.select("m1")
+    expect(on_fever).to_have_css("text-decoration-line", "none")
+    stock.select("m1")
     page.get_by_role("checkbox", name="Patient").click()
-    editor.reverse_arc("m1", "m2")
-    corrected, faults = read_result(editor.submit()["result"], document.text, read_config(xml))
+    stock.reverse_arc("m1", negated)
+    corrected, faults = read_result(stock.submit()["result"], document.text, read_config(xml))
     assert not faults and [(corrected.text_of(m), m.attributes) for m in corrected.mentions] == [
         ("Mujeres", {"Experiencer": "Patient"}),
         ("fiebre", {}),
@@ -90,25 +66,60 @@ def test_doubt_and_attributes_are_seen_without_a_click_and_can_be_corrected(stud
     assert [(arc.source, arc.target) for arc in corrected.relations] == [(fever, women)]
 
 
-def test_negating_a_mention_and_then_adding_another_gives_both_as_they_were_meant(studio, editor, run, tmp_path):
-    document = marked(f"Sin [linfoma|{TUMOUR}]. Hay un melanoma.")
-    project = studio.new_project(ONCOLOGY)
-    suggestion = {"result": write_result(document, read_config(ONCOLOGY)), "model_version": "v"}
-    studio.api.import_tasks(project, [{"data": {"text": document.text, "name": "a"}, "predictions": [suggestion]}])
-    editor.open(project, studio.tasks(project)[0]["id"])
-    editor.select("m1")
-    editor.page.keyboard.press("n")
-    editor.page.keyboard.press("1")
-    editor.drag(20, 28)
-    expect(editor.regions.last).to_have_css("outline-style", "dotted")
-    assert [item["value"]["labels"] for item in editor.submit()["result"]] == [["Negated"]] * 2
+def test_without_the_script_a_config_of_the_last_release_is_read_as_it_was_meant(stock, task_of, run, tmp_path):
+    project, task = task_of(LABELLED_ONCOLOGY, marked(f"Sin [linfoma|{TUMOUR}|a|9590/3]. Hay un melanoma."))
+    stock.open(project, task)
+    stock.pick_code("m1", "hodgkin", "9650/3")
+    stock.select("m1")
+    stock.page.keyboard.press("n")
+    stock.page.keyboard.press("1")
+    stock.drag(20, 28)
+    stock.submit()
     run("connect", project)
-    assert "still selected" in run("export", project, "--out", tmp_path / "gold").err
-    assert (tmp_path / "gold/a.ann").read_text().splitlines() == [
-        f"T1\t{TUMOUR} 4 11\tlinfoma",
-        "A1\tAssertion T1 Negated",
-        f"T2\t{TUMOUR} 20 28\tmelanoma",
+    assert ann_of(run, project, tmp_path / "gold") == [
+        f"{TUMOUR} 4 11\tlinfoma",
+        "AnnotatorNotes T1\t9650/3",
+        "Assertion T1 Negated",
+        f"{TUMOUR} 20 28\tmelanoma",
     ]
+
+
+def test_a_project_of_the_last_release_works_with_the_script_before_and_after_it_is_moved_over(
+    studio, editor, task_of, run, tmp_path
+):
+    document = marked(f"Sin [linfoma|{TUMOUR}|a|9590/3]. Hay un bulto. Quizá [sarcoma|{TUMOUR}|b|8800/3].")
+    project, task = task_of(LABELLED_ONCOLOGY, document, "annotations")
+    [annotation] = studio.tasks(project)[0]["annotations"]
+    picked = item("m1", "taxonomy", "code-search", start=4, end=11, taxonomy=[["9650/3"]])
+    studio.api.call("PATCH", f"/api/annotations/{annotation['id']}/", {"result": [*annotation["result"], picked]})
+    run("connect", project)
+    editor.open(project, task)
+    expect(editor.tag("m1").locator(".arcloop-code")).to_have_text("9650/3")
+    editor.select("m1")
+    for key in "sn1":  # the second replaces the first, and the third is for the next mention
+        editor.page.keyboard.press(key)
+    editor.drag(20, 25)
+    editor.select("m2")
+    editor.page.keyboard.press("n")
+    labels = [item["value"]["labels"] for item in editor.submit()["result"] if item["type"] == "labels"]
+    assert labels == [[TUMOUR, "Negated"], [TUMOUR, "Negated"], [TUMOUR]]
+    before = ann_of(run, project, tmp_path / "before")
+
+    assert "has the new config" in run("reconfigure", project).out
+    assert "up to date" in run("reconfigure", project).out
+    xml = studio.api.project(project)["label_config"]
+    studio.api.call("POST", f"/api/projects/{project}/validate/", {"label_config": xml})  # as its settings page does
+    assert ann_of(run, project, tmp_path / "after") == before
+    editor.open(project, task)
+    expect(editor.page.locator(".lsf-label:visible")).to_have_count(1)
+    expect(editor.regions.first).to_have_css("text-decoration-line", "line-through")
+    editor.select("m2")
+    editor.page.keyboard.press("s")
+    editor.submit()
+    assert set(ann_of(run, project, tmp_path / "edited")) ^ set(before) == {
+        "Assertion T3 Negated",
+        "Assertion T3 Speculated",
+    }
 
 
 def test_each_text_of_a_task_gets_its_suggestions_and_is_exported(studio, editor, run, tmp_path):
@@ -125,15 +136,18 @@ def test_each_text_of_a_task_gets_its_suggestions_and_is_exported(studio, editor
     [task] = suggested_tasks(studio.api, project)
     editor.open(project, task["id"])
     expect(editor.page.locator(".lsf-htx-richtext").last.locator(".htx-highlight")).to_have_text("Adenocarcinoma")
+    expect(editor.page.locator(".lsf-richtext").last.locator(".arcloop-code")).to_have_text("8140/3")
     editor.submit()
     run("export", project, "--out", tmp_path / "gold", "--include-unsettled", "--strict")
     assert "27 41\tAdenocarcinoma\n#1\tAnnotatorNotes T1\t8140/3" in (tmp_path / "gold/a.ann").read_text()
 
 
-def test_a_project_of_the_last_release_takes_up_the_new_config_and_loses_nothing(studio, editor, run, cli, tmp_path):
+def test_a_project_of_the_first_release_takes_up_the_new_config_and_loses_nothing(
+    studio, editor, task_of, run, cli, tmp_path
+):
     words = " ".join(f"[word{n}|ENTITY|{n}]" for n in range(8))
     document = marked(words, [("CONTAINED", "1", "0"), ("COREFERENCE", "2", "1")])
-    project, task = annotated_project(studio, FORMER_CHEMISTRY, document)
+    project, task = task_of(FORMER_CHEMISTRY, document, "annotations")
     run("connect", project)
     run("export", project, "--out", tmp_path / "before")
     assert 'value="contains"' in run("reconfigure", project, "--dry-run").out
@@ -141,15 +155,17 @@ def test_a_project_of_the_last_release_takes_up_the_new_config_and_loses_nothing
     assert "has the new config" in cli("reconfigure", "--project", project).out
     assert "up to date" in run("reconfigure", project).out
     run("export", project, "--out", tmp_path / "after", "--strict")
-    assert (tmp_path / f"after/task-{task}.ann").read_text() == (tmp_path / f"before/task-{task}.ann").read_text()
+    assert (tmp_path / "after/a.ann").read_text() == (tmp_path / "before/a.ann").read_text()
 
     editor.open(project, task)
     for number, name in enumerate(CHEMISTRY_PALETTE.arcs, 3):
         editor.link(f"m{number + 1}", f"m{number}")
         editor.name_arc(f"m{number + 1}", f"m{number}", name)
-    expect(editor.arc_labels).to_have_text(["in", "coref", *CHEMISTRY_PALETTE.arcs])
-    colours = editor.arc_labels.evaluate_all("all => all.map(text => getComputedStyle(text.previousSibling).fill)")
-    assert len(set(colours[2:])) == len(CHEMISTRY_PALETTE.arcs)
+    expect(editor.arc_labels).to_have_count(7)
+    colours = dict(
+        editor.arc_labels.evaluate_all("all => all.map(a => [a.innerText, getComputedStyle(a).backgroundColor])")
+    )
+    assert len(set(colours.values())) == len(CHEMISTRY_PALETTE.arcs) and colours["in"] == colours["contains"]
     config = read_config(studio.api.project(project)["label_config"])
     corrected, faults = read_result(editor.submit()["result"], document.text, config)
     assert not faults and set(document.relations) < set(corrected.relations) and len(corrected.relations) == 7
@@ -157,50 +173,22 @@ def test_a_project_of_the_last_release_takes_up_the_new_config_and_loses_nothing
     expect(editor.page.get_by_text("the equipment that holds it")).to_be_visible()
 
 
-@pytest.mark.skipif("oncology-es" not in starters(), reason="the oncology starter's folder has been deleted")
-def test_a_marked_mention_is_coded_with_its_repeats_and_a_code_is_found_by_name(studio, editor, run, tmp_path):
-    source = f"Un [linfoma|{TUMOUR}|a|9590/3] y un [tumor|{TUMOUR}|b|8000/1]. Un lunar, y otro lunar."
-    project, task = annotated_project(studio, ONCOLOGY, marked(source))
-    run("connect", project)
-    editor.open(project, task)
-    editor.row("m1")  # the side panel stays on whichever tab the last test left it
-    editor.mark("lunar", "1")
-    boxes = editor.page.locator(".lsf-outliner-item").get_by_role("textbox")
-    expect(editor.regions).to_have_count(4)
-    expect(boxes).to_have_count(4)
-    for box in boxes.all()[2:]:
-        expect(box).to_have_value(re.compile(r"\d{4}/\d.* – \w"))
-    filled = boxes.last.input_value().split()[0]
-    editor.pick_code("m2", "hodgkin", "9650/3")
-    editor.type_code("m2", "800/1")
-    editor.page.mouse.click(700, 20)
-    expect(editor.row("m2").get_by_role("textbox")).to_have_css("text-decoration-line", "none")
-    editor.pick_code("m1", "hodgkin", "9650/3")
-    expect(editor.row("m1").get_by_role("textbox")).to_have_css("text-decoration-line", "line-through")
-    editor.submit()
-    warned = run("export", project, "--out", tmp_path / "gold").err
-    assert f"?task={task}" in warned and "is not an ICD-O code" in warned
-    notes = [line.split("\t")[2] for line in (tmp_path / f"gold/task-{task}.ann").open() if line[0] == "#"]
-    assert notes == ["9650/3\n", "800/1\n", f"{filled}\n", f"{filled}\n"]
-
-
-def test_a_long_terminology_is_searched_through_the_backend(studio, editor, run, stack, tmp_path):
-    rows = [f"K{number}\tkind number {number} of lump\n" for number in range(2500)]
-    (tmp_path / "terms.tsv").write_text("".join(rows))
-    document = marked(f"Un [bulto|{TUMOUR}|a] y un [nudo|{TUMOUR}|b|Z9].")
-    project, task = annotated_project(studio, FORMER_ONCOLOGY, document)
+def test_without_the_script_codes_are_listed_from_the_backend_only_while_the_config_says_so(
+    studio, stock, task_of, run, stack, tmp_path
+):
+    (tmp_path / "terms.tsv").write_text("K1\tsoft lump\nK2\thard lump\n")
+    project, task = task_of(FORMER_ONCOLOGY, marked(f"Un [bulto|{TUMOUR}]."), "annotations")
     run("connect", project)
     run("set", project, f"terminology={tmp_path / 'terms.tsv'}")
+    run("reconfigure", project, "--backend-url", stack.url)
+    [address] = re.findall('apiUrl="(.*?)"', studio.api.project(project)["label_config"])
+    stock.open(project, task)
+    stock.pick_code("m1", "hard", "K2")
+    stock.submit()
+    assert stack.http.get(address[:-1] + "x", auth=None).status_code == 404
     run("reconfigure", project)
-    xml = studio.api.project(project)["label_config"]
-    assert "apiUrl" in xml
-    editor.open(project, task)
-    editor.pick_code("m1", "number 2 of", "K2")
-    corrected, _ = read_result(editor.submit()["result"], document.text, read_config(xml))
-    assert in_full(corrected)[0] == dict(zip(document.mentions, [{"code": "K2"}, {"code": "Z9"}], strict=True))
-    assert "is not in the terminology" in run("export", project, "--out", tmp_path / "gold").err
-    assert "up to date" in run("reconfigure", project).out
-    assert stack.http.get(f"/codes/{project}/{'0' * 32}", auth=None).status_code == 404
+    assert stack.http.get(address, auth=None).status_code == 404
+    assert ann_of(run, project, tmp_path / "gold")[-1] == "AnnotatorNotes T1\tK2"
 
 
 def test_a_config_that_cannot_be_served_is_refused_and_shown_by_doctor(studio, run, cli):

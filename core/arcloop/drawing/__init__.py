@@ -1,0 +1,1 @@
+"""How annotations look in a browser. The editor's script and the HTML export share all of it."""
