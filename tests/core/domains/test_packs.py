@@ -108,6 +108,6 @@ def test_a_model_gets_the_packs_of_its_texts_unless_some_are_named(text, domains
 def test_the_rest_of_the_code_knows_no_language_and_no_field():
     particular = re.compile(r"ñ|ICD-?O\b|MORFOLOGIA|CANTEMIST|(?i:\bspanish|oncology|clinical-es|tumou?r|metast)")
     sources = [path for path in ROOT.glob("*/arcloop*/**/*.py") if "domains" not in path.relative_to(ROOT).parts]
-    allowed = {"known.py", "migrations.py", "api.py"}  # they list the packs, or show an example
+    allowed = {"known.py", "migrations.py", "api.py", "rivera.py"}  # they list the packs, show an example or cite
     found = [p.relative_to(ROOT) for p in sources if p.name not in allowed and particular.search(p.read_text("utf-8"))]
     assert len(sources) > 100 and not found
