@@ -2,6 +2,7 @@
 
 import json
 import re
+import shutil
 import signal
 import stat
 import subprocess
@@ -115,7 +116,9 @@ def kill_writers(site, folder):
             writer.send_signal(ending)
         if ending == signal.SIGKILL:
             wait_for(lambda: not any(outputs.iterdir()) and not site.holds("Fulgencio"))
-        assert not any(outputs.iterdir()) and not site.holds("Fulgencio")
+        assert not is_in_files("Fulgencio", outputs) and not site.holds("Fulgencio")
+        shutil.rmtree(outputs / "brat.arcloop-resume", ignore_errors=True)
+        assert not any(outputs.iterdir())
 
 
 def erase_beside_a_reader(site, monkeypatch):

@@ -1,32 +1,17 @@
 """`arcloop predict`."""
 
-from collections.abc import Iterable, Iterator
 from dataclasses import replace
 from pathlib import Path
 from typing import Annotated
 
 from typer import Argument, Option
 
-from arcloop.document import Document
 from arcloop.errors import ArcloopError
 from arcloop.formats.options import ReadOptions, Report, WriteOptions
 from arcloop.packs.known import all_palettes
 from arcloop_cli.options import Device, OutCorpus, Strict, TerminologyFile, reads_documents
 
 _STARTERS = ", ".join(sorted(palette.name for palette in all_palettes()))
-_BATCH_DOCUMENTS, _BATCH_CHARACTERS = 256, 1_000_000
-
-
-def _batches(documents: Iterable[Document]) -> Iterator[list[Document]]:
-    batch, size = [], 0
-    for document in documents:
-        batch.append(document)
-        size += len(document.text)
-        if len(batch) == _BATCH_DOCUMENTS or size > _BATCH_CHARACTERS:
-            yield batch
-            batch, size = [], 0
-    if batch:
-        yield batch
 
 
 @reads_documents
@@ -38,45 +23,43 @@ def command(
     gold_mentions: Annotated[
         bool, Option("--gold-mentions", help="Keep the input's own mentions, and predict only arcs.")
     ] = False,
+    workers: Annotated[
+        int | None, Option(metavar="N", min=1, help="Share the work among N processes, each on one core.")
+    ] = None,
+    shard: Annotated[
+        str | None, Option(metavar="I/N", help="Annotate the Ith of N parts, from 1/N. Give each its own --out.")
+    ] = None,
     device: Device = "auto",
     strict: Strict = False,
     *,
     reading: ReadOptions,
 ) -> None:
-    """Annotate texts, and write BRAT, a table or a web page."""
-    from itertools import chain
-
+    """Annotate texts, and write BRAT, a table or a web page. If it is stopped, the same command goes on."""
     from arcloop.codes.codebook import Codebook
     from arcloop.codes.reader import read_terminology
     from arcloop.formats.output import new_output, require_free
     from arcloop.models.catalogue import find_model
-    from arcloop.neural.sources import load_predictor
-    from arcloop.predicting.suggester import Suggester
+    from arcloop.predicting.bulk import Shard
+    from arcloop_cli.annotating import Method, annotating
     from arcloop_cli.corpora import documents_at, note_columns, writing_progress
     from arcloop_cli.terminal import say, warn
     from arcloop_labelstudio.files.export_file import all_formats
 
     if terminology and gold_mentions:
         raise ArcloopError("--gold-mentions predicts only arcs, so --terminology would do nothing. Give only one.")
+    part = Shard() if shard is None else Shard.parse(shard)
     formats, report = all_formats(gold=False), Report()
     require_free(out, formats)
     terms = read_terminology(terminology, reading.encoding) if terminology else None
     report.problems += terms.problems if terms is not None else []
     reading = replace(reading, texts_only=not gold_mentions)
-    batches = _batches(documents_at(path, report, reading, title="Annotating"))
-    first = next(batches)  # a file that cannot be read is refused before the model is loaded
-    network = load_predictor(find_model(model), device)
-    suggester = Suggester(network, terminology=terms)
-
-    def annotated() -> Iterator[Document]:
-        for batch in chain([first], batches):
-            if gold_mentions:
-                yield from network.relate([replace(document, remainder=None) for document in batch])
-            else:
-                yield from suggester.annotate([document.bare() for document in batch])
-
-    schema = network.schema
-    with new_output(out, formats) as (write, staging), writing_progress() as update:
+    method = Method(find_model(model), device, terminology, reading.encoding, gold_mentions)
+    documents = part.of(documents_at(path, report, reading, title="Annotating"))
+    with (
+        annotating(documents, method, out, workers) as (schema, annotated),
+        new_output(out, formats) as (write, staging),
+        writing_progress() as update,
+    ):
         options = WriteOptions(
             problems=report.problems,
             mention_labels=schema.mention_labels,
@@ -84,7 +67,7 @@ def command(
             progress=update,
             code_name=None if terms is None else Codebook(terms.system, terms).name,
         )
-        write(annotated(), staging, options)
+        write(annotated, staging, options)
         warn(report.problems, strict=strict)
     note_columns(report.columns)
-    say(f"Wrote {report.n_documents} document(s) to {out}.")
+    say(f"Wrote {part.size(report.n_documents)} document(s) to {out}.")

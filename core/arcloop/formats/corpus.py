@@ -1,6 +1,5 @@
 """Reading the documents that a path stands for. One bad document becomes a problem, and never stops the others."""
 
-from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
@@ -15,6 +14,7 @@ from arcloop.formats.records.spans import tags_among
 from arcloop.formats.sources.files import files_at
 from arcloop.formats.versions import Version, settled
 from arcloop.problems.files import Files
+from arcloop.system.spool import Names
 
 _N_QUOTED_PROBLEMS = 10
 
@@ -55,12 +55,12 @@ def read_documents(
 ) -> Iterator[Document]:
     """The documents of a file, a folder or a zip, one at a time. Raises FormatError at the end if there was none."""
     options = options or ReadOptions()
-    columns, n_uses, labels = Columns(options.drop_columns), Counter[str](), set[str]()
+    columns, names, labels = Columns(options.drop_columns), Names(), set[str]()
     versions = read_versions(path, report, options, formats, progress)
     for document in _each_text_once(versions) if options.texts_only else settled(versions, report):
         report.n_documents += 1
         labels.update(mention.label for mention in document.mentions)
-        yield replace(document, name=_own_name(document, n_uses), metadata=columns.kept(document.metadata))
+        yield replace(document, name=_own_name(document, names), metadata=columns.kept(document.metadata))
     if (tags := tags_among(labels)) and not options.texts_only:
         report.problems.append(Files.TAGS_AS_LABELS.at(str(path), labels=sorted(tags)))
     columns.require_dropped()
@@ -95,11 +95,9 @@ def _each_text_once(versions: Iterator[Version]) -> Iterator[Document]:
             yield document
 
 
-def _own_name(document: Document, n_uses: Counter[str]) -> str:
+def _own_name(document: Document, names: Names) -> str:
     """Rows may share an id; the second is then called ID-2. A name that the user chose is left as it is."""
-    name = document.name
-    while document.is_name_derived and name.casefold() in n_uses:
-        n_uses[document.name.casefold()] += 1
-        name = f"{document.name}-{n_uses[document.name.casefold()]}"
-    n_uses[name.casefold()] += 1
-    return name
+    if document.is_name_derived:
+        return names.unused(document.name)
+    names.use(document.name)
+    return document.name

@@ -1,6 +1,8 @@
-"""A list that is kept on disk, for work that must see all of its items before it can use the first."""
+"""A list and a set of names that are kept on disk, so that memory does not grow with the number of documents."""
 
+import hashlib
 import json
+import sqlite3
 import tempfile
 import weakref
 from collections.abc import Iterable, Iterator
@@ -40,3 +42,34 @@ class Spool:
 
     def __iter__(self) -> Iterator[Any]:
         return map(json.loads, self.lines())
+
+
+def _key(name: str) -> bytes:
+    return hashlib.blake2b(name.casefold().encode(errors="surrogatepass"), digest_size=16).digest()
+
+
+class Names:
+    """Gives out each name once, whatever its letter case. It keeps their hashes, in a temporary file."""
+
+    def __init__(self) -> None:
+        self._db = sqlite3.connect("", check_same_thread=False)
+        self._db.execute("CREATE TABLE uses (name BLOB PRIMARY KEY, count INTEGER) WITHOUT ROWID")
+        weakref.finalize(self, self._db.close)
+
+    def use(self, name: str) -> int:
+        """Note a use of the name, and say which one that is."""
+        count = self._n_uses(name) + 1
+        self._db.execute("REPLACE INTO uses VALUES (?, ?)", (_key(name), count))
+        return count
+
+    def _n_uses(self, name: str) -> int:
+        row = self._db.execute("SELECT count FROM uses WHERE name = ?", (_key(name),)).fetchone()
+        return int(row[0]) if row else 0
+
+    def unused(self, wanted: str) -> str:
+        """The name itself, and from its second use on NAME-2, NAME-3 and so on."""
+        while (count := self.use(wanted)) > 1:
+            if not self._n_uses(numbered := f"{wanted}-{count}"):
+                self.use(numbered)
+                return numbered
+        return wanted

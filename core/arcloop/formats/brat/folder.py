@@ -15,6 +15,7 @@ from arcloop.formats.brat.writer import brat_name
 from arcloop.formats.options import WriteOptions
 from arcloop.problems.brat import Brat
 from arcloop.problems.problem import Problem
+from arcloop.system.spool import Names
 
 METADATA = "metadata.json"  # in each folder whose documents have columns of their own
 METADATA_KEY = "arcloop_metadata"
@@ -37,18 +38,14 @@ class BratFolder:
     def __init__(self, root: Path, problems: list[Problem]) -> None:
         self.root, self.problems = root, problems
         self.inventory = Inventory()
-        self._n_uses: dict[str, int] = {}
+        self._names = Names()
         self._metadata_files: set[Path] = set()
 
     def add(self, document: Document, subfolder: str = "") -> dict[str, str]:
         """Write one document. Returns the SHA-256 of each file written, by its path."""
         ann = ann_of(document) if document.is_labelled else None
         prefix = f"{subfolder}/" if subfolder else ""
-        path = wanted = prefix + safe_name(document.name)
-        while path.casefold() in self._n_uses:
-            self._n_uses[wanted.casefold()] += 1
-            path = f"{wanted}-{self._n_uses[wanted.casefold()]}"
-        self._n_uses[path.casefold()] = 1
+        path = self._names.unused(prefix + safe_name(document.name))
         if path != prefix + document.name:
             self.problems.append(Brat.RENAMED.at(repr(document.name), path=path))
         (self.root / path).parent.mkdir(parents=True, exist_ok=True)
