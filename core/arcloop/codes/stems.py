@@ -10,6 +10,7 @@ from arcloop.text.words import fold
 
 NEGATED = "no "  # begins the one stem of a negation and the word after it
 _WORD = r"(?P<word>[^\W_]+(?:[\u0300-\u036f\xad]+[^\W_]*)*)"
+_SIGN = re.compile(r" ?\((?:[-−]|\++)\)|\++(?![\w+])|(?<=[\dA-Z])[-−](?![\w-])")  # as in Rh(-), HER2+ and CD20-
 
 
 class Token(NamedTuple):
@@ -41,7 +42,8 @@ def is_statement(stem: str) -> bool:
 class Stemmer:
     """Several lexicons as one. Of their stemming rules, and of their kinds of statement, the first holds.
 
-    With `keeps_letters`, a filler of one letter counts where it is that letter. `own_words` are never abbreviations.
+    With `keeps_letters`, the small things that tell terms apart count: a filler of one letter where it is that letter,
+    a plus or minus sign, and the accent of some words. `own_words` are never abbreviations.
     """
 
     def __init__(
@@ -50,6 +52,9 @@ class Stemmer:
         self._stem_long_word = next((own.stem for own in lexicons if own.stem), str)
         self._fillers = {word for own in lexicons for word in own.fillers}
         self._letter_rules = [own.is_letter for own in lexicons if own.is_letter and keeps_letters]
+        self._keeps_signs = keeps_letters
+        self._accented = {word for own in lexicons for word in own.accented_words if keeps_letters}
+        self._prepositions = {word: plain for own in lexicons for word, plain in own.prepositions.items()}
         self._negations = {word for own in lexicons for word in own.negations}
         self._abbreviations = {a: b for own in lexicons for a, b in own.abbreviations.items() if a not in own_words}
         self._synonyms = {
@@ -84,7 +89,8 @@ class Stemmer:
                 yield Token(self.statements.cue(match), *match.span())
                 continue
             word = match["word"]
-            stems = self._stems_of_word(word)
+            spelt = text[match.start() : match.end()].lower()
+            stems = (spelt,) if spelt in self._accented else self._stems_of_word(word)
             if not stems and len(word) == 1 and any(is_letter(text, match.start()) for is_letter in self._letter_rules):
                 stems = (word,)
             for stem in stems:
@@ -95,6 +101,18 @@ class Stemmer:
                 else:
                     yield Token(NEGATED + stem, negation_start, match.end(), word in self._abbreviations)
                     negation_start = None
+            if self._keeps_signs and (sign := _SIGN.match(text, match.end())):
+                yield Token("+" if "+" in sign[0] else "-", *sign.span())
+
+    def roles(self, phrase: str) -> dict[str, str]:
+        """From each stem that comes after a preposition to the last of those before it."""
+        words = re.finditer(_WORD, phrase.translate(FOLDED))
+        found = [(word.start(), self._prepositions[word[0]]) for word in words if word[0] in self._prepositions]
+        return {
+            token.stem: before[-1]
+            for token in (self.tokens(phrase) if found else ())
+            if (before := [plain for start, plain in found if start < token.start])
+        }
 
     def stems(self, phrase: str) -> list[str]:
         """The phrase's stems in order."""

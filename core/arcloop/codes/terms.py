@@ -16,11 +16,12 @@ from arcloop.text.phrases import PhraseIndex
 from arcloop.text.words import fold
 
 _MAX_TOKENS = 30  # of a term that can be found in a text
+_MAX_PHRASE = 500  # characters, as of the longest term
 _SHORT_STEM = 5  # letters; a term of one stem that short is found only as it is spelt
 _ASIDE = re.compile(r"\s[(\[][^()\[\]]*[)\]]")
 _OPENS = re.compile(r"(?:\A|[\n.:])[\s-]*\Z")
 _CLOSES = re.compile(r"\.?[ \r]*(?:\n|\Z)")
-_DESIGNATOR = re.compile(r"[^\W\d_]|\d\d?|[ivx]{2,4}")  # as in "vitamin E", "type 2" and "factor VIII"
+_DESIGNATOR = re.compile(r"[^\W\d_]|\d\d?|[ivx]{2,4}|[-+]")  # as in "vitamin E", "type 2", "factor VIII", "HER2+"
 _N_NEAREST = 20  # terms, among which one without another designator is sought
 _WORD_FOLLOWS = re.compile(r" +[^\W_]")
 _STOP = re.compile(r"[.;:!?]\s|\t|\n\s*\n")
@@ -49,7 +50,7 @@ class Match(NamedTuple):
 
 
 class TermIndex:
-    """Capitals, accents, gender, number, small words and the order of the words do not matter to it."""
+    """Capitals, accents, gender, number, small words and, mostly, the order of the words do not matter to it."""
 
     def __init__(self, terms: Mapping[str, Sequence[str]], stemmer: Stemmer) -> None:
         self._stemmer = stemmer
@@ -76,7 +77,7 @@ class TermIndex:
         """The term that fits the phrase best, if any shares a stem with it."""
         own = list(dict.fromkeys(self._stemmer.stems(phrase)))[:_MAX_TOKENS]
         for wanted in _without(own, is_statement, self._stemmer.is_addition):
-            if terms := self._phrases.get(wanted):
+            if terms := [term for term in self._phrases.get(wanted) if not self._swaps_roles(term, phrase)]:
                 return _closest_in_spelling(terms, phrase)
         known = [stem for stem in own if stem in self._holders]
         if all(map(self._stemmer.is_addition, known)):
@@ -90,10 +91,17 @@ class TermIndex:
         fits = covered**3 * explained + 1e-6 * shared
         for _ in range(min(len(fits), _N_NEAREST)):
             term = self._terms[candidates[best := int(fits.argmax())]]
-            if not self._names_another(term, own):
+            if not self._names_another(term, own) and not self._swaps_roles(term, phrase):
                 return Match(term, float(covered[best]), min(float(explained[best]), 0.999))
             fits[best] = -1
         return None
+
+    def _swaps_roles(self, term: Term, phrase: str) -> bool:
+        """Whether two words have each other's preposition, as in "cancer of the liver with spread to the colon"."""
+        theirs = self._stemmer.roles(term.text)
+        ours = self._stemmer.roles(phrase[:_MAX_PHRASE]) if len(set(theirs.values())) > 1 else {}
+        changes = {(ours[stem], role) for stem, role in theirs.items() if ours.get(stem, role) != role}
+        return any((new, old) in changes for old, new in changes)
 
     def _names_another(self, term: Term, stems: Sequence[str]) -> bool:
         """Whether the phrase lacks the term's letter or number, and has another or would need it to end the term."""
@@ -142,6 +150,7 @@ class TermIndex:
                 continue  # as in "hepatitis a year ago"
             additions = (is_statement, stemmer.is_addition) if head.stem in stemmer.modifiers else (is_statement,)
             terms = [term for own in _without(run, *additions) for term in self._phrases.get(own)]
+            terms = [term for term in terms if not self._swaps_roles(term, text[head.start : token.end])]
             if token.start == head.start:
                 terms = [term for term in terms if _is_sure_alone(text, token, term, stemmer)]
             # Read backwards, "fever and chest pain" would hold "pain with fever", so the first word must be first.

@@ -32,6 +32,9 @@ class Lexicon:
     # Whether the filler of one letter at this offset of a text is the letter itself, as in "vitamin E".
     is_letter: Callable[[str, int], bool] | None = None
     short_words: frozenset[str] = frozenset()  # other words of one letter, which in lower case end no term
+    # Prepositions, each with its plain form. Words that have swapped theirs make another term: "from A to B".
+    prepositions: Mapping[str, str] = field(default_factory=dict)
+    accented_words: frozenset[str] = frozenset()  # with their accents, without which they would be other words
     negations: frozenset[str] = frozenset()
     abbreviations: Mapping[str, str] = field(default_factory=dict)
     synonyms: Mapping[str, str] = field(default_factory=dict)  # to what terminologies usually say

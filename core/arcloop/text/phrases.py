@@ -36,11 +36,6 @@ class PhrasedText:
             return None
         return tuple(self.forms[first:last])
 
-    def words_around(self, span: Span) -> tuple[str | None, str | None]:
-        """The word before the span and the word after it, where there are any."""
-        first, last = self.words.covering(span)
-        return self.forms[first - 1] if first else None, self.forms[last] if last < len(self.forms) else None
-
     def without(self, mentions: Iterable[Mention]) -> list[str]:
         """Its words, with "" for each that a mention touches, so that no phrase is found there."""
         forms, done = list(self.forms), 0

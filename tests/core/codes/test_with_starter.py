@@ -40,3 +40,9 @@ def test_evaluate_scores_what_a_terminology_adds(cli, terms, tmp_path):
     ran = cli("evaluate", folder, "--model", "oncology-es", "--terminology", terms, "--json")
     assert json.loads(ran.out)["codes"]["strict"]["overall"]["f1"] == 1 and "the code is missing" in ran.err
     assert "goes with --model" in cli("evaluate", folder, folder, "--terminology", terms, code=1).err
+
+
+@pytest.mark.parametrize("phrase", ["adenocarcinoma no metastásico", "melanoma sin evidencia de metástasis"])
+def test_a_tumour_that_is_said_not_to_have_spread_is_not_coded_as_a_metastasis(phrase):
+    [coded] = load("oncology-es").suggester.predict_attributes([marked(f"[{phrase}|MORFOLOGIA_NEOPLASIA]")])
+    assert "/3" in coded.mentions[0].code

@@ -213,3 +213,29 @@ def test_a_list_of_icd_o_in_any_spelling_gets_grades_and_metastases_in_that_spel
     assert codes == [spelling.format("8140", rest) for rest in ("32", "6")]
     if "0/" not in spelling:  # the fourth edition's codes are other codes
         assert found(marked("[uno|M|a|8140/33/H]"), terms) == [("uno", spelling.format("8140", "33"))]
+
+
+@pytest.mark.parametrize(
+    ("term", "same", "other"),
+    [
+        ("receptor HER2+", "RECEPTOR HER2 (+)", "receptor HER2-"),
+        ("linfoma CD20-", "linfoma CD20(-)", "linfoma CD20+++"),
+        (
+            "cáncer de colon con masa en hígado",
+            "cáncer del colon con masas en el hígado",
+            "cáncer de hígado con masa en colon",
+        ),
+        (
+            "paso de laparoscopia a laparotomía",
+            "paso a laparotomía de laparoscopia",
+            "paso de laparotomía a laparoscopia",
+        ),
+        ("mama", "MAMA", "mamá"),
+        ("año", "AÑO", "ano"),
+    ],
+)
+def test_a_sign_an_accent_or_swapped_words_can_make_another_term(term, same, other):
+    terms = Terminology({"C1": [term]})
+    assert found(f"Hay {same}.", terms, domains=("spanish",)) == [(same, "C1")]
+    assert found(f"Hay {other}.", terms, domains=("spanish",)) == []
+    assert terms.coder(("spanish",)).code(other) is None

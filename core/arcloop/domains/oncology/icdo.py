@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from arcloop.domains.oncology.grades import stated_grade, stated_grades
-from arcloop.domains.oncology.lexicon import METASTASIS, SIGNS_OF_SPREAD
+from arcloop.domains.oncology.lexicon import METASTASIS, speaks_of_spread
 from arcloop.packs.code_system import CodeSystem, Listed
 from arcloop.text.words import fold
 
@@ -128,7 +128,7 @@ class IcdO(CodeSystem):
 
     def unlikely(self, phrase: str, chosen: Sequence[str]) -> Collection[str]:
         """Case reports are of advanced disease, so a site alone would often make a primary tumour metastatic."""
-        is_primary = len(chosen) == 1 and chosen[0] != _UNNAMED and not SIGNS_OF_SPREAD.search(fold(phrase))
+        is_primary = len(chosen) == 1 and chosen[0] != _UNNAMED and not speaks_of_spread(fold(phrase))
         return [f"/{METASTATIC}"] if is_primary else []
 
     def joined(self, chosen: Sequence[str], stems: Sequence[str]) -> str:

@@ -6,7 +6,8 @@ from arcloop.domains.oncology.grades import GRADES
 from arcloop.packs.lexicon import Lexicon
 
 METASTASIS = "metastasis"
-SIGNS_OF_SPREAD = re.compile(
+_DENIED = re.compile(r"\b(?:no|sin|ni)[\s-]+(?:(?:evidencia|signos|datos) de\s+)?\w+(?:\s+(?:gangli|metast)\w+)?")
+_SIGNS_OF_SPREAD = re.compile(
     r"m ?1|\biv|\bm(?:ets?|ts|tx)\b|metast|metat|implant|infiltra[cd]|afecta|recidiv|recaid|progres|disemin|matosis|"
     r"adenopat|gangli|exten[ds]|sec[ou]ndar|linfangit|siembra"
 )
@@ -90,8 +91,19 @@ _SYNONYMS = {
     "verrucoso": "verrugoso",
 }
 
+
+def speaks_of_spread(phrase: str) -> bool:
+    """Whether a tumour's name says that it has spread. "No metastásico" does not."""
+    return bool(_SIGNS_OF_SPREAD.search(_DENIED.sub("", phrase)))
+
+
 LEXICONS = (
     Lexicon(modifiers=frozenset([METASTASIS]), statements=GRADES),
-    # "De células escamosas" is "escamoso".
-    Lexicon(language="spanish", abbreviations=_ABBREVIATIONS, synonyms=_SYNONYMS, idle_words=frozenset(["celulas"])),
+    Lexicon(
+        language="spanish",
+        abbreviations=_ABBREVIATIONS,
+        synonyms=_SYNONYMS,
+        # "De células escamosas" is "escamoso", and "sin evidencia de metástasis" is "sin metástasis".
+        idle_words=frozenset(["celulas", "evidencia"]),
+    ),
 )

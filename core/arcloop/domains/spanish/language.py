@@ -60,6 +60,8 @@ LEXICON = Lexicon(
     ),
     is_letter=_is_letter,
     short_words=frozenset("a"),
+    prepositions={"del": "de", "al": "a"} | {word: word for word in ("de", "a", "en", "con", "por")},
+    accented_words=frozenset({"año", "años", "uña", "uñas", "mamá", "papá"}),
     negations=frozenset({"no", "sin"}),
     abbreviations={"enf": "enfermedad", "sd": "sindrome", "sdr": "sindrome"},
 )
