@@ -62,4 +62,7 @@ def command(
     if unfinished:
         raise ArcloopError(unfinished)
     if not as_json:
-        say(f"Project {found.number} is erased. Backups that were made earlier still hold it.")
+        say(
+            f"Project {found.number} is erased. Earlier backups still hold it. "
+            "So do Label Studio and new backups of it, until you delete the project there."
+        )
