@@ -14,6 +14,7 @@ class Markup(Kind):
     EMPTY_PATENT = "{number} holds no text."
     SHOWS_MENTIONS = "the page shows mentions, which are not read back. Use BRAT or JSON Lines."
     EMPTY_PAGE = "the page holds no text. If scripts fill it, save it as a complete page."
+    STRUCK_OUT = "words that are struck out are left out."
     UNKNOWN_SIGNS = "{count} sign(s) from a picture font, such as Wingdings, are written as \ufffd."
 
 
@@ -25,6 +26,10 @@ class Office(Kind):
     NO_TEXT = "it holds no text. If it holds scans, run them through OCR first."
     COMMENTS = "its {count} comment(s) are left out."
     EMBEDDED = "{count} embedded file(s), such as RTF or an old equation, are left out. Save it from Word as PDF."
+    HIDDEN_SHEETS = "the hidden sheet(s) {names} are left out. To have them read, unhide them."
+    HIDDEN_CELLS = "it has hidden rows or columns, which are read like the others. To leave them out, delete them."
+    STRUCK_CELLS = "it has whole cells that are struck out, which are read. If they do not count, empty them."
+    FAILED_FORMULAS = "cells that show an error, such as #REF!, are read as empty."
     CELL_COMMENTS = "its cells' comments are left out."
     UNSAVED_FORMULAS = "formulas that were saved without a value are read as empty. Open it in Excel and save it."
 

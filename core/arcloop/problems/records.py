@@ -50,6 +50,7 @@ class Spans(Kind):
         "its spans have the key(s) {keys}, which are left out. "
         "A code goes under `code`, and the rest under `attributes`."
     )
+    INCLUSIVE_ENDS = "each span stops one letter before its word does. An end must be the offset after the last letter."
     MAYBE_TAGS = "the label {label} may be a BIO tag. It is kept as it is."
 
 

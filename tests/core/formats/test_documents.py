@@ -4,9 +4,10 @@ import docx
 import openpyxl
 import pytest
 from docx.oxml import parse_xml
+from openpyxl.cell.rich_text import CellRichText, InlineFont, TextBlock
 
 from arcloop.errors import FormatError
-from arcloop.problems.documents import Office, Pdf
+from arcloop.problems.documents import Markup, Office, Pdf
 from arcloop_labelstudio.files.export_file import read_any
 from user_files import CASES, causes, kinds, pdf, read, word
 
@@ -116,6 +117,11 @@ def test_powers_symbols_and_fractions_keep_their_meaning_in_every_format():
         ("<span style='font-family:Symbol'>m<span style='font-family:Arial'>g</span></span>, 2 \uf06dL", "µg, 2 µL"),
         ("1<sup>1</sup>/<sub>2</sub> h, 2<sup>nd</sup>, 2<sup>n</sup>, 10⁶, 1½", "1 1/2 h, 2nd, 2^n, 10⁶, 1½"),
         ("Example 10 <sup>1</sup>H NMR, K<sub>2</sub>CO<sub>3</sub>", "Example 10 1H NMR, K2CO3"),
+        ("SO<sub>4</sub><sup>2-</sup>, NH<sub>4</sub><sup>+</sup>, log<sub>10</sub>5", "SO4^2-, NH4+, log10 5"),
+        ("Un <del>melanoma</del> <ins>nevus</ins>", "Un nevus"),
+        ("Margen <select><option>libre<option selected>afectado</select>.", "Margen afectado."),
+        ("<input type=radio> sí <input type=radio checked> no", "☐ sí ☒ no"),
+        ("Grado <input value=G2><input type=hidden value=Ruiz>", "Grado G2"),
         ("2<frac>1<over></over>4</frac> h", "2 1/4 h"),
         ("<math><mn>1</mn> <mfrac><mrow><mi>a</mi><mo>+</mo><mn>1</mn></mrow><mn>2</mn></mfrac></math>", "1 (a+1)/2"),
     ],
@@ -184,3 +190,39 @@ def test_a_word_files_drawn_fields_are_read_and_what_it_embeds_is_read_or_named(
 def test_strict_open_xml_is_read():
     for name in ("strict.docx", "strict.xlsx"):
         assert read_any(CASES / "strict-ooxml" / name).documents()[0].text == "The kiln at Ashford fires stoneware."
+
+
+def test_struck_out_words_are_left_out_and_reported_in_each_format(tmp_path):
+    document, book = docx.Document(), openpyxl.Workbook()
+    paragraph = document.add_paragraph("Un ")
+    paragraph.add_run("melanoma ").font.strike = True
+    paragraph.add_run("nevus")
+    document.save(tmp_path / "a.docx")
+    book.active.append(["text"])
+    book.active.append([CellRichText("Un ", TextBlock(InlineFont(strike=True), "melanoma "), "nevus")])
+    book.save(tmp_path / "b.xlsx")
+    (tmp_path / "c.html").write_text("Un <s>melanoma</s> nevus")
+    (tmp_path / "d.html").write_text("<style>.x{text-decoration:line-through}</style>Un <b class=x>melanoma</b> nevus")
+    corpus = read_any(tmp_path)
+    assert [document.text for document in corpus.documents()] == ["Un nevus"] * 4
+    assert [problem.kind for problem in corpus.problems] == [Markup.STRUCK_OUT] * 4
+
+
+def test_what_a_workbook_hides_is_reported_and_a_hidden_sheet_is_not_read(tmp_path):
+    book = openpyxl.Workbook()
+    for row in (["id", "text"], ["a", "Un nevus."], ["b", "Un lipoma."], ["c", "#REF!"]):
+        book.active.append(row)
+    book.active.row_dimensions[3].hidden = True
+    (hidden := book.create_sheet("Claves")).sheet_state = "veryHidden"
+    for row in (["id", "text"], ["d", "Un nombre y un teléfono."]):
+        hidden.append(row)
+    book.save(tmp_path / "a.xlsx")
+    corpus = read_any(tmp_path)
+    assert [document.name for document in corpus.documents()] == ["a", "b"]
+    assert {Office.HIDDEN_CELLS, Office.HIDDEN_SHEETS, Office.FAILED_FORMULAS} <= {p.kind for p in corpus.problems}
+
+
+def test_spans_whose_ends_are_inclusive_are_reported(tmp_path):
+    line = '{{"text": "Salt melts in water.", "label": [[0, {}, "M"], [14, {}, "M"]]}}'
+    assert "one letter before" in causes(read(tmp_path, "a.jsonl", line.format(3, 18)))
+    assert not read(tmp_path, "b.jsonl", line.format(4, 19)).problems

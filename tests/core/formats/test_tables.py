@@ -115,7 +115,7 @@ def test_a_table_of_one_column_or_without_a_header_loses_no_row(tmp_path, conten
 
 def test_a_stray_row_costs_that_row(tmp_path):
     corpus = read(tmp_path, "r.csv", 'id,text\n1,"open quote\n2,\n3,a\0b\n4,one, two\n5,fine\n')
-    assert [document.name for document in corpus.documents()] == ["1", "4", "5"]
+    assert [document.name for document in corpus.documents()] == ["1", "5"]
     assert sorted(str(problem.place)[-2:] for problem in corpus.problems) == [":2", ":3", ":4", ":5"], causes(corpus)
 
 

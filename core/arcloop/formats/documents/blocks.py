@@ -4,6 +4,7 @@ import re
 from dataclasses import dataclass, field
 from enum import Enum, auto
 
+from arcloop.formats.documents.forms import CONTROLS, shown_in
 from arcloop.formats.documents.formulas import mathml
 from arcloop.formats.documents.styles import Look, Styles
 from arcloop.formats.sources.markup import Element, local_name
@@ -45,26 +46,29 @@ _ROWS, _CELLS = _tags("tr row"), _tags("td th entry")
 _SUBSCRIPTS, _SUPERSCRIPTS = _tags("sub subscript sb"), _tags("sup superscript sp")
 _FRACTIONS = _tags("frac fra fraction")
 _STYLED = _tags("span font small a b i em strong")  # any other element is moved for the layout's sake
-_UNSEEN = _tags("head script style template noscript svg img chemistry chemistry-cwu number para-num")
+_UNSEEN = _tags("head script style template noscript svg img del datalist chemistry chemistry-cwu number para-num")
+_STRUCK = _tags("s strike")
 _PARAGRAPH_CLASSES = _tags("description-line description-paragraph claim")  # of Google Patents
 _NEW_LINE, _NEW_CELL = "\x00", "\x01"  # in place of characters that count as mere spacing in markup
 
 
-def blocks_of(root: Element, *, is_page: bool = False) -> list[Block]:
-    """In reading order. A list inside a paragraph becomes lines of it; a table inside one parts it.
+def blocks_of(root: Element) -> list[Block]:
+    """In reading order. A list inside a paragraph becomes lines of it. A table parts it, and has a line per row."""
+    return _Walk(is_page=False, styles=Styles(None)).through(root)
 
-    A table is one block with a line per row. But a whole web page may be laid out by tables, so if `root` `is_page`,
-    each row is a paragraph; and its style sheets are followed.
+
+def page_text(root: Element) -> tuple[str, bool]:
+    """A web page's text, by its style sheets, and whether struck-out words were left out of it.
+
+    A whole page may be laid out by tables, so each row is a paragraph.
     """
-    walk = _Walk(is_page, Styles(root if is_page else None))
-    walk.visit(root)
-    walk.close()
-    return walk.blocks
+    walk = _Walk(is_page=True, styles=Styles(root))
+    return text_of(walk.through(root)), walk.has_struck
 
 
 @dataclass
 class _Walk:
-    laid_out_by_tables: bool
+    is_page: bool
     styles: Styles
     blocks: list[Block] = field(default_factory=list)
     parts: list[str] = field(default_factory=list)
@@ -72,6 +76,12 @@ class _Walk:
     number: str = ""
     keeps_lines: bool = False
     font: str = ""
+    has_struck: bool = False
+
+    def through(self, root: Element) -> list[Block]:
+        self.visit(root)
+        self.close()
+        return self.blocks
 
     def close(self) -> None:
         rows = (
@@ -91,6 +101,9 @@ class _Walk:
         if not tag or tag in _UNSEEN or element.get("hidden") is not None or "google-src-text" in classes:
             return
         if (look := self.styles.look(element, tag)).is_hidden:
+            return
+        if self.is_page and (look.is_struck or tag in _STRUCK):
+            self.has_struck = True
             return
         outer_font, self.font = self.font, look.font or self.font
         if kind := self.kind_of(tag, classes):
@@ -112,7 +125,7 @@ class _Walk:
     def kind_of(self, tag: str, classes: list[str]) -> Kind | None:
         if self.kind is Kind.TABLE:
             return None
-        if tag in _TABLES and not self.laid_out_by_tables:
+        if tag in _TABLES and not self.is_page:
             return Kind.TABLE
         if tag in _HEADINGS:
             return Kind.HEADING
@@ -124,6 +137,8 @@ class _Walk:
             self.script(element, is_raised=shift > 0)
         elif tag.rpartition(":")[2] == "math":
             self.parts.append(mathml(element))
+        elif tag in CONTROLS:
+            self.add(shown_in(element, tag))
         elif tag in _FRACTIONS:  # as the EPO writes them: <frac>1<over/>2</frac>
             above, over, below = self.text_inside(element).partition(_NEW_CELL)
             self.parts.append(fraction(above, below) if over else above)
@@ -131,7 +146,7 @@ class _Walk:
             self.plain(element, tag)
 
     def text_inside(self, element: Element) -> str:
-        inner = _Walk(self.laid_out_by_tables, self.styles, kind=Kind.TABLE, font=self.font)
+        inner = _Walk(self.is_page, self.styles, kind=Kind.TABLE, font=self.font)
         inner.children(element)
         return "".join(inner.parts)
 

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 from arcloop.document import Document
-from arcloop.formats.documents.blocks import blocks_of, text_of
+from arcloop.formats.documents.blocks import page_text
 from arcloop.formats.patents.google import google_patent
 from arcloop.formats.patents.patent import patent_documents
 from arcloop.formats.sources import limits
@@ -23,9 +23,12 @@ def read_html(source: Source) -> Iterator[Document]:
         raise Markup.SHOWS_MENTIONS.error()
     if patent := google_patent(root):
         yield from patent_documents([patent], source)
-    elif text := text_of(blocks_of(root, is_page=True)):
-        if n_unknown := text.count(UNKNOWN):
-            source.warn(Markup.UNKNOWN_SIGNS.at(count=n_unknown))
-        yield source.document(text)
-    else:
+        return
+    text, has_struck = page_text(root)
+    if not text:
         raise Markup.EMPTY_PAGE.error()
+    if has_struck:
+        source.warn(Markup.STRUCK_OUT.at())
+    if n_unknown := text.count(UNKNOWN):
+        source.warn(Markup.UNKNOWN_SIGNS.at(count=n_unknown))
+    yield source.document(text)

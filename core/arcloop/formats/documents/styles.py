@@ -1,4 +1,4 @@
-"""The little of CSS that changes what a page says: text that is hidden, raised, lowered or in a picture font."""
+"""The little of CSS that changes what a page says: text that is hidden, struck out, shifted or in a picture font."""
 
 import re
 from collections import defaultdict
@@ -6,7 +6,9 @@ from typing import NamedTuple
 
 from arcloop.formats.sources.markup import Element
 
-_DECLARATION = re.compile(r"(?<![\w-])(display|vertical-align|position|top|bottom|font-family)\s*:\s*([^;!]*)")
+_DECLARATION = re.compile(
+    r"(?<![\w-])(display|vertical-align|position|top|bottom|font-family|text-decoration)(?:-line)?\s*:\s*([^;!]*)"
+)
 _SELECTOR = re.compile(r"(\w*)([.#][\w-]+)?")  # a tag, a class or an id; no other kind is followed
 
 
@@ -16,6 +18,7 @@ class Look(NamedTuple):
     is_hidden: bool = False
     shift: int = 0
     font: str = ""
+    is_struck: bool = False
 
 
 class Styles:
@@ -45,7 +48,8 @@ class Styles:
         if not (style := style | dict(_DECLARATION.findall(element.get("style", "").lower()))):
             return Look()
         is_hidden = style.get("display", "").strip() == "none" and tag not in ("html", "body")
-        return Look(is_hidden, _shift(style), style.get("font-family", "").partition(",")[0].strip())
+        font = style.get("font-family", "").partition(",")[0].strip()
+        return Look(is_hidden, _shift(style), font, "line-through" in style.get("text-decoration", ""))
 
 
 def _shift(style: dict[str, str]) -> int:

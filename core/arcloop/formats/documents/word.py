@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from contextlib import suppress
 
 from arcloop.document import Document
-from arcloop.formats.documents.blocks import blocks_of, text_of
+from arcloop.formats.documents.blocks import page_text
 from arcloop.formats.documents.formulas import office_formula
 from arcloop.formats.sources import limits
 from arcloop.formats.sources.markup import Element, declared_encoding, local_name, parse_html
@@ -42,7 +42,7 @@ class _Word:
         self.styles: dict[str, Element] = {}
         self.formattings: dict[str, _Formatting] = {}
         self.instructions: list[list[str]] = []  # of the fields that are open
-        self.n_embedded = 0
+        self.n_embedded, self.has_struck = 0, False
 
     def whole_text(self) -> str:
         package = self.package
@@ -58,6 +58,8 @@ class _Word:
             texts = [resolved(self.text(root, {})).strip() for kind in _PARTS for root in roots.get(kind, ())]
         if n_comments := sum(map(len, roots.get("comments", ()))):
             self.source.warn(Office.COMMENTS.at(count=n_comments))
+        if self.has_struck:
+            self.source.warn(Markup.STRUCK_OUT.at())
         if self.n_embedded:
             self.source.warn(Office.EMBEDDED.at(count=self.n_embedded))
         return "\n".join(dict.fromkeys(filter(None, texts)))
@@ -104,6 +106,9 @@ class _Word:
             return ""
         font = setting(formatting.get("rfonts"), "ascii") or setting(formatting.get("rfonts"), "hAnsi")
         text = "".join([self.content(child, font) for child in run])
+        if text.strip() and (is_on(formatting.get("strike")) or is_on(formatting.get("dstrike"))):
+            self.has_struck = True
+            return ""
         alignment, position = setting(formatting.get("vertalign")), setting(formatting.get("position"))
         if alignment == "superscript" or re.match(r"\+?[1-9]", position):
             return raised(text)
@@ -145,7 +150,9 @@ class _Word:
         text = decode(data, encoding=encoding)
         if link.part.lower().endswith(".txt"):
             return "\n".join(text.splitlines()) + "\n"
-        return text_of(blocks_of(parse_html(text), is_page=True)) + "\n"
+        text, has_struck = page_text(parse_html(text))
+        self.has_struck |= has_struck
+        return text + "\n"
 
 
 def _is_cell(control: Element) -> bool:

@@ -141,11 +141,17 @@ def with_spans(
     """
     reader = _Reader(document.text)
     reader.read_spans(spans)
+    if _end_a_letter_early(document.text, reader.mentions):
+        reader.problems.append(Spans.INCLUSIVE_ENDS.at())
     joined = reader.joined(tags)
     relations = {arc for item in arcs if (arc := reader.relation(item if isinstance(item, dict) else {}, joined))}
     if reader.mentions or not reader.problems:
         document = document.annotated(dict.fromkeys(joined.values()), relations)
     return document, reader.problems
+
+
+def _end_a_letter_early(text: str, mentions: Collection[Mention]) -> bool:
+    return len(mentions) > 1 and all(re.fullmatch(r"[^\W\d]{2}\W?", text[m.end - 1 : m.end + 2]) for m in mentions)
 
 
 class _Reader:

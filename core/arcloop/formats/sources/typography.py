@@ -13,8 +13,10 @@ _MARKS = re.compile(f"[{_UP}-{_FRACTION}]")
 _TYPED_FRACTION = re.compile(f"{_UP}(\\d+){_END_UP}[/⁄]{_DOWN}(\\d+){_END_DOWN}")
 _POWER = re.compile(
     f"(?<=\\d){_UP}(?=[-+−–]?\\d|[-−–]?[nx]{_END_UP})"  # 10^6 and 2^n, but 1H, cm2 and 2nd
+    f"|(?<=\\d{_END_DOWN}){_UP}(?=\\d+[-+−–]{_END_UP})"  # the charge of SO4^2-
     f"|(?<=\\b10) {_UP}(?=[-−–]?\\d+{_END_UP}(?!\\w))"
 )
+_BETWEEN_NUMBERS = re.compile(f"(?<=\\d)(?:{_FRACTION}|[{_END_UP}{_END_DOWN}](?=\\d))")  # 1 1/2 and log10 5
 _ONE_TERM = re.compile(r"[\w.,]+|\([^()]*\)")
 
 # The Symbol font draws other signs for the same bytes. Office may store them as they are, or with 0xF000 added.
@@ -68,7 +70,7 @@ def resolved(text: str) -> str:
         return text
     text = text.replace(_END_UP + _UP, "").replace(_END_DOWN + _DOWN, "")  # one number may be cut into several runs
     text = _POWER.sub("^", _TYPED_FRACTION.sub(rf"{_FRACTION}\1/\2", text))
-    return _MARKS.sub("", re.sub(f"(?<=\\d){_FRACTION}", " ", text))
+    return _MARKS.sub("", _BETWEEN_NUMBERS.sub(" ", text))
 
 
 def _font_key(font: str) -> str:

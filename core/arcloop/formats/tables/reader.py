@@ -32,7 +32,8 @@ def read_table(source: Source) -> Iterator[Document]:
             raise problems.Table.HOLDS_ANNOTATIONS.error()
     chosen = _with_texts([table for table, layout in zip(tables, layouts, strict=True) if not layout], source)
     for table, text_name in chosen:
-        yield from _documents(table if len(chosen) > 1 else replace(table, stem=source.file.stem), text_name)
+        named = table if len(chosen) > 1 else replace(table, stem=source.file.stem)
+        yield from _documents(named, text_name, is_text_file=book is None)
     for table, layout in zip(tables, layouts, strict=True):
         yield from _annotated_documents(table, layout) if layout else ()
     for problem in book.problems if book else ():
@@ -92,7 +93,7 @@ def _with_texts(tables: list[Table], source: Source) -> list[tuple[Table, str]]:
     return chosen
 
 
-def _documents(table: Table, text_name: str) -> Iterator[Document]:
+def _documents(table: Table, text_name: str, *, is_text_file: bool) -> Iterator[Document]:
     source, stem, header, names = table.source, table.stem, table.header, table.names
     if header is None:
         source.note("it has no header, so its columns are called column 1, column 2 and so on.")
@@ -107,6 +108,9 @@ def _documents(table: Table, text_name: str) -> Iterator[Document]:
         beyond = {f"column {place + 1}": cell_in(row, place) for place in range(len(names), filled_width(row))}
         if row.fault:
             source.warn(row.fault, row.number)
+        elif beyond and is_text_file and header and len(row.cells) > len(header.cells):
+            source.warn(problems.Table.EXTRA_CELLS.at().skipping(), row.number)  # its text may be cut short
+            continue
         elif beyond:
             source.warn(problems.Table.EXTRA_CELLS.at(), row.number)
         if not (text := cells.pop(text_name)):
