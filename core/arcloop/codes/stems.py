@@ -5,10 +5,9 @@ from collections.abc import Collection, Iterable, Iterator, Sequence
 from functools import lru_cache
 from typing import NamedTuple
 
-from arcloop.packs.lexicon import Lexicon
+from arcloop.packs.lexicon import NEGATED, Lexicon
 from arcloop.text.words import fold
 
-NEGATED = "no "  # begins the one stem of a negation and the word after it
 _WORD = r"(?P<word>[^\W_]+(?:[\u0300-\u036f\xad]+[^\W_]*)*)"
 _SIGN = re.compile(r" ?\((?:[-−]|\++)\)|\++(?![\w+])|(?<=[\dA-Z])[-−](?![\w-])")  # as in Rh(-), HER2+ and CD20-
 

@@ -10,8 +10,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from arcloop.codes.stems import FOLDED, NEGATED, Stemmer, Token, is_statement
+from arcloop.codes.stems import FOLDED, Stemmer, Token, is_statement
 from arcloop.document import Span
+from arcloop.packs.lexicon import NEGATED
 from arcloop.text.phrases import PhraseIndex
 from arcloop.text.words import fold
 

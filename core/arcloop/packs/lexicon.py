@@ -4,6 +4,8 @@ import re
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 
+NEGATED = "no "  # begins the one stem of a negation and the word after it
+
 
 @dataclass(frozen=True, kw_only=True)
 class Statements:

@@ -8,7 +8,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from itertools import islice
 from typing import Generic, NamedTuple, TypeVar
 
-from arcloop.document import Mention, Span
+from arcloop.document import Mention
 from arcloop.text.words import fold, split_words
 
 MAX_WORDS = 100  # each mark counts as one, so this is room for a long systematic name; anything longer is a passage

@@ -9,6 +9,7 @@ from typing import NamedTuple
 from arcloop.domains.oncology.grades import stated_grade, stated_grades
 from arcloop.domains.oncology.lexicon import METASTASIS, speaks_of_spread
 from arcloop.packs.code_system import CodeSystem, Listed
+from arcloop.packs.lexicon import NEGATED
 from arcloop.text.words import fold
 
 SHORT_NAMES = Path(__file__).with_name("short-names.tsv")
@@ -124,7 +125,8 @@ class IcdO(CodeSystem):
         """Its grade, and any sign of spread."""
         yield from (f"{copy}#{stated_grade(stems)}" for copy in range(n_copies))
         yield from (f"+{part}" for stem in stems if stem.isalnum() for part in re.findall(r"[a-z]\d", stem))  # T2N0M1
-        yield from (f"{copy}!" for copy in range(n_copies) if _SPREAD.search(" ".join(stems)))
+        affirmed = " ".join(stem for stem in stems if not stem.startswith(NEGATED))
+        yield from (f"{copy}!" for copy in range(n_copies) if _SPREAD.search(affirmed))
 
     def unlikely(self, phrase: str, chosen: Sequence[str]) -> Collection[str]:
         """Case reports are of advanced disease, so a site alone would often make a primary tumour metastatic."""

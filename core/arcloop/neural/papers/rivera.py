@@ -1,7 +1,6 @@
 """The tagger of Rivera-Zavala and Martínez 2020: characters and context, a word BiLSTM, a CRF.
 
-From "Deep Neural Model with Contextualized-word Embeddings for Named Entity Recognition in Spanish Clinical Text"
-(IberLEF 2020). It has BMEWO-V tags, and predicts mentions only. We differ from the paper in that:
+It was made for IberLEF 2020, has BMEWO-V tags, and predicts mentions only. We differ from the paper in that:
 
 - the V column has a CRF of its own, and two nested mentions that touch become one;
 - sense-keyed vectors (`word|NOUN`) use each word's first sense, as there is no part-of-speech tagger;
