@@ -37,8 +37,8 @@ import { measurer, tagOf } from "./tags.js";
 const MARGIN = 36; // as drawing.css has it
 const CORNER = 4;
 const MOST_LETTERS = 32;
-// Red is kept for an arc without a name, and orange for doubt.
-const HUES = [255, 148, 325, 200, 295, 115, 355, 175, 85];
+// The first five lie far apart. Red is kept for an arc without a name, and orange for doubt.
+const HUES = [205, 148, 262, 85, 325, 295, 115, 355, 175];
 
 /** @type {(number: number) => string} */
 export const arcColour = (number) =>
