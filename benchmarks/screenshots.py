@@ -19,7 +19,7 @@ from arcloop_labelstudio.config.writer import write_config
 from arcloop_labelstudio.results.writer import write_result
 
 sys.path.append(str(Path(__file__).parents[1] / "tests/support"))
-from editor import Editor, local_page
+from editor import Editor, expect, local_page
 from samples import ARCS, procedures
 from servers import running_up
 
@@ -69,12 +69,23 @@ def hide_this_machine(page: Page, home: Path) -> None:
     page.evaluate("shown => { document.body.innerHTML = shown }", shown)
 
 
-def take(page: Page, settings: Settings, studio: LabelStudio) -> None:
-    editor = Editor(page, settings.label_studio_url, settings.label_studio_password)
-    for starter, project in json.loads((settings.home / "demo-projects.json").read_text()).items():
-        editor.open(project)
+def take_editor(editor: Editor, demos: dict[str, int]) -> None:
+    page = editor.page
+    page.set_viewport_size({"width": 1280, "height": 640})
+    for starter in ("chemistry", "clinical-es", "oncology-es"):
+        editor.open(demos[starter])
+        if starter == "oncology-es":
+            editor.press_on(page.locator(".arcloop-code").first)
+            page.keyboard.type("mucinoso adeno")
+            expect(page.locator(".arcloop-codes [aria-selected=true]")).to_contain_text("mucinoso")
+        page.mouse.move(700, 20)
         page.wait_for_timeout(2000)
         page.screenshot(path=IMAGES / f"{starter}.png")
+
+
+def take(page: Page, settings: Settings, studio: LabelStudio) -> None:
+    editor = Editor(page, settings.label_studio_url, settings.label_studio_password)
+    take_editor(editor, json.loads((settings.home / "demo-projects.json").read_text()))
     page.set_viewport_size({"width": 1280, "height": 700})
     page.goto(f"{settings.backend_url}/projects/{work_on_a_project(settings, studio)}")
     hide_this_machine(page, settings.home)
@@ -90,9 +101,6 @@ if __name__ == "__main__":
         sync_playwright() as playwright,
     ):
         browser = playwright.chromium.launch(executable_path=shutil.which("chromium"))
-        options = {
-            "viewport": {"width": 1400, "height": 640},
-            "http_credentials": {"username": "arcloop", "password": found.secret},
-        }
+        options = {"http_credentials": {"username": "arcloop", "password": found.secret}}
         with studio_of(found) as api, local_page(browser, **options) as tab:
             take(tab, found, api)

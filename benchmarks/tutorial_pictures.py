@@ -19,6 +19,7 @@ VIEWPORT = {"width": 1280, "height": 640}
 def take_preview(reader: Reader, page: Page) -> None:
     """After step 2."""
     page.set_content((reader.folder / "preview.html").read_text())
+    page.wait_for_selector(".arcloop-name")
     page.screenshot(path=IMAGES / "tutorial-preview.png")
 
 
