@@ -6,7 +6,7 @@ from typing import Any
 from urllib.parse import urlsplit
 
 from arcloop_labelstudio.client import LabelStudio, LabelStudioError
-from arcloop_labelstudio.config.instructions import instructions_for
+from arcloop_labelstudio.config.instructions import are_outdated, instructions_for
 from arcloop_labelstudio.config.reader import require_servable
 
 TITLE = USER = "arcloop"
@@ -110,9 +110,9 @@ def connect(studio: LabelStudio, number: int, backend_url: str, secret: str) -> 
 
 
 def give_instructions(studio: LabelStudio, project: dict[str, Any]) -> bool:
-    """Give a project its starter's instructions, unless it has some, or a config from before they were written."""
-    config = require_servable(project["label_config"])
-    if (project.get("expert_instruction") or "").strip() or not config.is_live:
+    """Give a project its starter's instructions, unless it has its own, or a config from before they were written."""
+    config, present = require_servable(project["label_config"]), (project.get("expert_instruction") or "").strip()
+    if (present and not are_outdated(present)) or not config.is_live:
         return False
     if html := instructions_for(config):
         studio.call("PATCH", f"/api/projects/{project['id']}/", {"expert_instruction": html})

@@ -1,6 +1,8 @@
 """The instructions that Label Studio shows to the annotators of each starter's labels."""
 
+import hashlib
 import re
+from html import unescape
 
 from arcloop.attributes import ASSERTION
 from arcloop.packs.known import all_palettes
@@ -16,6 +18,14 @@ _LOOKS = {
     "<h3>": "<br><h3><b>",
     "</h3>": "</b></h3>",
 }
+# Digests of the words of those that release 0.2.0 gave to projects. They describe controls that have gone.
+_OUTDATED = ("572c13f7f454", "1f0a9860a185", "debae90b0ae6", "8f032f3baedf")
+
+
+def are_outdated(html: str) -> bool:
+    """Whether these are an earlier release's, and nobody has changed a word of them."""
+    letters = "".join(unescape(re.sub("<[^<>]*>", "", html)).split())
+    return hashlib.sha256(letters.encode(errors="replace")).hexdigest().startswith(_OUTDATED)
 
 
 def instructions_for(config: LabelConfig) -> str | None:

@@ -16,7 +16,7 @@ from arcloop_labelstudio.results.writer import write_result
 from arcloop_projects.store import projects, queries
 from arcloop_projects.suggesting.naming import send_names
 from editor import expect
-from results import FORMER_CHEMISTRY, FORMER_ONCOLOGY, LABELLED_ONCOLOGY, ONCOLOGY, TUMOUR, item
+from results import CONFIGS, FORMER_CHEMISTRY, FORMER_ONCOLOGY, LABELLED_ONCOLOGY, ONCOLOGY, TUMOUR, item
 from samples import CHEMISTRY, marked, procedures
 from servers import suggested_tasks, wait_for
 
@@ -105,8 +105,13 @@ def test_a_project_of_the_last_release_works_with_the_script_before_and_after_it
     assert labels == [[TUMOUR, "Negated"], [TUMOUR, "Negated"], [TUMOUR]]
     before = ann_of(run, project, tmp_path / "before")
 
+    former = (CONFIGS / "oncology-es-0.2.0.html").read_text()
+    studio.api.call("PATCH", f"/api/projects/{project}/", {"expert_instruction": f"{former}<p>Ask Eva.</p>"})
     assert "has the new config" in run("reconfigure", project).out
+    assert "Ask Eva." in studio.api.project(project)["expert_instruction"]
+    studio.api.call("PATCH", f"/api/projects/{project}/", {"expert_instruction": former})
     assert "up to date" in run("reconfigure", project).out
+    assert "Pulse ?" in studio.api.project(project)["expert_instruction"]
     xml = studio.api.project(project)["label_config"]
     studio.api.call("POST", f"/api/projects/{project}/validate/", {"label_config": xml})  # as its settings page does
     assert ann_of(run, project, tmp_path / "after") == before
