@@ -94,7 +94,8 @@ def test_small_losses_do_not_add_up_and_labels_go_back_to_a_starter_that_is_bett
     spoilt = without(GOLD, "PLANT", 0.1)
     taken, returned, verdict = judged(spoilt, contender("v1", spoilt), starter(GOLD))
     assert (taken, returned) == (set(), OLD) and verdict.promoted and "went back" in verdict.reason
-    assert judged(spoilt, contender("v1", GOLD[:2]), starter(GOLD))[:2] == (set(), set())
+    taken, returned, verdict = judged(spoilt, contender("v1", GOLD[:2]), starter(GOLD))
+    assert not taken and not returned and verdict.reason.startswith("it is worse than the starting model")
 
 
 def test_suggesting_nothing_does_not_win_on_gold_that_is_mostly_noise():

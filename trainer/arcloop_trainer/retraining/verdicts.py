@@ -55,8 +55,8 @@ def _clause(decision: Decision, withheld: Collection[str]) -> str:
     if decision.outcome is Outcome.RETURNED:
         return f"{labels} went back to {other}, which was better than it and than the version that served"
     if decision.outcome is Outcome.KEPT:
-        is_worse = tally.lead < 0 and rival.burden is not Burden.CLEARLY_BETTER
-        standing = "worse than" if is_worse else "not clearly better than"
+        had_to_beat_it = rival is decision.source and rival.burden is Burden.CLEARLY_BETTER
+        standing = "worse than" if tally.lead < 0 and not had_to_beat_it else "not clearly better than"
     elif tally.lead > 0:
         standing = "better than"
     else:
