@@ -66,6 +66,7 @@ class Setup:
     corpora: Path
     seeds: range
     starters: Sequence[str]
+    per_run: int
 
     def documents(self, name: str, seed: int | None = None) -> list[Document]:
         """A split, shuffled by the seed if one is given."""
@@ -201,6 +202,7 @@ def _changes(gold: Sequence[Document], before: Sequence[Document], after: Sequen
 
 def right_corrections(setup: Setup) -> None:
     """Twenty runs of four right corrections, from each starter. Every run is followed by a test, memory included."""
+    ends = range(0, 81, setup.per_run)
     for starter in setup.starters:
         lowest, last, n_served = [], [], 0
         for seed in setup.seeds:
@@ -208,14 +210,14 @@ def right_corrections(setup: Setup) -> None:
             with project(documents, starter) as team:
                 test = documents[80:180]
                 before = frozen(starter, team, test)
-                for start in range(0, 80, 4):
-                    annotate(team, documents[start : start + 4], careful, random.Random(seed))
+                for start, end in pairwise(ends):
+                    annotate(team, documents[start:end], careful, random.Random(seed))
                     n_served += any(version["promoted"] for version in team.retrain())
                     changes.append(_changes(test, before, suggested(team, test)))
-                    print(f"  after {start + 4}: {changes[-1][0]:+.3f}, {changes[-1][1]:+.3f}", flush=True)
+                    print(f"  after {end}: {changes[-1][0]:+.3f}, {changes[-1][1]:+.3f}", flush=True)
             lowest.append([min(own) for own in zip(*changes, strict=True)])
             last.append(changes[-1])
-        print(f"Right corrections to {starter}: {n_served} of {20 * len(setup.seeds)} versions served")
+        print(f"Right corrections to {starter}: {n_served} of {len(ends[1:]) * len(setup.seeds)} versions served")
         for place, kind in enumerate(("mentions", "arcs")):
             show(f"{kind}, F1 less the starter's at its lowest", [own[place] for own in lowest])
             show(f"{kind}, at the end", [own[place] for own in last])
@@ -441,6 +443,7 @@ if __name__ == "__main__":
     parser.add_argument("--seeds", type=int, default=5)
     parser.add_argument("--first-seed", type=int, default=1000, help="those below 1000 chose the constants")
     parser.add_argument("--starter", action="append", choices=SPLITS, help="for the trials that take each in turn")
+    parser.add_argument("--per-run", type=int, default=4, help="of the 80 corrections in right_corrections")
     parser.add_argument("--without", action="append", default=[], choices=MECHANISMS, help="run again without this")
     parser.add_argument("--cache", type=Path, help="a folder for trained members, which later trials take from there")
     given = parser.parse_intermixed_args()
@@ -450,4 +453,4 @@ if __name__ == "__main__":
         for trial, mechanism in product(given.trials, given.without or [None]):
             print(f"== {trial}" + (f", without {mechanism}" if mechanism else ""), flush=True)
             with without(mechanism) if mechanism else nullcontext():
-                TRIALS[trial](Setup(given.corpora, seeds, given.starter or list(SPLITS)))
+                TRIALS[trial](Setup(given.corpora, seeds, given.starter or list(SPLITS), given.per_run))

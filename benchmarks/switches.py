@@ -39,7 +39,7 @@ MECHANISMS = {
     "fixed_start": [(prepare, "choose_start", _from_the_last)],
     "folds": [(module, "folds_of", lambda plan: []) for module in (member, candidates)],
     "sureness": [(comparison, "sureness", lambda score: 1.0)],
-    "ten_documents": [(gate, "ENOUGH_DOCUMENTS", 10**9)],
+    "ten_documents": [(gate, "ENOUGH_DOCUMENTS", 0)],
     "kept_thresholds": [(candidates, "keeps_thresholds", lambda *_: False)],
     "withholding": [(candidates, "floors_for", lambda *_: {})],
     "arc_margin": [(withholding, "AIMED_PRECISION", {"mentions": 0.5, "relations": 0.5})],
