@@ -20,7 +20,9 @@ from arcloop_projects.review.counting import is_current
 from arcloop_projects.review.effort import time_saved
 from arcloop_projects.store import jobs, ledger, lost, projects, queries, runs, versions
 from arcloop_projects.store.records import JobState, Project, RunState, Track
+from arcloop_projects.suggesting.borrowing import lent_to
 from arcloop_projects.suggesting.choice import served
+from arcloop_projects.suggesting.origins import origins
 
 _LISTED = 20  # tasks of each list; `arcloop checklist` has them all
 
@@ -78,10 +80,13 @@ def project_status(db: Connection, settings: Settings, project: Project) -> dict
     errors = [f"Run {ended.id} failed: {ended.outcome}"] if ended and ended.state == RunState.FAILED else []
     errors += [f"{title_of(job)} failed: {job.error}" for job in failed_jobs]
     errors = [*filter(None, [reading_trouble(project), *errors, (project.doubling or {}).get("error")])]
+    model_version, sources = None, dict[str, Any](sources={}, terms_of_use={}, proposals=[])
     try:
-        model_version = served(db, settings, project, read_config(project.label_config)).version
+        config = read_config(project.label_config)
+        model_version = (chosen := served(db, settings, project, config)).version
+        sources = origins(chosen, project, config)
+        lent_to(chosen.settings, config)  # a version is served whatever is wrong with a loan, but the lead must know
     except ArcloopError as error:
-        model_version = None
         errors.append(str(error))
     known = [
         {"number": v.number, "created": v.created, "promoted": v.promoted, "kept": bool(v.folder), **v.report}
@@ -102,6 +107,7 @@ def project_status(db: Connection, settings: Settings, project: Project) -> dict
         "title": project.title,
         **counts,
         "loop": loop_status(db, project, own, model_version, known, counts["new_corrections"]),
+        **sources,
         "serving": project.serving,
         "model_version": model_version,
         "serving_f1": serving.get("scores", {}).get("f1"),

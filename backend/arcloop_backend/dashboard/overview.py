@@ -22,6 +22,7 @@ from arcloop_projects.status import project_status, status, worker_status
 from arcloop_projects.store import jobs, ledger, projects, runs
 from arcloop_projects.store.records import JobKind, Project
 from arcloop_projects.suggesting.choice import TRAINED, roll_back
+from arcloop_projects.suggesting.origins import by_source
 from arcloop_trainer.retraining.scrambling import vouch
 
 _FIRST_FEW = 5
@@ -59,6 +60,7 @@ def _act(db: Connection, project: Project, action: str) -> None:
 def add_pages(pages: Blueprint, context: PageContext) -> None:
     """Add these routes to the dashboard."""
     pages.add_app_template_filter(shown_f1, "f1")
+    pages.add_app_template_filter(by_source)
 
     @pages.route("/")
     @pages.route("/dashboard")
@@ -103,6 +105,16 @@ def add_pages(pages: Blueprint, context: PageContext) -> None:
             )
         except ArcloopError as error:
             abort(409, str(error))
+        return go_to("project", number=number)
+
+    @pages.route("/projects/<int:number>/borrow", methods=["POST"])
+    def borrow(number: int) -> Response:
+        key, wanted = context.project(number).key, request.form.get("labels")
+        with context.database.write() as db:
+            found = projects.by_key(db, key)
+            if wanted not in (each["labels"] for each in project_status(db, context.settings, found)["proposals"]):
+                abort(409, "Other matches have been found since that page was shown. Reload it.")
+            projects.update(db, key, settings=found.settings | {"labels": wanted}, refresh_wanted=True)
         return go_to("project", number=number)
 
     @pages.route("/projects/<int:number>/read", methods=["POST"])

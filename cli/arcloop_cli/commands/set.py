@@ -1,25 +1,37 @@
 """`arcloop set`."""
 
 from pathlib import Path
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 from typer import Argument
 
 from arcloop_cli.options import Home, ProjectName
 
+if TYPE_CHECKING:
+    from arcloop.settings import ProjectSettings, Settings
+    from arcloop_projects.store.records import Project
+
 
 def _resolved(name: str, value: str, encoding: str | None) -> str:
     """Check what a value names, and make paths absolute: workers run in other folders."""
+    from arcloop.borrowing.loans import AUTO, read_loans
     from arcloop.codes.reader import read_terminology
     from arcloop.errors import FormatError
     from arcloop.models.catalogue import find_model, starters
     from arcloop.models.manifest import check_model
     from arcloop.text.decoding import checked_encoding
     from arcloop_cli.terminal import note, warn
+    from arcloop_projects.suggesting.borrowing import with_loans
     from arcloop_trainer.training.recipe import read_recipe
 
     if name == "model" and value != "none":
         check_model(find_model(value))
+    elif name == "labels":
+        loans, is_auto = read_loans(value)
+        paths = {own.lender: str(find_model(own.lender).resolve()) for own in loans if own.lender not in starters()}
+        return with_loans(
+            AUTO if is_auto else None, (own._replace(lender=paths.get(own.lender, own.lender)) for own in loans)
+        )
     elif name == "recipe" and value != "auto":
         read_recipe(value)
     elif name == "encoding":
@@ -33,6 +45,30 @@ def _resolved(name: str, value: str, encoding: str | None) -> str:
     if name in ("model", "recipe", "base_corpus", "encoder") and value not in starters():
         return ",".join(str(Path(part).resolve()) if Path(part).exists() else part for part in value.split(","))
     return value
+
+
+def _check_labels(settings: "Settings", own: "ProjectSettings", project: "Project", changed: set[str]) -> None:
+    """Refuse a model or a loan that would suggest nothing, and give the terms of use of one that would."""
+    from arcloop.borrowing.loans import pairs_of, read_loans
+    from arcloop.models.catalogue import find_model, starters
+    from arcloop.models.manifest import read_manifest
+    from arcloop.models.terms_of_use import terms_of
+    from arcloop_cli.terminal import note
+    from arcloop_labelstudio.config.reader import read_config
+    from arcloop_projects.suggesting.borrowing import require_shared_label, schema_of, set_loans
+    from arcloop_projects.suggesting.choice import UNTRAINED, Served, first_model
+
+    config = read_config(project.label_config)
+    for loan in set_loans(own, config) if "labels" in changed else ():
+        pairs_of(loan, schema_of(config), read_manifest(find_model(loan.lender)).labels)
+    if "model" in changed:
+        require_shared_label(own, config)
+    lenders = [first_model(Served(UNTRAINED, None, own, models=settings.models), config).folder]
+    if read_loans(own.labels)[1]:
+        note("Any starter's labels may now be borrowed, and its terms of use then pass to the project's models.")
+        lenders += starters().values()
+    for starter, terms in terms_of(*lenders).items():
+        note(f"Terms of use, from {starter}: {terms}")
 
 
 def command(
@@ -52,7 +88,7 @@ def command(
     settings = settings_of(home)
     with existing_store(settings).write() as db:
         found = projects.named(db, project)
-        own = dict(found.settings)
+        own, changed = dict(found.settings), set[str]()
         for change in sorted(changes or (), key=lambda change: not change.startswith("encoding=")):
             name, equals, value = change.partition("=")
             if (name := name.replace("-", "_")) not in ProjectSettings.model_fields or not equals:
@@ -60,8 +96,11 @@ def command(
                     f"Expected NAME=VALUE, not {change!r}. The names are: {', '.join(ProjectSettings.model_fields)}."
                 )
             own.pop(name, None)
+            changed |= {name} if value else set()
             own |= {name: _resolved(name, value, own.get("encoding") or settings.encoding)} if value else {}
         effective = settings.for_project(own)
+        if found.label_config and changed & {"model", "labels"}:
+            _check_labels(settings, effective, found, changed)
         if changes:
             projects.update(db, found.key, settings=own, refresh_wanted=True)
     rows = [(name, "-" if value is None else value, "set" if name in own else "") for name, value in effective]

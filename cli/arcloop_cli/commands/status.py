@@ -1,5 +1,6 @@
 """`arcloop status`."""
 
+import shlex
 from typing import Any
 
 from arcloop.system.clock import ago
@@ -38,6 +39,24 @@ def _show_corrections(project: dict[str, Any]) -> None:
         say(f"  Open disputes: {count}. See `arcloop disputes`.", "yellow")
 
 
+def _show_sources(project: dict[str, Any]) -> None:
+    from arcloop_projects.suggesting.origins import by_source
+
+    for title, labels in by_source(project["sources"]).items():
+        say(f"  From {title}: {', '.join(labels)}.")
+    for starter, terms in project["terms_of_use"].items():
+        say(f"  Terms of use, from {starter}: {terms}")
+    for proposal in project["proposals"]:
+        say(
+            "  {starter} knows some of your labels, to judge by {documents} corrected tasks:".format_map(proposal),
+            "green",
+        )
+        for match in proposal["matches"]:
+            say("    {label} as {from}: it finds {found} of {gold}, with {suggested} suggestions.".format_map(match))
+        say(f"    Its terms of use would pass to the project's models. {proposal['terms_of_use']}")
+        say(f"    To accept them: `arcloop set labels={shlex.quote(proposal['labels'])}`")
+
+
 def _scores(version: dict[str, Any]) -> list[str]:
     from arcloop_projects.loop_status import TOO_FEW, shown_f1
 
@@ -58,6 +77,7 @@ def _show(project: dict[str, Any]) -> None:
     _show_corrections(project)
     for title in ("Serving", "Training", "Next run", "Last run"):
         say(f"  {title}: {project['loop'][title.lower().replace(' ', '_')]}")
+    _show_sources(project)
     for job in (job for job in project["jobs"] if job["kind"] in (JobKind.REFRESH, JobKind.AUDIT)):
         say(f"  {job['name']}: " + (f"{job['progress']:.0%}" if job["state"] == "running" else "waiting"))
     if project["withheld"]:

@@ -10,6 +10,7 @@ from arcloop.errors import FormatError, ModelError
 from arcloop.models.calibration import Calibration
 from arcloop.models.config import Config, MemberSpec, Schema
 from arcloop.models.migrations import EARLIER, migrated
+from arcloop.models.renaming import Renaming
 from arcloop.packs.known import in_order
 from arcloop.system.files import checksum
 from arcloop.system.json_input import first_fault
@@ -40,6 +41,7 @@ class Manifest(Config):
     about: dict[str, Any]
     checksums: dict[str, str]
     sources: dict[str, Annotated[str, Field(pattern=r"^\w+$")]] = Field(default_factory=dict)  # see sources.py
+    renamed: dict[str, Renaming] = Field(default_factory=dict)  # by source, if its labels are borrowed
     dense_codes: tuple[tuple[str, ...], ...] = ()  # the classes of format 1's coder, if its first member has that one
 
 

@@ -11,7 +11,7 @@ from pathlib import Path
 
 from arcloop.document import CODE
 from arcloop.models.lineage import read_lineage, write_lineage
-from arcloop.models.manifest import MANIFEST, read_manifest
+from arcloop.models.manifest import MANIFEST, Manifest, read_manifest
 from arcloop.models.terms_of_use import about_terms
 from arcloop.system.files import checksum, new_folder
 
@@ -31,15 +31,19 @@ def source_folder(folder: Path, name: str) -> Path:
 
 def labels_of(folder: Path) -> frozenset[str]:
     """The mention labels, arc labels and attributes that the folder's own members know, and CODE if they give codes."""
-    schema = read_manifest(folder).labels
+    manifest = read_manifest(folder)
+    if manifest.renamed:  # it shows only what it borrows
+        return frozenset(manifest.sources)
+    schema = manifest.labels
     return schema.names | schema.attribute_names | ({CODE} if schema.has_codes else set())
 
 
-def _copy(folder: Path, target: Path, *, with_sources: bool = False) -> None:
+def copy_model(folder: Path, target: Path, *, with_sources: bool = False) -> None:
     """The model's files, in whichever format they have."""
     content = json.loads((folder / MANIFEST).read_bytes())
     if not with_sources:
         content.pop("sources", None)
+        content.pop("renamed", None)
         content["checksums"] = {
             name: own for name, own in content["checksums"].items() if not name.startswith(_SOURCES)
         }
@@ -53,15 +57,20 @@ def _copy(folder: Path, target: Path, *, with_sources: bool = False) -> None:
 def save_with_sources(own: Path, sources: Mapping[str, str], folders: Mapping[str, Path], target: Path) -> None:
     """Copy the model in `own`, with each label of `sources` to come from the model of that name among `folders`."""
     with new_folder(target, durable=True) as staging:
-        _copy(own, staging)
+        copy_model(own, staging)
         lineage = read_lineage(own)
         for name in set(sources.values()):
-            _copy(folders[name], source_folder(staging, name), with_sources=name == FIRST)
+            copy_model(folders[name], source_folder(staging, name), with_sources=name == FIRST)
             lineage |= read_lineage(folders[name])
         write_lineage(lineage, staging)
-        files = sorted(path for path in staging.rglob("*") if path.is_file() and path != staging / MANIFEST)
-        checksums = {path.relative_to(staging).as_posix(): checksum(path) for path in files}
         manifest = read_manifest(own)
         about = manifest.about | about_terms([own, *(folders[name] for name in set(sources.values()))])
-        manifest = manifest.model_copy(update={"sources": dict(sources), "about": about, "checksums": checksums})
-        (staging / MANIFEST).write_text(json.dumps(manifest.model_dump(mode="json"), indent=1) + "\n")
+        seal(manifest.model_copy(update={"sources": dict(sources), "renamed": {}, "about": about}), staging)
+
+
+def seal(manifest: Manifest, folder: Path) -> None:
+    """Write the manifest into a folder that is being made, with the checksums of all its other files."""
+    files = sorted(path for path in folder.rglob("*") if path.is_file() and path != folder / MANIFEST)
+    checksums = {path.relative_to(folder).as_posix(): checksum(path) for path in files}
+    content = manifest.model_copy(update={"checksums": checksums}).model_dump(mode="json")
+    (folder / MANIFEST).write_text(json.dumps(content, indent=1) + "\n")

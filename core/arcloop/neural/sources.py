@@ -12,13 +12,42 @@ from arcloop.models.manifest import check_model, read_manifest
 from arcloop.models.sources import labels_of, source_folder
 from arcloop.neural.folder import load_model
 from arcloop.neural.model import Model
-from arcloop.predicting.by_label import ByLabel
+from arcloop.predicting.by_label import ByLabel, arcs_among
+from arcloop.predicting.renamed import Renamed
+
+
+class RenamedModel(Renamed["Model | CombinedModel"]):
+    """A model that lends its labels, for a `CombinedModel` to hold."""
+
+    @property
+    def device(self) -> torch.device:
+        """Where it computes."""
+        return self.lender.device
+
+    def relate(self, documents: Sequence[Document]) -> list[Document]:
+        """As `Model.relate`."""
+        found = self.lender.relate([document.annotated(self.for_lender(document).values()) for document in documents])
+        pairs = zip(documents, map(self.renaming.document, found), strict=True)
+        return [document.annotated(document.mentions, arcs_among(own, document.mentions)) for document, own in pairs]
+
+    def name_arcs(self, documents: Sequence[Document]) -> list[Document]:
+        """As `Model.name_arcs`. An arc keeps "" if its likeliest name is not lent."""
+        asked = [
+            document.with_mentions(dict.fromkeys(document.mentions) | self.for_lender(document))
+            for document in documents
+        ]
+        named = []
+        for document, found in zip(documents, self.lender.name_arcs(asked), strict=True):
+            own = {(arc.source, arc.target): arc for arc in self.renaming.document(found).relations}
+            arcs = (arc if arc.label else own.get((arc.source, arc.target), arc) for arc in document.relations)
+            named.append(replace(document, relations=tuple(arcs)))
+        return named
 
 
 class CombinedModel(ByLabel):
     """Models chosen label by label, which can do all that one can."""
 
-    def __init__(self, sources: Mapping[str, "Model | CombinedModel"]) -> None:
+    def __init__(self, sources: Mapping[str, "Model | CombinedModel | RenamedModel"]) -> None:
         self._first = next(iter(sources.values()))
         super().__init__(self._first, sources)
         self._of_arcs = {label: model for label, model in sources.items() if label in model.schema.relation_labels}
@@ -53,7 +82,12 @@ def load_predictor(folder: Path, device: str = "auto") -> Model | CombinedModel:
     """What suggests for a model folder. `load_model` gives only its own members, which training goes on from."""
     if not (others := read_manifest(folder).sources):
         return load_model(folder, device)
-    check_model(folder)
+    if renamed := check_model(folder).renamed:
+        lent = {
+            name: RenamedModel(load_predictor(source_folder(folder, name), device), own)
+            for name, own in renamed.items()
+        }
+        return CombinedModel({label: lent[name] for label, name in others.items()})
     folders = dict.fromkeys(sorted(labels_of(folder)), folder)
     folders |= {label: source_folder(folder, name) for label, name in others.items()}
     load = cache(lambda own: (load_model if own == folder else load_predictor)(own, device))

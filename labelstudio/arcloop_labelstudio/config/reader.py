@@ -1,7 +1,7 @@
 """Reading a project's labelling config: which tags, field, labels and attributes it has."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property, lru_cache
 from xml.etree.ElementTree import Element
@@ -36,6 +36,7 @@ class LabelConfig:
     names_codes: bool = False  # whether a code box shows a code's name after it
     codebook: Codebook | None = None  # names the codes, and checks typed ones
     combining: frozenset[str] = frozenset()  # the attributes whose Choices let several values be ticked
+    borrowed: tuple[tuple[str, str], ...] = ()  # each name whose tag has a `from`, with that
     is_live: bool = False  # whether the editor asks the backend when a mention is marked
     is_guessed: bool = False  # from the results in a file, so that the real one may have offered more
 
@@ -209,6 +210,26 @@ def _text_tags(root: Element, text: Element, groups: list[Element], part_arc: st
     )
 
 
+def _borrowed(root: Element, texts: Sequence[TextTags], arcs: Mapping[str, str]) -> Iterator[tuple[str, str]]:
+    """A value is named after its attribute, as in "Assertion.Negated"."""
+    names = {option: label for text in texts for option, label in text.labels.items()}
+    names |= {option: ".".join(pair) for text in texts for option, pair in text.options.items()}
+    named = [(arcs.get(setting(tag, "value")), tag) for tag in tags(root, "relation")]
+    for group in tags(root, "labels"):
+        named += [
+            (names.get(Option(setting(group, "name"), "labels", (stored_name(t),))), t) for t in tags(group, "label")
+        ]
+    for control in (*tags(root, "choices"), *tags(root, "taxonomy")):
+        named.append((attribute_name(setting(control, "attribute") or setting(control, "name")), control))
+        options = zip(_choice_options(control), _choices(control), strict=True)
+        named += [(names.get(option), path[-1]) for (option, _), path in options]
+    return (
+        (name, re.sub(r"(?<=\w)\s+(?=\w)", ",", setting(tag, "from")))
+        for name, tag in named
+        if name and setting(tag, "from")
+    )
+
+
 @lru_cache(maxsize=64)
 def read_config(xml: str) -> LabelConfig:
     """Takes any config whose annotations can be exported. `require_servable` asks for more."""
@@ -223,11 +244,11 @@ def read_config(xml: str) -> LabelConfig:
     boxes = [tag for tag in tags(root, "textarea") if any(setting(tag, "name") == text.code_box for text in texts)]
     usual_system = next((palette.code_system for palette in palettes if palette.code_system), None)
     systems = (code_system_named(setting(box, "system") or usual_system) for box in boxes)
+    relations = {name: brat_name(full or short.get(name, name)) for name, full in arcs.items() if name != part_arc}
     return LabelConfig(
         texts=texts,
-        relation_labels={
-            name: brat_name(full or short.get(name, name)) for name, full in arcs.items() if name != part_arc
-        },
+        relation_labels=relations,
+        borrowed=tuple(_borrowed(root, texts, relations)),
         part_arc=part_arc,
         names_codes=any(is_on(box, "codenames") for box in boxes),
         codebook=next((system_codebook(system) for system in systems if system.name), None),

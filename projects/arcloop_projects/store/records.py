@@ -30,6 +30,7 @@ class Project(ProjectRecord):
     read_wanted: bool = False  # something did not fit, so all of it is to be read again soon
     n_predictions: int = 0  # in Label Studio, at the last reading
     n_updates: int = 0  # rises with any change to the project, so that an idle one is known at a glance
+    matches: dict[str, Any] | None = None  # between its labels and the starters', and how far they were looked for
 
 
 class RunState(StrEnum):

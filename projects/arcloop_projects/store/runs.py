@@ -54,6 +54,7 @@ def update_run(db: Connection, run: int, **values: Any) -> None:
 def basis_of(project: Project) -> str:
     """A digest of all but the corrections that decides what a run makes."""
     decisive = [project.settings, project.label_config, project.rolled_back]
+    decisive += [loans for loans, *_ in (project.matches or {}).get("found", ())]
     return hashlib.sha256(json.dumps(decisive, sort_keys=True).encode()).hexdigest()[:16]
 
 

@@ -54,6 +54,7 @@ projects = sa.Table(
     _added("read_wanted", sa.Boolean, sa.false()),
     _added("n_predictions", sa.BigInteger, "0"),
     _added("n_updates", sa.BigInteger, "0"),
+    sa.Column("matches", Json),
     sa.Index("one_project", "number", "created", unique=True),
 )
 

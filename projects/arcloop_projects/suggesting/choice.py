@@ -2,14 +2,18 @@
 
 import hashlib
 import logging
-from dataclasses import dataclass, field
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field, replace
 from functools import lru_cache
 from pathlib import Path
+from typing import Any
 
 from sqlalchemy import Connection
 
+from arcloop.borrowing.folder import BORROWED, borrowed_model
+from arcloop.borrowing.matches import Match
 from arcloop.errors import FormatError, ModelError
-from arcloop.models.catalogue import find_model, fitting_starter
+from arcloop.models.catalogue import find_model
 from arcloop.models.manifest import MANIFEST, check_model
 from arcloop.settings import ProjectSettings, Settings
 from arcloop.system.files import checksum
@@ -18,6 +22,7 @@ from arcloop_projects.memory.memory import Learnt
 from arcloop_projects.store import projects, versions
 from arcloop_projects.store.database import Database
 from arcloop_projects.store.records import Project
+from arcloop_projects.suggesting.borrowing import given_model, lent_to, stored_matches
 
 log = logging.getLogger(__name__)
 UNTRAINED, TRAINED = "untrained", "arcloop-v"
@@ -32,6 +37,15 @@ class Served:
     folder: Path | None
     settings: ProjectSettings
     learnt: Learnt = field(default_factory=Learnt)
+    report: Mapping[str, Any] = field(default_factory=dict)  # of the run that made it
+    models: Path | None = None  # the installation's folder, where a model of borrowed labels is put
+    matches: Sequence[Match] = ()  # those found between the project's labels and the starters'
+
+    @property
+    def withheld(self) -> Sequence[str]:
+        """The labels that it knows, and is still too often wrong about to show."""
+        labels: Sequence[str] = self.report.get("withheld", ())
+        return labels
 
     @property
     def is_trained(self) -> bool:
@@ -60,26 +74,36 @@ def _suffix(own: ProjectSettings) -> str:
 
 def starter_for(config: LabelConfig) -> str | None:
     """The starter that fits the config's labels."""
-    return fitting_starter(config.mention_labels.values(), config.relation_labels.values())
+    return given_model(ProjectSettings(), config)
 
 
-def first_model(own: ProjectSettings, config: LabelConfig) -> Served:
-    """What a project serves before its first promotion: its `model`, else a starter that fits its labels."""
-    name = own.model or starter_for(config)
-    if not name or name == "none":
-        return Served(UNTRAINED + (_suffix(own) if own.terminology or own.blind_share else ""), None, own)
-    folder = find_model(name)
-    return Served(f"{folder.name}-{_stamp(folder / MANIFEST)}{_suffix(own)}", folder, own)
+def first_model(serving: Served, config: LabelConfig) -> Served:
+    """What the project serves before its first promotion: its `model` or a starter that fits, with what it borrows."""
+    own, bare = serving.settings, replace(serving, folder=None, learnt=Learnt(), report={})
+    if serving.models and (lent := lent_to(own, config, serving.matches)):
+        folder, name = borrowed_model(lent, serving.models), BORROWED
+    elif given := given_model(own, config):
+        folder = find_model(given)
+        name = folder.name
+    else:
+        return replace(bare, version=UNTRAINED + (_suffix(own) if own.terminology or own.blind_share else ""))
+    return replace(bare, version=f"{name}-{_stamp(folder / MANIFEST)}{_suffix(own)}", folder=folder)
 
 
 def served(db: Connection, settings: Settings, project: Project | None, config: LabelConfig) -> Served:
     """What serves the project now. An unknown project gets the installation's defaults."""
     own = settings.for_project(project.settings if project else {})
+    bare = Served(UNTRAINED, None, own, models=settings.models, matches=stored_matches(project))
     version = versions.serving_version(db, project) if project else None
     if not version or not version.folder:
-        return first_model(own, config)
-    learnt = Learnt(version.revision, frozenset(version.learnt or ()))
-    return Served(f"{TRAINED}{version.number}{_suffix(own)}", settings.models / version.folder, own, learnt)
+        return first_model(bare, config)
+    return replace(
+        bare,
+        version=f"{TRAINED}{version.number}{_suffix(own)}",
+        folder=settings.models / version.folder,
+        learnt=Learnt(version.revision, frozenset(version.learnt or ())),
+        report=version.report,
+    )
 
 
 def roll_back(database: Database, settings: Settings, project: Project, number: int | None) -> int:

@@ -201,7 +201,7 @@ class TaskSuggester:
             if id_ in earlier and earlier[id_].digest == exact_digest(texts[id_]):
                 found[id_] = unpack(earlier[id_].unaided, texts[id_])
             else:
-                first = first_model(self.serving.settings, self.config)
+                first = first_model(self.serving, self.config)
                 suggester = suggester_for(first, self._open_model(first), self.config)
                 found[id_] = suggester.annotate([Document(text=texts[id_])])[0]
         return found

@@ -95,6 +95,7 @@ class Examination:
             "held_out": len(gold),
             "withheld": sorted(label for label in offered if label in self._withheld_by(sources[label])),
             "sources": {label: sources[label] for label in sorted(offered) if sources[label] != _CANDIDATE},
+            "borrowed": dict(self.incumbents.borrowed),
             "own_labels": sorted(label for label in offered if sources[label] == _CANDIDATE),
         }
         # A model is not kept, and run, only for labels that nobody is shown.
@@ -151,6 +152,8 @@ class Examination:
         gold = {each.task: each.gold for each in (*self.material.train, *self.material.held_out)}
         gate = Gate(spelt(gold), schema, holders, contender(FIRST) if self.incumbents.first else None)
         verdict = verdict_on(gate.judge(contender(_CANDIDATE), withheld), withheld)
+        if not verdict.promoted and (changed := ", ".join(sorted(self.incumbents.newly_borrowed))):
+            verdict = Verdict(True, f"it takes up what is now borrowed for {changed}; {verdict.reason}")
         sources = {label: source.name for label, source in gate.sources.items()}
         return verdict, dict.fromkeys(labels_of(self.candidate.folder), _CANDIDATE) | sources
 

@@ -17,7 +17,7 @@ MAX_HELD_OUT = 300  # more would sharpen no verdict, and are worth more as train
 def seen_by(serving: Served, config: LabelConfig) -> Lineage:
     """The gold behind the serving model. A version of model format 1 recorded none, so its first model's stands in."""
     own = read_lineage(serving.folder)
-    return own if own or not serving.is_trained else read_lineage(first_model(serving.settings, config).folder)
+    return own if own or not serving.is_trained else read_lineage(first_model(serving, config).folder)
 
 
 def assign_sides(

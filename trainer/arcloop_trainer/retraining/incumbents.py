@@ -1,12 +1,15 @@
 """The models that a project's labels come from now, and the one that it began with."""
 
-from dataclasses import dataclass
+from collections.abc import Mapping
+from dataclasses import dataclass, field
 from pathlib import Path
 
+from arcloop.borrowing.folder import borrowed_by
 from arcloop.errors import ModelError
 from arcloop.models.manifest import check_model, read_manifest
 from arcloop.models.sources import FIRST, labels_of, source_folder
 from arcloop_labelstudio.config.reader import LabelConfig
+from arcloop_projects.suggesting.borrowing import given_model
 from arcloop_projects.suggesting.choice import Served, first_model
 
 
@@ -16,6 +19,8 @@ class Incumbents:
 
     folders: dict[str, Path]
     holders: dict[str, str]  # from each label that is suggested to the name of its model
+    borrowed: Mapping[str, str] = field(default_factory=dict)  # as `borrowed_by` gives it for the first model
+    newly_borrowed: frozenset[str] = frozenset()  # the labels whose loans have changed since the version was made
 
     @property
     def first(self) -> Path | None:
@@ -26,7 +31,7 @@ class Incumbents:
 def _first(serving: Served, config: LabelConfig) -> Path | None:
     """Once a version serves, a project goes on learning even if the folder that it began with is gone."""
     try:
-        if folder := first_model(serving.settings, config).folder:
+        if folder := first_model(serving, config).folder:
             check_model(folder)
     except ModelError:
         if not serving.is_trained:
@@ -35,17 +40,25 @@ def _first(serving: Served, config: LabelConfig) -> Path | None:
     return folder
 
 
+def _newly_borrowed(serving: Served, borrowed: Mapping[str, str], config: LabelConfig) -> frozenset[str]:
+    before, usual = serving.report.get("borrowed", {}), Path(given_model(serving.settings, config) or "").name
+    labels = {*borrowed, *before} if serving.is_trained else ()
+    return frozenset(label for label in labels if borrowed.get(label, usual) != before.get(label, usual))
+
+
 def incumbents_of(serving: Served, number: int, config: LabelConfig) -> Incumbents:
-    """`number` is the serving version's. A newer starter stands in for the copy that the version holds."""
+    """`number` is the serving version's. A newer starter stands in for the copy that the version holds.
+
+    What has been borrowed since is the first model's, until it is beaten.
+    """
     folders, holders = {}, {}
     if serving.is_trained and serving.folder:
         own, others = f"v{number}", read_manifest(serving.folder).sources
         folders = {own: serving.folder} | {name: source_folder(serving.folder, name) for name in others.values()}
         holders = dict.fromkeys(labels_of(serving.folder), own) | others
-    if first := _first(serving, config):
-        known = labels_of(first)
-        folders[FIRST] = first
-        holders = dict.fromkeys(known, FIRST) | {
-            label: name for label, name in holders.items() if name != FIRST or label in known
-        }
-    return Incumbents(folders, holders)
+    if not (first := _first(serving, config)):
+        return Incumbents(folders, holders)
+    known, borrowed = labels_of(first), borrowed_by(first)
+    changed = _newly_borrowed(serving, borrowed, config)
+    kept = {label: name for label, name in holders.items() if name != FIRST and label not in changed & known}
+    return Incumbents(folders | {FIRST: first}, dict.fromkeys(known, FIRST) | kept, borrowed, changed)

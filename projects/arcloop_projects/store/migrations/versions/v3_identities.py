@@ -20,6 +20,7 @@ def upgrade() -> None:
     _add_verdicts_and_reviews()
     _move_lost_annotations()
     _give_findings_ids()
+    _add_sources()
 
 
 def _table(name: str) -> sa.Table:
@@ -132,3 +133,7 @@ def _give_findings_ids() -> None:
         ]
         reached = db.scalar(sa.select(projects.c.revision).filter_by(key=audit.project))
         db.execute(sa.update(audits).filter_by(project=audit.project).values(findings=findings, revision=reached))
+
+
+def _add_sources() -> None:
+    op.add_column("projects", sa.Column("matches", _JSON))
