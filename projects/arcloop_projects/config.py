@@ -26,9 +26,15 @@ def with_terminology(config: LabelConfig, path: str | None, encoding: str | None
     if not path or not config.code_tag:
         return config
     try:
-        return replace(config, codebook=_codebook(read_terminology(Path(path), encoding)))
+        terminology = read_terminology(Path(path), encoding)
     except FormatError:
         return config
+    return replace(config, codebook=_codebook(terminology)) if terminology else config
+
+
+def terminology_of(own: ProjectSettings) -> Terminology | None:
+    """The terminology or the term list that the settings name."""
+    return read_terminology(Path(own.terminology), own.encoding) if own.terminology else None
 
 
 def config_of(project: Project, settings: Settings | None = None) -> LabelConfig:

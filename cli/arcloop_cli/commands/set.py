@@ -37,8 +37,9 @@ def _resolved(name: str, value: str, encoding: str | None) -> str:
     elif name == "encoding":
         checked_encoding(value)
     elif name == "terminology":
-        warn(read_terminology(Path(value), encoding).problems)
-        note("To search these codes in the editor, run `arcloop reconfigure`.")
+        warn((terminology := read_terminology(Path(value), encoding)).problems)
+        if terminology:
+            note("To search these codes in the editor, run `arcloop reconfigure`.")
         return str(Path(value).resolve())
     elif name == "base_corpus" and not Path(value).exists():
         raise FormatError(f"{value} does not exist.")
@@ -71,6 +72,22 @@ def _check_labels(settings: "Settings", own: "ProjectSettings", project: "Projec
         note(f"Terms of use, from {starter}: {terms}")
 
 
+def _check_term_list(own: "ProjectSettings", project: "Project") -> None:
+    from arcloop.problems.problem import Refusal
+    from arcloop.problems.terminology import TerminologyProblem
+    from arcloop_cli.terminal import warn
+    from arcloop_labelstudio.config.reader import read_config
+    from arcloop_projects.config import terminology_of
+
+    offered = {label.casefold() for label in read_config(project.label_config).mention_labels.values()}
+    listed = () if (terminology := terminology_of(own)) is None else terminology.listed_labels
+    if unknown := [label for label in listed if label.casefold() not in offered]:
+        problem = TerminologyProblem.UNKNOWN_LABELS.at(own.terminology or "", labels=unknown[:10])
+        if not terminology and len(unknown) == len(listed):
+            raise Refusal(problem)
+        warn([problem])
+
+
 def command(
     changes: Annotated[
         list[str] | None, Argument(metavar="NAME=VALUE...", help="NAME= restores the default. With none, list them.")
@@ -101,6 +118,8 @@ def command(
         effective = settings.for_project(own)
         if found.label_config and changed & {"model", "labels"}:
             _check_labels(settings, effective, found, changed)
+        if found.label_config and "terminology" in changed:
+            _check_term_list(effective, found)
         if changes:
             projects.update(db, found.key, settings=own, refresh_wanted=True)
     rows = [(name, "-" if value is None else value, "set" if name in own else "") for name, value in effective]

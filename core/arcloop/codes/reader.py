@@ -1,14 +1,16 @@
-"""Reading a terminology from a CSV, TSV or XLSX file: the code, its name, then any synonyms."""
+"""Reading a terminology from a CSV, TSV or XLSX file: the code, its name, then any synonyms. Or a term list."""
 
 import re
 import unicodedata
 from collections import defaultdict
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
-from functools import cache, lru_cache
+from functools import lru_cache
 from pathlib import Path
 
-from arcloop.codes.terminology import Terminology, listed_system
+from arcloop.codes.term_list import N_TITLE_ROWS, PATTERN_FILES, heading_of, is_numbered_code, listed_rows, pattern_rows
+from arcloop.codes.terminology import Listed, Terminology, listed_system
+from arcloop.formats.brat.writer import brat_name
 from arcloop.formats.tables.rows import Row, read_rows
 from arcloop.packs.known import all_packs
 from arcloop.problems.problem import Problem, Refusal
@@ -16,7 +18,6 @@ from arcloop.problems.terminology import TerminologyProblem
 from arcloop.text.words import fold
 
 MAX_CODE_LENGTH, MAX_TERM_LENGTH = 64, 500
-_N_TITLE_ROWS = 20  # how far down a header is looked for
 _N_SAMPLED_ROWS = 2000  # by which a column is judged
 _DAY, _MONTH = r"(?:0?[1-9]|[12]\d|3[01])", r"(?:0?[1-9]|1[0-2])"
 # What a spreadsheet makes of a code such as 8140/3, or of one with many digits.
@@ -49,31 +50,47 @@ def read_terminology(path: Path, encoding: str | None = None) -> Terminology:
     return _read(path, encoding, (status.st_ino, status.st_ctime_ns, status.st_mtime_ns, status.st_size))
 
 
+def _table(path: Path, encoding: str | None) -> tuple[_Columns, Sequence[Row]]:
+    if path.suffix.lower() in PATTERN_FILES:
+        return _Columns(label=1), list(pattern_rows(path, encoding))
+    if (listed := listed_rows(rows := read_rows(path, encoding))) is not None:
+        return _Columns(label=1), listed
+    columns, body = _below_header(rows)
+    return replace(columns, notes=columns.notes | _repetitive_columns(body, columns)), body
+
+
 @lru_cache(maxsize=4)
 def _read(path: Path, encoding: str | None, _stamp: tuple[int, ...]) -> Terminology:
-    columns, rows = _below_header(read_rows(path, encoding))
-    columns = replace(columns, notes=columns.notes | _repetitive_columns(rows, columns))
-    spelt = _speller([_cell(row, columns.code) for row in rows])
+    columns, rows = _table(path, encoding)
+    spelt = _speller([code for row in rows if (code := _cell(row, columns.code))])
     terms: dict[str, dict[str, None]] = {}
     labels: dict[str, str] = {}
+    phrases: dict[str, tuple[str, int]] = {}  # each one's label and row
     problems: list[Problem] = []
+    n_unfit = 0
     for row in rows:
-        code, own = _cell(row, columns.code), _terms(row, columns)
-        if fault := _fault(code, own):
+        code, label, own = _cell(row, columns.code), brat_name(_cell(row, columns.label)), _terms(row, columns)
+        code = code if any(map(str.isalnum, code)) else ""
+        if fault := _fault(code, own, label if columns.label is not None else None) if row.cells else row.fault:
             problems.append(fault.within(str(path), row.number))
+            n_unfit += fault.kind not in (TerminologyProblem.CONVERTED_CODE, TerminologyProblem.NO_PLAIN_PATTERN)
             continue
         if row.fault:
             problems.append(row.fault.within(str(path), row.number))
-        terms.setdefault(code := spelt(code), {}).update(dict.fromkeys(own))
-        if label := _cell(row, columns.label):
-            labels[code] = label
-    n_unfit = sum(problem.kind != TerminologyProblem.CONVERTED_CODE for problem in problems)
-    if problems and not terms and not n_unfit:
+        if code:
+            terms.setdefault(code := spelt(code), {}).update(dict.fromkeys(own))
+            labels |= {code: label} if label else {}
+        for phrase in own if label else ():
+            first_label, first_row = phrases.setdefault(phrase, (label, row.number))
+            if first_label.casefold() != label.casefold():
+                problems.append(TerminologyProblem.TWO_LABELS.at(row=first_row).within(str(path), row.number))
+    if problems and not (terms or phrases or n_unfit):
         raise Refusal(problems[0])
-    if not terms or n_unfit > len(rows) / 2:
+    if not (terms or phrases) or n_unfit > len(rows) / 2:
         raise TerminologyProblem.NO_TERMINOLOGY.error(str(path), first=problems[0] if problems else "It has none.")
     problems += [TerminologyProblem.NOTES.at(str(path), column=place + 1) for place in sorted(columns.notes)]
-    return Terminology({code: list(own) for code, own in terms.items()}, labels, problems)
+    listed = (Listed(phrase, label) for phrase, (label, _) in phrases.items())
+    return Terminology({code: list(own) for code, own in terms.items()}, labels, problems, listed)
 
 
 def _speller(codes: Sequence[str]) -> Callable[[str], str]:
@@ -89,19 +106,12 @@ def _speller(codes: Sequence[str]) -> Callable[[str], str]:
     return spelt
 
 
-@cache
-def _heading(content: str) -> re.Pattern[str]:
-    """The word that heads a column of this content, in any pack's language."""
-    words = "|".join(pack.headings[content] for pack in all_packs() if content in pack.headings)
-    return re.compile(rf"\b(?:{words})\b")
-
-
 def _below_header(rows: Sequence[Row]) -> tuple[_Columns, Sequence[Row]]:
     """The columns, and the rows that are neither title nor header."""
-    top = rows[:_N_TITLE_ROWS]
+    top = rows[:N_TITLE_ROWS]
     has_names = any(len(row.cells) > 1 for row in top)
     for place, row in enumerate(top):
-        if has_names and len(row.cells) == 1 and not _is_numbered_code(row.cells[0]):
+        if has_names and len(row.cells) == 1 and not is_numbered_code(row.cells[0]):
             continue  # a title
         if columns := _header_columns(row):
             # Each sheet of a workbook repeats the header.
@@ -113,23 +123,25 @@ def _below_header(rows: Sequence[Row]) -> tuple[_Columns, Sequence[Row]]:
 def _header_columns(row: Row) -> _Columns | None:
     """The columns that this row names, if it is a header."""
     headings = [heading.replace("_", " ") for heading in _folded(row)]
-    if _is_numbered_code(row.cells[0]) and not _heading("system").match(headings[0]):
+    if is_numbered_code(row.cells[0]) and not heading_of("system").match(headings[0]):
         return None
     code = next((place for place, heading in enumerate(headings) if _heads_codes(heading)), None)
-    label = next((place for place, heading in enumerate(headings) if _heading("label").fullmatch(heading)), None)
+    label = next((place for place, heading in enumerate(headings) if heading_of("label").fullmatch(heading)), None)
     if code is None:
         return None
     others = {
-        place: text for place, text in enumerate(headings) if place != code and not _heading("synonym").search(text)
+        place: text for place, text in enumerate(headings) if place != code and not heading_of("synonym").search(text)
     }
-    name = next((place for place, heading in others.items() if _heading("name").search(heading)), None)
-    notes = frozenset(place for place, heading in others.items() if place != name and _heading("note").search(heading))
+    name = next((place for place, heading in others.items() if heading_of("name").search(heading)), None)
+    notes = frozenset(
+        place for place, heading in others.items() if place != name and heading_of("note").search(heading)
+    )
     # Beside the code, "label" is what many terminologies call the name.
     return _Columns(code, label if label and label > 1 else None, name, notes)
 
 
 def _heads_codes(heading: str) -> bool:
-    return bool(_heading("code").search(heading) or _heading("system").search(heading))
+    return bool(heading_of("code").search(heading) or heading_of("system").search(heading))
 
 
 def _repetitive_columns(rows: Sequence[Row], columns: _Columns) -> set[int]:
@@ -151,7 +163,7 @@ def _term_columns(row: Row, columns: _Columns) -> list[int]:
 def _guessed_columns(rows: Sequence[Row]) -> tuple[_Columns, Sequence[Row]]:
     """Without a known heading, the codes are in the first of two columns whose cells mostly look like codes."""
     for column in (0, 1):
-        if 2 * sum(_is_numbered_code(_cell(row, column)) for row in rows) > len(rows):
+        if 2 * sum(is_numbered_code(_cell(row, column)) for row in rows) > len(rows):
             has_header = not any(map(str.isdigit, _cell(rows[0], column)))
             return _Columns(column), rows[has_header:]
     return _Columns(), rows
@@ -162,9 +174,11 @@ def _terms(row: Row, columns: _Columns) -> list[str]:
     return [" ".join(term.split()) for cell in cells for term in cell.split(_BETWEEN_SYNONYMS) if term.strip()]
 
 
-def _fault(code: str, terms: Sequence[str]) -> Problem | None:
-    if not any(map(str.isalnum, code)):
-        return TerminologyProblem.NO_CODE.at()
+def _fault(code: str, terms: Sequence[str], label: str | None) -> Problem | None:
+    """`label` is None if the table has no column for it."""
+    if not code and not (label and terms):
+        lacking = TerminologyProblem.NO_PHRASE if label else TerminologyProblem.NO_LABEL
+        return (TerminologyProblem.NO_CODE if label is None else lacking).at()
     if len(code) > MAX_CODE_LENGTH or not code.isprintable():
         return TerminologyProblem.LONG_CODE.at(limit=MAX_CODE_LENGTH)
     if _was_converted(code):
@@ -193,7 +207,3 @@ def _folded(row: Row) -> list[str]:
 
 def _is_words(cell: str) -> bool:
     return " " in cell
-
-
-def _is_numbered_code(cell: str) -> bool:
-    return not _is_words(cell) and any(map(str.isdigit, cell))

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Mapping, Sequence
 from functools import cached_property, lru_cache
+from typing import NamedTuple
 
 from arcloop.codes.scored import TAUGHT, Coded
 from arcloop.codes.stems import Stemmer, is_statement
@@ -9,6 +10,7 @@ from arcloop.codes.terms import Match, TermIndex
 from arcloop.packs.code_system import ANY_CODES, CodeSystem
 from arcloop.packs.known import all_packs, code_systems, in_order, packs_named, recognised
 from arcloop.problems.problem import Problem
+from arcloop.text.phrases import PhraseIndex, phrase_of
 from arcloop.text.words import fold
 
 # How often a term's code is right. The first is just below a taught phrase's score: a correction outranks the list.
@@ -24,15 +26,28 @@ def listed_system(codes: Sequence[str]) -> CodeSystem:
     return next((system for system in code_systems().values() if system.lists(sample)), ANY_CODES)
 
 
+class Listed(NamedTuple):
+    """A phrase that the user has given a mention label."""
+
+    phrase: str
+    label: str
+
+
 class Terminology:
-    """Codes in the list's own spelling, each with its name and then its synonyms. A code may have no term at all."""
+    """Codes in the list's own spelling, each with its name and then its synonyms. A code may have no term at all.
+
+    A term list has `phrases`. If it has no code at all it is false, and limits no code.
+    """
 
     def __init__(
         self,
         terms: Mapping[str, Sequence[str]],
         labels: Mapping[str, str] | None = None,
         problems: Iterable[Problem] = (),
+        phrases: Iterable[Listed] = (),
     ) -> None:
+        self.phrases = tuple(phrases)
+        self.listed_labels = tuple(dict.fromkeys(label for _, label in self.phrases))
         self.labels = dict(labels or {})  # the mention label of a code's terms, where the user gave one
         self.terms = {code: tuple(own) for code, own in terms.items()}
         self.problems = tuple(problems)  # what was wrong in its file
@@ -69,6 +84,11 @@ class Terminology:
         if names not in self._coders:
             self._coders[names] = TermCoder(self, names)
         return self._coders[names]
+
+    @cached_property
+    def phrase_index(self) -> PhraseIndex[Listed]:
+        """Of the `phrases`."""
+        return PhraseIndex((phrase_of(listed.phrase), listed) for listed in self.phrases)
 
     @cached_property
     def _domains(self) -> set[str]:

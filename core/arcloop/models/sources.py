@@ -16,12 +16,14 @@ from arcloop.models.terms_of_use import about_terms
 from arcloop.system.files import checksum, new_folder
 
 FIRST = "start"  # the name of the model that a project began with; a version's is "v" and its number
+AIDS = TERM_LIST, LANGUAGE_MODEL = "terms", "llm"  # sources that no folder holds
+_TITLES = {FIRST: "the starting model", TERM_LIST: "the term list", LANGUAGE_MODEL: "the language model"}
 _SOURCES = "sources"
 
 
 def source_title(name: str) -> str:
     """A source's name in a sentence."""
-    return "the starting model" if name == FIRST else f"version {name.removeprefix('v')}"
+    return _TITLES.get(name) or f"version {name.removeprefix('v')}"
 
 
 def source_folder(folder: Path, name: str) -> Path:

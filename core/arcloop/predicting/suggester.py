@@ -3,7 +3,7 @@
 Every command, every route, the gate and the Python API ask one, so they cannot disagree, and none can skip a stage.
 """
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property, reduce
 from typing import Protocol
@@ -11,10 +11,13 @@ from typing import Protocol
 from arcloop.codes.terminology import Terminology
 from arcloop.document import CODE, Document, Mention
 from arcloop.models.config import Thresholds
+from arcloop.models.sources import TERM_LIST
 from arcloop.packs.known import packs_named
+from arcloop.predicting.aids import Standing, with_aids
 from arcloop.predicting.offered import Offered
 from arcloop.predicting.predictor import Blank, Predictor, ScoredDocument
 from arcloop.predicting.stages import AboveThresholds, Assertions, Stage, Staged
+from arcloop.predicting.term_list import MissedTerms, TermList
 from arcloop.predicting.terms import TermFinder
 
 
@@ -45,6 +48,7 @@ class Suggester:
     offered: Offered | None = None
     memory: Corrections | None = None
     domains: tuple[str, ...] = ()  # the packs that the project names, beside the predictor's own
+    standing: Standing = field(default_factory=Standing)
 
     @cached_property
     def stages(self) -> list[Stage]:
@@ -52,14 +56,43 @@ class Suggester:
         domains = (*self.domains, *(self.predictor or Blank()).schema.domains)
         stages: list[Stage] = [AboveThresholds(self.thresholds)]
         stages += [Assertions(pack.assertions) for pack in packs_named(domains).members if pack.assertions]
-        if self.terminology is not None:
+        if self._term_list:
+            missable = (label for label in self.listed_labels if self._aided.get(label) != TERM_LIST)
+            stages.append(MissedTerms(self._term_list, set(filter(self.standing.is_listed, missable)), self.thresholds))
+        if self.terminology:
             labels = self.offered.mention_labels if self.offered else ()
-            stages.append(TermFinder(self.terminology, labels, self.thresholds, domains))
+            stages.append(TermFinder(self.terminology, labels, self.thresholds, domains, self.standing.is_listed))
         return [*stages, self.offered] if self.offered else stages
 
     @cached_property
     def _unaided(self) -> Predictor:
-        return reduce(Staged, self.stages, self.predictor or Blank())
+        aids = {label: self._aids[name] for label, name in self._aided.items()}
+        return reduce(Staged, self.stages, with_aids(self.predictor or Blank(), aids))
+
+    @cached_property
+    def _term_list(self) -> TermList | None:
+        if self.terminology is None or not self.terminology.phrases:
+            return None
+        return TermList(self.terminology, self.offered and self.offered.mention_labels)
+
+    @property
+    def listed_labels(self) -> tuple[str, ...]:
+        """Those that the term list can suggest."""
+        return self._term_list.schema.mention_labels if self._term_list else ()
+
+    def with_missed_terms(self, documents: Sequence[Document], labels: Collection[str]) -> list[Document]:
+        """Suggestions that were made without the term list, with what it adds of these labels."""
+        stage = self._term_list and MissedTerms(self._term_list, labels, self.thresholds)
+        return stage.apply(documents, Blank()) if stage else list(documents)
+
+    @cached_property
+    def _aids(self) -> dict[str, Predictor]:
+        return {TERM_LIST: self._term_list} if self._term_list else {}
+
+    @cached_property
+    def _aided(self) -> dict[str, str]:
+        offered = {name: aid.schema.mention_labels for name, aid in self._aids.items()}
+        return self.standing.aided((self.predictor or Blank()).schema.mention_labels, offered)
 
     def suggest(self, documents: Sequence[Document], tasks: Sequence[int | None] = ()) -> list[Suggestion]:
         """One suggestion for each document. Give `tasks`, their ids, so that none hears its own corrections."""
@@ -90,7 +123,7 @@ class Suggester:
         document = self.memory.applied(unaided, task) if self.memory else unaided
         if document is unaided:
             return document
-        if self.terminology is not None:
+        if self.terminology:
             outside = [m for m in document.mentions if m.code and m.code not in self.terminology]
             document = document.with_mentions({m: m.with_attributes(m.attributes) for m in outside})
         document = self._with_attributes(document, set(document.mentions) - set(unaided.mentions), earlier)

@@ -6,7 +6,7 @@ the model marked nothing, or only a part of it.
 
 from bisect import bisect_left
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from itertools import accumulate
@@ -34,6 +34,7 @@ class TermFinder:
     labels: Sequence[str] = ()
     thresholds: Thresholds = field(default_factory=Thresholds)
     domains: tuple[str, ...] = ()
+    is_listed: Callable[[str], bool] = lambda label: True  # whether terms of that label are added
 
     def apply(self, documents: Sequence[Document], earlier: Predictor) -> list[Document]:
         """The suggestions, with the terms that they lack and with no code from outside the list."""
@@ -50,6 +51,7 @@ class _Finder:
     def __init__(self, stage: TermFinder, model: Predictor) -> None:
         self._terminology, self._coder, self._model = stage.terminology, stage.terminology.coder(stage.domains), model
         self._labels = model.schema.mention_labels or tuple(stage.labels)
+        self._is_listed = stage.is_listed
         self._coded_labels = model.schema.coded_labels
         self._spellings = {label.casefold(): label for label in self._labels}
 
@@ -58,11 +60,7 @@ class _Finder:
             document.annotated(term for term in self._terms(document) if (term.score or 1) >= least)
             for document in documents
         ]
-        if wanted := [place for place, terms in enumerate(found) if terms.mentions]:
-            for place, terms in zip(wanted, self._model.predict_attributes([found[at] for at in wanted]), strict=True):
-                found[place] = terms
-        merged = (_merged(own, terms.mentions) for own, terms in zip(documents, found, strict=True))
-        return [self._run_on(self.coded(document)) for document in merged]
+        return [self._run_on(self.coded(document)) for document in with_terms(documents, found, self._model)]
 
     def coded(self, document: Document) -> Document:
         return with_acronyms_coded(document.with_mentions({m: self._coded(document, m) for m in document.mentions}))
@@ -104,7 +102,7 @@ class _Finder:
             if n_begun and furthest[n_begun - 1] >= span.end:
                 continue
             coded = self._coder.code(document.text[span.start : span.end])
-            if coded and (label := self._label_of(coded.code)):
+            if coded and (label := self._label_of(coded.code)) and self._is_listed(label):
                 terms.append(Mention(label=label, fragments=(span,), score=_score(document.text, span)))
         return terms
 
@@ -143,6 +141,16 @@ def _score(text: str, span: Span) -> float:
     if _is_in_short_line(text, span):
         return _IN_SHORT_LINE
     return _SEVERAL_WORDS if len(text[span.start : span.end].split()) > 1 else _ONE_WORD
+
+
+def with_terms(documents: Sequence[Document], terms: Sequence[Document], model: Predictor) -> list[Document]:
+    """Each document with the mentions of its `terms` added, which the model first gives their attributes."""
+    completed = iter(
+        model.predict_attributes([own for own in terms if own.mentions]) if any(t.mentions for t in terms) else ()
+    )
+    return [
+        _merged(d, next(completed).mentions) if own.mentions else d for d, own in zip(documents, terms, strict=True)
+    ]
 
 
 def _merged(document: Document, terms: Sequence[Mention]) -> Document:

@@ -15,6 +15,7 @@ from arcloop.borrowing.matches import Match
 from arcloop.errors import FormatError, ModelError
 from arcloop.models.catalogue import find_model
 from arcloop.models.manifest import MANIFEST, check_model
+from arcloop.predicting.aids import Standing
 from arcloop.settings import ProjectSettings, Settings
 from arcloop.system.files import checksum
 from arcloop_labelstudio.config.reader import LabelConfig
@@ -42,10 +43,10 @@ class Served:
     matches: Sequence[Match] = ()  # those found between the project's labels and the starters'
 
     @property
-    def withheld(self) -> Sequence[str]:
-        """The labels that it knows, and is still too often wrong about to show."""
-        labels: Sequence[str] = self.report.get("withheld", ())
-        return labels
+    def standing(self) -> Standing:
+        """With the term list and the language model. A threshold of the user's own brings back what is withheld."""
+        withheld = () if self.settings.mention_threshold else self.report.get("withheld", ())
+        return Standing(withheld=withheld, held=self.report.get("held", {}), unlisted=self.report.get("unlisted", ()))
 
     @property
     def is_trained(self) -> bool:

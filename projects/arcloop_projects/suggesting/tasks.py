@@ -5,10 +5,8 @@ import logging
 import re
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
-from pathlib import Path
 from typing import Any
 
-from arcloop.codes.reader import read_terminology
 from arcloop.document import Document
 from arcloop.errors import describe
 from arcloop.predicting.offered import Offered
@@ -21,7 +19,7 @@ from arcloop_labelstudio.records import Shown
 from arcloop_labelstudio.results.writer import write_result
 from arcloop_labelstudio.shown import exact_digest, pack, unpack
 from arcloop_labelstudio.tasks import imported_suggestion
-from arcloop_projects.config import config_of, thresholds_of
+from arcloop_projects.config import config_of, terminology_of, thresholds_of
 from arcloop_projects.memory.memories import Memories
 from arcloop_projects.memory.memory import Memory
 from arcloop_projects.store import queries, shown
@@ -68,10 +66,9 @@ def offered_by(config: LabelConfig) -> Offered:
 
 def suggester_for(serving: Served, model: Predictor | None, config: LabelConfig) -> Suggester:
     """The suggester that a project's settings call for, as yet without its memory."""
-    path = serving.settings.terminology
-    terminology = read_terminology(Path(path), serving.settings.encoding) if path else None
+    own = serving.settings
     return Suggester(
-        model, thresholds_of(serving.settings), terminology, offered_by(config), domains=serving.settings.packs
+        model, thresholds_of(own), terminology_of(own), offered_by(config), domains=own.packs, standing=serving.standing
     )
 
 

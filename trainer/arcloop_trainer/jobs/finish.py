@@ -44,7 +44,10 @@ def _examine(context: JobContext, plan: Plan, material: Material, serving: Serve
     plan = replace(plan, valid=list(compress(plan.valid, fair)))
     with context.database.read() as db:
         known, run = versions.all_versions(db, context.job.project), runs.by_id(db, context.run_id)
-    incumbents, suggester_of = incumbents_of(serving, number, config), partial(suggester_for, serving, config=config)
+    incumbents = incumbents_of(serving, number, config)
+    # A model shows all of its labels and no more. The examination adds the aids.
+    alone = replace(serving, report={"unlisted": suggester_for(serving, None, config).listed_labels})
+    suggester_of = partial(suggester_for, alone, config=config)
     candidate = Candidate(
         folder=context.work / f"candidate-{context.job.claim}",
         out_of_fold=out_of_fold(plan, material, context.work, suggester_of, device),

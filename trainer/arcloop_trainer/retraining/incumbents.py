@@ -8,9 +8,11 @@ from arcloop.borrowing.folder import borrowed_by
 from arcloop.errors import ModelError
 from arcloop.models.manifest import check_model, read_manifest
 from arcloop.models.sources import FIRST, labels_of, source_folder
+from arcloop.predicting.aids import Standing
 from arcloop_labelstudio.config.reader import LabelConfig
 from arcloop_projects.suggesting.borrowing import given_model
 from arcloop_projects.suggesting.choice import Served, first_model
+from arcloop_projects.suggesting.origins import aided_labels
 
 
 @dataclass(frozen=True)
@@ -21,6 +23,8 @@ class Incumbents:
     holders: dict[str, str]  # from each label that is suggested to the name of its model
     borrowed: Mapping[str, str] = field(default_factory=dict)  # as `borrowed_by` gives it for the first model
     newly_borrowed: frozenset[str] = frozenset()  # the labels whose loans have changed since the version was made
+    aided: Mapping[str, str] = field(default_factory=dict)  # the labels that an aid serves instead, with its name
+    standing: Standing = field(default_factory=Standing)  # the serving version's
 
     @property
     def first(self) -> Path | None:
@@ -56,9 +60,12 @@ def incumbents_of(serving: Served, number: int, config: LabelConfig) -> Incumben
         own, others = f"v{number}", read_manifest(serving.folder).sources
         folders = {own: serving.folder} | {name: source_folder(serving.folder, name) for name in others.values()}
         holders = dict.fromkeys(labels_of(serving.folder), own) | others
+    aided = aided_labels(serving, config)
     if not (first := _first(serving, config)):
-        return Incumbents(folders, holders)
+        return Incumbents(folders, holders, aided=aided, standing=serving.standing)
     known, borrowed = labels_of(first), borrowed_by(first)
     changed = _newly_borrowed(serving, borrowed, config)
     kept = {label: name for label, name in holders.items() if name != FIRST and label not in changed & known}
-    return Incumbents(folders | {FIRST: first}, dict.fromkeys(known, FIRST) | kept, borrowed, changed)
+    aided = {label: name for label, name in aided.items() if label not in changed & known}
+    holders = dict.fromkeys(known, FIRST) | kept
+    return Incumbents(folders | {FIRST: first}, holders, borrowed, changed, aided, serving.standing)

@@ -41,7 +41,10 @@ PACK = Pack(
     headings={
         "code": "codes?|id|cui|sctid|conceptid",
         "system": "icd|icdo",
-        "label": "label",
+        "label": "labels?",
+        "kind": "type|category|class|tag",
+        "phrase": "phrases?|patterns?|terms?|text|mentions?|words?|keywords?|entity|string",
+        "row": "id",
         "name": r"name|descrip\w+|term|title",
         "synonym": r"synonym\w*|alias\w*|abbrevia\w*",
         "note": r"notes?|comment\w*|remarks?|date|status",

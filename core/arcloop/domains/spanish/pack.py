@@ -18,7 +18,9 @@ PACK = Pack(
     headings={
         "code": "codigos?|cod",
         "system": "e?cie|cieo",
-        "label": "etiqueta",
+        "label": "etiquetas?",
+        "kind": "tipo|categoria|clase",
+        "phrase": "frases?|terminos?|textos?|mencion|menciones|expresion|palabras?|entidad",
         "name": r"nombre|descripcion|termino|titulo|literal",
         "synonym": r"sinonim\w*|abrevia\w*",
         "note": r"notas?|coment\w*|observa\w+|fecha|estado",
