@@ -1,7 +1,7 @@
 """What a backup holds of the home folder, beside the store and the models: the settings, and `up`'s own Label Studio.
 
 That Label Studio's database has the accounts, the drafts and the token, so its secrets go with it. Any other
-home's secrets file stays out.
+home's secrets file stays out, and so does a language model's key.
 """
 
 import json
@@ -12,7 +12,7 @@ from contextlib import closing
 from pathlib import Path
 
 from arcloop.errors import ArcloopError
-from arcloop.settings import SECRETS_FILE, SETTINGS_FILE, Settings, save_secrets
+from arcloop.settings import LLM_SECRETS, SECRETS_FILE, SETTINGS_FILE, Settings, save_secrets
 from arcloop.system.files import checksum, new_file, new_folder
 
 STUDIO = "label-studio"  # its data folder, in a home or a backup
@@ -36,7 +36,8 @@ def add_to_backup(settings: Settings, backup: Path) -> None:
         shutil.copyfile(home / SETTINGS_FILE, backup / SETTINGS_FILE)
     if not ((original := home / STUDIO / _DATABASE).is_file() and (home / SECRETS_FILE).is_file()):
         return
-    shutil.copyfile(home / SECRETS_FILE, backup / SECRETS_FILE)
+    secrets = json.loads((home / SECRETS_FILE).read_bytes())
+    (backup / SECRETS_FILE).write_text(json.dumps({n: v for n, v in secrets.items() if n not in LLM_SECRETS}, indent=1))
     _copy_files(home / STUDIO, backup / STUDIO)
     copy = backup / STUDIO / _DATABASE
     try:

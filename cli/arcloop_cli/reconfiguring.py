@@ -15,6 +15,7 @@ from arcloop_labelstudio.config.reader import LabelConfig, require_servable
 from arcloop_labelstudio.config.upgrade import Codes, upgraded
 from arcloop_labelstudio.connection import CODES_PATH, codes_key, connect, give_instructions, our_backend
 from arcloop_labelstudio.tasks import BRAT, LabelsInUse
+from arcloop_projects.config import terminology_of
 from arcloop_projects.intake.sync import sync
 from arcloop_projects.store import queries
 from arcloop_projects.store.database import Database
@@ -63,7 +64,7 @@ def new_config(
     system = next((schema.code_system for schema in schemas if schema.code_system), None)
     key = backend_url and settings.secret and codes_key(settings.secret, project.number)
     codes = Codes(
-        system=None if serving.settings.terminology else system,
+        system=None if terminology_of(serving.settings) else system,
         url=f"{backend_url.rstrip('/')}{CODES_PATH}/{project.number}/{key}" if backend_url and key else None,
         used=_ticked(studio, project.number),
     )

@@ -10,11 +10,13 @@ from pydantic import AfterValidator, BaseModel, ConfigDict, Field, ValidationErr
 
 from arcloop.errors import FormatError
 from arcloop.packs.known import in_order
+from arcloop.system.addresses import checked_address, server_of
 from arcloop.system.files import new_file
 from arcloop.system.json_input import first_fault
 from arcloop.text.decoding import checked_encoding, decode
 
 SETTINGS_FILE, SECRETS_FILE = "settings.toml", "secrets.json"
+LLM_SECRETS = frozenset({"llm_key", "llm_keys"})  # which no backup holds
 DEFAULT_HOME = Path("~/.arcloop")
 Shape = TypeVar("Shape", bound=BaseModel)
 Order = Literal["uncertainty", "disagreement", "random", "sequential"]
@@ -31,6 +33,11 @@ class ProjectSettings(BaseModel):
     encoder: str | None = None  # several are parted by commas
     base_corpus: str | None = None
     terminology: str | None = None  # a table of the codes that may be given, with their names
+    llm_url: Annotated[str, AfterValidator(checked_address)] | None = None  # OpenAI-compatible; it is sent the texts
+    llm_model: str | None = None
+    llm_calls_per_day: int = Field(default=1000, ge=0)
+    llm_timeout_seconds: float = Field(default=300, gt=0, le=86_400)
+    guideline: str | None = None  # a file, for the language model
     domains: str | None = None  # packs, parted by commas; by default those that the model and the texts belong to
     encoding: Annotated[str, AfterValidator(checked_encoding)] | None = None  # of the files that are not UTF-8
     blind_share: float = Field(default=0, ge=0, le=1)  # of the tasks, shown without suggestions
@@ -69,6 +76,8 @@ class Settings(ProjectSettings):
     label_studio_token: str | None = Field(default=None, repr=False)
     label_studio_password: str | None = Field(default=None, repr=False)  # of the login that `up` makes
     secret: str | None = Field(default=None, repr=False)
+    llm_key: str | None = Field(default=None, repr=False)  # for any server that has none in `llm_keys`
+    llm_keys: dict[str, str] = Field(default_factory=dict, repr=False)  # by server, as `arcloop set` keeps them
     device: str = "auto"
     sync_seconds: float = Field(default=300, gt=0)
     lease_seconds: float = Field(default=20, gt=0)
@@ -90,6 +99,10 @@ class Settings(ProjectSettings):
     def link_url(self) -> str | None:
         """Label Studio's address for a person's browser."""
         return self.label_studio_public_url or self.label_studio_url
+
+    def key_for(self, url: str) -> str | None:
+        """The key of a language model's server."""
+        return self.llm_keys.get(server_of(url), self.llm_key)
 
     def for_project(self, own: Mapping[str, Any]) -> ProjectSettings:
         """The defaults with a project's own choices on top."""
@@ -118,11 +131,13 @@ def load_settings(home: Path | None, environ: Mapping[str, str]) -> Settings:
     """Read the settings of a home folder; by default of ARCLOOP_HOME or ~/.arcloop."""
     home = (home or Path(environ.get("ARCLOOP_HOME") or DEFAULT_HOME)).expanduser().resolve()
     given = {name: value for name in Settings.model_fields if (value := environ.get(f"ARCLOOP_{name.upper()}"))}
-    values = _read(home / SETTINGS_FILE) | _read(home / SECRETS_FILE) | given | {"home": home}
+    if (stated := _read(home / SETTINGS_FILE)).keys() & LLM_SECRETS:
+        raise FormatError(f"{home / SETTINGS_FILE} goes into backups, so move llm_key from it to {SECRETS_FILE}.")
+    values = stated | _read(home / SECRETS_FILE) | given | {"home": home}
     return _checked(Settings, values, f"In {home / SETTINGS_FILE} or an ARCLOOP_ variable,")
 
 
-def save_secrets(home: Path, **values: str) -> None:
+def save_secrets(home: Path, **values: object) -> None:
     """Add to the file that only its owner can read."""
     home.mkdir(mode=0o700, parents=True, exist_ok=True)
     merged = _read(home / SECRETS_FILE) | values

@@ -22,6 +22,7 @@ from arcloop_projects.store import jobs, ledger, lost, projects, queries, runs, 
 from arcloop_projects.store.records import JobState, Project, RunState, Track
 from arcloop_projects.suggesting.borrowing import lent_to
 from arcloop_projects.suggesting.choice import served
+from arcloop_projects.suggesting.language_model import usage
 from arcloop_projects.suggesting.origins import origins
 
 _LISTED = 20  # tasks of each list; `arcloop checklist` has them all
@@ -108,6 +109,7 @@ def project_status(db: Connection, settings: Settings, project: Project) -> dict
         **counts,
         "loop": loop_status(db, project, own, model_version, known, counts["new_corrections"]),
         **sources,
+        "language_model": usage(db, project.key, own),
         "serving": project.serving,
         "model_version": model_version,
         "serving_f1": serving.get("scores", {}).get("f1"),

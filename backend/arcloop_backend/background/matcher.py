@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from contextlib import suppress
 from pathlib import Path
+from typing import Any
 
 from arcloop.borrowing.folder import borrowed_by
 from arcloop.borrowing.matches import Match, find_matches
@@ -81,15 +82,16 @@ class Matcher:
         with self.service.database.read() as db:
             n_gold = queries.count_gold_tasks(db, project.key)
             is_new = before.get("names") != names
-            state = {"names": names, "since": n_gold if before else 0, "step": 0} if is_new else before
+            state: dict[str, Any] = {"names": names, "since": n_gold if before else 0, "step": 0} if is_new else before
             step = sum(n_gold - state["since"] >= least for least in STEPS)
             if step <= state["step"] and not is_new:
                 return
             limits = {"limit": STEPS[-1] if n_gold >= STEPS[0] else 0, "max_length": settings.max_text_length}
             gold = [each.gold for each in read_corrections(db, project, config, seed=0, **limits)[0]]
-        found = matches_in(gold, settings.device)
-        if len(gold) < STEPS[0]:  # they were hasty, so the next correction is worth another look
-            step = min(step, state["step"])
+        if len(gold) >= STEPS[0]:
+            found = matches_in(gold, settings.device)
+        else:  # if some were hasty, the next correction is worth another look
+            found, step = [], state["step"]
         state = state | {
             "step": step,
             "n_documents": len(gold),

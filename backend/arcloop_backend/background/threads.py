@@ -10,6 +10,7 @@ import redis
 from arcloop.errors import describe
 from arcloop.settings import Settings
 from arcloop_backend.background.arc_namer import ArcNamer
+from arcloop_backend.background.asker import Asker
 from arcloop_backend.background.housekeeping import LedgerUpdater, OverlapAssigner, Sweeper
 from arcloop_backend.background.matcher import Matcher
 from arcloop_backend.background.refresher import Refresher
@@ -75,6 +76,7 @@ def start_background(service: Service) -> Worker | None:
     _repeat("refresh", Refresher(service).tick)
     _repeat("naming of arcs", ArcNamer(service).tick)
     _repeat("search for labels to borrow", Matcher(service).tick)
+    _repeat("language model", Asker(service).tick)
     _repeat("counting", LedgerUpdater(service).tick)
     _repeat("doubling of tasks", OverlapAssigner(service).tick)
     _repeat("removal of deleted texts", Sweeper(service).tick, _SWEEP_SECONDS)

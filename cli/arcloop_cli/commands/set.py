@@ -1,126 +1,81 @@
 """`arcloop set`."""
 
-from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import Annotated
 
-from typer import Argument
+from typer import Argument, Option
 
 from arcloop_cli.options import Home, ProjectName
 
-if TYPE_CHECKING:
-    from arcloop.settings import ProjectSettings, Settings
-    from arcloop_projects.store.records import Project
+_KEY = "llm_key"  # it goes with the secrets, and not into the store
 
 
-def _resolved(name: str, value: str, encoding: str | None) -> str:
-    """Check what a value names, and make paths absolute: workers run in other folders."""
-    from arcloop.borrowing.loans import AUTO, read_loans
-    from arcloop.codes.reader import read_terminology
+def _named(changes: list[str]) -> dict[str, str]:
+    """A value may be a key, so no message quotes one."""
     from arcloop.errors import FormatError
-    from arcloop.models.catalogue import find_model, starters
-    from arcloop.models.manifest import check_model
-    from arcloop.text.decoding import checked_encoding
-    from arcloop_cli.terminal import note, warn
-    from arcloop_projects.suggesting.borrowing import with_loans
-    from arcloop_trainer.training.recipe import read_recipe
+    from arcloop.settings import ProjectSettings
 
-    if name == "model" and value != "none":
-        check_model(find_model(value))
-    elif name == "labels":
-        loans, is_auto = read_loans(value)
-        paths = {own.lender: str(find_model(own.lender).resolve()) for own in loans if own.lender not in starters()}
-        return with_loans(
-            AUTO if is_auto else None, (own._replace(lender=paths.get(own.lender, own.lender)) for own in loans)
-        )
-    elif name == "recipe" and value != "auto":
-        read_recipe(value)
-    elif name == "encoding":
-        checked_encoding(value)
-    elif name == "terminology":
-        warn((terminology := read_terminology(Path(value), encoding)).problems)
-        if terminology:
-            note("To search these codes in the editor, run `arcloop reconfigure`.")
-        return str(Path(value).resolve())
-    elif name == "base_corpus" and not Path(value).exists():
-        raise FormatError(f"{value} does not exist.")
-    if name in ("model", "recipe", "base_corpus", "encoder") and value not in starters():
-        return ",".join(str(Path(part).resolve()) if Path(part).exists() else part for part in value.split(","))
-    return value
-
-
-def _check_labels(settings: "Settings", own: "ProjectSettings", project: "Project", changed: set[str]) -> None:
-    """Refuse a model or a loan that would suggest nothing, and give the terms of use of one that would."""
-    from arcloop.borrowing.loans import pairs_of, read_loans
-    from arcloop.models.catalogue import find_model, starters
-    from arcloop.models.manifest import read_manifest
-    from arcloop.models.terms_of_use import terms_of
-    from arcloop_cli.terminal import note
-    from arcloop_labelstudio.config.reader import read_config
-    from arcloop_projects.suggesting.borrowing import require_shared_label, schema_of, set_loans
-    from arcloop_projects.suggesting.choice import UNTRAINED, Served, first_model
-
-    config = read_config(project.label_config)
-    for loan in set_loans(own, config) if "labels" in changed else ():
-        pairs_of(loan, schema_of(config), read_manifest(find_model(loan.lender)).labels)
-    if "model" in changed:
-        require_shared_label(own, config)
-    lenders = [first_model(Served(UNTRAINED, None, own, models=settings.models), config).folder]
-    if read_loans(own.labels)[1]:
-        note("Any starter's labels may now be borrowed, and its terms of use then pass to the project's models.")
-        lenders += starters().values()
-    for starter, terms in terms_of(*lenders).items():
-        note(f"Terms of use, from {starter}: {terms}")
-
-
-def _check_term_list(own: "ProjectSettings", project: "Project") -> None:
-    from arcloop.problems.problem import Refusal
-    from arcloop.problems.terminology import TerminologyProblem
-    from arcloop_cli.terminal import warn
-    from arcloop_labelstudio.config.reader import read_config
-    from arcloop_projects.config import terminology_of
-
-    offered = {label.casefold() for label in read_config(project.label_config).mention_labels.values()}
-    listed = () if (terminology := terminology_of(own)) is None else terminology.listed_labels
-    if unknown := [label for label in listed if label.casefold() not in offered]:
-        problem = TerminologyProblem.UNKNOWN_LABELS.at(own.terminology or "", labels=unknown[:10])
-        if not terminology and len(unknown) == len(listed):
-            raise Refusal(problem)
-        warn([problem])
+    names, found = [*ProjectSettings.model_fields, _KEY], dict[str, str]()
+    for number, change in enumerate(changes, 1):
+        name, equals, value = change.partition("=")
+        if (name := name.replace("-", "_")) not in names or not equals:
+            what = (
+                repr(name)
+                if name in names or (equals and name.isidentifier() and len(name) < 24)
+                else f"argument {number}"
+            )
+            raise FormatError(f"Expected NAME=VALUE, not {what}. The names are: {', '.join(names)}.")
+        found[name] = value
+    return found
 
 
 def command(
     changes: Annotated[
         list[str] | None, Argument(metavar="NAME=VALUE...", help="NAME= restores the default. With none, list them.")
     ] = None,
+    yes: Annotated[bool, Option("--yes", help="Agree that the texts go to an llm_url off this machine.")] = False,
     project: ProjectName = None,
     home: Home = None,
 ) -> None:
-    """Show or change a project's settings: order, thresholds, recipe, triggers."""
-    from arcloop.errors import FormatError
-    from arcloop.settings import ProjectSettings
+    """Show or change a project's settings: sources, order, thresholds, recipe, triggers."""
+    from arcloop.system.addresses import server_of
+    from arcloop_cli import setting_checks as checks
     from arcloop_cli.home import existing_store, settings_of
     from arcloop_cli.terminal import table
-    from arcloop_projects.store import projects
+    from arcloop_labelstudio.config.reader import read_config
+    from arcloop_projects.store import llm, projects
+    from arcloop_projects.store.database import now
+    from arcloop_projects.suggesting.language_model import lacks_consent
 
-    settings = settings_of(home)
-    with existing_store(settings).write() as db:
+    settings, wanted = settings_of(home), _named(changes or [])
+    database = existing_store(settings)
+    with database.read() as db:
         found = projects.named(db, project)
-        own, changed = dict(found.settings), set[str]()
-        for change in sorted(changes or (), key=lambda change: not change.startswith("encoding=")):
-            name, equals, value = change.partition("=")
-            if (name := name.replace("-", "_")) not in ProjectSettings.model_fields or not equals:
-                raise FormatError(
-                    f"Expected NAME=VALUE, not {change!r}. The names are: {', '.join(ProjectSettings.model_fields)}."
-                )
-            own.pop(name, None)
-            changed |= {name} if value else set()
-            own |= {name: _resolved(name, value, own.get("encoding") or settings.encoding)} if value else {}
-        effective = settings.for_project(own)
-        if found.label_config and changed & {"model", "labels"}:
-            _check_labels(settings, effective, found, changed)
-        if found.label_config and "terminology" in changed:
-            _check_term_list(effective, found)
-        if changes:
-            projects.update(db, found.key, settings=own, refresh_wanted=True)
+    key = checks.typed_key(wanted.pop(_KEY)) if _KEY in wanted else None
+    encoding = wanted.get("encoding", found.settings.get("encoding")) or settings.encoding
+    order = sorted(wanted, key=lambda name: name != "encoding")
+    new = {name: checks.resolved(name, wanted[name], encoding) for name in order if wanted[name]}
+
+    def changed(before: dict[str, str]) -> dict[str, str]:
+        return {name: value for name, value in before.items() if name not in wanted} | new
+
+    effective = settings.for_project(own := changed(found.settings))
+    if found.label_config and new.keys() & {"model", "labels", "terminology"}:
+        checks.check_labels(settings, effective, read_config(found.label_config), set(new))
+    url, agrees = effective.llm_url, False
+    if url and ("llm_url" in new or yes):
+        with database.read() as db:
+            agrees = lacks_consent(db, found.key, url)
+        if agrees:  # asked while the store is not held
+            checks.require_consent(url, yes=yes)
+    if changes or agrees:
+        checks.keep_key(settings, found.key, url, key)
+        with database.write() as db:
+            projects.update(
+                db, found.key, settings=changed(projects.by_key(db, found.key).settings), refresh_wanted=True
+            )
+            if url:  # whatever made it fail may have been mended
+                consent = {"agreed": now(db)} if agrees else {}
+                llm.update_server(db, found.key, server_of(url), not_before=0, n_failures=0, **consent)
     rows = [(name, "-" if value is None else value, "set" if name in own else "") for name, value in effective]
-    table(f"Project {found.number}", ("Setting", "Value", ""), rows)
+    has_key = url and settings_of(home).key_for(url)
+    table(f"Project {found.number}", ("Setting", "Value", ""), [*rows, (_KEY, "(secret)" if has_key else "-", "")])

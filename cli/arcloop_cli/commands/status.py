@@ -44,6 +44,10 @@ def _show_sources(project: dict[str, Any]) -> None:
 
     for title, labels in by_source(project["sources"]).items():
         say(f"  From {title}: {', '.join(labels)}.")
+    if used := project["language_model"]:
+        say(f"  {used['summary']}")
+        if used["trouble"]:
+            say(f"  {used['trouble']}", "yellow")
     for starter, terms in project["terms_of_use"].items():
         say(f"  Terms of use, from {starter}: {terms}")
     for proposal in project["proposals"]:

@@ -72,7 +72,7 @@ def _save(lent: Mapping[str, Renaming], target: Path) -> None:
         raise ModelError(f"{min(lent)} has one of the papers' architectures, so it cannot lend labels by itself.")
     chief = max(joint, key=lambda lender: len(set(lent[lender].mentions.values())))
     sources: dict[str, str] = {}
-    renamed, origins, lineage = {}, {}, Lineage()
+    renamed, origins, lineage = {}, dict[str, str](), Lineage()
     with new_folder(target, durable=True) as staging:
         copy_model(folders[chief], staging)
         for weights in staging.glob("member-*/weights.safetensors"):
@@ -80,7 +80,7 @@ def _save(lent: Mapping[str, Renaming], target: Path) -> None:
         for number, lender in enumerate(
             sorted(lent, key=lambda lender: lender == chief)
         ):  # the last word is the chief's
-            name, schema = f"lender{number}", lent[lender].schema(manifests[lender].labels)
+            name, schema = f"lender{number}", lent[lender].schema_for(manifests[lender].labels)
             copy_model(folders[lender], source_folder(staging, name), with_sources=True)
             labels = schema.names | schema.attribute_names | ({CODE} if schema.has_codes else set())
             sources |= dict.fromkeys(sorted(labels), name)

@@ -38,7 +38,7 @@ def _attribute_rows(attribute: Attribute, own: Schema, renaming: Renaming) -> tu
 
 def pruned_schema(own: Schema, renaming: Renaming) -> Schema:
     """That of the pruned member. An attribute whose values come from several has only those of one."""
-    schema = renaming.schema(own)
+    schema = renaming.schema_for(own)
     attributes = (replace(a, values=tuple(sorted(_attribute_rows(a, own, renaming)[1]))) for a in schema.attributes)
     return schema.model_copy(update={"attributes": tuple(attributes)})
 

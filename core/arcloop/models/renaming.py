@@ -28,7 +28,7 @@ class Renaming(Config):
             found.setdefault(name, set()).add(single)
         return {name: SEPARATOR.join(sorted(singles)) for name, singles in found.items()}
 
-    def schema(self, own: Schema) -> Schema:
+    def schema_for(self, own: Schema) -> Schema:
         """What a model with that schema gives under the new names."""
         attributes: dict[str, Attribute] = {}
         for attribute in own.attributes:

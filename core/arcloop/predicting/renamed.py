@@ -16,7 +16,7 @@ class Renamed(Generic[Lender]):
     """The lender reads each text with all of its labels, so those that it lends are as good as they ever were."""
 
     def __init__(self, lender: Lender, renaming: Renaming) -> None:
-        self.lender, self.renaming, self._schema = lender, renaming, renaming.schema(lender.schema)
+        self.lender, self.renaming, self._schema = lender, renaming, renaming.schema_for(lender.schema)
         self._former = {new: own for own, new in reversed(renaming.mentions.items())}
 
     @property

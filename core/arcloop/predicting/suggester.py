@@ -4,16 +4,17 @@ Every command, every route, the gate and the Python API ask one, so they cannot 
 """
 
 from collections.abc import Collection, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property, reduce
 from typing import Protocol
 
 from arcloop.codes.terminology import Terminology
 from arcloop.document import CODE, Document, Mention
 from arcloop.models.config import Thresholds
-from arcloop.models.sources import TERM_LIST
+from arcloop.models.sources import LANGUAGE_MODEL, TERM_LIST
 from arcloop.packs.known import packs_named
 from arcloop.predicting.aids import Standing, with_aids
+from arcloop.predicting.answers import Answers
 from arcloop.predicting.offered import Offered
 from arcloop.predicting.predictor import Blank, Predictor, ScoredDocument
 from arcloop.predicting.stages import AboveThresholds, Assertions, Stage, Staged
@@ -48,6 +49,7 @@ class Suggester:
     offered: Offered | None = None
     memory: Corrections | None = None
     domains: tuple[str, ...] = ()  # the packs that the project names, beside the predictor's own
+    language_model: Answers | None = None
     standing: Standing = field(default_factory=Standing)
 
     @cached_property
@@ -73,7 +75,7 @@ class Suggester:
     def _term_list(self) -> TermList | None:
         if self.terminology is None or not self.terminology.phrases:
             return None
-        return TermList(self.terminology, self.offered and self.offered.mention_labels)
+        return TermList(self.terminology, self.offered.mention_labels if self.offered else None)
 
     @property
     def listed_labels(self) -> tuple[str, ...]:
@@ -87,7 +89,10 @@ class Suggester:
 
     @cached_property
     def _aids(self) -> dict[str, Predictor]:
-        return {TERM_LIST: self._term_list} if self._term_list else {}
+        answers = self.language_model
+        if answers and self.predictor and self.standing.held:
+            answers = replace(answers, otherwise=self.predictor)
+        return {name: aid for name, aid in ((LANGUAGE_MODEL, answers), (TERM_LIST, self._term_list)) if aid}
 
     @cached_property
     def _aided(self) -> dict[str, str]:

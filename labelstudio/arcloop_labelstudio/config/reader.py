@@ -37,6 +37,7 @@ class LabelConfig:
     codebook: Codebook | None = None  # names the codes, and checks typed ones
     combining: frozenset[str] = frozenset()  # the attributes whose Choices let several values be ticked
     borrowed: tuple[tuple[str, str], ...] = ()  # each name whose tag has a `from`, with that
+    hints: tuple[tuple[str, str], ...] = ()  # each mention label that has one, with it
     is_live: bool = False  # whether the editor asks the backend when a mention is marked
     is_guessed: bool = False  # from the results in a file, so that the real one may have offered more
 
@@ -249,6 +250,7 @@ def read_config(xml: str) -> LabelConfig:
         texts=texts,
         relation_labels=relations,
         borrowed=tuple(_borrowed(root, texts, relations)),
+        hints=tuple((brat_name(_full_name(t)), setting(t, "hint")) for t in tags(root, "label") if setting(t, "hint")),
         part_arc=part_arc,
         names_codes=any(is_on(box, "codenames") for box in boxes),
         codebook=next((system_codebook(system) for system in systems if system.name), None),

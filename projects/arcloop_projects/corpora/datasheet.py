@@ -4,6 +4,7 @@ import re
 from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
+from datetime import UTC, datetime
 from typing import Any
 
 from arcloop.attributes import single_values
@@ -11,6 +12,7 @@ from arcloop.document import CODE
 from arcloop.text.words import count_words
 from arcloop_labelstudio.gold import GoldTask
 from arcloop_labelstudio.submission import Unsettled
+from arcloop_projects.store.llm import Server
 
 _NO_MODEL = "none recorded"
 
@@ -33,6 +35,7 @@ class Datasheet:
     unsettled: Counter[Unsettled] = field(default_factory=Counter)  # tasks, whether or not they are in the corpus
     includes_unsettled: bool = False
     names: dict[str, str] = field(default_factory=dict)  # by user number, if the export was asked to give them
+    servers: Sequence[Server] = ()  # of language models
 
     def add(self, task: GoldTask, part: str) -> None:
         """Count one task's gold document. `part` is train, dev, test or empty."""
@@ -81,6 +84,7 @@ class Datasheet:
             *_counts("How each document's gold was chosen", ("Rule", "Documents"), self.rules),
             *_agreement(agreement["pairs"]),
             *_counts("Suggestions", ("Model that the annotator started from", "Documents"), self.models),
+            *_language_models(self.servers),
         ]
         if set(self.models) - {_NO_MODEL}:
             lines += ["", "People tend to keep what they are shown, so this corpus will flatter these models."]
@@ -101,6 +105,19 @@ def _table(header: Sequence[str], rows: Iterable[Sequence[str]]) -> Iterator[str
 def _counts(title: str, header: Sequence[str], counts: Counter[Any]) -> list[str]:
     rows = [(name, f"{count:,}") for name, count in sorted(counts.items(), key=lambda pair: (-pair[1], pair[0]))]
     return ["", f"## {title}", "", *_table(header, rows)] if rows else []
+
+
+def _language_models(servers: Sequence[Server]) -> list[str]:
+    def consent(server: Server) -> str:
+        if not server.agreed:
+            return "Not needed: the same machine"
+        return f"Agreed on {datetime.fromtimestamp(server.agreed, UTC):%Y-%m-%d}: another machine"
+
+    rows = [
+        (s.address, ", ".join(s.models) or "-", f"{s.n_calls:,}", consent(s)) for s in servers if s.n_calls or s.agreed
+    ]
+    header = ("Server", "Models", "Calls", "The lead's consent")
+    return ["", "## Texts sent to a language model", "", *_table(header, rows)] if rows else []
 
 
 def _agreement(pairs: Sequence[Mapping[str, Any]]) -> list[str]:

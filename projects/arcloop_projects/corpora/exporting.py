@@ -31,7 +31,7 @@ from arcloop_projects.config import config_of
 from arcloop_projects.corpora.datasheet import Datasheet
 from arcloop_projects.corpora.splitting import split_of
 from arcloop_projects.gold import iter_gold_tasks
-from arcloop_projects.store import lost, people, queries
+from arcloop_projects.store import llm, lost, people, queries
 from arcloop_projects.store.database import Database, in_chunks
 from arcloop_projects.store.records import Project
 
@@ -270,6 +270,7 @@ class _Export:
             json.dump(manifest, file, indent=1)
             file.write("\n")
         agreement = agreement_of(self.tasks(self.doubled))
+        self.datasheet.servers = llm.servers(self.db, project.key)
         sheet = self.datasheet.markdown(
             project.title, agreement, exported.columns, exported.n_unreviewed, len(exported.problems)
         )

@@ -243,6 +243,31 @@ audits = sa.Table(
     _added("revision", sa.BigInteger, "0"),
 )
 
+# The next two are explained in llm.py.
+llm_answers = sa.Table(
+    "llm_answers",
+    metadata,
+    _project(),
+    sa.Column("digest", sa.Text, primary_key=True),  # of a passage
+    _needed("basis", sa.Text),
+    _needed("document", Json),
+)
+
+llm_servers = sa.Table(
+    "llm_servers",
+    metadata,
+    _project(),
+    sa.Column("address", sa.Text, primary_key=True),
+    sa.Column("agreed", sa.Double),
+    _needed("models", Json),
+    *(
+        _needed(name, sa.BigInteger)
+        for name in ("day", "n_today", "n_calls", "n_quotes", "n_dropped", "n_cut", "n_failures")
+    ),
+    _needed("not_before", sa.Double),
+    sa.Column("error", sa.Text),
+)
+
 dismissals = sa.Table("dismissals", metadata, _project(), sa.Column("finding", sa.Text, primary_key=True))
 
 # The next four can be made again from the tasks and annotations. See ledger.py.

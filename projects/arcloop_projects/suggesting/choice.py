@@ -27,7 +27,15 @@ from arcloop_projects.suggesting.borrowing import given_model, lent_to, stored_m
 
 log = logging.getLogger(__name__)
 UNTRAINED, TRAINED = "untrained", "arcloop-v"
-_SHAPING_SETTINGS = {"order", "mention_threshold", "relation_threshold", "blind_share", "terminology", "domains"}
+_SHAPING_SETTINGS = {
+    "order",
+    "mention_threshold",
+    "relation_threshold",
+    "blind_share",
+    "terminology",
+    "domains",
+    "llm_url",
+}
 
 
 @dataclass(frozen=True)
@@ -47,6 +55,11 @@ class Served:
         """With the term list and the language model. A threshold of the user's own brings back what is withheld."""
         withheld = () if self.settings.mention_threshold else self.report.get("withheld", ())
         return Standing(withheld=withheld, held=self.report.get("held", {}), unlisted=self.report.get("unlisted", ()))
+
+    @property
+    def works_ahead(self) -> bool:
+        """Whether it has a model of any kind, whose suggestions are sent to Label Studio before they are asked for."""
+        return bool(self.folder or self.settings.llm_url)
 
     @property
     def is_trained(self) -> bool:
@@ -87,7 +100,9 @@ def first_model(serving: Served, config: LabelConfig) -> Served:
         folder = find_model(given)
         name = folder.name
     else:
-        return replace(bare, version=UNTRAINED + (_suffix(own) if own.terminology or own.blind_share else ""))
+        return replace(
+            bare, version=UNTRAINED + (_suffix(own) if own.terminology or own.blind_share or own.llm_url else "")
+        )
     return replace(bare, version=f"{name}-{_stamp(folder / MANIFEST)}{_suffix(own)}", folder=folder)
 
 

@@ -7,7 +7,7 @@ from arcloop.borrowing.folder import borrowed_by
 from arcloop.borrowing.loans import read_loans
 from arcloop.models.catalogue import find_model
 from arcloop.models.manifest import read_manifest
-from arcloop.models.sources import TERM_LIST, labels_of, source_folder, source_title
+from arcloop.models.sources import LANGUAGE_MODEL, TERM_LIST, labels_of, source_folder, source_title
 from arcloop.models.terms_of_use import terms_of
 from arcloop.predicting.term_list import TermList
 from arcloop_labelstudio.config.reader import LabelConfig
@@ -41,7 +41,8 @@ def _listed_labels(serving: Served, config: LabelConfig) -> tuple[str, ...]:
 def aided_labels(serving: Served, config: LabelConfig) -> dict[str, str]:
     """From each label that the term list or the language model serves to that one's name. No model is loaded."""
     known = (*labels_of(serving.folder), *read_manifest(serving.folder).sources) if serving.folder else ()
-    offered = {TERM_LIST: _listed_labels(serving, config)}
+    asked = schema_of(config).mention_labels if serving.settings.llm_url else ()
+    offered = {LANGUAGE_MODEL: asked, TERM_LIST: _listed_labels(serving, config)}
     return serving.standing.aided(known, {name: labels for name, labels in offered.items() if labels})
 
 

@@ -26,6 +26,7 @@ from arcloop_projects.store import queries, shown
 from arcloop_projects.store.database import Database
 from arcloop_projects.store.records import Project
 from arcloop_projects.suggesting.choice import Served, first_model, served
+from arcloop_projects.suggesting.language_model import answer_stamp, answers_of
 from arcloop_projects.suggesting.ranking import Ranking, task_score
 
 log = logging.getLogger(__name__)
@@ -121,6 +122,8 @@ class TaskSuggester:
         with database.read() as db:
             self.serving = served(db, settings, project, config)
         self.suggester = suggester_for(self.serving, open_model(self.serving), config)
+        if project and self.serving.settings.llm_url:
+            self.suggester = replace(self.suggester, language_model=answers_of(database, project.key, config))
         self.memory = Memory()
         if project and project.label_config:
             stored, version = config_of(project, settings), f"{self.serving.version}/{self._basis}"
@@ -130,25 +133,34 @@ class TaskSuggester:
     def suggest(self, tasks: Sequence[Task], ranking: Ranking | None = None) -> list[TaskSuggestion]:
         """One suggestion for each task, in order. A task that cannot be read gets an empty one."""
         documents = [self._document(task) for task in tasks]
+        bases = [self._basis_for(document.text) for document in documents]  # first, as an answer may come meanwhile
         found = list(_in_chunks(self.suggester, documents, [id_ for id_, _ in tasks]))
         values = (ranking or Ranking(self.serving.settings.order)).usefulness(found)
         unechoed = self._before_own_gold(tasks, documents)
         return [
-            self._finished(task, unechoed[task[0]], None, task_score(value))
+            self._finished(task, unechoed[task[0]], None, task_score(value), basis)
             if task[0] in unechoed
-            else self._finished(task, item.unaided, item.document, task_score(value))
-            for task, item, value in zip(tasks, found, values, strict=True)
+            else self._finished(task, item.unaided, item.document, task_score(value), basis)
+            for task, item, value, basis in zip(tasks, found, values, bases, strict=True)
         ]
 
     def updated(self, task: Task, earlier: Shown) -> TaskSuggestion | None:
         """An earlier suggestion with memory's latest, which is quick. None if it must be made anew."""
         text = self.config.text_of(task[1]) or ""
         text = "" if why_unreadable(text, self.config, self._max_length) else text
-        if (earlier.version, earlier.basis, earlier.digest) != (self.serving.version, self._basis, exact_digest(text)):
+        basis = self._basis_for(text)
+        if (earlier.version, earlier.basis, earlier.digest) != (self.serving.version, basis, exact_digest(text)):
             return None
         unaided = unpack(earlier.unaided, text)
         document = self.suggester.remembered(unaided, task[0], unpack(earlier.document, text))
-        return self._finished(task, unaided, document, earlier.score)
+        return self._finished(task, unaided, document, earlier.score, basis)
+
+    def _basis_for(self, text: str) -> str:
+        """A digest of all but the version and memory that decides what the text is shown with."""
+        if not self.project or not self.suggester.language_model:
+            return self._basis
+        with self.database.read() as db:
+            return exact_digest(self._basis + answer_stamp(db, self.project.key, text))
 
     def _without_memory(self, documents: Sequence[Document]) -> list[Document]:
         readable = [self._document((None, {self.config.field: document.text})) for document in documents]
@@ -162,7 +174,9 @@ class TaskSuggester:
             log.warning("Task %s gets no suggestions: %s.", task[0], reason)
         return Document(name=str(task[0]), text="" if reason else text or "")
 
-    def _finished(self, task: Task, unaided: Document, document: Document | None, score: float) -> TaskSuggestion:
+    def _finished(
+        self, task: Task, unaided: Document, document: Document | None, score: float, basis: str
+    ) -> TaskSuggestion:
         """`document` is `unaided` with memory, if that has been worked out already."""
         id_, data = task
         blind = False
@@ -174,7 +188,7 @@ class TaskSuggester:
             document = self.suggester.remembered(offered_by(self.config).shown(unaided), id_)
         version = self.serving.version
         return TaskSuggestion(
-            task=id_, version=version, document=document, unaided=unaided, score=score, blind=blind, basis=self._basis
+            task=id_, version=version, document=document, unaided=unaided, score=score, blind=blind, basis=basis
         )
 
     def _before_own_gold(self, tasks: Sequence[Task], documents: Sequence[Document]) -> dict[int | None, Document]:

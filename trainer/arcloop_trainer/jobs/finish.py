@@ -13,6 +13,7 @@ from arcloop_projects.folders import sweep
 from arcloop_projects.store import corrections, projects, runs, versions
 from arcloop_projects.store.records import Run, RunState, Track, Version
 from arcloop_projects.suggesting.choice import Served, served
+from arcloop_projects.suggesting.language_model import answers_of
 from arcloop_projects.suggesting.tasks import suggester_for
 from arcloop_trainer.jobs.context import JobContext
 from arcloop_trainer.jobs.prepare import read_work
@@ -54,8 +55,9 @@ def _examine(context: JobContext, plan: Plan, material: Material, serving: Serve
         predecessors=_predecessors(known, run, plan, material, context.settings.models),
     )
     save_candidate(plan, material, candidate.out_of_fold, context.work, candidate.folder, device)
+    answers = answers_of(context.database, context.job.project, config)
     # It is read back from its folder, so that what is judged is what would be served.
-    found = Examination(candidate, incumbents, material, config, suggester_of, device).findings()
+    found = Examination(candidate, incumbents, material, config, suggester_of, device, answers).findings()
     save_with_sources(candidate.folder, found.sources, incumbents.folders, out)
     return found
 

@@ -108,7 +108,7 @@ class Refresh:
         for start in range(0, len(outdated), _BATCH):
             self.context.progress = start / len(outdated)
             yield self._suggest(outdated[start : start + _BATCH])
-        if self.serving.folder:  # with no model there is nothing to rank by, and Label Studio asks /predict
+        if self.serving.works_ahead:  # with no model there is nothing to rank by, and Label Studio asks /predict
             # A task that was skipped may never be done, so it takes no room.
             yield from self._newcomers(room=FRONT - sum(not place.is_skipped for place in front.values()))
 
@@ -146,8 +146,8 @@ class Refresh:
         with self.database.read() as db:
             is_pushed = self._has_version(queries.places(db, self.project.key))
             has_more = queries.count_tasks(db, self.project.key) > FRONT
-        if self.pusher.is_same_project and (is_pushed or (not self.serving.folder and self.project.rolled_back)):
-            version = self.serving.version if self.serving.folder else None
+        if self.pusher.is_same_project and (is_pushed or (not self.serving.works_ahead and self.project.rolled_back)):
+            version = self.serving.version if self.serving.works_ahead else None
             is_ranked = self.serving.settings.order != "sequential"
             show_version(
                 self.studio, self.context.settings, self.project.number, version, ranked=is_ranked, on_demand=has_more

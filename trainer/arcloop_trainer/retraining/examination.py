@@ -8,13 +8,15 @@ from typing import Any
 
 from arcloop.document import CODE, Document
 from arcloop.models.manifest import read_manifest
-from arcloop.models.sources import AIDS, FIRST, labels_of
+from arcloop.models.sources import AIDS, FIRST, LANGUAGE_MODEL, labels_of
 from arcloop.neural.folder import load_model
 from arcloop.neural.sources import combined, load_predictor
 from arcloop.predicting.aids import Standing
+from arcloop.predicting.answers import Answers
 from arcloop.predicting.offered import respelled
 from arcloop.predicting.predictor import Blank, Predictor
 from arcloop.predicting.suggester import Suggester
+from arcloop.scoring.metrics import ENOUGH_DOCUMENTS
 from arcloop_labelstudio.config.reader import LabelConfig
 from arcloop_projects.memory.corrections import Annotate, Correction, with_suggestions
 from arcloop_projects.memory.memories import within_limits
@@ -72,7 +74,9 @@ class Examination:
         config: LabelConfig,
         suggester_of: Callable[[Predictor], Suggester],
         device: str,
+        answers: Answers | None = None,
     ) -> None:
+        self._answers = answers
         self.candidate, self.incumbents, self.material, self.config = candidate, incumbents, material, config
         self._folders = {_CANDIDATE: candidate.folder, **incumbents.folders}
         self._manifests = {name: read_manifest(folder) for name, folder in self._folders.items()}
@@ -138,7 +142,10 @@ class Examination:
         models = {label: self._model(name) for label, name in sources.items() if name not in AIDS}
         held = {label: name for label, name in sources.items() if name in AIDS}
         suggester = self._suggester_of(combined(models) if models else Blank())
-        return replace(suggester, standing=Standing(held=held, unlisted=self._unlisted(sources))).annotate
+        answers = self._answers if LANGUAGE_MODEL in held.values() else None
+        return replace(
+            suggester, language_model=answers, standing=Standing(held=held, unlisted=self._unlisted(sources))
+        ).annotate
 
     def _unlisted(self, sources: Mapping[str, str]) -> list[str]:
         """The labels at which these sources do without the term list. Only the project's own models ever do."""
@@ -167,6 +174,17 @@ class Examination:
             zip(suggested, self._suggester_of(Blank()).with_missed_terms([*suggested.values()], labels), strict=True)
         )
 
+    def _burden(self, name: str, n_compared: int) -> Burden:
+        """A language model is not asked again about a label that it has lost, so a few documents must be clear.
+
+        One that has read none of them, as when the gold was imported, cannot stand in the way of a model of many.
+        """
+        if name == LANGUAGE_MODEL and not n_compared and len(self.material.held_out) >= ENOUGH_DOCUMENTS:
+            return Burden.NOT_WORSE
+        if name == FIRST or (name == LANGUAGE_MODEL and n_compared < ENOUGH_DOCUMENTS):
+            return Burden.CLEARLY_BETTER
+        return Burden.NOT_WORSE if name in self.candidate.predecessors else Burden.AS_GOOD
+
     def _judged(self, withheld: Sequence[str]) -> tuple[Verdict, dict[str, str]]:
         schema, held_out = self._manifests[_CANDIDATE].labels, {each.task: each.gold for each in self.material.held_out}
         left_out = {each.task: each.gold for each in self.material.train if each.task in self.candidate.out_of_fold}
@@ -177,17 +195,18 @@ class Examination:
         @cache
         def contender(name: str) -> Contender:
             asked = held_out | left_out if name in (FIRST, *AIDS) else held_out
+            if name == LANGUAGE_MODEL and self._answers:
+                asked = {task: gold for task, gold in asked.items() if self._answers.is_answered(gold.text)}
             labels = {label for label, aid in aided.items() if aid == name} or labels_of(self._folders[name])
             annotate = self._annotator(dict.fromkeys(labels, name))
             found = dict(zip(asked, annotate([*asked.values()]), strict=True))
             if name == _CANDIDATE:
                 found |= self._with_terms(self.candidate.out_of_fold, set(self._listed) - set(self._spoilt_by_list))
-            burden = Burden.NOT_WORSE if name in self.candidate.predecessors else Burden.AS_GOOD
             return Contender(
                 name=name,
                 labels=self._offered(frozenset(labels)) - (aided.keys() & withheld if name == _CANDIDATE else set()),
                 suggested=spelt(found),
-                burden=Burden.CLEARLY_BETTER if name == FIRST else burden,
+                burden=self._burden(name, len(asked)),
             )
 
         aided = self.incumbents.aided

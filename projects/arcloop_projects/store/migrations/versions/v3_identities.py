@@ -137,3 +137,21 @@ def _give_findings_ids() -> None:
 
 def _add_sources() -> None:
     op.add_column("projects", sa.Column("matches", _JSON))
+    op.create_table(
+        "llm_answers",
+        sa.Column("project", sa.Integer(), sa.ForeignKey("projects.key"), primary_key=True),
+        sa.Column("digest", sa.Text(), primary_key=True),
+        sa.Column("basis", sa.Text(), nullable=False),
+        sa.Column("document", _JSON, nullable=False),
+    )
+    counts = ("day", "n_today", "n_calls", "n_quotes", "n_dropped", "n_cut", "n_failures")
+    op.create_table(
+        "llm_servers",
+        sa.Column("project", sa.Integer(), sa.ForeignKey("projects.key"), primary_key=True),
+        sa.Column("address", sa.Text(), primary_key=True),
+        sa.Column("agreed", sa.Double()),
+        sa.Column("models", _JSON, nullable=False),
+        *(sa.Column(name, sa.BigInteger(), nullable=False) for name in counts),
+        sa.Column("not_before", sa.Double(), nullable=False),
+        sa.Column("error", sa.Text()),
+    )

@@ -1,0 +1,33 @@
+"""The address of a server that is sent texts."""
+
+import ipaddress
+from urllib.parse import urlsplit
+
+
+def checked_address(url: str) -> str:
+    """The address, or a ValueError that does not quote it, since it may hold a key."""
+    try:
+        parts = urlsplit(url := url.strip())
+        is_whole = parts.scheme in ("http", "https") and parts.hostname and parts.port != 0
+    except ValueError:
+        is_whole = False
+    if not is_whole or not url.isascii() or not url.isprintable() or " " in url or "\\" in url:
+        raise ValueError("expected an address such as http://127.0.0.1:8000/v1")
+    if "@" in parts.netloc or parts.query or parts.fragment:
+        raise ValueError("the address is shown and backed up, so it may hold no login and no query. Use llm_key")
+    return url.rstrip("/")
+
+
+def server_of(url: str) -> str:
+    """Its scheme, host and port, in one spelling."""
+    parts = urlsplit(url)
+    return f"{parts.scheme}://{parts.netloc.lower()}".removesuffix(":443" if parts.scheme == "https" else ":80")
+
+
+def is_this_machine(url: str) -> bool:
+    """By its spelling alone: any other name may come to mean another machine."""
+    host = urlsplit(url).hostname or ""
+    try:
+        return ipaddress.ip_address(host).is_loopback
+    except ValueError:
+        return host == "localhost"
