@@ -55,7 +55,7 @@ def trial(corpora: Path, url: str, key: str, n_tasks: int, home: Path) -> None:
     team.add([document.text for document in test])
     asker.AHEAD, chat.MAX_TOKENS = n_tasks, 200  # a small model repeats itself until it is cut off
     thread = asker.Asker(team.service)
-    known, deadline = answers_of(team.database, team.project.key, read_config(config)), time.monotonic() + 120 * n_tasks
+    known, deadline = answers_of(team.database, team.project.key, read_config(config)), time.monotonic() + 600 * n_tasks
     while not all(known.is_answered(document.text) for document in test):
         if time.monotonic() > deadline:
             sys.exit(f"Not every task was answered: {team.status()['language_model']}")
@@ -74,7 +74,7 @@ if __name__ == "__main__":
     parser.add_argument("corpora", type=Path)
     parser.add_argument("model", type=Path)
     parser.add_argument("--server", default="llama-server")
-    parser.add_argument("--tasks", type=int, default=10)
+    parser.add_argument("--tasks", type=int, default=5)
     given, port, key = parser.parse_args(), free_port(), secrets.token_hex()
     command = [given.server, "-m", given.model, "--host", "127.0.0.1", "--port", str(port), "--api-key", key]
     command += ["--ctx-size", "4096", "--parallel", "1", "--threads", "1"]

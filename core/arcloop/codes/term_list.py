@@ -34,50 +34,65 @@ def is_numbered_code(cell: str) -> bool:
     return " " not in cell and any(map(str.isdigit, cell))
 
 
-def _headed_columns(row: Row) -> list[int | None] | None:
+def _column(rows: Sequence[Row], place: int) -> list[str]:
+    return [row.cells[place] for row in rows if place < len(row.cells) and row.cells[place]]
+
+
+def _are_labels(cells: Sequence[str]) -> bool:
+    """Labels repeat or are in capitals, and are no codes."""
+    is_few = all(map(str.isupper, cells)) or 2 * len(set(cells)) <= len(cells)
+    return bool(cells) and is_few and 2 * sum(map(is_numbered_code, cells)) <= len(cells)
+
+
+def _counts_rows(cells: Sequence[str]) -> bool:
+    return len(cells) > 1 and any(cells == [str(first + n) for n in range(len(cells))] for first in (0, 1))
+
+
+def _headed_columns(header: Row, body: Sequence[Row]) -> list[int | None] | None:
     """The places of the code, the label and the phrases, if the row heads a term list."""
-    texts = [fold(cell).replace("_", " ") for cell in row.cells]
+    texts = [fold(cell).replace("_", " ") for cell in header.cells]
+
+    def heads(content: str, place: int) -> bool:
+        return bool(heading_of(content).search(texts[place]))
 
     def first(*contents: str, besides: Sequence[int | None] = ()) -> int | None:
-        found = (at for content in contents for at, text in enumerate(texts) if heading_of(content).search(text))
+        found = (at for content in contents for at in range(len(texts)) if heads(content, at))
         return next((place for place in found if place not in besides), None)
 
     label = first("label", "kind")
-    code = first("code", "system", besides=[label])
+    numbering = [at for at, text in enumerate(texts) if text == "id" and _counts_rows(_column(body, at))]
+    code = first("code", "system", besides=[label, *numbering])
     phrase = first("phrase", "name", besides=[label, code])
     if label is None or phrase is None:
         return None
-    if code is not None and heading_of("row").fullmatch(texts[code]) and heading_of("phrase").search(texts[phrase]):
-        code = first("code", "system", besides=[label, code])
-    # After a code, "label" is what many terminologies call the name, and "type" is a note.
-    is_plain = heading_of("label").search(texts[label]) and heading_of("phrase").search(texts[phrase])
-    if code is not None and code < phrase and not is_plain:
-        return None
-    synonyms = (at for at, text in enumerate(texts) if heading_of("synonym").search(text) and at != phrase)
-    return [code, label, phrase, *synonyms]
+    if code is not None and heads("name", phrase):
+        # In a terminology, a "label" beside the code is the name, and a "type" is a note.
+        is_placed = label < 2 if heads("label", label) else label < code and heads("phrase", phrase)
+        if not is_placed or not _are_labels(_column(body, label)):
+            return None
+    return [code, label, phrase, *(at for at in range(len(texts)) if heads("synonym", at) and at != phrase)]
 
 
 def _is_headless_list(rows: Sequence[Row]) -> bool:
-    """Whether the first column holds phrases and the second labels, which repeat or are in capitals."""
-    pairs = [row.cells[:2] for row in rows if len(row.cells) > 1]
-    if not pairs or any(heading_of(content).search(fold(pairs[0][0])) for content in ("code", "system")):
+    """Whether the first column holds phrases, and the second labels."""
+    headings = (fold(cell) for row in rows[:1] for cell in row.cells[:2])
+    if any(heading_of(content).search(text) for text in headings for content in ("code", "system")):
         return False
-    phrases, labels = zip(*pairs, strict=True)
-    if 2 * sum(is_numbered_code(cell) or cell.isupper() for cell in phrases) > len(pairs):
-        return False
-    are_labels = all(map(str.isupper, filter(None, labels))) or 2 * len(set(labels)) <= len(labels)
-    return are_labels and 2 * sum(map(is_numbered_code, labels)) <= len(labels)
+    phrases = _column(rows, 0)
+    n_codes = sum(is_numbered_code(cell) or cell.isupper() for cell in phrases)
+    return 2 * n_codes <= len(phrases) and _are_labels(_column(rows, 1))
 
 
 def listed_rows(rows: Sequence[Row]) -> list[Row] | None:
     """None unless the table is a term list. Its other columns are passed over."""
     top = next((at for at, row in enumerate(rows[:N_TITLE_ROWS]) if len(row.cells) > 1), 0)
-    if rows and (columns := _headed_columns(rows[top])):
-        body = [row for row in rows[top + 1 :] if row.cells != rows[top].cells]
-    elif _is_headless_list(rows):
-        columns, body = [2, 1, 0], list(rows[top:])
-    else:
+    if not rows:
         return None
+    body = [row for row in rows[top + 1 :] if row.cells != rows[top].cells]
+    if not (columns := _headed_columns(rows[top], body)):
+        columns, body = [2, 1, 0], list(rows[top:])
+        if not _is_headless_list(body):
+            return None
     return [
         row._replace(cells=["" if at is None or at >= len(row.cells) else row.cells[at] for at in columns])
         for row in body

@@ -36,7 +36,7 @@ class Pack:
     code_system: CodeSystem | None = None
     # Patterns, in lower case without accents, for what heads a terminology's column of each content: "code", "system"
     # (codes too, under their system's name), "label", "name", "synonym" and "note". In a term list also
-    # "phrase", "kind" (a label) and "row" (a mere number).
+    # "phrase" and "kind" (a label).
     headings: Mapping[str, str] = field(default_factory=dict)
     references: tuple[str, ...] = ()  # patterns for what goes before the number of a page or a figure
     months: tuple[str, ...] = ()  # as spreadsheets shorten them

@@ -49,6 +49,21 @@ def test_a_list_suggests_its_phrases_however_it_is_saved(tmp_path, name, content
     assert read_terminology(tmp_path / name).problems == ()
 
 
+@pytest.mark.parametrize(
+    ("content", "label"),
+    [
+        ("Nombre,Código,Categoría,Otro\nfiebre,R50,SIGNOS,pirexia\ntos,R05,SIGNOS,\nasma,J45,SIGNOS,\n", None),
+        ("id,label,description\nR50,fiebre,pirexia\n", None),
+        ("id,term,label,other\nR50,fiebre,SIGN,pirexia\n", "SIGN"),
+        ("code,label,term,synonyms\nR50,SIGN,fiebre,pirexia\n", "SIGN"),
+    ],
+)
+def test_a_terminology_is_not_taken_for_a_term_list_and_keeps_its_codes_and_synonyms(tmp_path, content, label):
+    (tmp_path / "a.csv").write_text(content)
+    terminology = read_terminology(tmp_path / "a.csv")
+    assert (set(terminology.terms["R50"]), terminology.labels.get("R50")) == ({"fiebre", "pirexia"}, label)
+
+
 def test_a_phrase_has_its_code_if_there_is_one(tmp_path):
     note = marked("[Cáncer de mama|SIGN|a|C50] y [fiebre|SIGN] en la [mama|PART].")
     found = suggested(

@@ -44,7 +44,6 @@ PACK = Pack(
         "label": "labels?",
         "kind": "type|category|class|tag",
         "phrase": "phrases?|patterns?|terms?|text|mentions?|words?|keywords?|entity|string",
-        "row": "id",
         "name": r"name|descrip\w+|term|title",
         "synonym": r"synonym\w*|alias\w*|abbrevia\w*",
         "note": r"notes?|comment\w*|remarks?|date|status",
