@@ -10,7 +10,7 @@ from servers import Stack, wait_for
 
 pytestmark = pytest.mark.studio
 CONFIG = write_config(["ENFERMEDAD", "LUGAR"])
-TEXTS = [f"Pacientes con diabetes de {place}, vistos en consulta." for place in ("Lugo", "Soria")]
+TEXTS = [f"Pacientes con diabetes. Viven en {place}, y van a consulta." for place in ("Lugo", "Soria")]
 
 
 def marks(studio, project):
