@@ -7,21 +7,18 @@ from functools import lru_cache, partial
 from importlib.metadata import version
 from itertools import chain, islice
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 from arcloop.codes.reader import read_terminology
 from arcloop.document import Document
 from arcloop.models.config import Schema
-from arcloop.models.manifest import MANIFEST, read_manifest
+from arcloop.models.manifest import MANIFEST
 from arcloop.predicting.bulk import Batch, Finished, annotated, batches, packed
+from arcloop.predicting.exported import SUGGESTER, TERMINOLOGY
+from arcloop.predicting.predictor import Blank
 from arcloop.predicting.suggester import Suggester
 from arcloop.system.files import checksum, resume_folder
 from arcloop.system.workers import Submit, at_once, workers
 from arcloop_cli.terminal import note
-
-if TYPE_CHECKING:
-    from arcloop.neural.model import Model
-    from arcloop.neural.sources import CombinedModel
 
 _AHEAD = 3  # batches for each worker, so that none waits while another finishes a slow one
 
@@ -39,31 +36,35 @@ class Method:
 
     def identity(self) -> str:
         """Changes whenever the results could. The manifest has the checksums of the model's other files."""
-        read_manifest(self.model)
-        files = [checksum(path) for path in (self.model / MANIFEST, self.terminology) if path]
+        paths = (*(self.model / name for name in (MANIFEST, SUGGESTER, TERMINOLOGY)), self.terminology)
+        files = [checksum(path) for path in paths if path and path.is_file()]
         return repr((version("arcloop"), files, self.encoding, self.gold_mentions))
 
 
 @lru_cache(maxsize=1)
-def _loaded(method: Method) -> tuple["Model | CombinedModel", Suggester]:
+def _loaded(method: Method) -> Suggester:
     import torch
 
-    from arcloop.neural.sources import load_predictor
+    from arcloop.neural.sources import load_suggester
 
     if method.one_core:
         torch.set_num_threads(1)
-    network = load_predictor(method.model, method.device)
     terms = read_terminology(method.terminology, method.encoding) if method.terminology else None
-    return network, Suggester(network, terminology=terms)
+    return load_suggester(method.model, method.device, terminology=terms)
 
 
 def _schema(method: Method) -> Schema:
-    return _loaded(method)[0].schema
+    suggester = _loaded(method)
+    if offered := suggester.offered:
+        return Schema(mention_labels=offered.mention_labels, relation_labels=offered.relation_labels)
+    return (suggester.predictor or Blank()).schema
 
 
 def _annotate(method: Method, batch: Batch) -> bytes:
-    network, suggester = _loaded(method)
-    return packed(network.relate(batch) if method.gold_mentions else suggester.annotate(batch))
+    from arcloop.neural.sources import related
+
+    suggester = _loaded(method)
+    return packed(related(suggester, batch) if method.gold_mentions else suggester.annotate(batch))
 
 
 @contextmanager

@@ -25,7 +25,7 @@ _PANELS = {
     "Corpora": ("import", "export", "convert", "config", "agreement", "audit"),
     "Leading a team": ("people", "disputes", "settle", "findings", "checklist", "recover", "archive", "erase"),
     "The loop": ("status", "retrain", "cancel", "rollback", "trust", "set", "backup", "restore"),
-    "Models": ("predict", "train", "evaluate", "simulate", "pretrain", "distil", "fetch-encoder"),
+    "Models": ("predict", "train", "evaluate", "simulate", "pretrain", "distil", "export-model", "fetch-encoder"),
 }
 
 

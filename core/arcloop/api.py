@@ -18,7 +18,7 @@ from arcloop.errors import ArcloopError, FormatError
 from arcloop.formats.brat.remainder import ann_of
 from arcloop.models.catalogue import find_model
 from arcloop.models.config import Thresholds
-from arcloop.neural.sources import load_predictor
+from arcloop.neural.sources import load_suggester
 from arcloop.predicting.suggester import Suggester
 from arcloop.system.json_input import first_fault
 from arcloop.text.decoding import checked_encoding
@@ -57,7 +57,7 @@ def load(
     """Load a starter by name, or a model folder. A threshold is the least score that is suggested.
 
     `terminology` is a table of the codes that may be given. Each of its rows that is left out gives a warning.
-    `encoding` is the table's, if that is not UTF-8.
+    `encoding` is the table's, if that is not UTF-8. What is given replaces an exported model's own.
     """
     try:
         thresholds = Thresholds(mention=mention_threshold, relation=relation_threshold)
@@ -68,7 +68,7 @@ def load(
     )
     for problem in terms.problems if terms is not None else ():
         warnings.warn(str(problem), stacklevel=2)
-    return Annotator(Suggester(load_predictor(find_model(model), device), thresholds, terms))
+    return Annotator(load_suggester(find_model(model), device, thresholds, terms))
 
 
 def to_brat(document: Document) -> str:

@@ -1,4 +1,4 @@
-"""The checklist, and the download that follows it."""
+"""The checklist, the download that follows it, and that of the model."""
 
 import os
 from concurrent.futures import wait
@@ -18,7 +18,7 @@ from arcloop_projects.review.checklist import checklist as checklist_of
 
 BROWSER_SECONDS = 20.0  # then a browser is sent to a page that waits, before any proxy gives up
 _FIRST_FEW = 3
-_GONE = "This download is no longer kept. Ask for it again from the checklist."
+_GONE = "This download is no longer kept. Ask for it again."
 
 
 def _options(settings: Settings) -> ExportOptions:
@@ -53,6 +53,11 @@ def _sent(download: Download) -> Response:
     return Response(body, headers=headers, content_type="application/zip", direct_passthrough=True)
 
 
+def _sent_or_awaited(found: Download, number: int) -> Response:
+    wait([found.file], BROWSER_SECONDS if is_browser() else None)
+    return _sent(found) if found.file.done() else go_to("download", number=number, id=found.id)
+
+
 def add_pages(pages: Blueprint, context: PageContext) -> None:
     """Add these routes to the dashboard."""
 
@@ -68,9 +73,11 @@ def add_pages(pages: Blueprint, context: PageContext) -> None:
         project = context.project(number)
         if (format_ := request.form.get("format", "brat")) not in packing.FORMATS:
             raise FormatError(f"The format must be one of: {', '.join(packing.FORMATS)}.")
-        found = context.downloads.begin(project, format_, _options(context.settings))
-        wait([found.file], BROWSER_SECONDS if is_browser() else None)
-        return _sent(found) if found.file.done() else go_to("download", number=number, id=found.id)
+        return _sent_or_awaited(context.downloads.begin(project, format_, _options(context.settings)), number)
+
+    @pages.route("/projects/<int:number>/model.zip", methods=["POST"])
+    def model(number: int) -> Response:
+        return _sent_or_awaited(context.downloads.begin_model(context.project(number)), number)
 
     @pages.route("/projects/<int:number>/download")
     def download(number: int) -> Response | str:

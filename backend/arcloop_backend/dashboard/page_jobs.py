@@ -14,7 +14,7 @@ from arcloop_backend.protocol import Busy
 from arcloop_backend.service import Service
 from arcloop_labelstudio.client import studio_of
 from arcloop_projects.corpora.exporting import ExportOptions
-from arcloop_projects.corpora.packing import pack
+from arcloop_projects.corpora.packing import pack, pack_model
 from arcloop_projects.intake.sync import look_for, try_sync
 from arcloop_projects.store.records import Project
 
@@ -96,7 +96,7 @@ class SyncJobs(ProjectJobs[None]):
 class Download:
     """An export that is being packed, or that waits on disk."""
 
-    wanted: tuple[int, str, ExportOptions]  # a project's key, a format, and the rest
+    wanted: tuple[int, object]  # a project's key, and what of it
     file: Future[Path]
     id: str = field(default_factory=lambda: secrets.token_hex(8))
 
@@ -110,20 +110,29 @@ class DownloadJobs:
         self._lock, self._packing = threading.Lock(), threading.Lock()
 
     def begin(self, project: Project, format_: str, options: ExportOptions) -> Download:
+        """Of the corpus."""
+        own = (self.service.database, self.service.settings, project)
+        return self._begin(project, (format_, options), lambda: pack(*own, format_, options))
+
+    def begin_model(self, project: Project) -> Download:
+        """Of the served model."""
+        return self._begin(project, "model", lambda: pack_model(self.service.database, self.service.settings, project))
+
+    def _begin(self, project: Project, what: object, packed: Callable[[], Path]) -> Download:
         """A second click on the button joins the download that the first began."""
 
         def work() -> Path:
             with self._packing:
                 self._forget_finished(project.key)
-                return pack(self.service.database, self.service.settings, project, format_, options)
+                return packed()
 
         with self._lock:
             waiting = [download for download in self._known if not download.file.done()]
-            if same := [download for download in waiting if download.wanted == (project.key, format_, options)]:
+            if same := [download for download in waiting if download.wanted == (project.key, what)]:
                 return same[0]
             if len(waiting) >= _MAX_WAITING:
                 raise Busy(f"{len(waiting)} downloads are being packed already. Try again when they are done.")
-            self._known.append(Download((project.key, format_, options), _in_background(work)))
+            self._known.append(Download((project.key, what), _in_background(work)))
             return self._known[-1]
 
     def _forget_finished(self, key: int) -> None:

@@ -153,14 +153,13 @@ def command(
         found = _matched(documents, predicted, reading, strict=strict)
     else:
         from arcloop.models.catalogue import find_model
-        from arcloop.neural.sources import load_predictor
-        from arcloop.predicting.suggester import Suggester
+        from arcloop.neural.sources import load_suggester, related
 
         folder = find_model(model or "")
         if not include_seen and not (documents := _unseen(documents, folder, gold, strict=strict)):
             raise ModelProblem.ALL_SEEN.error(str(gold))
-        network = load_predictor(folder, device)
-        found = (network.relate if gold_mentions else Suggester(network, terminology=terms).annotate)(documents)
+        suggester = load_suggester(folder, device, terminology=terms)
+        found = related(suggester, documents) if gold_mentions else suggester.annotate(documents)
     pairs = list(zip(documents, found, strict=True))
     if as_json:
         print_json(_report(pairs, with_events=bool(predicted)) | {"seen_documents_left_out": n_given - len(documents)})

@@ -40,6 +40,7 @@ def command(
     from arcloop.formats.output import new_output, require_free
     from arcloop.models.catalogue import find_model
     from arcloop.predicting.bulk import Shard
+    from arcloop.predicting.exported import stages_of
     from arcloop_cli.annotating import Method, annotating
     from arcloop_cli.corpora import documents_at, note_columns, writing_progress
     from arcloop_cli.terminal import say, warn
@@ -54,6 +55,7 @@ def command(
     report.problems += terms.problems if terms is not None else []
     reading = replace(reading, texts_only=not gold_mentions)
     method = Method(find_model(model), device, terminology, reading.encoding, gold_mentions)
+    terms = stages_of(method.model, terminology=terms).terminology
     documents = part.of(documents_at(path, report, reading, title="Annotating"))
     with (
         annotating(documents, method, out, workers) as (schema, annotated),

@@ -144,7 +144,8 @@ def _pin_of_copy(folder: Path) -> EncoderPin:
 def _places(pin: EncoderPin, model: Path | None) -> list[Path]:
     """The folders on this machine that may hold it."""
     places = [_home_of(pin), *([] if pin.revision else [Path(pin.name)])]
-    places += [model / INCLUDED / copy_name(pin)] if model else []
+    # A model may lie among the sources of the one that includes it.
+    places += [folder / INCLUDED / copy_name(pin) for folder in (model, *model.parents)] if model else []
     return [place for place in places if _weight_files(place)]
 
 

@@ -7,13 +7,18 @@ from pathlib import Path
 
 import torch
 
+from arcloop.codes.terminology import Terminology
 from arcloop.document import Document
+from arcloop.errors import ModelError
+from arcloop.models.config import Thresholds
 from arcloop.models.manifest import check_model, read_manifest
 from arcloop.models.sources import labels_of, source_folder
 from arcloop.neural.folder import load_model
 from arcloop.neural.model import Model
 from arcloop.predicting.by_label import ByLabel, arcs_among
+from arcloop.predicting.exported import has_networks, stages_of
 from arcloop.predicting.renamed import Renamed
+from arcloop.predicting.suggester import Suggester
 
 
 class RenamedModel(Renamed["Model | CombinedModel"]):
@@ -92,3 +97,18 @@ def load_predictor(folder: Path, device: str = "auto") -> Model | CombinedModel:
     folders |= {label: source_folder(folder, name) for label, name in others.items()}
     load = cache(lambda own: (load_model if own == folder else load_predictor)(own, device))
     return combined({label: load(own) for label, own in folders.items()})
+
+
+def load_suggester(
+    folder: Path, device: str = "auto", thresholds: Thresholds | None = None, terminology: Terminology | None = None
+) -> Suggester:
+    """What suggests for a model folder outside a project. An exported one brings its project's stages."""
+    stages = stages_of(folder, thresholds, terminology)
+    return replace(stages, predictor=load_predictor(folder, device)) if has_networks(folder) else stages
+
+
+def related(suggester: Suggester, documents: Sequence[Document]) -> list[Document]:
+    """The documents' own mentions, with the arcs that a `load_suggester` gives them."""
+    if not isinstance(model := suggester.predictor, Model | CombinedModel):
+        raise ModelError("This model is a terminology alone, so it predicts no arcs.")
+    return [suggester.offered.arcs_shown(each) if suggester.offered else each for each in model.relate(documents)]

@@ -24,6 +24,11 @@ class Offered:
         arcs = tuple(arc for arc in document.relations if arc.label in self.relation_labels)
         return replace(document, relations=arcs).with_mentions({m: self._shown(m) for m in document.mentions})
 
+    def arcs_shown(self, document: Document) -> Document:
+        """The same for its arcs alone."""
+        arcs = respelled(document, self.relation_labels).relations
+        return replace(document, relations=tuple(arc for arc in arcs if arc.label in self.relation_labels))
+
     def _shown(self, mention: Mention) -> Mention | None:
         if mention.label not in self.mention_labels:
             return None

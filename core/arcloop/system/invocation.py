@@ -19,6 +19,7 @@ TAKE_PROJECT = frozenset(
         "disputes",
         "erase",
         "export",
+        "export-model",
         "findings",
         "people",
         "reconfigure",
@@ -34,7 +35,7 @@ TAKE_PROJECT = frozenset(
 TAKE_HOME = TAKE_PROJECT.union(
     {"backup", "dashboard", "doctor", "import", "restore", "script", "secret", "serve", "up", "worker"}
 )
-_COMMAND = re.compile(r"`arcloop ([a-z]+)((?: [^`\n]*)?)`")
+_COMMAND = re.compile(r"`arcloop ([a-z-]+)((?: [^`\n]*)?)`")
 
 
 def runnable(message: str, *, home: Path | None = None, project: int | str | None = None) -> str:
