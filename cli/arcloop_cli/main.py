@@ -21,7 +21,7 @@ from arcloop_cli.options import Home
 from arcloop_cli.terminal import fail
 
 _PANELS = {
-    "Run": ("up", "dashboard", "serve", "worker", "connect", "reconfigure", "script", "doctor", "secret"),
+    "Run": ("up", "dashboard", "serve", "worker", "connect", "reconfigure", "relabel", "script", "doctor", "secret"),
     "Corpora": ("import", "export", "convert", "config", "agreement", "audit"),
     "Leading a team": ("people", "disputes", "settle", "findings", "checklist", "recover", "archive", "erase"),
     "The loop": ("status", "retrain", "cancel", "rollback", "trust", "set", "backup", "restore"),

@@ -64,7 +64,7 @@ def new_config(
     system = next((schema.code_system for schema in schemas if schema.code_system), None)
     key = backend_url and settings.secret and codes_key(settings.secret, project.number)
     codes = Codes(
-        system=None if terminology_of(serving.settings) else system,
+        system=None if terminology_of(serving.settings, config) else system,
         url=f"{backend_url.rstrip('/')}{CODES_PATH}/{project.number}/{key}" if backend_url and key else None,
         used=_ticked(studio, project.number),
     )

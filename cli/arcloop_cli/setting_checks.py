@@ -64,7 +64,7 @@ def check_labels(settings: Settings, own: ProjectSettings, config: LabelConfig, 
         pairs_of(loan, schema_of(config), read_manifest(find_model(loan.lender)).labels)
     if "model" in changed:
         require_shared_label(own, config)
-    if "terminology" in changed and (terminology := terminology_of(own)) is not None:
+    if "terminology" in changed and (terminology := terminology_of(own, config)) is not None:
         offered = {label.casefold() for label in config.mention_labels.values()}
         if unknown := [label for label in terminology.listed_labels if label.casefold() not in offered]:
             problem = TerminologyProblem.UNKNOWN_LABELS.at(own.terminology or "", labels=unknown[:10])

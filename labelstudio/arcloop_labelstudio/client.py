@@ -195,6 +195,12 @@ class LabelStudio:
         # With resolve_uri on, Label Studio would rewrite texts that look like storage addresses.
         return self._pages("/api/tasks/", "tasks", "total", project=project, resolve_uri="false", **wanted)
 
+    def whole_task_pages(self, project: int) -> Iterator[tuple[list[dict[str, Any]], int]]:
+        """As `task_pages`, with each task's `predictions` and `draft_exists`."""
+        fields = f"{_TASK_FIELDS},predictions,draft_exists,meta"
+        params = {"project": project, "resolve_uri": "false", "fields": "all", "include": fields}
+        return self._pages("/api/tasks/", "tasks", "total", **params)
+
     def tasks_by_id(self, project: int, ids: Iterable[int], fields: str = _TASK_FIELDS) -> Iterator[dict[str, Any]]:
         """Those of these tasks that exist. Unlike a 404, which a proxy may give, absence here means deletion."""
         listed = sorted(ids)
@@ -213,9 +219,13 @@ class LabelStudio:
         found = self.call("GET", "/api/tasks/", project=project, page_size=1, include="id")
         return found["total"], found["total_annotations"], found.get("total_predictions", 0)
 
+    def drafts(self, task: int) -> list[dict[str, Any]]:
+        """Everyone's. A task itself lists only those of the token's owner."""
+        return list(self.call("GET", f"/api/tasks/{task}/drafts"))
+
     def has_draft(self, task: int, annotation: int) -> bool:
         """Whether anyone has unsaved changes to the annotation. Label Studio deletes them at any write to it."""
-        return any(draft["annotation"] == annotation for draft in self.call("GET", f"/api/tasks/{task}/drafts"))
+        return any(draft["annotation"] == annotation for draft in self.drafts(task))
 
     def import_tasks(self, project: int, tasks: Sequence[dict[str, Any]]) -> None:
         """Add tasks to a project."""

@@ -165,5 +165,7 @@ def read_annotation(
     if annotation.doubted is False:  # the lead has seen these, and says that they are meant
         faults = [fault for fault in faults if fault.kind not in AMBIGUOUS]
     if annotation.offered is not None:
-        document = replace(document, unchecked=config.names - set(annotation.offered) - labels_in(document))
+        document = replace(
+            document, unchecked=config.names - set(map(config.former.label, annotation.offered)) - labels_in(document)
+        )
     return Submission(annotation=annotation, document=document, faults=faults, config=config, guessed=guessed)

@@ -32,9 +32,20 @@ def with_terminology(config: LabelConfig, path: str | None, encoding: str | None
     return replace(config, codebook=_codebook(terminology)) if terminology else config
 
 
-def terminology_of(own: ProjectSettings) -> Terminology | None:
-    """The terminology or the term list that the settings name."""
-    return read_terminology(Path(own.terminology), own.encoding) if own.terminology else None
+@lru_cache(maxsize=8)
+def _relabelled(terminology: Terminology, names: tuple[tuple[str, str], ...]) -> Terminology:
+    present = {old.casefold(): new for old, new in names}
+    labels = {code: present.get(label.casefold(), label) for code, label in terminology.labels.items()}
+    phrases = (own._replace(label=present.get(own.label.casefold(), own.label)) for own in terminology.phrases)
+    return Terminology(terminology.terms, labels, terminology.problems, phrases)
+
+
+def terminology_of(own: ProjectSettings, config: LabelConfig) -> Terminology | None:
+    """The terminology or the term list that the settings name. Its file may have the labels' former names."""
+    if not own.terminology:
+        return None
+    terminology, names = read_terminology(Path(own.terminology), own.encoding), config.former.mentions
+    return _relabelled(terminology, tuple(names.items())) if names else terminology
 
 
 def config_of(project: Project, settings: Settings | None = None) -> LabelConfig:

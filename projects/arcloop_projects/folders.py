@@ -24,6 +24,11 @@ def downloads_folder(settings: Settings, project: int) -> Path:
     return settings.home / "downloads" / f"project-{project}"
 
 
+def automatic_backups(settings: Settings) -> Path:
+    """Where `relabel` keeps its backups. Each holds every project, so they go when one is erased."""
+    return settings.home / "relabelling" / "backups"
+
+
 def sweep(database: Database, settings: Settings, project: int) -> None:
     """Remove the project's folders that belong neither to a kept version nor to a run that is under way."""
     root = project_folder(settings, project)

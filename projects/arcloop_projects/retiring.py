@@ -1,5 +1,6 @@
 """Archiving a project, and erasing it. Neither touches its tasks or annotations in Label Studio."""
 
+import shutil
 from typing import Any, NamedTuple
 
 from sqlalchemy import Connection
@@ -76,6 +77,7 @@ def erase(database: Database, settings: Settings, project: Project, *, seconds: 
     warning = _disconnect(settings, project)
     erasure.erase(database, project)
     folders.remove_all(settings, project.key)
+    shutil.rmtree(folders.automatic_backups(settings), ignore_errors=True)
     return Outcome(warning, finish_erasing(database, settings, f"{project.number}.{project.created}", seconds=seconds))
 
 

@@ -22,6 +22,7 @@ def command(
     """Remove a project's texts, corrections and models from Arcloop for good. Label Studio keeps its own."""
     from arcloop.errors import ArcloopError
     from arcloop_cli.home import existing_store, settings_of
+    from arcloop_projects.folders import automatic_backups
     from arcloop_projects.retiring import at_stake, erase, finish_erasing
     from arcloop_projects.store import projects
 
@@ -43,6 +44,8 @@ def command(
         "Erasing project {project} ({title}) removes {tasks} task(s), {annotations} annotation(s) and "
         "{models} model(s) from Arcloop, for good.".format_map(stake)
     )
+    if (backups := automatic_backups(settings)).is_dir():
+        note(f"The backups that `relabel` made in {backups} hold it too, and go with it.")
     if stake["only_copy"]:
         note(
             "This may be their only copy. `arcloop export --out DIR` saves the corrections.",

@@ -1,10 +1,11 @@
 """The stage that keeps suggestions to what annotators are offered, and so can see and take away."""
 
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 
 from arcloop.attributes import single_values, with_single_values
 from arcloop.document import CODE, Document, Mention
+from arcloop.models.former_names import FormerNames
 from arcloop.predicting.predictor import Predictor
 
 
@@ -17,16 +18,18 @@ class Offered:
     values: frozenset[tuple[str, str]] = frozenset()  # an attribute's name, and one of its values
     codes: bool = False
     fragments: bool = False  # whether a mention can have a gap
+    former: FormerNames = field(default_factory=FormerNames)  # which a predictor may still give
 
     def shown(self, document: Document) -> Document:
         """What can be shown of a document."""
-        document = respelled(document, (*self.mention_labels, *self.relation_labels))
+        known = (*self.mention_labels, *self.relation_labels, *self.former.mentions, *self.former.arcs)
+        document = self.former.renamed(respelled(document, known))
         arcs = tuple(arc for arc in document.relations if arc.label in self.relation_labels)
         return replace(document, relations=arcs).with_mentions({m: self._shown(m) for m in document.mentions})
 
     def arcs_shown(self, document: Document) -> Document:
         """The same for its arcs alone."""
-        arcs = respelled(document, self.relation_labels).relations
+        arcs = respelled(FormerNames(arcs=self.former.arcs).renamed(document), self.relation_labels).relations
         return replace(document, relations=tuple(arc for arc in arcs if arc.label in self.relation_labels))
 
     def _shown(self, mention: Mention) -> Mention | None:

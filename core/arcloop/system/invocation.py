@@ -24,6 +24,7 @@ TAKE_PROJECT = frozenset(
         "people",
         "reconfigure",
         "recover",
+        "relabel",
         "retrain",
         "rollback",
         "set",

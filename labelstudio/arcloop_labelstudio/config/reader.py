@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
+from dataclasses import field as dataclass_field
 from functools import cached_property, lru_cache
 from xml.etree.ElementTree import Element
 
@@ -10,9 +11,11 @@ from arcloop.codes.codebook import Codebook, system_codebook
 from arcloop.document import CODE
 from arcloop.errors import FormatError
 from arcloop.formats.brat.writer import brat_name
+from arcloop.models.former_names import FormerNames
 from arcloop.packs.known import all_palettes, code_system_named
 from arcloop.problems.annotations import ConfigFault, Fault
 from arcloop.problems.problem import Problem
+from arcloop_labelstudio.config.entries import entries_of, former_names, successors
 from arcloop_labelstudio.config.tags import is_on, is_tag, parse, setting, stored_name, tags
 from arcloop_labelstudio.config.texts import GROUP, LATER_PIECE, Option, TextTags, attribute_value, is_address, joined
 from arcloop_labelstudio.config.vocabulary import (
@@ -40,6 +43,8 @@ class LabelConfig:
     hints: tuple[tuple[str, str], ...] = ()  # each mention label that has one, with it
     is_live: bool = False  # whether the editor asks the backend when a mention is marked
     is_guessed: bool = False  # from the results in a file, so that the real one may have offered more
+    former: FormerNames = dataclass_field(default_factory=FormerNames)  # the full names from before `arcloop relabel`
+    successors: dict[Option, Option] = dataclass_field(default_factory=dict)  # the same, as results hold them
 
     @property
     def field(self) -> str:
@@ -246,9 +251,12 @@ def read_config(xml: str) -> LabelConfig:
     usual_system = next((palette.code_system for palette in palettes if palette.code_system), None)
     systems = (code_system_named(setting(box, "system") or usual_system) for box in boxes)
     relations = {name: brat_name(full or short.get(name, name)) for name, full in arcs.items() if name != part_arc}
+    entries = entries_of(root, texts, relations) if "former" in xml.lower() else []
     return LabelConfig(
         texts=texts,
         relation_labels=relations,
+        former=former_names(entries),
+        successors=successors(root, entries),
         borrowed=tuple(_borrowed(root, texts, relations)),
         hints=tuple((brat_name(_full_name(t)), setting(t, "hint")) for t in tags(root, "label") if setting(t, "hint")),
         part_arc=part_arc,

@@ -15,7 +15,7 @@ from arcloop_labelstudio.config.vocabulary import former_arcs, present_arc, shor
 Attributes = Mapping[str, Collection[str]]  # from a name to its values, of which some may be joined
 Used = Mapping[str, Collection[str]]  # from a tag's name to what annotations and drafts have ticked in it
 # A label without a key would be given one, so it gets one that nobody presses.
-_RETIRED_LABEL = {"retired": "true", "visible": "false", "hotkey": "ctrl+alt+shift+f19"}
+RETIRED_LABEL = {"retired": "true", "visible": "false", "hotkey": "ctrl+alt+shift+f19"}
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -75,7 +75,7 @@ def _retire_extra_labels(group: Element, text: TextTags, known: Attributes) -> d
     for label in extra:
         name, value = text.options[Option(setting(group, "name"), "labels", (stored_name(label),))]
         moved.setdefault(name, []).append(value)
-        for key, changed in _RETIRED_LABEL.items():
+        for key, changed in RETIRED_LABEL.items():
             put(label, key, changed)
     if not any(option in text.labels for option in text.options):  # as a label called `negated` is, which stays
         put(group, "choice", "single")

@@ -16,6 +16,7 @@ from arcloop_labelstudio.config.reader import LabelConfig
 from arcloop_labelstudio.config.texts import LATER_PIECE
 from arcloop_labelstudio.config.vocabulary import former_arcs, plain_id
 from arcloop_labelstudio.results.faults import is_unfit
+from arcloop_labelstudio.results.former import with_present_names
 from arcloop_labelstudio.results.regions import Item, Region, RegionReader, strings
 from arcloop_labelstudio.results.slips import Suggested, mend
 
@@ -175,9 +176,9 @@ def read_result(
 
     `suggested` gives the result that the annotator began from, which tells what they changed.
     """
-    arc_items, region_items, n_unreadable = _sorted_out(result)
+    arc_items, region_items, n_unreadable = _sorted_out(with_present_names(result, config))
     regions = _regions_of(region_items, text, config)
-    earlier = cache(lambda: _regions_of(_sorted_out(suggested())[1], text, config).regions)
+    earlier = cache(lambda: _regions_of(_sorted_out(with_present_names(suggested(), config))[1], text, config).regions)
     regions.faults += mend(text, regions.regions, earlier)
     reader = _Reader(regions, earlier)
     arcs = list(reader.arcs(arc_items))

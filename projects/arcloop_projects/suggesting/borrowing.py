@@ -5,11 +5,12 @@ from contextlib import suppress
 from pathlib import Path
 
 from arcloop.attributes import Attribute
-from arcloop.borrowing.loans import Loan, loans_for, read_loans, renamings, spelt
+from arcloop.borrowing.loans import Kind, Loan, Name, loans_for, names_in, read_loans, renamings, spelt
 from arcloop.borrowing.matches import Match
 from arcloop.errors import ModelError
 from arcloop.models.catalogue import find_model, fitting_starter, starters
 from arcloop.models.config import Schema
+from arcloop.models.former_names import FormerNames
 from arcloop.models.manifest import read_manifest
 from arcloop.models.renaming import Renaming
 from arcloop.settings import ProjectSettings
@@ -18,8 +19,9 @@ from arcloop_projects.store.records import Project
 
 
 def given_model(own: ProjectSettings, config: LabelConfig) -> str | None:
-    """The project's `model`, else a starter that fits its labels."""
-    name = own.model or fitting_starter(config.mention_labels.values(), config.relation_labels.values())
+    """The project's `model`, else a starter that fits its labels, or did before they were renamed."""
+    former, mentions, arcs = config.former, config.mention_labels.values(), config.relation_labels.values()
+    name = own.model or fitting_starter([*mentions, *former.mentions], [*arcs, *former.arcs])
     return None if name == "none" else name
 
 
@@ -33,9 +35,46 @@ def schema_of(config: LabelConfig) -> Schema:
     )
 
 
+def _present_names(config: LabelConfig) -> dict[str, str]:
+    former = config.former
+    values = ((name, old, new) for name, own in former.values.items() for old, new in own.items())
+    named = {key: f"{name}.{new}" for name, old, new in values for key in (old, f"{name}.{old}")}
+    return named | former.arcs | former.mentions
+
+
+def _renamed(name: Name, former: FormerNames) -> Name | None:
+    """What `relabel` has made of the project's namesake of a lender's name, if anything."""
+    tables = {Kind.MENTION: former.mentions, Kind.ARC: former.arcs, Kind.VALUE: former.values.get(name.name, {})}
+    by_spelling = {old.casefold(): new for old, new in tables.get(name.kind, {}).items()}
+    if not (new := by_spelling.get((name.value or name.name).casefold())):
+        return None
+    return name._replace(value=new) if name.value else name._replace(name=new)
+
+
+def _relabelled(loans: Sequence[Loan], config: LabelConfig, given: str | None) -> list[Loan]:
+    """The loans, and others for what was given unasked, by its name, until `relabel` changed that."""
+    found = list(loans)
+    for lender in dict.fromkeys(filter(None, [given, *(loan.lender for loan in loans)])):
+        manifest = read_manifest(find_model(lender))
+        if any(spec.kind != "joint" for spec in manifest.members):  # it cannot lend, so the suggester renames
+            continue
+        asked = {name for loan in loans if loan.lender == lender for name in spelt(loan.source, manifest.labels)[:1]}
+        unasked = [
+            name
+            for name in names_in(manifest.labels)
+            if name not in asked and (lender == given or name.kind is not Kind.MENTION)
+        ]
+        moved = {name: new for name in unasked if (new := _renamed(name, config.former))}
+        targets = {*map(str, moved.values()), *(loan.label for loan in loans)} & {*_present_names(config).values()}
+        merged = {name: name for name in unasked if str(name) in targets and name.kind is not Kind.ATTRIBUTE}
+        others = {loan.label for loan in found if loan.lender != lender}
+        found += [Loan(str(new), lender, str(name)) for name, new in (merged | moved).items() if str(new) not in others]
+    return found
+
+
 def set_loans(own: ProjectSettings, config: LabelConfig) -> list[Loan]:
-    """Those of the setting `labels`, which may call an arc by its name on screen."""
-    ours, on_screen = schema_of(config), config.mention_labels | config.relation_labels
+    """Those of the setting `labels`, which may call an arc by its name on screen, and anything by a former name."""
+    ours, on_screen = schema_of(config), _present_names(config) | config.mention_labels | config.relation_labels
     return [
         loan if spelt(loan.label, ours) else loan._replace(label=on_screen.get(loan.label, loan.label))
         for loan in read_loans(own.labels)[0]
@@ -55,7 +94,7 @@ def _asked(own: ProjectSettings, config: LabelConfig) -> list[Loan]:
                     f"The labelling config borrows {label} from {min(unknown)!r}, which is no starter. "
                     f"The starters are: {', '.join(starters())}."
                 )
-    return loans
+    return _relabelled(loans, config, given_model(own, config)) if config.former else loans
 
 
 def _lent(loans: Sequence[Loan], config: LabelConfig, given: str | None) -> dict[str, Renaming]:
@@ -98,7 +137,7 @@ def open_matches(own: ProjectSettings, config: LabelConfig, matches: Sequence[Ma
 
 def lent_to(own: ProjectSettings, config: LabelConfig, matches: Sequence[Match] = ()) -> dict[str, Renaming]:
     """By lender, what the project borrows, with its given model among the lenders. Empty if it borrows nothing."""
-    if not own.labels and not config.borrowed:
+    if not own.labels and not config.borrowed and not config.former:
         return {}
     accepted = open_matches(own, config, matches) if read_loans(own.labels)[1] else []
     loans = [*_asked(own, config), *(loan for match in accepted for loan in match.loans)]

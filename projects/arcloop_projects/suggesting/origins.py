@@ -34,7 +34,7 @@ def _models(serving: Served, number: int) -> dict[str, str]:
 
 
 def _listed_labels(serving: Served, config: LabelConfig) -> tuple[str, ...]:
-    terminology = terminology_of(serving.settings)
+    terminology = terminology_of(serving.settings, config)
     return () if terminology is None else TermList(terminology, schema_of(config).mention_labels).schema.mention_labels
 
 

@@ -62,6 +62,7 @@ def offered_by(config: LabelConfig) -> Offered:
         values=frozenset(config.option_of),
         codes=bool(config.code_tag),
         fragments=config.shows_fragments,
+        former=config.former,
     )
 
 
@@ -69,7 +70,12 @@ def suggester_for(serving: Served, model: Predictor | None, config: LabelConfig)
     """The suggester that a project's settings call for, as yet without its memory."""
     own = serving.settings
     return Suggester(
-        model, thresholds_of(own), terminology_of(own), offered_by(config), domains=own.packs, standing=serving.standing
+        model,
+        thresholds_of(own),
+        terminology_of(own, config),
+        offered_by(config),
+        domains=own.packs,
+        standing=serving.standing,
     )
 
 

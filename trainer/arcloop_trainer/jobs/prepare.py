@@ -85,7 +85,8 @@ def _replayed(path: str, encoding: str | None, material: Material, labels: froze
     corpus = read_any(Path(path), ReadOptions(encoding=encoding))
     own = {text_digest(correction.gold.text) for correction in (*material.train, *material.held_out)}
     held_out = Lineage.of(correction.gold.text for correction in material.held_out)
-    documents = [d for d in corpus.labelled() if text_digest(d.text) not in own and d.text not in held_out]
+    labelled = map(read_config(material.label_config).former.renamed, corpus.labelled())
+    documents = [d for d in labelled if text_digest(d.text) not in own and d.text not in held_out]
     unused = labels.difference(*map(labels_in, documents))
     sample = random.Random(seed).sample(documents, min(max(MIN_REPLAYED, len(material.train)), len(documents)))
     return [replace(restricted(document, labels), unchecked=unused) for document in sample]
