@@ -1,7 +1,7 @@
 #!/usr/bin/env bash
 # Trains starters into OUT, on one core. It resumes if stopped.
 # Usage: benchmarks/train_starters.sh CORPORA OUT [NAME]...
-# A NAME is chemistry, oncology-es or clinical-es.
+# A NAME is chemistry, oncology-es, clinical-es or deid-es.
 # To ship one, replace all but the README.md in core/arcloop/domains/*/starters/NAME with OUT/NAME.
 set -euo pipefail
 corpora=$(realpath "$1") here=$(realpath "$(dirname "$0")")
@@ -47,4 +47,13 @@ clinical-es() {
   step clinical-es distil ./clinical-teacher "${gold[@]}" --unlabelled "${tumours[1]}" --recipe "$recipes/clinical-es.toml"
 }
 
-for name in ${@:-chemistry oncology-es clinical-es}; do "$name"; done
+# It needs Faker: pip install -e '.[benchmarks]'
+deid-es() {
+  local gold=$corpora/meddocan/train
+  python "$here/identifiers/training_text.py" "$corpora" varied-notes.jsonl
+  step deid-es train "$gold" varied-notes.jsonl --valid "$corpora/meddocan/dev" --compact --no-early-stopping \
+    --recipe "$recipes/deid-es.toml"
+  python "$here/identifiers/lineage.py" deid-es "$gold"
+}
+
+for name in ${@:-chemistry oncology-es clinical-es deid-es}; do "$name"; done

@@ -13,6 +13,7 @@ from typer import Option
 
 from arcloop.errors import ArcloopError
 from arcloop.formats.options import ReadOptions
+from arcloop.masking.options import MaskOptions
 from arcloop.text.decoding import checked_encoding
 
 Home = Annotated[Path | None, Option("--home", help="Holds the store and the models; else ARCLOOP_HOME or ~/.arcloop.")]
@@ -57,7 +58,8 @@ Token = Annotated[
 ]
 Port = Annotated[int, Option("--port", min=1, max=65535, envvar="ARCLOOP_PORT", help="The backend's port.")]
 
-_FILES = "Reading files"
+Command = Callable[..., None]
+_FILES, _MASKING = "Reading files", "Masking identifiers"
 DropColumns = Annotated[
     list[str] | None,
     Option("--drop-column", metavar="NAME", help="Leave out one of your own columns. May be repeated."),
@@ -112,19 +114,71 @@ def _set_encoding(home: Path | None, project: object) -> str | None:
         return settings.encoding
 
 
-def reads_documents(command: Callable[..., None]) -> Callable[..., None]:
-    """Give a command the flags for reading files. It receives them together, as its keyword `reading`."""
-    flags = inspect.signature(_reading_flags).parameters
-    own = [parameter for parameter in inspect.signature(command).parameters.values() if parameter.name != "reading"]
+def _masking_flags(
+    deidentify: Annotated[
+        bool,
+        Option(
+            "--deidentify",
+            help="Mask the identifiers that a model finds, number the documents, and leave out columns and notes.",
+            rich_help_panel=_MASKING,
+        ),
+    ] = False,
+    deidentify_from: Annotated[
+        str | None,
+        Option(metavar="PROJECT", help="The same, with the identifiers corrected there.", rich_help_panel=_MASKING),
+    ] = None,
+    keep_column: Annotated[
+        list[str] | None,
+        Option(metavar="NAME", help="Keep this column as it is. May be repeated.", rich_help_panel=_MASKING),
+    ] = None,
+    keep_names: Annotated[
+        bool, Option("--keep-names", help="Keep the documents' names as they are.", rich_help_panel=_MASKING)
+    ] = False,
+    keep_notes: Annotated[
+        bool, Option("--keep-notes", help="Keep BRAT's notes, less the text's identifiers.", rich_help_panel=_MASKING)
+    ] = False,
+) -> MaskOptions | None:
+    if not deidentify and deidentify_from is None:
+        if keep_column or keep_names or keep_notes:
+            raise ArcloopError("The flags that begin with --keep are for masking. Add --deidentify.")
+        return None
+    return MaskOptions(
+        by_model=deidentify,
+        project=deidentify_from,
+        keep_columns=tuple(keep_column or ()),
+        keep_names=keep_names,
+        keep_notes=keep_notes,
+    )
+
+
+def _with_flags(command: Command, keyword: str, gather: Callable[..., object]) -> Command:
+    """Give a command the parameters of `gather` as flags. It receives what that makes of them as its `keyword`."""
+    flags = inspect.signature(gather).parameters
+    own = [parameter for parameter in inspect.signature(command).parameters.values() if parameter.name != keyword]
 
     @functools.wraps(command)
     def with_flags(**arguments: Any) -> None:
-        reading = _reading_flags(**{name: arguments.pop(name) for name in flags})
-        encoding = reading.encoding or _set_encoding(arguments.get("home"), arguments.get("project"))
-        command(**arguments, reading=replace(reading, encoding=encoding and checked_encoding(encoding)))
+        gathered = gather(**{name: arguments.pop(name) for name in flags})
+        command(**arguments, **{keyword: gathered})
 
     # Typer builds a command's flags from these two.
     parameters = [*own, *(flag.replace(kind=flag.KEYWORD_ONLY) for flag in flags.values())]
     with_flags.__signature__ = inspect.Signature(parameters)  # type: ignore[attr-defined]
     with_flags.__annotations__ = {parameter.name: parameter.annotation for parameter in parameters}
     return with_flags
+
+
+def reads_documents(command: Command) -> Command:
+    """Give a command the flags for reading files. It receives them together, as its keyword `reading`."""
+
+    @functools.wraps(command)
+    def with_encoding(*, reading: ReadOptions, **arguments: Any) -> None:
+        encoding = reading.encoding or _set_encoding(arguments.get("home"), arguments.get("project"))
+        command(**arguments, reading=replace(reading, encoding=encoding and checked_encoding(encoding)))
+
+    return _with_flags(with_encoding, "reading", _reading_flags)
+
+
+def masks_documents(command: Command) -> Command:
+    """Give a command --deidentify and its flags. It receives them as its keyword `masking`, which is None without."""
+    return _with_flags(command, "masking", _masking_flags)

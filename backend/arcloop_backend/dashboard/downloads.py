@@ -8,6 +8,7 @@ from werkzeug.wrappers import Response
 from werkzeug.wsgi import wrap_file
 
 from arcloop.errors import FormatError
+from arcloop.masking.options import MaskOptions
 from arcloop.settings import Settings
 from arcloop_backend.dashboard.context import PageContext, go_to, is_browser, render
 from arcloop_backend.dashboard.page_jobs import Download
@@ -33,6 +34,7 @@ def _options(settings: Settings) -> ExportOptions:
         include_unsettled="include_unsettled" in form,
         names="names" in form,
         drop_columns=form.getlist("drop_column"),
+        masking=MaskOptions() if "deidentify" in form else None,
         link_url=settings.link_url,
         settings=settings,
     )

@@ -33,16 +33,21 @@ def _show(report: dict[str, Any]) -> None:
         say(f"  The last audit has {report['open_findings']} open finding(s). See `arcloop findings`.")
     if report["ready"]:
         say("The corpus is ready for `arcloop export --out DIR`.", "green")
+    elif report["ready_if_masked"]:
+        say("All else is ready for `arcloop export --out DIR --deidentify`.", "green")
 
 
 def command(
     all_tasks: Annotated[bool, Option("--all", help=f"List every task, and not {_LISTED} for each check.")] = False,
     strict: Annotated[bool, Option("--strict", help="Exit with 1 unless every check passes.")] = False,
+    deidentify: Annotated[
+        bool, Option("--deidentify", help="The export will be masked, so identifiers do not fail --strict.")
+    ] = False,
     project: ProjectName = None,
     as_json: AsJson = False,
     home: Home = None,
 ) -> None:
-    """Before an export: the tasks that are not gold yet, unnamed arcs, orphan fragments and bad codes."""
+    """Before an export: the tasks that are not gold yet, unnamed arcs, orphan fragments, bad codes and identifiers."""
     from arcloop_projects.review.checklist import checklist
     from arcloop_projects.store import projects
 
@@ -55,5 +60,5 @@ def command(
         print_json(report)
     else:
         _show(report)
-    if strict and not report["ready"]:
+    if strict and not report["ready_if_masked" if deidentify else "ready"]:
         raise Exit(1)

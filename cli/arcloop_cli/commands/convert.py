@@ -8,9 +8,11 @@ from typing import Annotated, Literal
 from typer import Argument, Option
 
 from arcloop.formats.options import ReadOptions, Report, WriteOptions
-from arcloop_cli.options import OUTPUT_HELP, IncludeUnsettled, Strict, reads_documents
+from arcloop.masking.options import MaskOptions
+from arcloop_cli.options import OUTPUT_HELP, Home, IncludeUnsettled, Strict, masks_documents, reads_documents
 
 
+@masks_documents
 @reads_documents
 def command(
     source: Annotated[Path, Argument(help="A file, folder or zip: texts, patents, tables or annotated corpora.")],
@@ -21,29 +23,34 @@ def command(
     ] = "gold",
     include_unsettled: IncludeUnsettled = False,
     strict: Strict = False,
+    home: Home = None,
     *,
     reading: ReadOptions,
+    masking: MaskOptions | None,
 ) -> None:
     """Convert a corpus between formats, without a server."""
     from arcloop.formats.output import new_output
-    from arcloop_cli.corpora import documents_at, note_columns, note_included, read_config_file, writing_progress
+    from arcloop_cli.corpora import documents_at, note_included, read_config_file, writing_progress
+    from arcloop_cli.masking import Outgoing
     from arcloop_cli.terminal import say, warn
     from arcloop_labelstudio.files.export_file import all_formats
     from arcloop_labelstudio.files.unsettled import UnsettledTasks, beside, set_aside
 
     unsettled, report = UnsettledTasks(included=include_unsettled), Report()
     formats = all_formats(read_config_file(config, reading), gold=as_ == "gold", unsettled=unsettled)
+    outgoing = Outgoing(masking, home, report)
     with ExitStack() as outputs, writing_progress() as update:
         write, path = outputs.enter_context(new_output(target, formats))
         documents = documents_at(source, report, reading, title="Converting", formats=formats)
         options = WriteOptions(problems=report.problems, annotation_confs=report.annotation_confs, progress=update)
-        write(unsettled.sifted(documents), path, options)
+        write(outgoing.each(unsettled.sifted(documents)), path, options)
         if unsettled.documents:
             write, path = outputs.enter_context(new_output(beside(target, formats), formats))
-            write(unsettled.documents, path, options)
+            write(outgoing.each(unsettled.documents), path, options)
             report.problems.append(set_aside(unsettled.reasons, beside(target, formats)))
+        outgoing.finish()
         warn(report.problems, strict=strict)
-    note_columns(report.columns)
+    outgoing.describe()
     n_aside = 0 if include_unsettled else unsettled.reasons.total()
     say(f"Wrote {report.n_documents - n_aside} document(s) to {target}.")
     if include_unsettled:

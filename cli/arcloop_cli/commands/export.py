@@ -4,9 +4,20 @@ from typing import Annotated
 
 from typer import BadParameter, Option
 
-from arcloop_cli.options import AsJson, DropColumns, Home, IncludeUnsettled, OutCorpus, ProjectName, Strict
+from arcloop.masking.options import MaskOptions
+from arcloop_cli.options import (
+    AsJson,
+    DropColumns,
+    Home,
+    IncludeUnsettled,
+    OutCorpus,
+    ProjectName,
+    Strict,
+    masks_documents,
+)
 
 
+@masks_documents
 def command(
     out: OutCorpus,
     project: ProjectName = None,
@@ -23,12 +34,15 @@ def command(
     strict: Strict = False,
     as_json: AsJson = False,
     home: Home = None,
+    *,
+    masking: MaskOptions | None,
 ) -> None:
     """Write a project's gold as BRAT or a table, with a manifest and a datasheet. Unsettled tasks go beside it."""
     from arcloop.errors import FormatError
     from arcloop.formats.output import require_free
     from arcloop_cli.corpora import note_columns, note_included
     from arcloop_cli.home import current_project
+    from arcloop_cli.masking import note_masking, read_checked
     from arcloop_cli.terminal import print_json, progress, say, warn
     from arcloop_labelstudio.files.export_file import all_formats
     from arcloop_projects.corpora.exporting import ExportOptions, export_project
@@ -52,10 +66,13 @@ def command(
         strict=strict,
         link_url=settings.link_url,
         settings=settings,
+        masking=masking,
+        checked=read_checked(masking, home, exported=found),
     )
     with progress("Writing") as update:
         exported = export_project(database, found, out, options, update)
     note_columns(exported.columns)
+    note_masking(exported.masked)
     warn(exported.problems)
     if include_unsettled:
         note_included(exported.unsettled)
@@ -68,6 +85,7 @@ def command(
                 **counts,
                 "unsettled": unsettled,
                 "columns": exported.columns,
+                "masked": exported.masked and exported.masked.as_json(),
                 "warnings": [*map(str, exported.problems)],
             }
         )

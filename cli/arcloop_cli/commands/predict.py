@@ -8,12 +8,14 @@ from typer import Argument, Option
 
 from arcloop.errors import ArcloopError
 from arcloop.formats.options import ReadOptions, Report, WriteOptions
+from arcloop.masking.options import MaskOptions
 from arcloop.packs.known import all_palettes
-from arcloop_cli.options import Device, OutCorpus, Strict, TerminologyFile, reads_documents
+from arcloop_cli.options import Device, Home, OutCorpus, Strict, TerminologyFile, masks_documents, reads_documents
 
 _STARTERS = ", ".join(sorted(palette.name for palette in all_palettes()))
 
 
+@masks_documents
 @reads_documents
 def command(
     path: Annotated[Path, Argument(help="A file, folder or zip: texts, patents, tables, or PDF and Word files.")],
@@ -31,8 +33,10 @@ def command(
     ] = None,
     device: Device = "auto",
     strict: Strict = False,
+    home: Home = None,
     *,
     reading: ReadOptions,
+    masking: MaskOptions | None,
 ) -> None:
     """Annotate texts, and write BRAT, a table or a web page. If it is stopped, the same command goes on."""
     from arcloop.codes.codebook import Codebook
@@ -42,7 +46,8 @@ def command(
     from arcloop.predicting.bulk import Shard
     from arcloop.predicting.exported import stages_of
     from arcloop_cli.annotating import Method, annotating
-    from arcloop_cli.corpora import documents_at, note_columns, writing_progress
+    from arcloop_cli.corpora import documents_at, writing_progress
+    from arcloop_cli.masking import Outgoing
     from arcloop_cli.terminal import say, warn
     from arcloop_labelstudio.files.export_file import all_formats
 
@@ -54,6 +59,7 @@ def command(
     terms = read_terminology(terminology, reading.encoding) if terminology else None
     report.problems += terms.problems if terms is not None else []
     reading = replace(reading, texts_only=not gold_mentions)
+    outgoing = Outgoing(masking, home, report)
     method = Method(find_model(model), device, terminology, reading.encoding, gold_mentions)
     terms = stages_of(method.model, terminology=terms).terminology
     documents = part.of(documents_at(path, report, reading, title="Annotating"))
@@ -69,7 +75,8 @@ def command(
             progress=update,
             code_name=None if terms is None else Codebook(terms.system, terms).name,
         )
-        write(annotated, staging, options)
+        write(outgoing.each(annotated, part.number, part.total), staging, options)
+        outgoing.finish()
         warn(report.problems, strict=strict)
-    note_columns(report.columns)
+    outgoing.describe()
     say(f"Wrote {part.size(report.n_documents)} document(s) to {out}.")

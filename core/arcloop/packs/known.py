@@ -8,6 +8,7 @@ from operator import or_
 
 from arcloop.errors import FormatError
 from arcloop.packs.code_system import ANY_CODES, CodeSystem
+from arcloop.packs.identifiers import Identifiers
 from arcloop.packs.lexicon import Lexicon
 from arcloop.packs.pack import Pack
 from arcloop.packs.palette import Palette
@@ -22,6 +23,7 @@ KNOWN = [
     "arcloop.domains.oncology",
 ]
 _N_SAMPLED_TEXTS, _SAMPLED_LENGTH = 100, 2000
+_TELLING_LENGTH = 1000  # characters, in which a text shows its language however tersely it is written
 
 
 @cache
@@ -47,6 +49,18 @@ def recognised(texts: Sequence[str]) -> tuple[str, ...]:
     """The packs that these texts belong to, judged by an even sample of them."""
     sample = [text[:_SAMPLED_LENGTH] for text in texts[:: 1 + len(texts) // _N_SAMPLED_TEXTS]]
     return tuple(pack.name for pack in all_packs() if pack.recognises(sample))
+
+
+def is_in_other_language(text: str, pack: Pack) -> bool:
+    """Whether the text is plainly not in this pack's language. A few words may be in any."""
+    sample = [text[: 5 * _SAMPLED_LENGTH]]
+    others = (other for other in all_packs() if other.is_language and other is not pack)
+    return not pack.recognises(sample) and (len(text) > _TELLING_LENGTH or any(o.recognises(sample) for o in others))
+
+
+def identifier_pack() -> tuple[Pack, Identifiers]:
+    """The first pack that knows identifiers, and what it knows."""
+    return next((pack, pack.identifiers) for pack in all_packs() if pack.identifiers)
 
 
 def all_palettes() -> list[Palette]:

@@ -7,6 +7,7 @@ from pathlib import Path
 from arcloop.attributes import Attribute
 from arcloop.document import Document, Mention
 from arcloop.packs.code_system import CodeSystem
+from arcloop.packs.identifiers import Identifiers
 from arcloop.packs.lexicon import Lexicon
 from arcloop.packs.palette import Palette
 from arcloop.text.lines import LineRules
@@ -31,6 +32,8 @@ class Pack:
     collapse_names: Callable[[str, Sequence[int]], Words] | None = None
     sift: Callable[[str, Sequence[Mention]], list[Mention]] | None = None  # mends the edges that a BIO tagger gives
     assertions: AssertionStage | None = None
+
+    identifiers: Identifiers | None = None
 
     lexicons: tuple[Lexicon, ...] = ()
     code_system: CodeSystem | None = None

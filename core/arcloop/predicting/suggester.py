@@ -15,6 +15,7 @@ from arcloop.models.sources import LANGUAGE_MODEL, TERM_LIST
 from arcloop.packs.known import packs_named
 from arcloop.predicting.aids import Standing, with_aids
 from arcloop.predicting.answers import Answers
+from arcloop.predicting.identifiers import identifier_stages
 from arcloop.predicting.offered import Offered
 from arcloop.predicting.predictor import Blank, Predictor, ScoredDocument
 from arcloop.predicting.stages import AboveThresholds, Assertions, Stage, Staged
@@ -56,7 +57,7 @@ class Suggester:
     def stages(self) -> list[Stage]:
         """In order. Memory follows them all, and stands apart because it is run again alone after each correction."""
         domains = (*self.domains, *(self.predictor or Blank()).schema.domains)
-        stages: list[Stage] = [AboveThresholds(self.thresholds)]
+        stages: list[Stage] = [*identifier_stages(self.predictor or Blank()), AboveThresholds(self.thresholds)]
         stages += [Assertions(pack.assertions) for pack in packs_named(domains).members if pack.assertions]
         if self._term_list:
             missable = (label for label in self.listed_labels if self._aided.get(label) != TERM_LIST)

@@ -34,7 +34,20 @@ TAKE_PROJECT = frozenset(
     }
 )
 TAKE_HOME = TAKE_PROJECT.union(
-    {"backup", "dashboard", "doctor", "import", "restore", "script", "secret", "serve", "up", "worker"}
+    {
+        "backup",
+        "convert",
+        "dashboard",
+        "doctor",
+        "import",
+        "predict",
+        "restore",
+        "script",
+        "secret",
+        "serve",
+        "up",
+        "worker",
+    }
 )
 _COMMAND = re.compile(r"`arcloop ([a-z-]+)((?: [^`\n]*)?)`")
 

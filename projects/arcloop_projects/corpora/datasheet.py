@@ -8,7 +8,8 @@ from datetime import UTC, datetime
 from typing import Any
 
 from arcloop.attributes import single_values
-from arcloop.document import CODE
+from arcloop.document import CODE, Document
+from arcloop.masking.options import Tally
 from arcloop.text.words import count_words
 from arcloop_labelstudio.gold import GoldTask
 from arcloop_labelstudio.submission import Unsettled
@@ -36,10 +37,10 @@ class Datasheet:
     includes_unsettled: bool = False
     names: dict[str, str] = field(default_factory=dict)  # by user number, if the export was asked to give them
     servers: Sequence[Server] = ()  # of language models
+    masked: Tally | None = None
 
-    def add(self, task: GoldTask, part: str) -> None:
-        """Count one task's gold document. `part` is train, dev, test or empty."""
-        document = task.document
+    def add(self, task: GoldTask, document: Document, part: str) -> None:
+        """Count one task's gold document, as it is written. `part` is train, dev, test or empty."""
         self.n_documents += 1
         self.n_words += count_words(document.text)
         self.n_empty += not document.mentions
@@ -69,6 +70,7 @@ class Datasheet:
             f"{self.unsettled.total():,} task(s) are not gold yet"
             + (", and are in this corpus all the same." if self.includes_unsettled else ", and are kept out of it."),
             f"Columns carried beside the texts: {_inert(', '.join(columns)) or 'none'}.",
+            *(["", "## Masking", "", *self.masked.sentences()] if self.masked else []),
             *_counts("Not gold yet", ("Reason", "Tasks"), self.unsettled),
             *_counts("Split", ("Part", "Documents"), self.parts),
             *_counts("Mentions", ("Label", "Mentions"), self.mentions),

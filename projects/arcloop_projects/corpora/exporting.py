@@ -10,13 +10,16 @@ from typing import Any, NamedTuple
 
 from sqlalchemy import Connection
 
-from arcloop.document import Document
+from arcloop.document import Document, Span
 from arcloop.errors import FormatError
 from arcloop.formats.brat.folder import BratFolder, write_folder
 from arcloop.formats.known import Writer
 from arcloop.formats.options import Columns, WriteOptions, column_key
 from arcloop.formats.output import new_output
 from arcloop.formats.tables.columns import name_from_id
+from arcloop.masking.checked import Checked
+from arcloop.masking.deidentifier import Deidentifier
+from arcloop.masking.options import MaskOptions, Tally
 from arcloop.problems.annotations import Fault
 from arcloop.problems.gold import NotGold
 from arcloop.problems.problem import Problem
@@ -51,6 +54,8 @@ class ExportOptions:
     strict: bool = False
     link_url: str | None = None
     settings: Settings | None = None  # for their terminology, by which codes are checked
+    masking: MaskOptions | None = None
+    checked: Checked | None = None  # the identifiers of the project that `masking` names
 
 
 @dataclass
@@ -63,6 +68,7 @@ class Exported:
     aside: Path | None = None  # where they were written instead
     columns: list[str] = field(default_factory=list)
     problems: list[Problem] = field(default_factory=list)
+    masked: Tally | None = None
 
     def unsettled_as_json(self) -> dict[str, Any]:
         """For the manifest and for --json."""
@@ -78,22 +84,24 @@ class _Version(NamedTuple):
     listed: dict[str, Any]  # its item in the manifest
 
 
-def _source(submission: Submission) -> dict[str, Any]:
+def _source(submission: Submission, moved: Callable[[Iterable[Span]], tuple[Span, ...]]) -> dict[str, Any]:
     annotation = submission.annotation
     suggested_by = (annotation.suggestion or {}).get("model_version")
-    source: dict[str, Any] = {
+    listed: dict[str, Any] = {
         "annotation": annotation.id,
         "annotator": annotation.annotator,
         "suggested_by": suggested_by,
     }
     if submission.guessed:
-        source["guessed_arcs"] = [
-            {"label": arc.label, "source": arc.source.fragments, "target": arc.target.fragments}
+        listed["guessed_arcs"] = [
+            {"label": arc.label, "source": source, "target": target}
             for arc in submission.document.relations
             if arc in submission.guessed
+            and (source := moved(arc.source.fragments))
+            and (target := moved(arc.target.fragments))
         ]
-        source["guessed_by"] = sorted({guess["version"] for guess in annotation.guesses or ()})
-    return source
+        listed["guessed_by"] = sorted({guess["version"] for guess in annotation.guesses or ()})
+    return listed
 
 
 def export_project(
@@ -132,6 +140,8 @@ class _Export:
         self.config = config_of(project, options.settings)
         self.exported, self.columns = Exported(), Columns(options.drop_columns)
         self.datasheet = Datasheet(unsettled=self.exported.unsettled, includes_unsettled=options.include_unsettled)
+        self.masker = Deidentifier(options.masking, options.checked) if options.masking else None
+        self.exported.masked = self.datasheet.masked = self.masker.tally if self.masker else None
         self.drops_names = NAME in map(column_key, options.drop_columns)
         self.listed: list[dict[str, Any]] = []
         self.listed_aside: list[dict[str, Any]] = []
@@ -178,9 +188,10 @@ class _Export:
             part = parts.get(task.id, "")
             if self.is_in_corpus(task):
                 exported.n_documents += 1
-                self.datasheet.add(task, part)
                 owner = "gold" if options.per_annotator else ""
-                self.listed.append((version := self.version(task, task.document, task.used, owner, part)).listed)
+                version = self.version(task, task.document, task.used, owner, part, is_gold=True)
+                self.listed.append(version.listed)
+                self.datasheet.add(task, version.document if self.masker else task.document, part)
                 yield version
             else:
                 self.held_back.append(task.id)
@@ -205,10 +216,22 @@ class _Export:
             problems.append(Fault.REJECTED.at(self.link(id_), count=count).skipping())
 
     def version(
-        self, task: GoldTask, document: Document, sources: list[Submission], owner: str, part: str = ""
+        self,
+        task: GoldTask,
+        document: Document,
+        sources: list[Submission],
+        owner: str,
+        part: str = "",
+        *,
+        is_gold: bool = False,
     ) -> _Version:
         faults = [fault for submission in sources for fault in submission.faults]
         written, unshown = self.written(task, document, faults)
+        moved: Callable[[Iterable[Span]], tuple[Span, ...]] = tuple
+        if self.masker:  # every version of a task gets the same text
+            marked = [mention for own in task.submissions for mention in own.document.mentions]
+            written, mask = self.masker.masked(written, [*marked, *task.document.mentions], is_counted=is_gold)
+            moved = mask.replacement.moved
         place = f"{written.name} ({self.link(task.id)})"
         for problem in (*(fault.within(place) for fault in faults), *(_within(each, place) for each in unshown)):
             if problem not in self.warned:
@@ -219,7 +242,7 @@ class _Export:
             "task": task.id,
             "split": part or None,
             "rule": task.rule if sources is task.used else Rule.ONE_ANNOTATOR,
-            "sources": [_source(submission) for submission in sources],
+            "sources": [_source(submission, moved) for submission in sources],
         }
         reason = {"unsettled": task.unsettled} if task.unsettled else {}
         return _Version(written, "/".join(filter(None, (owner, part))), listed | reason)
@@ -232,7 +255,10 @@ class _Export:
         kept = self.columns.kept(metadata)
         dropped = [str(value) for key, value in metadata.items() if key not in kept]
         name = document.name
-        if any(f"{name}-".startswith(f"{id_}-") for value in dropped for id_ in (value, name_from_id(value))):
+        is_hidden = self.options.masking and not self.options.masking.keep_names
+        if is_hidden or any(
+            f"{name}-".startswith(f"{id_}-") for value in dropped for id_ in (value, name_from_id(value))
+        ):
             name = f"task-{task.id}"
         written, unshown = as_imported(replace(document, name=name), task.data, self.config, faults)
         return replace(written, metadata=kept), unshown
@@ -241,7 +267,8 @@ class _Export:
         exported = self.exported
         n_written = exported.n_documents + len(self.held_back)
         exported.n_unreviewed = queries.count_tasks(self.db, self.project.key) - n_written
-        exported.columns = self.columns.carried
+        exported.columns = self.masker.columns if self.masker else self.columns.carried
+        exported.problems += self.masker.finish() if self.masker else []
         if n_lost := lost.count(self.db, self.project.key):
             exported.problems.insert(0, NotGold.LOST.at(count=n_lost))
         if n_written:
@@ -250,15 +277,18 @@ class _Export:
     def describe(self, manifest_path: Path, datasheet_path: Path) -> None:
         project, options, exported = self.project, self.options, self.exported
         aside = {"out": exported.aside and exported.aside.name, "documents": self.listed_aside}
+        title = f"Project {project.number}" if self.masker else project.title  # which is often a file's name
         manifest: dict[str, Any] = {
             "format_version": MANIFEST_VERSION,
-            "project": {"id": project.number, "title": project.title},
+            "project": {"id": project.number, "title": title},
             "split": {"shares": list(options.split), "seed": options.seed} if options.split else None,
             "columns": exported.columns,
             "documents": self.listed,
             "unsettled": exported.unsettled_as_json() | aside,
             "warnings": [str(problem) for problem in exported.problems],
         }
+        if exported.masked:  # a warning may quote a code or a line of BRAT, so only its kind is given
+            manifest |= {"masked": exported.masked.as_json(), "warnings": [p.kind.name for p in exported.problems]}
         if len(self.config.texts) > 1:
             manifest["texts"] = [text.field for text in self.config.texts]
         if options.names:
@@ -272,7 +302,7 @@ class _Export:
         agreement = agreement_of(self.tasks(self.doubled))
         self.datasheet.servers = llm.servers(self.db, project.key)
         sheet = self.datasheet.markdown(
-            project.title, agreement, exported.columns, exported.n_unreviewed, len(exported.problems)
+            title, agreement, exported.columns, exported.n_unreviewed, len(exported.problems)
         )
         datasheet_path.write_text(sheet, encoding="utf-8", errors="replace")
 

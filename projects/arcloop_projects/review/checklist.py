@@ -41,12 +41,16 @@ def checklist(db: Connection, settings: Settings, project: Project, *, limit: in
     checks = [
         {"concern": c.value, **WORDING[c]._asdict(), **listing(db, settings, project, totals, c, limit=limit)}
         for c in Concern
+        if c != Concern.IDENTIFIERS or totals.get("tasks", {}).get("maskable")
     ]
     n_documents, n_unsettled = (totals.get("tasks", {}).get(name, 0) for name in ("gold", "unsettled"))
     n_lost = lost.count(db, project.key)
+    failed = {check["concern"] for check in checks if check["tasks"]}
+    is_whole = bool(n_documents) and not (trouble or counting or n_lost)
     return {
         "project": project.number,
-        "ready": bool(n_documents) and not (trouble or counting or n_lost or any(check["tasks"] for check in checks)),
+        "ready": is_whole and not failed,
+        "ready_if_masked": is_whole and failed <= {Concern.IDENTIFIERS},
         "counting": counting,
         "label_studio": {"read": not trouble, "synced": project.synced, "trouble": trouble},
         "lost": n_lost,

@@ -8,6 +8,7 @@ from typing import Any, NamedTuple
 
 from sqlalchemy import Connection
 
+from arcloop.masking.signs import signs_in
 from arcloop.problems.annotations import Fault
 from arcloop.problems.problem import Kind
 from arcloop.settings import Settings
@@ -36,6 +37,7 @@ class Concern(StrEnum):
     ORPHAN_FRAGMENTS = "orphan_fragments"
     BAD_CODES = "bad_codes"
     OTHER = "other_warnings"
+    IDENTIFIERS = "identifiers"
 
 
 CAN_BE_VOUCHED_FOR = (Concern.HASTY, Concern.AMBIGUOUS, Concern.SCRAMBLED)
@@ -77,6 +79,11 @@ WORDING: dict[str, Wording] = {
     ),
     Concern.BAD_CODES: Wording("Bad codes", "They are exported as their boxes show them. Correct each code."),
     Concern.OTHER: Wording("Other warnings", "Each says what the export leaves out, or how it reads a slip."),
+    Concern.IDENTIFIERS: Wording(
+        "Identifiers",
+        "They seem to hold names, dates or numbers that point to a person, and others may too. Before the corpus "
+        "leaves your institution, mask them: `arcloop export --out DIR --deidentify`.",
+    ),
     SETTLED: Wording("Settled disputes", "Open one to see how it was decided, or to decide otherwise."),
 }
 _OF_FAULT: dict[Kind, Concern] = {
@@ -117,6 +124,9 @@ def remarks_on(task: GoldTask) -> list[Remark]:
     for concern, submission, note in _notes(task):
         found[concern].append((submission, note))
     remarks = [remark(c, len(own), (s for s, _ in own), (note for _, note in own)) for c, own in found.items()]
+    if signs := signs_in(task.document):
+        note = ", ".join(f"{n} {word}" for word, n in signs.most_common())
+        remarks.append(remark(Concern.IDENTIFIERS, signs.total(), task.used, [f"{note}."]))
     count = task.vote.n_differences
     if task.is_disputed:
         remarks.append(remark(Concern.DISPUTED, count, task.used, [f"{count} difference(s)."]))

@@ -2,7 +2,7 @@
 
 Its counts, and so the project's totals, have this shape. Users' numbers stand in them as strings.
 
-    tasks: corrected, finished, half_done, doubled, settled, gold, unsettled
+    tasks: corrected, finished, half_done, doubled, settled, gold, unsettled, maskable
     annotations: submitted, skipped, unreviewed, blind
     concerns: CONCERN: tasks, items
     people: USER: tasks, shared, skipped, hasty, timed, and of the paced tasks: paced, words, milliseconds
@@ -15,6 +15,7 @@ from collections.abc import Sequence
 from enum import StrEnum
 from itertools import combinations
 
+from arcloop.masking.signs import is_maskable
 from arcloop.problems.annotations import Fault
 from arcloop.problems.problem import Problem
 from arcloop.scoring.metrics import by_label, count_edits, mention_counts, relation_counts
@@ -27,7 +28,7 @@ from arcloop_labelstudio.tasks import metadata_of, name_of
 from arcloop_projects.review.concerns import SETTLED, Concern, remarks_on
 from arcloop_projects.store.ledger import Effort, Facts, Remark, Tally, add_to
 
-VERSION = 2  # raise it when a count changes its meaning, and every ledger is made again
+VERSION = 3  # raise it when a count changes its meaning, and every ledger is made again
 # A task that was left open over lunch counts for no more than this.
 _LONGEST_SECONDS, _LONGEST_SECONDS_PER_WORD = 300, 5
 
@@ -114,6 +115,7 @@ def facts_of(task: TaskRecord, annotations: Sequence[AnnotationRecord], config: 
         parts += (_pair_counts(*pair) for pair in combinations(gold.submissions, 2))
         parts.append({"columns": dict.fromkeys(metadata_of(task.data, gold.used[-1].config), 1)})
         parts.append({"tasks": {"unsettled" if gold.unsettled else "gold": 1}})
+        parts.append({"tasks": {"maskable": int(is_maskable(gold.document.text))}})
         if len(gold.submissions) > 1:
             parts.append({"tasks": {"doubled": 1, "settled": sum(remark.concern == SETTLED for remark in remarks)}})
             parts += ({"people": {str(own.annotation.annotator): {"shared": 1}}} for own in gold.submissions)

@@ -3,6 +3,8 @@
 from pathlib import Path
 
 from arcloop.domains.spanish.assertions import with_assertions
+from arcloop.domains.spanish.identifiers import labels
+from arcloop.domains.spanish.identifiers.rules import IDENTIFIERS
 from arcloop.domains.spanish.language import LEXICON, LINES, is_spanish
 from arcloop.domains.spanish.palette import PALETTE
 from arcloop.packs.pack import Pack
@@ -14,6 +16,7 @@ PACK = Pack(
     is_language=True,
     lines=LINES,
     assertions=with_assertions,
+    identifiers=IDENTIFIERS,
     lexicons=(LEXICON,),
     headings={
         "code": "codigos?|cod",
@@ -27,7 +30,10 @@ PACK = Pack(
     },
     references=("p[aá]g", "p[aá]gina", "tabla", "l[ií]nea", "cap"),
     months=("ene", "feb", "mar", "abr", "may", "jun", "jul", "ago", "sep", "oct", "nov", "dic"),
-    palettes=(PALETTE,),
-    terms_of_use={"clinical-es": "For non-commercial use, under CC BY-NC-SA 4.0, as is its corpus, CT-EBM-SP."},
+    palettes=(PALETTE, labels.PALETTE),
+    terms_of_use={
+        "clinical-es": "For non-commercial use, under CC BY-NC-SA 4.0, as is its corpus, CT-EBM-SP.",
+        "deid-es": "Credit its corpora: MEDDOCAN and CANTEMIST (CC BY 4.0), and NUBes (CC BY-SA 3.0 ES).",
+    },
     code_tags=("cód", "^cie"),
 )

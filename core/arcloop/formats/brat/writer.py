@@ -10,6 +10,7 @@ from arcloop.document import CODE, FLAG, Document, Mention, Relation, Span
 from arcloop.formats.brat.lines import Line
 from arcloop.formats.brat.notes import CODE_NOTE, NOTE, is_word_with_digit, reads_as_code
 from arcloop.formats.brat.reader import Standoff, Value, read_standoff
+from arcloop.formats.offsets import Counting
 from arcloop.problems.brat import Brat
 from arcloop.problems.problem import Place, Problem
 
@@ -20,6 +21,13 @@ Shown = Callable[[str, str], bool]  # of an attribute's name and one of its valu
 def brat_name(label: str) -> str:
     """BRAT's fields are parted by spaces, so a label cannot hold one."""
     return "_".join(label.split())
+
+
+def text_bound(id_: str, mention: Mention, text: str, counting: Counting) -> str:
+    """The mention's T line, with a fragment for each of its lines."""
+    spans = [Span(*match.span()) for fragment in mention.fragments for match in _ONE_LINE.finditer(text, *fragment)]
+    offsets = ";".join(f"{start} {end}" for start, end in map(counting.to_file, spans or mention.fragments))
+    return f"{id_}\t{brat_name(mention.label)} {offsets}\t{' '.join(text[start:end] for start, end in spans)}"
 
 
 class _Writer:
@@ -64,12 +72,7 @@ class _Writer:
         return arc.label, self.ids[arc.source.id, arc.source], self.ids[arc.target.id, arc.target]
 
     def text_bound(self, id_: str, mention: Mention) -> str:
-        text = self.document.text
-        spans = [Span(*match.span()) for fragment in mention.fragments for match in _ONE_LINE.finditer(text, *fragment)]
-        offsets = ";".join(
-            f"{start} {end}" for start, end in map(self.original.counting.to_file, spans or mention.fragments)
-        )
-        return f"{id_}\t{brat_name(mention.label)} {offsets}\t{' '.join(text[start:end] for start, end in spans)}"
+        return text_bound(id_, mention, self.document.text, self.original.counting)
 
     def revised(self, line: Line, arcs: set[tuple[str, str | None, str | None]]) -> str | None:
         """The line as it should now read, or None if what it showed has been deleted."""
@@ -152,7 +155,7 @@ def write_ann(
     writer = _Writer(document, standoff, shown)
     arcs = set(map(writer.arc_key, document.relations))
     kept = {line.number: raw for line in standoff.lines if (raw := writer.revised(line, arcs)) is not None}
-    problems = list(_drop_dependants(standoff, kept))
+    problems = list(drop_dependants(standoff, kept))
     ending = "\r" if standoff.lines and standoff.lines[0].raw.endswith("\r") else ""
     added = [line + ending for line in writer.additions()]
     ann = "".join(f"{line}\n" for line in (*kept.values(), *added))
@@ -161,7 +164,8 @@ def write_ann(
     return ann, problems
 
 
-def _drop_dependants(standoff: Standoff, kept: dict[int, str]) -> Iterator[Problem]:
+def drop_dependants(standoff: Standoff, kept: dict[int, str]) -> Iterator[Problem]:
+    """Take out of `kept`, the lines by their numbers, each that refers to one which is not there."""
     users: dict[str, list[Line]] = defaultdict(list)
     for line in standoff.lines:
         for id_ in line.references:

@@ -1,0 +1,1 @@
+"""Identifiers in Spanish notes, under the labels of MEDDOCAN."""
