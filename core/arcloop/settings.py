@@ -28,7 +28,7 @@ class ProjectSettings(BaseModel):
     model_config = ConfigDict(frozen=True, extra="forbid")
 
     model: str | None = None  # a starter, a model folder, or "none"; serves until the first promotion
-    labels: str | None = None  # borrowed ones, as in "DISEASE=clinical-es:DISO", parted by commas; or "auto"
+    labels: str | None = None  # borrowed ones, as in "YOURS=STARTER:LABEL", parted by commas; or "auto"
     recipe: str = "auto"
     encoder: str | None = None  # several are parted by commas
     base_corpus: str | None = None

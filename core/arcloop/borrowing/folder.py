@@ -23,7 +23,7 @@ BORROWED = "borrowed"  # the name of such a model, and the key of `borrowed_by` 
 
 
 def borrowed_by(folder: Path | None) -> dict[str, str]:
-    """From each label of such a model to what it is, such as "clinical-es:DISO", or only to its lender if the name
+    """From each label of such a model to what it is, such as "STARTER:LABEL", or only to its lender if the name
     is the same there. Empty for any other model.
     """
     found: dict[str, str] = read_manifest(folder).about.get(BORROWED, {}) if folder else {}

@@ -47,7 +47,7 @@ class Name(NamedTuple):
 
 
 def loans_for(label: str, sources: str) -> list[Loan]:
-    """From "clinical-es:DISO+Observation". The lender may be repeated, and a comma or a bar may stand for the plus."""
+    """From "STARTER:LABEL+OTHER". The lender may be repeated, and a comma or a bar may stand for the plus."""
     loans, lender = [], ""
     for part in filter(str.strip, re.split(r"[+|,;]", sources)):
         first, colon, rest = (piece.strip() for piece in part.partition(":"))
@@ -56,7 +56,7 @@ def loans_for(label: str, sources: str) -> list[Loan]:
     if not loans or not all(map(all, loans)):
         raise ModelError(
             f"{label.strip()}={sources.strip()} does not say what to borrow. Name your label, a starter and its label, "
-            "as in DISEASE=clinical-es:DISO."
+            "as in YOURS=STARTER:LABEL."
         )
     return loans
 

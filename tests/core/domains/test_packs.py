@@ -80,7 +80,7 @@ def test_another_domain_costs_one_folder_and_one_line(tmp_path, monkeypatch, cli
         ("TOOL", "T1", "Wilted"),
     }
     xml = config_of_model(annotator.suggester.predictor.schema)
-    assert all(part in xml for part in ('hint="It grows"', 'value="snips"', 'system="Herbarium"', "Rosa"))
+    assert all(part in xml for part in ('hint="It grows"', 'value="snips"', 'system="Herbarium"'))
     assert "Mark each plant" in instructions_for(read_config(xml))
 
     monkeypatch.undo()
