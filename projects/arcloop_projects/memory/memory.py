@@ -20,6 +20,17 @@ def phrase_key(phrase: Phrase) -> str:
     return hashlib.sha256(" ".join(phrase).encode("utf-8", "surrogatepass")).hexdigest()[:12]
 
 
+def _spans_of(phrases: PhraseIndex[Phrase], text: PhrasedText) -> dict[Phrase, list[Span]]:
+    """Where each phrase stands. It never overlaps itself, or a word said over and over would hold it at every step."""
+    spans: dict[Phrase, list[Span]] = defaultdict(list)
+    ends: dict[Phrase, int] = {}
+    for first, last, (phrase,) in phrases.every(text.forms):
+        if first >= ends.get(phrase, 0):
+            ends[phrase] = last
+            spans[phrase].append(text.words.span(first, last))
+    return spans
+
+
 @dataclass(frozen=True)
 class Learnt:
     """The phrases that the serving model has learnt from the corrections up to a revision."""
@@ -52,11 +63,9 @@ class Memory:
         for each in self.texts:
             if not any(map(each.vocabulary.issuperset, wanted.values())):
                 continue
-            spans: dict[Phrase, list[Span]] = defaultdict(list)
-            for first, last, (phrase,) in index.every(each.text.forms):
-                if phrase in wanted:
-                    spans[phrase].append(each.text.words.span(first, last))
-            for phrase, own in spans.items():
+            for phrase, own in _spans_of(index, each.text).items():
+                if phrase not in wanted:
+                    continue
                 sample = own[:: 1 + len(own) // MAX_OCCURRENCES]
                 found[phrase].append((each.correction.task, list(map(each.occurrence, sample))))
                 if len(found[phrase]) > MAX_VOTERS:
@@ -65,9 +74,7 @@ class Memory:
 
     def _places(self, text: PhrasedText, task: int | None = None) -> Iterator[tuple[Phrase, Span, Voters]]:
         """Each corrected phrase in the text, the longest first, with the votes of all tasks but this one."""
-        places: dict[Phrase, list[Span]] = defaultdict(list)
-        for first, last, (phrase,) in self._phrases.every(text.forms):
-            places[phrase].append(text.words.span(first, last))
+        places = _spans_of(self._phrases, text)
         if new := [phrase for phrase in places if phrase not in self._occurrences]:
             self._look_up(new)
         for phrase in sorted(places, key=lambda phrase: (-len(phrase), phrase)):

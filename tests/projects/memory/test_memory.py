@@ -116,6 +116,11 @@ def test_a_pile_of_nested_regions_is_passed_over(bare):
     assert [len(document.mentions) for document in bare.ask([text, NEXT])] == [0, 1]
 
 
+def test_a_phrase_never_overlaps_itself(bare):
+    bare.correct([marked("[ha ha|PLANT|a] ha")])
+    assert [mention.start for mention in bare.ask(["ha ha ha ha ha"])[0].mentions] == [0, 6]
+
+
 @pytest.mark.parametrize("seed", range(4))
 def test_a_restart_changes_no_suggestion_whatever_came_before(tmp_path, garden_model, monkeypatch, seed):
     monkeypatch.setattr(memories, "MAX_TASKS", 5)
