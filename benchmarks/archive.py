@@ -19,7 +19,7 @@ from arcloop_trainer.training.plan import make_plan
 from arcloop_trainer.training.recipe import read_recipe
 from files import compare, cost, garden
 
-SECONDS = 60  # for one worker
+SECONDS, N_TRIED = 55, 1500  # for one worker; the documents by which its pace is found
 TINY = """
 encoders = ["light"]
 network = {n_rows = 256, hidden_width = 8, n_layers = 1, pair_width = 8}
@@ -41,8 +41,8 @@ def speed(corpora: Path, scratch: Path) -> None:
         subprocess.run(command, check=True, capture_output=True)
         return time.monotonic() - start
 
-    start_up = seconds(1, 1)
-    count = int(400 * (SECONDS - start_up) / (seconds(400, 1) - start_up))
+    tried, start_up = seconds(N_TRIED, 1), seconds(1, 1)  # in this order, so that cold files shorten the run
+    count = max(N_TRIED + 1, int(N_TRIED * (SECONDS - start_up) / max(1, tried - start_up)))
     one, two = seconds(count, 1), seconds(count, 2)
     same = (scratch / f"{count}-1.jsonl").read_bytes() == (scratch / f"{count}-2.jsonl").read_bytes()
     print(

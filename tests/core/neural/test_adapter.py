@@ -7,8 +7,10 @@ from contextlib import closing
 import pytest
 import torch
 
+from arcloop.api import load
 from arcloop.errors import EncoderUnavailable
 from arcloop.models.encoders import encoder_folder, pins_of
+from arcloop.models.sources import FIRST, save_with_sources
 from arcloop.neural.folder import load_model
 from arcloop_labelstudio.payloads import Event, checked
 from arcloop_projects.intake.events import take_event
@@ -19,6 +21,7 @@ from arcloop_trainer.training.plan import make_plan
 from events import annotated
 from recipe_check import CONTINUOUS, hurried
 from samples import content
+from team import Team
 
 WORDS = [document.text.split() for document in CONTINUOUS[:3]]
 
@@ -117,3 +120,17 @@ def test_a_backup_can_bring_the_encoder_along(model, cli, go_offline, tmp_path):
     go_offline()
     cli("restore", tmp_path / "whole", "--home", tmp_path / "new")
     assert found_by(tmp_path / "new/models/project-1/first") == wanted
+
+
+def test_an_exported_model_brings_the_encoder_of_one_of_its_sources(model, garden_model, cli, tmp_path, go_offline):
+    team, texts = Team(tmp_path / "home"), [document.text for document in CONTINUOUS[:4]]
+    save_with_sources(garden_model, {"PLANT": FIRST}, {FIRST: model}, team.service.settings.models / "project-1/v")
+    with team.database.write() as db:
+        versions.add_version(db, 1, "project-1/v", {}, promoted=True)
+    cli("export-model", "--out", tmp_path / "bare")
+    cli("export-model", "--out", tmp_path / "whole", "--with-encoders")
+    expected = load(tmp_path / "bare").annotate_all(texts)
+    go_offline()
+    assert load(tmp_path / "whole").annotate_all(texts) == expected
+    with pytest.raises(EncoderUnavailable):
+        load(tmp_path / "bare")
