@@ -247,7 +247,7 @@ class Editor:
         else:
             self.select(id_)
             self.page.keyboard.press("/")
-        with self.page.expect_response(lambda response: words in (response.request.post_data or "")) as answer:
+        with self.page.expect_response(lambda got: f'"words":"{words}"' in (got.request.post_data or "")) as answer:
             self.page.keyboard.type(words)
         first = answer.value.json()["data"]["found"][0]["code"]
         expect(self.page.locator(".arcloop-codes [aria-selected=true]")).to_have_attribute("data-code", first)
