@@ -69,4 +69,6 @@ test("a piece's offsets count code points, and leave out blanks", () => {
     [wordsBetween(text, 10, 1), wordsBetween(text, 12, 12), wordsBetween(text, 1, 2)],
     [{ start: 2, end: 9 }, { start: 10, end: 15 }, null],
   );
+  assert.deepEqual(wordsBetween(text, 8, 9, true), { start: 8, end: 9 });
+  assert.deepEqual(wordsBetween(text, 12, 13, true), { start: 10, end: 15 });
 });

@@ -142,17 +142,19 @@ export class Pointer {
     getSelection()?.removeAllRanges();
     if (isLinking && from) session.actions.connect(from.id, this.#mentionAt(event)?.id, session.linking?.isJoin);
     else if (whole && from && isClick) session.actions.connect(whole.id, from.id, true);
-    else if (whole) this.#addPiece(whole, down, isClick ? down : event);
+    else if (whole) this.#addPiece(whole, down, event, isClick);
     else if (from?.codeBox && closest(down, ".arcloop-code")) session.codeBox.open(from);
     else if (from) from.region.onClickRegion(event);
   }
 
-  /** @type {(whole: Mention, down: MouseEvent, up: MouseEvent) => void} */
-  #addPiece(whole, down, up) {
+  /** @type {(whole: Mention, down: MouseEvent, up: MouseEvent, isClick: boolean) => void} */
+  #addPiece(whole, down, up, isClick) {
     const element = this.session.view.elementOf(whole);
     const [one, other] = [down, up].map((point) => caretAt(element, point));
     const words =
-      one && other && wordsBetween(whole.region.object._value, offsetOf(element, one), offsetOf(element, other));
+      one &&
+      other &&
+      wordsBetween(whole.region.object._value, offsetOf(element, one), offsetOf(element, other), isClick);
     if (words) this.session.actions.addPiece(whole, words);
   }
 

@@ -23,16 +23,19 @@ export function offsetOf(text, { node, offset }) {
 }
 
 /**
- * What lies between two offsets, less the blanks at its edges. Where they are one, the word there.
+ * What lies between two offsets, less the blanks at its edges. A click takes the whole word, unless it has passed
+ * over a sign, which may be so narrow that a drag across it is no more than a click.
  * @param {string} text
  * @param {number} one
  * @param {number} other
  */
-export function wordsBetween(text, one, other) {
+export function wordsBetween(text, one, other, isClick = one === other) {
   const letters = [...text];
   let [start, end] = [Math.min(one, other), Math.max(one, other)];
-  while (one === other && WORD.test(letters[start - 1] ?? "")) start--;
-  while (one === other && WORD.test(letters[end] ?? "")) end++;
+  const takesWord = isClick && letters.slice(start, end).every((letter) => WORD.test(letter) || !letter.trim());
+  if (takesWord) [start, end] = [one, one];
+  while (takesWord && WORD.test(letters[start - 1] ?? "")) start--;
+  while (takesWord && WORD.test(letters[end] ?? "")) end++;
   while (start < end && !letters[start].trim()) start++;
   while (start < end && !letters[end - 1].trim()) end--;
   return start < end ? { start, end } : null;
