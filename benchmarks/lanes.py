@@ -82,6 +82,14 @@ def selection_seconds(editor: Editor) -> float:
     return statistics.median(seconds)
 
 
+def time_selections(editor: Editor, studio: Studio, xml: str, document: Document) -> None:
+    """One right after the other, so that the machine's load is the same."""
+    project = gold_project(studio, xml, [document])
+    for name, chosen in both(editor):
+        chosen.open(project, studio.tasks(project)[0]["id"])
+        print(f"{name}: a selection among {len(document.relations)} arcs takes {selection_seconds(chosen):.3f} s")
+
+
 def calls_at_submit(editor: Editor) -> int:
     """Each is a call of /predict."""
     addresses: list[str] = []
@@ -102,13 +110,11 @@ def measure(corpora: Path, stack: Stack, studio: Studio, editor: Editor) -> None
         tasks = suggested_tasks(studio.api, suggested)
         projects[corpus] = gold_project(studio, xml, random.Random(0).sample(documents, N_DOCUMENTS))
     dense = min(documents, key=lambda document: abs(len(document.relations) - N_ARCS))  # of the last corpus, as below
-    timed = gold_project(studio, xml, [dense])
+    time_selections(editor, studio, xml, dense)
     for name, chosen in both(editor):
         for title, project in projects.items():
             n_names, n_lines = clashes_in(chosen, studio, project)
             print(f"{name}, {title}: {n_names} overlapping names, {n_lines} lines through words", flush=True)
-        chosen.open(timed, studio.tasks(timed)[0]["id"])
-        print(f"{name}: a selection among {len(dense.relations)} arcs takes {selection_seconds(chosen):.3f} s")
         chosen.open(suggested, tasks[0]["id"])
         print(f"{name}: {calls_at_submit(chosen)} needless calls at one Submit", flush=True)
         for annotation in studio.api.call("GET", f"/api/tasks/{tasks[0]['id']}/annotations/"):

@@ -92,7 +92,7 @@ def _choice_looks(choices: Sequence[str]) -> Iterator[str]:
     unselected = f"{_STOCK} .htx-highlight:not(.__active)"
     for look in dict.fromkeys(LOOKS[name.lower()] for name in shown):
         ticked = ",".join(f'[name="{name}"]' for name in shown if LOOKS[name.lower()] == look)
-        selected = f"{_STOCK}:has(.lsf-choices input:is({ticked}):checked) .htx-highlight.__active"
+        selected = f"{_STOCK} .lsf-main-view:has(.lsf-choices input:is({ticked}):checked) .htx-highlight.__active"
         yield f'{unselected}[class*="{BEFORE_LOOK}{look}"],{selected}{{{_LOOKS[look]}}}'
     if shown:
         note = 'content:"as suggested";position:absolute;margin-top:1.7em;font-size:9px'

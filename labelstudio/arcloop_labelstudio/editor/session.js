@@ -23,10 +23,14 @@ import { TextView } from "./view/text_view.js";
 
 /** @typedef {{ clientX: number, clientY: number }} Point */
 
+// Looking at every region is costly in a dense text, so it is done at each tick only just after a change.
+const [ALERT_TICKS, QUIET_STRIDE] = [20, 5];
+
 export class Session {
   /** @type {Reading | null} */ #reading = null;
   /** @type {unknown[]} */ #unannounced = [];
   #isStale = true; // the drawing
+  #nQuietTicks = 0; // since the latest change
   #arcId = "";
   #hoveredId = "";
   /** @type {{ from: string, to?: string, isJoin: boolean, point?: Point } | null} */ linking = null;
@@ -108,6 +112,8 @@ export class Session {
 
   /** Looks at what the editor changes without a word: what is hidden, its spans, and the rows of Relations. */
   tick() {
+    this.bar.place();
+    if (++this.#nQuietTicks > ALERT_TICKS && this.#nQuietTicks % QUIET_STRIDE) return;
     const { regions, relationStore } = this.annotation;
     const now = [
       relationStore.showConnections,
@@ -120,11 +126,10 @@ export class Session {
     const isFirstRight = rows[0]?.getAttribute("data-arcloop-arc") === relationStore.orderedRelations[0]?.id;
     if (rows.length && !(isFirstRight && rows.at(-1)?.hasAttribute("data-arcloop-arc")))
       wordRows(this.annotation, this.reading);
-    this.bar.place();
   }
 
   changed() {
-    [this.#reading, this.#isStale] = [null, true];
+    [this.#reading, this.#isStale, this.#nQuietTicks] = [null, true, 0];
     this.render();
   }
 
