@@ -110,7 +110,8 @@ def test_up_gives_suggestions_that_can_be_corrected_and_exported(
         assert "in a child process" in (home / "output").read_text() and "FAIL" not in cli("doctor").out
         assert "export PATH=" in (home / "output").read_text()
         status = {p["id"]: (p["corrected"], p["lost"]) for p in json.loads(cli("status", "--json").out)["projects"]}
-        assert status == {demos["chemistry"]: (1, 0), demos["oncology-es"]: (1, 0)}
+        untouched = {number: (0, 0) for number in demos.values() if number != erased}
+        assert status == untouched | {demos["chemistry"]: (1, 0), demos["oncology-es"]: (1, 0)}
         assert studio.call("GET", "/api/webhooks/", project=erased) == []
         assert [hook["url"] for hook in studio.call("GET", "/api/webhooks/", project=demos["chemistry"])] == [
             f"{again.backend_url}/webhook"
