@@ -31,7 +31,7 @@ TerminologyFile = Annotated[
 AsJson = Annotated[bool, Option("--json", help="Print JSON.")]
 IncludeUnsettled = Annotated[
     bool,
-    Option("--include-unsettled", help="Put disputed, hasty and unfit tasks in the corpus, instead of beside it."),
+    Option("--include-unsettled", help="Put the tasks that are not gold yet in the corpus, instead of beside it."),
 ]
 Strict = Annotated[bool, Option("--strict", help="Fail on any warning, and write nothing.")]
 Device = Annotated[str, Option("--device", envvar="ARCLOOP_DEVICE", help="auto, cpu, cuda, cuda:N or mps.")]

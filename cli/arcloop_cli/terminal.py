@@ -6,7 +6,6 @@ import sys
 import time
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
-from typing import TypeVar
 
 from rich import box
 from rich.console import Console
@@ -18,7 +17,6 @@ from arcloop.errors import FormatError
 from arcloop.problems.problem import Problem
 from arcloop.system.invocation import ThisProcess
 
-Item = TypeVar("Item")
 _QUIET_SECONDS = 10.0
 _CONTROL = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f\ud800-\udfff]")
 
@@ -100,15 +98,3 @@ def resumable_progress(title: str) -> Iterator[Callable[..., None]]:
     except KeyboardInterrupt:
         note("Stopped. The same command goes on from what was last saved.")
         raise
-
-
-def tracked(title: str) -> Callable[[Sequence[Item]], Iterator[Item]]:
-    """A function that goes through a sequence while it shows progress."""
-
-    def track(items: Sequence[Item]) -> Iterator[Item]:
-        with progress(title) as update:
-            for done, item in enumerate(items):
-                update(done, len(items))
-                yield item
-
-    return track

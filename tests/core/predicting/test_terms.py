@@ -239,3 +239,9 @@ def test_a_sign_an_accent_or_swapped_words_can_make_another_term(term, same, oth
     assert found(f"Hay {same}.", terms, domains=("spanish",)) == [(same, "C1")]
     assert found(f"Hay {other}.", terms, domains=("spanish",)) == []
     assert terms.coder(("spanish",)).code(other) is None
+
+
+def test_english_words_that_swap_their_prepositions_make_another_term():
+    coder = Terminology({"C1": ["conversion from laparoscopy to laparotomy"]}).coder(("english",))
+    assert coder.code("conversion to laparotomy from laparoscopy").code == "C1"
+    assert coder.code("conversion from laparotomy to laparoscopy") is None

@@ -35,6 +35,7 @@ PACK = Pack(
             plural_endings=("s", "es"),
             fillers=frozenset({"of", "the", "and", "with", "type", "nos"}),  # NOS is "not otherwise specified"
             short_words=frozenset("a"),
+            prepositions={word: word for word in ("of", "from", "to", "in", "with")},
             negations=frozenset({"no", "non"}),
         ),
     ),
