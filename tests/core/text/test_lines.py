@@ -64,3 +64,18 @@ def test_starts_are_in_order_and_follow_a_line_break(text):
 def test_a_block_of_short_lines_is_a_list_however_alike_their_lengths():
     text = "SIN ATIPIA CELULAR\nCARCINOMA DUCTAL\nMargen libre"
     assert openings(text, line_starts(text)) == ["CARCINOMA", "Margen"]
+
+
+@pytest.mark.parametrize("newline", ["\n", "\r\n"])
+@pytest.mark.parametrize(
+    "items",
+    [
+        ["basal cell carcinoma", "melanoma", "lipoma", "adenocarcinoma", "follicular lymphoma"],
+        ["basal cell carcinoma", "melanoma"],
+        ["carcinoma, margins free", "lipoma", "naevus", "melanoma, nodular type"],
+        ["MODERATELY DIFFERENTIATED SQUAMOUS CELL CARCINOMA", "MELANOMA", "LIPOMA"],
+    ],
+)
+def test_a_list_in_one_letter_case_is_no_wrapped_prose(items, newline):
+    text = newline.join(items)
+    assert [text[start:].splitlines()[0] for start in line_starts(text)] == items[1:]
