@@ -72,7 +72,7 @@ def least_alike(pairs: Pairs, training: Sequence[Document]) -> Pairs:
 def main(name: str, corpus: str, training: str | None = None) -> None:
     model, gold = load_model(find_model(name)), labelled_documents([Path(corpus)])
     model.decoding = model.decoding.model_copy(update={"calibration": Calibration()})
-    unannotated = model.schema.attribute_names - set(values_in_use(gold))
+    unannotated = frozenset(model.schema.suggested_attributes) - set(values_in_use(gold))
     gold = [replace(document, unchecked=unannotated) for document in gold]
     pairs = list(zip(gold, Suggester(model).annotate(gold), strict=True))
     kinds = {

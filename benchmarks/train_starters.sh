@@ -32,11 +32,11 @@ chemistry() {
 oncology-es() {
   step oncology-encoder pretrain "$cases" "${tumours[@]}" --encoder light --width 192 --epochs 2
   step oncology-teacher train "${reports[@]}" --recipe "$recipes/oncology-es-teacher.toml" --no-early-stopping
-  python "$here/assertions.py" examples "$corpora/nubes/train" assertions.jsonl "${tumours[@]}"
   python "$here/tumour_sentences.py" tumour-sentences.jsonl "$cases" "$corpora/nubes/train"
-  local examples=("${reports[@]}" --attributes-from assertions.jsonl --unlabelled tumour-sentences.jsonl)
+  local examples=("${reports[@]}" --unlabelled tumour-sentences.jsonl)
   step oncology-student distil ./oncology-teacher "${examples[@]}" --recipe "$recipes/oncology-es-first-student.toml"
-  step oncology-es distil ./oncology-student --also ./oncology-teacher "${examples[@]}" --recipe "$recipes/oncology-es.toml"
+  step oncology-cases distil ./oncology-student --also ./oncology-teacher "${examples[@]}" --recipe "$recipes/oncology-es.toml"
+  [ -d oncology-es ] || python "$here/hospital/starters.py" oncology-es oncology-cases "$corpora" oncology-es
 }
 
 clinical-es() {
@@ -44,7 +44,10 @@ clinical-es() {
   step clinical-encoder pretrain "$cases" "${tumours[@]}" "$trials" "$trials" --encoder light --epochs 1
   local gold=("$trials" --valid "$corpora/ct-ebm-sp/dev" --compact)
   step clinical-teacher train "${gold[@]}" --recipe "$recipes/clinical-es-teacher.toml" --no-early-stopping
-  step clinical-es distil ./clinical-teacher "${gold[@]}" --unlabelled "${tumours[1]}" --recipe "$recipes/clinical-es.toml"
+  step clinical-trials distil ./clinical-teacher "${gold[@]}" --unlabelled "${tumours[1]}" --recipe "$recipes/clinical-es.toml"
+  python "$here/hospital/train.py" "$corpora" assertions  # which makes the Spanish pack's classifier too
+  [ -d clinical-es ] || python "$here/hospital/starters.py" clinical-es clinical-trials "$corpora" clinical-es \
+    assertions/clinical-es/assertions.safetensors
 }
 
 # It needs Faker: pip install -e '.[benchmarks]'

@@ -60,15 +60,14 @@ oncology-es() {
   ) &
   step oncology-es-encoder pretrain "${spanish[@]}" --encoder light --rows 65536 --epochs 2 &
   spanish-transformer &
-  [ -f assertions.jsonl ] || python "$here/assertions.py" examples "$corpora/nubes/train" assertions.jsonl "${tumours[@]}"
   wait $!
   for seed in 1 2 3; do
-    step "oncology-teacher-$seed" train "${gold[@]}" --attributes-from assertions.jsonl \
+    step "oncology-teacher-$seed" train "${gold[@]}" \
       --recipe "$recipes/gpu/oncology-es-teacher.toml" --encoder spanish-transformer --seed $seed "${teacher[@]}" &
   done
   finish
   step oncology-es distil oncology-teacher-1 --also oncology-teacher-2 --also oncology-teacher-3 --also oncology-light \
-    "${gold[@]}" --attributes-from assertions.jsonl --unlabelled "$cases" --unlabelled "$corpora/nubes/train" \
+    "${gold[@]}" --unlabelled "$cases" --unlabelled "$corpora/nubes/train" \
     --recipe "$recipes/gpu/oncology-es.toml" "${student[@]}"
 }
 

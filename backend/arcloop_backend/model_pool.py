@@ -20,6 +20,7 @@ from arcloop.errors import describe
 from arcloop.models.config import Schema, Thresholds
 from arcloop.neural.model import Model
 from arcloop.neural.sources import CombinedModel, load_predictor
+from arcloop.packs.assertions import Classifier
 from arcloop.predicting.predictor import ScoredDocument
 from arcloop.system.processes import share_cores
 from arcloop_projects.suggesting.choice import Served
@@ -147,3 +148,7 @@ class Handle:
     def predict_attributes(self, documents: Sequence[Document]) -> list[Document]:
         """The documents, with the codes and attributes that their mentions lack. It runs on the caller's thread."""
         return self.pool.model(self.key).predict_attributes(documents)
+
+    def classifier_for(self, name: str) -> Classifier | None:
+        """The model's own classifier of assertions, which runs on the caller's thread too."""
+        return self.pool.model(self.key).classifier_for(name)

@@ -51,8 +51,8 @@ def new_config(
     starter = starter_for(config)
     schemas = [read_manifest(folder).labels for folder in (starter and find_model(starter), serving.folder) if folder]
     attributes: dict[str, set[str]] = defaultdict(set)
-    for attribute in (attribute for schema in schemas for attribute in schema.attributes):
-        attributes[attribute.name].update(attribute.values)
+    for name, suggested in (pair for schema in schemas for pair in schema.suggested_attributes.items()):
+        attributes[name].update(suggested)
     for name, values in sorted(_imported_attributes(database, project, config).items()):
         if name in config.attributes:
             attributes[name] |= values

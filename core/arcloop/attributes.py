@@ -10,8 +10,9 @@ from dataclasses import dataclass
 
 from arcloop.document import CODE, Document, Mention
 
-ASSERTION = "Assertion"
-NEGATED, SPECULATED = "Negated", "Speculated"
+ASSERTION, EXPERIENCER = "Assertion", "Experiencer"
+NEGATED, SPECULATED, HYPOTHETICAL = "Negated", "Speculated", "Hypothetical"
+FAMILY_MEMBER = "Family_member"
 SEPARATOR = "|"  # brat parts an attribute's values with it, so none of them holds one
 
 

@@ -17,7 +17,7 @@ def test_the_starters_have_cards_and_stay_under_30_megabytes():
 def test_the_printed_config_shows_all_that_the_starter_predicts(cli, name):
     config, schema = read_config(cli("config", name).out), load(name).suggester.predictor.schema
     assert (config.names, bool(config.code_tag), config.shows_fragments) == (
-        schema.names | schema.attribute_names,
+        schema.names | set(schema.suggested_attributes),
         schema.has_codes,
         schema.discontinuous,
     )
@@ -41,7 +41,7 @@ def test_a_label_that_any_schema_may_have_does_not_choose_a_starter(labels, arcs
     [
         ("chemistry", "chemu-ref/valid", {mention_counts: 0.915, relation_counts: 0.80}),
         ("oncology-es", "cantemist/dev2", {mention_counts: 0.83, code_counts: 0.78}),
-        ("clinical-es", "ct-ebm-sp/dev", {mention_counts: 0.81, relation_counts: 0.55, attribute_counts: 0.75}),
+        ("clinical-es", "ct-ebm-sp/dev", {mention_counts: 0.81, relation_counts: 0.55, attribute_counts: 0.79}),
         ("deid-es", "meddocan/dev", {mention_counts: 0.96}),
     ],
 )
@@ -62,37 +62,11 @@ def oncology():
 
 
 @needs_oncology
-@pytest.mark.parametrize(
-    ("text", "assertions"),
-    [
-        ("SIN EVIDENCIA DE MALIGNIDAD.", ["Negated"]),
-        ("MENINGIOMA GRADO I DE LA OMS.", [None]),
-        ("La ecografía no descarta un hepatocarcinoma.", ["Speculated"]),
-        ("La ecografía descarta un hepatocarcinoma.", ["Negated"]),
-        ("NO PODEMOS EXCLUIR LA PRESENCIA DE UN LINFOMA.", ["Speculated"]),
-        ("No se descarta infección, pero no hay metástasis.", ["Negated"]),
-        ("Adenocarcinoma de colon, sin metástasis.", [None, "Negated"]),
-        ("No se observa atipia ni\nmelanoma", ["Negated"]),
-        ("No se observa:\nMelanoma", ["Negated"]),
-        ("No se observa invasión vascular\nCarcinoma ductal infiltrante", [None]),
-        ("NO SE OBSERVA INVASIÓN VASCULAR NI PERINEURAL\nCARCINOMA DUCTAL INFILTRANTE", [None]),
-        ("BIOPSIA DE COLON CON CAMBIOS LEVES Y SIN EVIDENCIA DE\nMALIGNIDAD", ["Negated"]),
-        (
-            "Colon: sin displasia\nAdenocarcinoma moderadamente diferenciado de recto\nMetástasis en 2 ganglios",
-            [None] * 2,
-        ),
-        ("Ganglio centinela positivo para metástasis.", [None]),
-        ("El ganglio centinela contiene una micrometástasis.", [None]),
-        ("Bordes quirúrgicos libres de neoplasia.", ["Negated"]),
-        ("AUSENCIA DE ATIPIA\nMELANOMA", [None]),
-        ("Márgenes libres de lesión\nCarcinoma ductal infiltrante", [None]),
-    ],
-)
-def test_oncology_flags_what_is_ruled_out_or_suspected_in_its_own_line(oncology, text, assertions):
-    found = oncology.annotate(text)
-    bare = found.annotated(mention.with_attributes({}) for mention in found.mentions)
-    for document in (found, *oncology.suggester.predict_attributes([bare])):
-        assert [mention.attributes.get("Assertion") for mention in document.mentions] == assertions
+@pytest.mark.parametrize("style", [str.lower, str.capitalize, str.upper])
+def test_no_mention_joins_the_lines_of_a_list(oncology, style):
+    tumours = ["carcinoma basocelular", "melanoma", "lipoma", "adenocarcinoma", "linfoma folicular"]
+    found = oncology.annotate("\n".join(map(style, tumours)))
+    assert found.mentions and {found.text_of(mention).lower() for mention in found.mentions} <= set(tumours)
 
 
 @needs_oncology

@@ -7,6 +7,7 @@ from pathlib import Path
 from arcloop.errors import ModelError
 from arcloop.models.config import Schema
 from arcloop.models.manifest import MANIFEST, read_manifest
+from arcloop.packs.assertions import CLASSIFIER_FILE
 from arcloop.packs.known import all_packs
 
 
@@ -43,3 +44,10 @@ def fitting_starter(mention_labels: Iterable[str], relation_labels: Iterable[str
         if mentions.issuperset(own.mention_labels) and shared - common:
             return name
     return None
+
+
+def classifier_file(folder: Path | None, schema: Schema) -> Path | None:
+    """A model's own classifier of assertions, else that of the starter with its labels. None stands for the pack's."""
+    starter = fitting_starter(schema.mention_labels, schema.relation_labels)
+    paths = (own / CLASSIFIER_FILE for own in (folder, starters().get(starter or "")) if own)
+    return next(filter(Path.is_file, paths), None) if any(pack.assertions for pack in schema.packs.members) else None

@@ -70,6 +70,16 @@ class Schema(Config):
         return frozenset(attribute.name for attribute in self.attributes)
 
     @property
+    def suggested_attributes(self) -> dict[str, tuple[str, ...]]:
+        """The values of each attribute that a suggester gives with it: its own, and those that its palette adds."""
+        found = {attribute.name: attribute.values for attribute in self.attributes}
+        packs = self.packs.members
+        for palette in (own for pack in packs for own in pack.palettes if own.fits(self.mention_labels)):
+            if any(pack.assertions for pack in packs):
+                found |= {name: appended(found.get(name, ()), values) for name, values in palette.attributes.items()}
+        return found
+
+    @property
     def has_codes(self) -> bool:
         """Whether any mention was seen with a code."""
         return bool(self.coded_labels)

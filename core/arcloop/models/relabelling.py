@@ -17,6 +17,7 @@ from arcloop.models.former_names import FormerNames
 from arcloop.models.manifest import check_model, read_manifest
 from arcloop.models.renaming import Renaming
 from arcloop.models.sources import seal, source_folder
+from arcloop.packs.assertions import LEARNT_AS
 from arcloop.system.files import new_folder
 
 Value = TypeVar("Value")
@@ -92,10 +93,13 @@ def save_relabelled(folder: Path, names: FormerNames, target: Path) -> None:
             calibration = manifest.decoding.calibration
             calibration = calibration.model_copy(update={"floors": by_new_label(calibration.floors, names)})
             borrowed = {key: by_new_label(by, names) for key, by in manifest.about.items() if key == "borrowed"}
+            learnt_as = by_new_label(
+                manifest.about.get(LEARNT_AS) or {n: n for n in manifest.labels.mention_labels}, names
+            )
             changes = {
                 "labels": _schema(manifest.labels, names),
                 "decoding": manifest.decoding.model_copy(update={"calibration": calibration}),
-                "about": manifest.about | borrowed,
+                "about": manifest.about | borrowed | {LEARNT_AS: learnt_as},
                 "sources": by_new_label(manifest.sources, names),
                 "renamed": {name: _lent(renaming, names) for name, renaming in manifest.renamed.items()},
             }

@@ -37,7 +37,7 @@ def labels_of(folder: Path) -> frozenset[str]:
     if manifest.renamed:  # it shows only what it borrows
         return frozenset(manifest.sources)
     schema = manifest.labels
-    return schema.names | schema.attribute_names | ({CODE} if schema.has_codes else set())
+    return schema.names | set(schema.suggested_attributes) | ({CODE} if schema.has_codes else set())
 
 
 def copy_model(folder: Path, target: Path, *, with_sources: bool = False) -> None:

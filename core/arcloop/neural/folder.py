@@ -11,11 +11,12 @@ from safetensors import SafetensorError
 
 from arcloop.codes.coder import CODER_FILE, Coder, load_coder
 from arcloop.errors import ModelError
-from arcloop.models.catalogue import fitting_starter, starters
+from arcloop.models.catalogue import classifier_file, fitting_starter, starters
 from arcloop.models.config import LIGHT, MemberSpec, Schema
 from arcloop.models.encoders import INCLUDED, copy_encoder, encoder_folder, pin_encoder, pins_of, read_pin
 from arcloop.models.lineage import Lineage, write_lineage
 from arcloop.models.manifest import MANIFEST, Decoding, Manifest, check_model, read_manifest
+from arcloop.neural.assertions.classifier import AssertionClassifier, load_classifier
 from arcloop.neural.dense_coder import DenseCoder
 from arcloop.neural.devices import choose_device, device_errors
 from arcloop.neural.encoders.base import Encoder
@@ -26,6 +27,7 @@ from arcloop.neural.layers import BiLstm
 from arcloop.neural.member import Member
 from arcloop.neural.model import Model
 from arcloop.neural.weights import inherit, read_tensors, write_tensors
+from arcloop.packs.assertions import CLASSIFIER_FILE, LEARNT_AS
 from arcloop.system.files import checksum, new_folder
 
 WEIGHTS = "weights.safetensors"
@@ -82,6 +84,15 @@ def saved_coder(member: Path, schema: Schema) -> Coder:
     return Coder(schema.packs)
 
 
+def saved_classifier(folder: Path | None, schema: Schema) -> AssertionClassifier | None:
+    """The one that `classifier_file` names."""
+    if not (path := classifier_file(folder, schema)):
+        return None
+    found = next(load_classifier(path, own.assertions, own.lines) for own in schema.packs.members if own.assertions)
+    found.relabel(read_manifest(path.parent).about.get(LEARNT_AS, {}))
+    return found
+
+
 def assemble(members: Sequence[Member], decoding: Decoding | None = None) -> Model:
     """The members as one model."""
     if all(isinstance(member, JointMember) for member in members):
@@ -115,6 +126,8 @@ def save_model(
             own.mkdir()
             write_tensors(member.state_dict(), own / WEIGHTS, compact=compact)
             member.save_files(own)
+        if model.classifier:
+            model.classifier.save(staging / CLASSIFIER_FILE)
         if lineage:
             write_lineage(lineage, staging)
         manifest = Manifest(
@@ -142,6 +155,7 @@ def load_model(folder: Path, device: str = "auto", *, int8: bool = True) -> Mode
                 build_member(spec, manifest.labels, member_folder(folder, index)).to(place).eval()
                 for index, spec in enumerate(manifest.members)
             ]
+            classifier = saved_classifier(folder, manifest.labels)
     except (SafetensorError, ValidationError, RuntimeError) as error:
         raise ModelError(f"{folder}: the weights do not fit {MANIFEST}: {error}") from error
     for member in members:
@@ -150,6 +164,7 @@ def load_model(folder: Path, device: str = "auto", *, int8: bool = True) -> Mode
                 if isinstance(layer, BiLstm | Encoder):
                     layer.quantise()
     model = assemble(members, manifest.decoding)
+    model.classifier = classifier
     if manifest.dense_codes:
         model.coder = DenseCoder(manifest.dense_codes, read_tensors(member_folder(folder, 0) / WEIGHTS))
     return model

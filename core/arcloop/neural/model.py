@@ -10,6 +10,7 @@ from arcloop.codes.coder import Coder
 from arcloop.document import Document
 from arcloop.models.config import Schema, Thresholds
 from arcloop.models.manifest import Decoding
+from arcloop.neural.assertions.classifier import AssertionClassifier
 from arcloop.neural.dense_coder import DenseCoder
 from arcloop.neural.devices import device_errors, is_out_of_memory, mixed_precision
 from arcloop.neural.excerpts import excerpt_size, excerpt_windows, excerpts, joined
@@ -32,6 +33,7 @@ class Model:
         self.members = list(members)
         self.decoding = decoding or Decoding()
         self.coder: Coder | DenseCoder | None = next((member.coder for member in members if member.coder), None)
+        self.classifier: AssertionClassifier | None = None  # if it has gone on from the pack's
         self._excerpt_size = excerpt_size(len(self.schema.mention_labels), len(self.members))
         self.batch_characters = self._excerpt_size * (1 if self.device.type == "cpu" else 8)
 
@@ -44,6 +46,10 @@ class Model:
     def device(self) -> torch.device:
         """Where it computes."""
         return self.members[0].encoder.device
+
+    def classifier_for(self, name: str) -> AssertionClassifier | None:
+        """The suggester asks it about every mention, and puts its answer in the place of the members'."""
+        return self.classifier
 
     def annotate(self, documents: Sequence[Document], thresholds: Thresholds | None = None) -> list[Document]:
         """The documents of `predict`, for judging the networks alone while they are trained."""

@@ -4,18 +4,14 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from arcloop.attributes import Attribute
-from arcloop.document import Document, Mention
+from arcloop.document import Mention
+from arcloop.packs.assertions import Assertions
 from arcloop.packs.code_system import CodeSystem
 from arcloop.packs.identifiers import Identifiers
 from arcloop.packs.lexicon import Lexicon
 from arcloop.packs.palette import Palette
 from arcloop.text.lines import LineRules
 from arcloop.text.words import Words
-
-PredictAttributes = Callable[[Sequence[Document]], list[Document]]
-# From suggestions, the attributes that their predictor gives and a way to ask it again, to the same mentions.
-AssertionStage = Callable[[Sequence[Document], Sequence[Attribute], PredictAttributes], list[Document]]
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -31,7 +27,7 @@ class Pack:
     # A text's words with each long name as few, given the offsets at which its lines start.
     collapse_names: Callable[[str, Sequence[int]], Words] | None = None
     sift: Callable[[str, Sequence[Mention]], list[Mention]] | None = None  # mends the edges that a BIO tagger gives
-    assertions: AssertionStage | None = None
+    assertions: Assertions | None = None
 
     identifiers: Identifiers | None = None
 

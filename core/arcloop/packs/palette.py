@@ -29,6 +29,8 @@ class Palette:
     former_arcs: Mapping[str, str] = field(default_factory=dict)  # the same, as older projects and exports hold them
     # From each value that changes what a mention means, and so stands on the span as an extra label, to its attribute.
     span_values: Mapping[str, str] = field(default_factory=dict)
+    # Attributes, with their values, that a language's pack decides for these labels although no member has learnt them.
+    attributes: Mapping[str, tuple[str, ...]] = field(default_factory=dict)
     code_system: str | None = None  # of a code box that names none
 
     @property

@@ -7,7 +7,9 @@ from functools import cached_property
 from arcloop.attributes import Attribute
 from arcloop.document import CODE, Document, Mention, Relation
 from arcloop.models.config import Schema, Thresholds
+from arcloop.packs.assertions import Classifier
 from arcloop.packs.known import in_order
+from arcloop.predicting.assertions import classifier_of
 from arcloop.predicting.predictor import Predictor, ScoredDocument
 from arcloop.text.mention_index import MentionIndex
 
@@ -49,6 +51,10 @@ class ByLabel:
         if attribute in self.chosen and _gives(self.chosen[attribute].schema, attribute, label):
             return self.chosen[attribute]
         return self.chosen.get(label, self.usual)
+
+    def classifier_for(self, name: str) -> Classifier | None:
+        """The classifier of assertions goes with the attribute or label that it decides."""
+        return classifier_of(self.chosen.get(name, self.usual), name)
 
     @cached_property
     def schema(self) -> Schema:

@@ -20,6 +20,12 @@ class Offered:
     fragments: bool = False  # whether a mention can have a gap
     former: FormerNames = field(default_factory=FormerNames)  # which a predictor may still give
 
+    @property
+    def own_labels(self) -> tuple[str, ...]:
+        """The mention labels, less those that stand beside another for an attribute's value."""
+        values = {value.casefold() for _, value in self.values}
+        return tuple(label for label in self.mention_labels if label.casefold() not in values) or self.mention_labels
+
     def shown(self, document: Document) -> Document:
         """What can be shown of a document."""
         known = (*self.mention_labels, *self.relation_labels, *self.former.mentions, *self.former.arcs)

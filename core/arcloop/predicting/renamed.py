@@ -1,15 +1,28 @@
 """A predictor that lends its labels under other names."""
 
-from collections.abc import Sequence
-from dataclasses import replace
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
+from functools import reduce
 from typing import Generic, TypeVar
 
 from arcloop.document import Document, Mention
 from arcloop.models.config import Schema, Thresholds
 from arcloop.models.renaming import Renaming
+from arcloop.packs.assertions import Chances, Classifier
+from arcloop.predicting.assertions import assertion_stages, classifier_of
 from arcloop.predicting.predictor import Predictor, ScoredDocument
+from arcloop.predicting.stages import Staged
 
 Lender = TypeVar("Lender", bound=Predictor)
+
+
+@dataclass(frozen=True, eq=False)
+class _LentClassifier:
+    classifier: Classifier
+    former: Mapping[str, str]  # the lender's name for each label
+
+    def classify(self, text: str, mentions: Sequence[Mention]) -> list[Chances]:
+        return self.classifier.classify(text, [replace(m, label=self.former.get(m.label, m.label)) for m in mentions])
 
 
 class Renamed(Generic[Lender]):
@@ -18,6 +31,10 @@ class Renamed(Generic[Lender]):
     def __init__(self, lender: Lender, renaming: Renaming) -> None:
         self.lender, self.renaming, self._schema = lender, renaming, renaming.schema_for(lender.schema)
         self._former = {new: own for own, new in reversed(renaming.mentions.items())}
+        self._classifiers: dict[Classifier, Classifier] = {}
+        # Under a borrower's names, nothing may show any longer that a value means "negated".
+        first: Predictor = lender
+        self._asserting = reduce(Staged, assertion_stages(lender, None, lender.schema.domains), first)
 
     @property
     def schema(self) -> Schema:
@@ -26,7 +43,7 @@ class Renamed(Generic[Lender]):
 
     def predict(self, documents: Sequence[Document], thresholds: Thresholds | None = None) -> list[ScoredDocument]:
         """A text is as unsure as the lender finds it."""
-        found = self.lender.predict(documents, thresholds)
+        found = self._asserting.predict(documents, thresholds)
         return [replace(item, document=self.renaming.document(item.document)) for item in found]
 
     def predict_attributes(self, documents: Sequence[Document]) -> list[Document]:
@@ -34,8 +51,13 @@ class Renamed(Generic[Lender]):
         asked = [document.annotated(self.for_lender(document).values()) for document in documents]
         return [
             document.with_mentions(self._completed(document, guessed))
-            for document, guessed in zip(documents, self.lender.predict_attributes(asked), strict=True)
+            for document, guessed in zip(documents, self._asserting.predict_attributes(asked), strict=True)
         ]
+
+    def classifier_for(self, name: str) -> Classifier | None:
+        """The lender's own classifier of assertions, if it has one."""
+        own = classifier_of(self.lender, name)
+        return own and self._classifiers.setdefault(own, _LentClassifier(own, self._former))
 
     def for_lender(self, document: Document) -> dict[Mention, Mention]:
         """Each mention that has a lent label, under the first of the lender's names for it, and without attributes."""

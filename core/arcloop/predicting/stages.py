@@ -6,7 +6,6 @@ from typing import Protocol
 
 from arcloop.document import Document
 from arcloop.models.config import Schema, Thresholds
-from arcloop.packs.pack import AssertionStage
 from arcloop.predicting.predictor import Predictor, ScoredDocument
 
 
@@ -65,16 +64,3 @@ class AboveThresholds:
     def apply_to_attributes(self, documents: Sequence[Document], earlier: Predictor) -> list[Document]:
         """Attributes have no threshold."""
         return list(documents)
-
-
-@dataclass(frozen=True)
-class Assertions:
-    """The stage in which a domain pack has the last word on attributes such as negation."""
-
-    decide: AssertionStage
-
-    def apply(self, documents: Sequence[Document], earlier: Predictor) -> list[Document]:
-        """It adds and removes no mention."""
-        return self.decide(documents, earlier.schema.attributes, earlier.predict_attributes)
-
-    apply_to_attributes = apply

@@ -12,13 +12,13 @@ from arcloop.codes.terminology import Terminology
 from arcloop.document import CODE, Document, Mention
 from arcloop.models.config import Thresholds
 from arcloop.models.sources import LANGUAGE_MODEL, TERM_LIST
-from arcloop.packs.known import packs_named
 from arcloop.predicting.aids import Standing, with_aids
 from arcloop.predicting.answers import Answers
+from arcloop.predicting.assertions import AssertionStage, assertion_stages
 from arcloop.predicting.identifiers import identifier_stages
 from arcloop.predicting.offered import Offered
 from arcloop.predicting.predictor import Blank, Predictor, ScoredDocument
-from arcloop.predicting.stages import AboveThresholds, Assertions, Stage, Staged
+from arcloop.predicting.stages import AboveThresholds, Stage, Staged
 from arcloop.predicting.term_list import MissedTerms, TermList
 from arcloop.predicting.terms import TermFinder
 
@@ -56,16 +56,25 @@ class Suggester:
     @cached_property
     def stages(self) -> list[Stage]:
         """In order. Memory follows them all, and stands apart because it is run again alone after each correction."""
-        domains = (*self.domains, *(self.predictor or Blank()).schema.domains)
         stages: list[Stage] = [*identifier_stages(self.predictor or Blank()), AboveThresholds(self.thresholds)]
-        stages += [Assertions(pack.assertions) for pack in packs_named(domains).members if pack.assertions]
         if self._term_list:
             missable = (label for label in self.listed_labels if self._aided.get(label) != TERM_LIST)
             stages.append(MissedTerms(self._term_list, set(filter(self.standing.is_listed, missable)), self.thresholds))
         if self.terminology:
-            labels = self.offered.mention_labels if self.offered else ()
-            stages.append(TermFinder(self.terminology, labels, self.thresholds, domains, self.standing.is_listed))
+            labels = self.offered.own_labels if self.offered else ()
+            for stage in self._assertions:  # a term is of a label, and the stage chooses among that one's variants
+                labels = tuple(dict.fromkeys(map(stage.slots.base_of, labels)))
+            stages.append(TermFinder(self.terminology, labels, self.thresholds, self._domains, self.standing.is_listed))
+        stages += self._assertions
         return [*stages, self.offered] if self.offered else stages
+
+    @cached_property
+    def _domains(self) -> tuple[str, ...]:
+        return (*self.domains, *(self.predictor or Blank()).schema.domains)
+
+    @cached_property
+    def _assertions(self) -> list[AssertionStage]:
+        return assertion_stages(self.predictor, self.offered, self._domains)
 
     @cached_property
     def _unaided(self) -> Predictor:
@@ -76,7 +85,7 @@ class Suggester:
     def _term_list(self) -> TermList | None:
         if self.terminology is None or not self.terminology.phrases:
             return None
-        return TermList(self.terminology, self.offered.mention_labels if self.offered else None)
+        return TermList(self.terminology, self.offered.own_labels if self.offered else None)
 
     @property
     def listed_labels(self) -> tuple[str, ...]:
@@ -132,12 +141,14 @@ class Suggester:
         if self.terminology:
             outside = [m for m in document.mentions if m.code and m.code not in self.terminology]
             document = document.with_mentions({m: m.with_attributes(m.attributes) for m in outside})
+        for stage in self._assertions:  # memory repeats a label, but its variant is for the text to say
+            document = stage.decided(document, (), relabels=True)
         document = self._with_attributes(document, set(document.mentions) - set(unaided.mentions), earlier)
         return self.offered.shown(document) if self.offered else document
 
     def _with_attributes(self, document: Document, new: set[Mention], earlier: Document | None) -> Document:
         """Memory's new mentions get theirs as any other does, unless an `earlier` suggestion has them already."""
-        if not new or not self._unaided.schema.attributes:
+        if not new or not (self._assertions or self._unaided.schema.attributes):
             return document
         if not earlier or not new <= set(earlier.mentions):
             [earlier] = self._unaided.predict_attributes([document.annotated(new)])

@@ -4,11 +4,10 @@ import hashlib
 import re
 from html import unescape
 
-from arcloop.attributes import ASSERTION
 from arcloop.packs.known import all_palettes
 from arcloop_labelstudio.config.reader import LabelConfig
 
-_ABOUT_ASSERTIONS = re.compile(r"<!-- assertions -->\n(.*?)<!-- end -->\n", re.DOTALL)
+_ABOUT_AN_ATTRIBUTE = re.compile(r"<!-- if (\w+) -->\n(.*?)<!-- end -->\n", re.DOTALL)
 # Label Studio's pages reset the look of these tags, and it strips any `style` attribute.
 _LOOKS = {
     "<td>": '<td valign="top">',
@@ -35,5 +34,5 @@ def instructions_for(config: LabelConfig) -> str | None:
     if not (palette := next(fitting, None)):
         return None
     html = palette.instructions.read_text(encoding="utf-8")
-    html = _ABOUT_ASSERTIONS.sub(r"\1" if ASSERTION in config.attributes else "", html)
+    html = _ABOUT_AN_ATTRIBUTE.sub(lambda part: part[2] if part[1] in config.attributes else "", html)
     return re.sub("|".join(_LOOKS), lambda tag: _LOOKS[tag[0]], html).removeprefix("<br>")

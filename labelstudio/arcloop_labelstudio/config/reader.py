@@ -22,6 +22,7 @@ from arcloop_labelstudio.config.vocabulary import (
     FRAGMENT_LABEL,
     PART_ARC,
     TAG_PREFIX,
+    are_assertions,
     assertion_spelt,
     is_code_tag,
 )
@@ -133,11 +134,13 @@ def _label_options(groups: list[Element], *, retired: bool) -> Iterator[tuple[Op
     """The labels that stand for an attribute's value: by saying so, or by being an assertion beside another label."""
     for group in groups:
         can_accompany = group is not groups[0] or setting(group, "choice") == "multiple"
+        among_values = group is not groups[0] and are_assertions([setting(t, "value") for t in tags(group, "label")])
         for label in (label for label in tags(group, "label") if is_on(label, "retired") == retired):
             option = Option(setting(group, "name"), "labels", (stored_name(label),))
+            pair = assertion_spelt(setting(label, "value"), among_values=among_values)
             if name := setting(label, "attribute"):
                 yield option, (attribute_name(name), attribute_value((_full_name(label),)))
-            elif can_accompany and not setting(label, "brat") and (pair := assertion_spelt(setting(label, "value"))):
+            elif can_accompany and not setting(label, "brat") and pair:
                 yield option, pair
 
 

@@ -6,6 +6,8 @@ from collections.abc import Collection
 
 from arcloop.attributes import ASSERTION, NEGATED, SPECULATED
 from arcloop.packs.known import all_packs, all_palettes
+from arcloop.predicting.assertion_names import is_spelt, qualifier_named
+from arcloop_labelstudio.config.texts import attribute_value
 
 FRAGMENT_LABEL, PART_ARC = "FRAGMENT", "+part"
 
@@ -49,9 +51,20 @@ def former_arcs(full_names: Collection[str]) -> dict[str, str]:
     }
 
 
-def assertion_spelt(label: str) -> tuple[str, str] | None:
-    """The attribute and value that an extra label stands for if it is spelt `negated` or `speculated`."""
-    return (ASSERTION, label.capitalize()) if label.capitalize() in (NEGATED, SPECULATED) else None
+def assertion_spelt(label: str, *, among_values: bool = False) -> tuple[str, str] | None:
+    """The attribute and value that an extra label stands for, if it is `negated` or the like in a pack's language.
+
+    `among_values` takes words too that may name a mention elsewhere, such as "family" and "present".
+    """
+    if label.capitalize() in (NEGATED, SPECULATED):
+        return ASSERTION, label.capitalize()
+    for own in (pack.assertions for pack in all_packs() if pack.assertions):
+        if among_values or is_spelt(label, own.extra_labels):
+            if qualifier := qualifier_named(label, own, or_topic=False):
+                return qualifier.value[0], attribute_value((label,))
+            if is_spelt(label, own.affirmed):
+                return ASSERTION, attribute_value((label,))
+    return None
 
 
 def plain_id(id_: str) -> str:
@@ -62,6 +75,11 @@ def plain_id(id_: str) -> str:
 def code_tag_pattern() -> str:
     """Finds, in any letter case, what marks a tag's name as that of one for codes. The script uses it too."""
     return "|".join([_CODE_TAG, *(tag for pack in all_packs() for tag in pack.code_tags)])
+
+
+def are_assertions(labels: Collection[str]) -> bool:
+    """Whether a group holds nothing else, and at least one that can be no mention's label."""
+    return any(map(assertion_spelt, labels)) and all(assertion_spelt(label, among_values=True) for label in labels)
 
 
 def is_code_tag(name: str) -> bool:

@@ -191,5 +191,5 @@ def config_of_model(labels: Schema) -> str:
         fragments=labels.discontinuous,
         codes=labels.has_codes,
         code_system=labels.code_system,
-        attributes={attribute.name: attribute.values for attribute in labels.attributes},
+        attributes=labels.suggested_attributes,
     )

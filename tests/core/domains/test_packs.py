@@ -31,19 +31,11 @@ class Herbarium(CodeSystem):
         return {"1001/3": ["Rosa"]}
 
 
-def wilted(documents, attributes, predict_attributes):
-    return [
-        d.with_mentions({m: m.with_attributes(m.all_attributes | {"State": "Wilted"}) for m in d.mentions})
-        for d in documents
-    ]
-
-
 HERE = Path(__file__).parent
 PACK = Pack(
     name="botany",
     folder=HERE,
     recognises=lambda texts: all("trimmed" in text for text in texts),
-    assertions=wilted,
     lexicons=(Lexicon(synonyms={"shears": "secateurs"}),),
     code_system=Herbarium(),
     palettes=(
@@ -75,10 +67,7 @@ def test_another_domain_costs_one_folder_and_one_line(tmp_path, monkeypatch, cli
     (tmp_path / "terms.csv").write_text("code,name,label\nT1,Secateurs,TOOL\n")
     annotator = load("garden", terminology=tmp_path / "terms.csv")
     found = annotator.annotate(re.sub("saw|knife", "shears", garden(1, seed=7)[0].text))
-    assert {(m.label, m.code, m.attributes["State"]) for m in found.mentions} == {
-        ("PLANT", None, "Wilted"),
-        ("TOOL", "T1", "Wilted"),
-    }
+    assert {(m.label, m.code) for m in found.mentions} == {("PLANT", None), ("TOOL", "T1")}
     xml = config_of_model(annotator.suggester.predictor.schema)
     assert all(part in xml for part in ('hint="It grows"', 'value="snips"', 'system="Herbarium"'))
     assert "Mark each plant" in instructions_for(read_config(xml))

@@ -118,7 +118,8 @@ def _plan(material: Material, serving: Served, first: Path | None, run: Run) -> 
     recipe = recipe.model_copy(update={"domains": serving.settings.packs or recipe.domains})
     train, valid = (_for_model(side, start or serving.folder, config) for side in (train, valid))
     # Stopping early on the held-out documents would tilt the comparison that they are kept for.
-    return make_plan(recipe.adjusted(seed=run.id), train, valid, start=start, stop_early=False)
+    plan = make_plan(recipe.adjusted(seed=run.id), train, valid, start=start, stop_early=False)
+    return replace(plan, offered=config.attributes)
 
 
 def _is_repeat(db: Connection, run: Run, project: Project, serving: Served) -> bool:

@@ -12,8 +12,10 @@ from pathlib import Path
 
 import torch
 
-from arcloop.neural.folder import WEIGHTS, assemble, build_member, member_folder, save_model
+from arcloop.neural.assertions.classifier import AssertionClassifier
+from arcloop.neural.folder import WEIGHTS, assemble, build_member, member_folder, save_model, saved_classifier
 from arcloop.neural.weights import inherit, read_tensors
+from arcloop_trainer.training.assertions import mean_classifier
 from arcloop_trainer.training.fit import Step
 from arcloop_trainer.training.members import train_member
 from arcloop_trainer.training.plan import Plan
@@ -70,6 +72,7 @@ def train_in_folds(plan: Plan, index: int, work: Path, *, device: str, progress:
     if member_folder(work, index).exists():
         return
     trained = []
+    classifiers: list[AssertionClassifier] = []
     for number, fold in enumerate(folds_of(plan)):
 
         def report(_: int, step: Step, number: int = number) -> None:
@@ -77,8 +80,12 @@ def train_in_folds(plan: Plan, index: int, work: Path, *, device: str, progress:
 
         fold_folder(work, number).mkdir(exist_ok=True)
         train_member(fold, index, fold_folder(work, number), device=device, report=report)
-        trained.append(read_tensors(member_folder(member_folder(fold_folder(work, number), index), 0) / WEIGHTS))
+        alone = member_folder(fold_folder(work, number), index)
+        trained.append(read_tensors(member_folder(alone, 0) / WEIGHTS))
+        classifiers += filter(None, [saved_classifier(alone, plan.labels)])
     member = build_member(plan.specs[index], plan.labels, plan.start and member_folder(plan.start, index))
     inherit(member, {name: torch.stack([own[name] for own in trained]).double().mean(0) for name in trained[0]})
     member.finish(plan.train)
-    save_model(assemble([member]), member_folder(work, index))
+    model = assemble([member])
+    model.classifier = mean_classifier(classifiers) if classifiers else None
+    save_model(model, member_folder(work, index))

@@ -18,7 +18,7 @@ from arcloop.models.lineage import Lineage
 from arcloop.models.terms_of_use import about_terms
 from arcloop.neural.devices import choose_device
 from arcloop.neural.encoders.light import LightEncoder
-from arcloop.neural.folder import WEIGHTS, assemble, member_folder, save_model, saved_coder
+from arcloop.neural.folder import WEIGHTS, assemble, member_folder, save_model, saved_classifier, saved_coder
 from arcloop.neural.joint.examples import Examples
 from arcloop.neural.joint.member import JointMember
 from arcloop.neural.member import Epochs, Example
@@ -108,6 +108,7 @@ def train_student(
     student.finish(gold)
     chosen = recipe.decoding if "decoding" in recipe.model_fields_set else teacher.manifests[0].decoding
     model = assemble([student], chosen.model_copy(update={"calibration": Calibration()}))
+    model.classifier = saved_classifier(teacher.folders[0], schema)  # small already, like the coder
     calibration = Calibration().refitted(list(zip(valid, model.annotate(valid), strict=True)))
     model.decoding = chosen.model_copy(update={"calibration": calibration})
     n_examples = sum(any(mention.label in d.unchecked for mention in d.mentions) for d in gold)

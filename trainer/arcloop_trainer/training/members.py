@@ -17,6 +17,7 @@ from arcloop.neural.member import Epochs, Example, Member
 from arcloop.neural.model import Model
 from arcloop.neural.weights import inherit, read_shapes, read_tensors
 from arcloop.scoring.metrics import pooled_counts, relation_counts, total
+from arcloop_trainer.training.assertions import learnt_classifier
 from arcloop_trainer.training.fit import Step, fit
 from arcloop_trainer.training.lexical import teach_terms
 from arcloop_trainer.training.plan import Plan, pretrained_light
@@ -97,6 +98,8 @@ def train_member(plan: Plan, index: int, work: Path, *, device: str = "auto", re
             report=lambda step: report(index, step) if report else None,
         )
     member.finish(plan.train)
+    if index == 0:
+        alone.classifier = learnt_classifier(plan, seed)
     save_model(alone, target)
     checkpoint.unlink(missing_ok=True)
 
@@ -106,8 +109,9 @@ def gather(plan: Plan, work: Path, *, device: str = "auto") -> Model:
     all_light = all(map(plan.is_light, range(len(plan.specs))))
     place = choose_device(device, light=all_light)
     # All are loaded where the largest needs to be, so that none is given 8-bit sessions and then moved to a GPU.
-    members = [load_model(member_folder(work, index), str(place)).members[0] for index in range(len(plan.specs))]
-    model = assemble(members, plan.decoding.model_copy(update={"calibration": Calibration()}))
+    alone = [load_model(member_folder(work, index), str(place)) for index in range(len(plan.specs))]
+    model = assemble([own.members[0] for own in alone], plan.decoding.model_copy(update={"calibration": Calibration()}))
+    model.classifier = alone[0].classifier
     calibration = plan.decoding.calibration.refitted(list(zip(plan.valid, model.annotate(plan.valid), strict=True)))
     model.decoding = plan.decoding.model_copy(update={"calibration": calibration})
     return model

@@ -2,7 +2,7 @@
 
 import hashlib
 import json
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
@@ -44,6 +44,8 @@ class Plan:
     stop_early: bool
     decoding: Decoding = field(default_factory=Decoding)  # its calibration is what the validation documents refit
     rehearsal: Sequence[Document] = ()  # texts labelled by a model, trained on beside the gold against forgetting
+    # The values of each attribute that annotators were offered, if that is known. They may have used only some.
+    offered: Mapping[str, Sequence[str]] | None = None
 
     def is_light(self, index: int) -> bool:
         """Whether a member has the light encoder, which needs no GPU."""
@@ -126,6 +128,7 @@ class Plan:
                 "decoding": self.decoding.model_dump(mode="json"),
                 "start": start and str(start),
                 "stop_early": self.stop_early,
+                "offered": self.offered,
             }
         )
 
@@ -147,6 +150,7 @@ class Plan:
             decoding=Decoding.model_validate(saved["decoding"]),
             start=saved["start"] and relative_to / saved["start"],
             stop_early=saved["stop_early"],
+            offered=saved.get("offered"),
         )
 
     def fingerprint(self) -> str:

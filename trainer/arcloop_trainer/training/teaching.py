@@ -15,7 +15,7 @@ from arcloop.formats.jsonl import from_record, to_record
 from arcloop.models.config import Schema
 from arcloop.models.lineage import Lineage, read_lineage
 from arcloop.models.manifest import Manifest, read_manifest
-from arcloop.neural.folder import assemble, load_model
+from arcloop.neural.folder import assemble, load_model, saved_classifier
 from arcloop.neural.joint.swapping import Swapper
 from arcloop.neural.model import Model
 from arcloop.predicting.suggester import Suggester
@@ -75,7 +75,9 @@ class Teacher:
         """All the members on one device."""
         members = [member for folder in self.folders for member in load_model(folder, self.device).members]
         place = max((member.encoder.device for member in members), key=lambda found: found.type != "cpu")
-        return assemble([member.to(place) for member in members], self.manifests[0].decoding)
+        model = assemble([member.to(place) for member in members], self.manifests[0].decoding)
+        model.classifier = saved_classifier(self.folders[0], self.schema)
+        return model
 
 
 def texts_to_label(

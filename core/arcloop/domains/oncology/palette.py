@@ -4,6 +4,7 @@ from pathlib import Path
 
 from arcloop.attributes import ASSERTION, NEGATED, SPECULATED
 from arcloop.domains.oncology.icdo import ICD_O
+from arcloop.packs.assertions import USUAL_ATTRIBUTES
 from arcloop.packs.palette import Palette
 
 PALETTE = Palette(
@@ -12,5 +13,6 @@ PALETTE = Palette(
     title="Oncología: morfología tumoral",
     marks=frozenset({"MORFOLOGIA_NEOPLASIA"}),
     span_values={NEGATED: ASSERTION, SPECULATED: ASSERTION},
+    attributes=USUAL_ATTRIBUTES,
     code_system=ICD_O.name,
 )

@@ -10,6 +10,7 @@ from arcloop.text.lines import LineRules
 # "De", "la" and "en" are no signs, since French has them too. Its other neighbours are told by words that it lacks.
 _SIGNS = re.compile(r"(?i)el|los|las|del|con|sin|por|para|una|fue|hay|tras|(?-i:y)|\w+(?:[cs]i[oó]nes|ón|dad)|\w*ñ\w*")
 _FOREIGN = re.compile(r"the|of|and|with|des|du|et|est|une|à|il|di|che|della|è|amb|els|per|do|da|em|com|não|um|uma")
+_SAMPLED_LENGTH = 300
 _ENDING = re.compile(r"(?<=\w{3})(?:[aeo]s?)$")  # of gender and number
 _RESPELLINGS = (("ph", "f"), ("y", "i"), ("pseudo", "seudo"))
 _DOUBLED_LETTER = re.compile(r"([b-hj-z])\1")
@@ -30,6 +31,11 @@ LINES = LineRules(
 def is_spanish(texts: Sequence[str]) -> bool:
     """Whether the texts are mostly in Spanish."""
     return are_common(_SIGNS, texts, 0.03, against=_FOREIGN)
+
+
+def is_foreign(text: str) -> bool:
+    """Whether a text is plainly in a neighbouring language. A short one, or a list, is in none."""
+    return are_common(_FOREIGN, [text[:_SAMPLED_LENGTH]], 0.03, against=_SIGNS)
 
 
 def _stem(word: str) -> str:

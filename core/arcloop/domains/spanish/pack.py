@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-from arcloop.domains.spanish.assertions import with_assertions
+from arcloop.domains.spanish.assertions.wording import ASSERTIONS
 from arcloop.domains.spanish.identifiers import labels
 from arcloop.domains.spanish.identifiers.rules import IDENTIFIERS
 from arcloop.domains.spanish.language import LEXICON, LINES, is_spanish
@@ -15,7 +15,7 @@ PACK = Pack(
     recognises=is_spanish,
     is_language=True,
     lines=LINES,
-    assertions=with_assertions,
+    assertions=ASSERTIONS,
     identifiers=IDENTIFIERS,
     lexicons=(LEXICON,),
     headings={

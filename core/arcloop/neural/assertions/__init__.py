@@ -1,0 +1,1 @@
+"""The network that decides whether a mention is negated, speculated or about a relative."""
