@@ -21,8 +21,8 @@ from arcloop_cli.options import Home
 from arcloop_cli.terminal import fail
 
 _PANELS = {
-    "Run": ("up", "dashboard", "serve", "worker", "connect", "reconfigure", "relabel", "script", "doctor", "secret"),
-    "Corpora": ("import", "export", "convert", "config", "agreement", "audit"),
+    "Run": ("up", "dashboard", "serve", "worker", "connect", "reconfigure", "script", "doctor", "secret"),
+    "Corpora": ("import", "export", "convert", "config", "relabel", "agreement", "audit"),
     "Leading a team": ("people", "disputes", "settle", "findings", "checklist", "recover", "archive", "erase"),
     "The loop": ("status", "retrain", "cancel", "rollback", "trust", "set", "backup", "restore"),
     "Models": ("predict", "train", "evaluate", "simulate", "pretrain", "distil", "export-model", "fetch-encoder"),
