@@ -32,7 +32,7 @@ from arcloop.neural.encoders.light import stable_hash
 from arcloop.packs.assertions import CLASSIFIER_FILE, REHEARSAL_FILE
 from arcloop.text.words import split_words
 from arcloop_cli.corpora import labelled_documents, plain_texts
-from arcloop_trainer.training.assertions import Answer, Learner, Lesson, lessons, usual_answer
+from arcloop_trainer.training.assertions import Answer, Example, Learner, examples_in, usual_answer
 from arcloop_trainer.training.fit import fit
 from arcloop_trainer.training.recipe import Schedule
 
@@ -91,9 +91,9 @@ class Notes:
         self.headings = sorted({each for each in headings if not any(map(nubes.WORDING.is_cue, each.split()))})
         self.diseases = diseases_by_ending(plain_texts([corpora / "cantemist/unlabelled.jsonl.gz"]))
 
-    def lessons(
+    def examples_in(
         self, classifier: AssertionClassifier, n_notes: int, answer: Callable[[Mention], Answer], rng: random.Random
-    ) -> list[Lesson]:
+    ) -> list[Example]:
         grammar = Grammar()
         if self.records:
             cued, short = nubes.sentences(self.records, self.findings + self.tumours, rng)
@@ -108,7 +108,9 @@ class Notes:
         grammar.mix_in("TUMOUR", self.tumours, 0.4)
         notes = (with_parts(grammar.draw("note", rng), rng) for _ in range(n_notes))
         # It sees some passages without a cue too, as one that has gone on learning may be given them.
-        return [lesson for note in notes for lesson in lessons(classifier, note, answer, every=rng.random() < 0.1)]
+        return [
+            example for note in notes for example in examples_in(classifier, note, answer, every=rng.random() < 0.1)
+        ]
 
 
 def with_parts(note: Document, rng: random.Random) -> Document:
@@ -141,7 +143,7 @@ def trial_answer(mention: Mention) -> Answer:
 
 
 def trained(
-    classifier: AssertionClassifier, draw: Callable[[random.Random], list[Lesson]], epochs: int, rate: float
+    classifier: AssertionClassifier, draw: Callable[[random.Random], list[Example]], epochs: int, rate: float
 ) -> AssertionClassifier:
     schedule = Schedule(epochs=epochs, batch_words=1600, learning_rate=rate, weight_decay=0.03, averaging=0.15)
     fit(classifier, Learner(classifier), draw, schedule, seed=0)
@@ -149,25 +151,25 @@ def trained(
 
 
 def general(notes: Notes, start: AssertionClassifier, epochs: int, rate: float) -> AssertionClassifier:
-    return trained(start, lambda rng: notes.lessons(start, N_NOTES, unlabelled_answer, rng), epochs, rate)
+    return trained(start, lambda rng: notes.examples_in(start, N_NOTES, unlabelled_answer, rng), epochs, rate)
 
 
 def with_records(notes: Notes, start: AssertionClassifier) -> AssertionClassifier:
     """It ends on NUBes's sentences as they stand, with fewer notes beside them."""
 
-    def draw(rng: random.Random) -> list[Lesson]:
+    def draw(rng: random.Random) -> list[Example]:
         sentences = (
-            lesson for d in notes.records for lesson in lessons(start, nubes.labelled(d, rng), unlabelled_answer)
+            example for d in notes.records for example in examples_in(start, nubes.labelled(d, rng), unlabelled_answer)
         )
-        return [*sentences, *notes.lessons(start, N_NOTES // 3, unlabelled_answer, rng)]
+        return [*sentences, *notes.examples_in(start, N_NOTES // 3, unlabelled_answer, rng)]
 
     return trained(start, draw, 3, 1.5e-3)
 
 
 def clinical(notes: Notes, start: AssertionClassifier, corpora: Path) -> AssertionClassifier:
     trials = labelled_documents([corpora / "ct-ebm-sp/train"])
-    gold = [lesson for document in trials for lesson in lessons(start, document, trial_answer)]
-    trained(start, lambda rng: gold + notes.lessons(start, N_NOTES // 3, clinical_answer, rng), 12, 3e-3)
+    gold = [example for document in trials for example in examples_in(start, document, trial_answer)]
+    trained(start, lambda rng: gold + notes.examples_in(start, N_NOTES // 3, clinical_answer, rng), 12, 3e-3)
     start.output.bias.data[-1] -= 1.5  # relatives are far rarer in real texts than in the templates
     return start
 

@@ -1,3 +1,6 @@
+import json
+import shutil
+
 import pytest
 
 from arcloop.models.catalogue import starters
@@ -16,3 +19,13 @@ def test_a_starters_terms_pass_to_what_goes_on_from_it_or_holds_a_copy_of_it(gar
     assert make_plan(read_recipe("light"), garden(2), start=starter).about()[TERMS] == terms
     save_with_sources(garden_model, {"DISO": FIRST}, {FIRST: starter}, tmp_path / "version")
     assert terms_of(tmp_path / "version") == terms
+
+
+def test_a_model_with_a_classifier_of_its_own_has_the_terms_of_the_packs(garden_model, tmp_path):
+    folder = shutil.copytree(garden_model, tmp_path / "model")
+    manifest = json.loads((folder / "model.json").read_text())
+    manifest["labels"]["domains"] = ["spanish"]
+    (folder / "model.json").write_text(json.dumps(manifest))
+    assert terms_of(folder) == {}
+    (folder / "assertions.safetensors").touch()
+    assert "NUBes" in terms_of(folder)["the spanish assertions"]

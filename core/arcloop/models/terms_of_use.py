@@ -4,6 +4,7 @@ from collections.abc import Iterable
 from pathlib import Path
 
 from arcloop.models.manifest import read_manifest
+from arcloop.packs.assertions import CLASSIFIER_FILE
 from arcloop.packs.known import all_packs
 
 TERMS = "terms_of_use"  # the key in a manifest's `about`
@@ -13,10 +14,15 @@ def terms_of(*folders: Path | None) -> dict[str, str]:
     """From the name of each starter behind these models to its terms, in a sentence or two."""
     found: dict[str, str] = {}
     for folder in filter(None, folders):
-        found |= read_manifest(folder).about.get(TERMS, {})
+        manifest = read_manifest(folder)
+        own = dict(manifest.about.get(TERMS, {}))
         for pack in all_packs():
             if folder.resolve().parent == pack.folder.resolve() / "starters":
-                found[folder.name] = pack.terms_of_use.get(folder.name, "See the README.md in the starter's folder.")
+                own[folder.name] = pack.terms_of_use.get(folder.name, "See the README.md in the starter's folder.")
+        if not own and (folder / CLASSIFIER_FILE).exists():  # with no starter behind it, that came from a pack's
+            packs = manifest.labels.packs.members
+            own = {f"the {pack.name} assertions": pack.assertions.terms_of_use for pack in packs if pack.assertions}
+        found |= own
     return dict(sorted(found.items()))
 
 

@@ -14,7 +14,7 @@ REHEARSAL_FILE = "rehearsal.jsonl.gz"
 LEARNT_AS = "learnt_as"  # in a relabelled model's `about`: from each label to the name that its classifier knows
 
 
-class Qualifier(Enum):
+class AssertionKind(Enum):
     """What a text may say of a mention, under its usual attribute and value. The first three exclude each other."""
 
     NEGATED = ASSERTION, NEGATED
@@ -23,9 +23,9 @@ class Qualifier(Enum):
     RELATIVE = EXPERIENCER, FAMILY_MEMBER
 
 
-CERTAINTIES = (Qualifier.NEGATED, Qualifier.SPECULATED, Qualifier.HYPOTHETICAL)
+CERTAINTIES = (AssertionKind.NEGATED, AssertionKind.SPECULATED, AssertionKind.HYPOTHETICAL)
 USUAL_ATTRIBUTES = {ASSERTION: (NEGATED, SPECULATED), EXPERIENCER: (FAMILY_MEMBER,)}
-Chances = Mapping[Qualifier, float]  # one that is left out has none
+Chances = Mapping[AssertionKind, float]  # one that is left out has none
 
 
 class Classifier(Protocol):
@@ -40,14 +40,15 @@ class Assertions:
     """Patterns are for whole words or names, in lower case without accents."""
 
     folder: Path  # with CLASSIFIER_FILE, and REHEARSAL_FILE: labelled texts that keep it from forgetting
+    terms_of_use: str  # of the classifier, which pass to one that goes on from it
     classifier: Callable[[], Classifier]  # the pack's own, loaded once
     is_foreign: Callable[[str], bool]  # whether a text is plainly in another language
     # From each kind of cue to its words. A passage without one is not read. The network learns what each kind does.
     cues: Mapping[str, str]
     other_words: Mapping[str, str]  # kinds that it is told of too, which alone call for no reading
     headings: str  # of the sections of a note
-    names: Mapping[Qualifier, str]  # what schemas call a mention of which this is said, such as "negated"
-    topics: Mapping[Qualifier, str]  # what they call the matter itself, such as "negation"
+    names: Mapping[AssertionKind, str]  # what schemas call a mention of which this is said, such as "negated"
+    topics: Mapping[AssertionKind, str]  # what they call the matter itself, such as "negation"
     extra_labels: str  # those of `names` that can be no label of a mention by themselves
     attributes: str  # what they call an attribute whose values are such names
     # What they call a mention that is affirmed, one that is the patient's own, and the answers to a topic.

@@ -6,7 +6,7 @@ from functools import cached_property
 from typing import Protocol, runtime_checkable
 
 from arcloop.document import Document, Mention
-from arcloop.packs.assertions import USUAL_ATTRIBUTES, Assertions, Chances, Classifier, Qualifier
+from arcloop.packs.assertions import USUAL_ATTRIBUTES, AssertionKind, Assertions, Chances, Classifier
 from arcloop.packs.known import all_packs, packs_named
 from arcloop.packs.pack import Pack
 from arcloop.predicting.assertion_names import Slot, Slots, slots_of
@@ -31,7 +31,7 @@ def classifier_of(predictor: Predictor, name: str) -> Classifier | None:
 
 @dataclass(frozen=True)
 class AssertionStage:
-    """It has the last word on the values that mean a qualifier. A value without a score was given, and stays."""
+    """It has the last word on the values that are assertions. A value without a score was given, and stays."""
 
     pack: Pack
     assertions: Assertions  # the pack's
@@ -70,41 +70,39 @@ class AssertionStage:
         by_slot = [(slot, answers[self._classifiers[slot.name]]) for slot in slots]
         becomes = {}
         for place, mention in enumerate(document.mentions):
-            changed, shown = mention, set[Qualifier]()
+            changed, shown = mention, set[AssertionKind]()
             for slot, chances in by_slot:
                 changed = self._with_value(changed, slot, chances[place], shown, is_sure=is_sure)
             if relabels and (variants := self.slots.labels.get(mention.label.casefold())):
-                qualifier, _ = variants.chosen(answers[self._classifiers[variants.name]][place])
-                if is_sure or qualifier:
-                    changed = replace(changed, label=variants.value_of(qualifier) if qualifier else variants.name)
+                kind, _ = variants.chosen(answers[self._classifiers[variants.name]][place])
+                if is_sure or kind:
+                    changed = replace(changed, label=variants.value_of(kind) if kind else variants.name)
             if changed is not mention:
                 becomes[mention] = changed
         return document.with_mentions(becomes) if becomes else document
 
     def _with_value(
-        self, mention: Mention, slot: Slot, chances: Chances, shown: set[Qualifier], *, is_sure: bool
+        self, mention: Mention, slot: Slot, chances: Chances, shown: set[AssertionKind], *, is_sure: bool
     ) -> Mention:
-        """`shown` has the qualifiers that earlier attributes show, and gains this one's."""
+        """`shown` has the kinds that earlier attributes show, and gains this one's."""
         before = mention.attributes.get(slot.name)
         fills = is_sure and slot.name not in self._known_labels  # a predictor that knows the attribute does so itself
         if before is None and not chances and not (fills and slot.otherwise):
             return mention
         if before is not None and slot.name not in mention.attribute_scores:
             return mention
-        qualifier, score = slot.chosen(chances)
+        kind, score = slot.chosen(chances)
         if chances and mention.label in self._known_labels.get(slot.name, ()):
             guessed = {slot.meanings.get(before or ""): mention.attribute_scores.get(slot.name, 0.0)}
             both = {q: p + _PREDICTORS_SHARE * (guessed.get(q, 0.0) - p) for q, p in chances.items()}
-            if (together := slot.chosen(both))[0] is not qualifier:
-                qualifier, score = together
+            if (together := slot.chosen(both))[0] is not kind:
+                kind, score = together
         value: str | None
         # A second attribute for the same thing, such as a status of family history, may not suit every label.
-        if qualifier and (
-            qualifier not in shown or mention.label in self._known_labels.get(slot.name, [mention.label])
-        ):
-            shown.add(qualifier)
-            value = before if before and slot.meanings.get(before) is qualifier else slot.value_of(qualifier)
-        elif (before and slot.qualifiers_of(before)) or (before is None and fills and slot.otherwise):
+        if kind and (kind not in shown or mention.label in self._known_labels.get(slot.name, [mention.label])):
+            shown.add(kind)
+            value = before if before and slot.meanings.get(before) is kind else slot.value_of(kind)
+        elif (before and slot.kinds_of(before)) or (before is None and fills and slot.otherwise):
             value = slot.otherwise
         else:
             return mention

@@ -6,7 +6,7 @@ from collections.abc import Collection
 
 from arcloop.attributes import ASSERTION, NEGATED, SPECULATED
 from arcloop.packs.known import all_packs, all_palettes
-from arcloop.predicting.assertion_names import is_spelt, qualifier_named
+from arcloop.predicting.assertion_names import is_spelt, kind_named
 from arcloop_labelstudio.config.texts import attribute_value
 
 FRAGMENT_LABEL, PART_ARC = "FRAGMENT", "+part"
@@ -60,8 +60,8 @@ def assertion_spelt(label: str, *, among_values: bool = False) -> tuple[str, str
         return ASSERTION, label.capitalize()
     for own in (pack.assertions for pack in all_packs() if pack.assertions):
         if among_values or is_spelt(label, own.extra_labels):
-            if qualifier := qualifier_named(label, own, or_topic=False):
-                return qualifier.value[0], attribute_value((label,))
+            if kind := kind_named(label, own, or_topic=False):
+                return kind.value[0], attribute_value((label,))
             if is_spelt(label, own.affirmed):
                 return ASSERTION, attribute_value((label,))
     return None

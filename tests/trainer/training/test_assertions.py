@@ -7,7 +7,7 @@ import pytest
 
 from arcloop.models.catalogue import find_model, starters
 from arcloop.models.manifest import read_manifest
-from arcloop.packs.assertions import Qualifier
+from arcloop.packs.assertions import AssertionKind
 from arcloop_labelstudio.config.writer import config_of_model
 from arcloop_trainer.training.assertions import learnt_classifier
 from arcloop_trainer.training.plan import make_plan
@@ -55,7 +55,7 @@ def test_a_cue_that_the_pack_does_not_list_is_learnt():
     gold = reports(12, {"En {}, {}: NSO.": "Negated", "En {}, {}: visto.": None})
     classifier = learnt_classifier(make_plan(read_recipe("light"), gold, start=find_model("oncology-es")), 0)
     text = marked("En la biopsia, [seminoma|MORFOLOGIA_NEOPLASIA]: NSO. Tiene un [lipoma|MORFOLOGIA_NEOPLASIA].")
-    assert [own[Qualifier.NEGATED] > 0.5 for own in classifier.classify(text.text, text.mentions)] == [True, False]
+    assert [own[AssertionKind.NEGATED] > 0.5 for own in classifier.classify(text.text, text.mentions)] == [True, False]
 
 
 @pytest.mark.parametrize("value", ["Negated", None])

@@ -21,7 +21,7 @@ from arcloop.models.lineage import Lineage, read_lineage
 from arcloop.neural.assertions.classifier import N_SPELLINGS, AssertionClassifier, label_row, load_classifier
 from arcloop.neural.assertions.passages import Passage, plain
 from arcloop.neural.folder import saved_classifier
-from arcloop.packs.assertions import CERTAINTIES, CLASSIFIER_FILE, REHEARSAL_FILE, Qualifier
+from arcloop.packs.assertions import CERTAINTIES, CLASSIFIER_FILE, REHEARSAL_FILE, AssertionKind
 from arcloop.predicting.assertion_names import Slots, slots_of
 from arcloop_trainer.training.fit import fit
 from arcloop_trainer.training.plan import Plan
@@ -43,7 +43,7 @@ class Answer(NamedTuple):
 
 
 @dataclass(frozen=True)
-class Lesson:
+class Example:
     """A passage, with an answer for each of its mentions."""
 
     passage: Passage
@@ -56,17 +56,17 @@ class Lesson:
 
 
 def usual_answer(mention: Mention) -> Answer:
-    """For a mention that has the qualifiers under their usual names."""
-    own = [mention.attributes.get(name) == value for name, value in (q.value for q in Qualifier)]
+    """For a mention that has its assertions under their usual names."""
+    own = [mention.attributes.get(name) == value for name, value in (q.value for q in AssertionKind)]
     return Answer(label_row(mention.label), (not any(own[:-1]), *own[:-1]), own[-1])
 
 
-def lessons(
+def examples_in(
     classifier: AssertionClassifier, document: Document, answer: Callable[[Mention], Answer], *, every: bool = False
-) -> list[Lesson]:
+) -> list[Example]:
     """From the passages of a document that the classifier reads, or from `every` one."""
     return [
-        Lesson(passage, [answer(document.mentions[place]) for place, _, _ in passage.mentions])
+        Example(passage, [answer(document.mentions[place]) for place, _, _ in passage.mentions])
         for passage in classifier.passages(document.text, document.mentions, every=every)
     ]
 
@@ -77,10 +77,10 @@ class Learner:
 
     classifier: AssertionClassifier
 
-    def loss(self, batch: Sequence[Lesson]) -> Tensor:
+    def loss(self, batch: Sequence[Example]) -> Tensor:
         """Summed over the mentions."""
-        answers = [answer for lesson in batch for answer in lesson.answers]
-        given = self.classifier.batch([lesson.passage for lesson in batch], [answer.label for answer in answers])
+        answers = [answer for example in batch for answer in example.answers]
+        given = self.classifier.batch([example.passage for example in batch], [answer.label for answer in answers])
         shown = torch.rand(given.features.shape) >= _HIDDEN_FEATURES
         shown[:, N_SPELLINGS:] = True
         shown[torch.rand(len(shown)) < _HIDDEN_WORDS, :N_SPELLINGS] = False
@@ -96,19 +96,19 @@ class Learner:
 
 
 def _gold_answer(slots: Slots, unchecked: frozenset[str], mention: Mention) -> Answer:
-    """An attribute says which of its own qualifiers hold and which do not, and nothing of the others."""
+    """An attribute says which of its own kinds hold and which do not, and nothing of the others."""
     values = [(s, mention.attributes.get(s.name, "")) for s in slots.attributes if s.name not in unchecked]
     if (variants := slots.labels.get(mention.label.casefold())) and unchecked.isdisjoint(variants.meanings):
         values.append((variants, mention.label))
-    holding, denied = set[Qualifier](), set[Qualifier]()
+    holding, denied = set[AssertionKind](), set[AssertionKind]()
     for slot, value in values:
-        holding |= (own := slot.qualifiers_of(value))
+        holding |= (own := slot.kinds_of(value))
         # One value cannot say both "negated" and "a relative's", so one that says either is silent on the other.
-        others = {each for other in slot.meanings for each in slot.qualifiers_of(other)}
+        others = {each for other in slot.meanings for each in slot.kinds_of(other)}
         denied |= set() if own else others
-    certain = [qualifier in holding for qualifier in CERTAINTIES]
+    certain = [kind in holding for kind in CERTAINTIES]
     possible = (False, *certain) if any(certain) else (True, *(each not in denied for each in CERTAINTIES))
-    is_relatives = Qualifier.RELATIVE in holding if Qualifier.RELATIVE in holding | denied else None
+    is_relatives = AssertionKind.RELATIVE in holding if AssertionKind.RELATIVE in holding | denied else None
     return Answer(label_row(slots.base_of(mention.label)), possible, is_relatives)
 
 
@@ -116,35 +116,35 @@ def _is_qualified(answer: Answer) -> bool:
     return not answer.certainties[0] or bool(answer.is_relatives)
 
 
-def _mistaken(classifier: AssertionClassifier, taught: Sequence[Lesson]) -> Iterator[Lesson]:
+def _mistaken(classifier: AssertionClassifier, taught: Sequence[Example]) -> Iterator[Example]:
     for start in range(0, len(taught), 64):
         batch = taught[start : start + 64]
-        labels = [answer.label for lesson in batch for answer in lesson.answers]
+        labels = [answer.label for example in batch for answer in example.answers]
         with torch.no_grad():
-            logits = classifier(classifier.batch([lesson.passage for lesson in batch], labels))
+            logits = classifier(classifier.batch([example.passage for example in batch], labels))
         guesses = zip(logits[:, :-1].argmax(1).tolist(), (logits[:, -1] > 0).tolist(), strict=True)
-        for lesson in batch:
-            pairs = list(zip(lesson.answers, guesses, strict=False))
+        for example in batch:
+            pairs = list(zip(example.answers, guesses, strict=False))
             if any(not a.certainties[best] or a.is_relatives not in (None, whose) for a, (best, whose) in pairs):
-                yield lesson
+                yield example
 
 
-def _rehearsal(classifier: AssertionClassifier, labels: Sequence[int], rng: random.Random) -> list[Lesson]:
+def _rehearsal(classifier: AssertionClassifier, labels: Sequence[int], rng: random.Random) -> list[Example]:
     """The pack's own texts, under the gold's labels, so that the network cannot tell the two apart by those."""
     lines = gzip.decompress((classifier.assertions.folder / REHEARSAL_FILE).read_bytes()).splitlines()
     return [
-        lesson
+        example
         for line in lines
-        for lesson in lessons(
+        for example in examples_in(
             classifier, from_record(json.loads(line)), lambda m: usual_answer(m)._replace(label=rng.choice(labels))
         )
     ]
 
 
-def _disputed_cues(classifier: AssertionClassifier, gold: Sequence[Lesson], mistaken: Sequence[Lesson]) -> set[str]:
+def _disputed_cues(classifier: AssertionClassifier, gold: Sequence[Example], mistaken: Sequence[Example]) -> set[str]:
     """Those that the gold mostly reads in another way, and that the pack's texts must therefore not teach again."""
     n_all, n_mistaken = (
-        Counter(cue for lesson in own for cue in set(map(plain, filter(classifier.wording.is_cue, lesson.forms))))
+        Counter(cue for example in own for cue in set(map(plain, filter(classifier.wording.is_cue, example.forms))))
         for own in (gold, mistaken)
     )
     return {cue for cue, count in n_mistaken.items() if count > max(1, n_all[cue] / 2)}
@@ -168,12 +168,14 @@ def learnt_classifier(plan: Plan, seed: int) -> AssertionClassifier | None:
     learnt = read_lineage(path.parent) if path and path.parent in starters().values() else Lineage()
     documents = [d for d in plan.train if d.mentions and not assertions.is_foreign(d.text) and d.text not in learnt]
 
-    def taught(*, every: bool) -> list[Lesson]:
+    def taught(*, every: bool) -> list[Example]:
         answers = (partial(_gold_answer, slots, document.unchecked) for document in documents)
-        return [x for d, own in zip(documents, answers, strict=True) for x in lessons(classifier, d, own, every=every)]
+        return [
+            x for d, own in zip(documents, answers, strict=True) for x in examples_in(classifier, d, own, every=every)
+        ]
 
     gold, whole = taught(every=False), taught(every=True)
-    n_read, n_all = (sum(_is_qualified(a) for lesson in own for a in lesson.answers) for own in (gold, whole))
+    n_read, n_all = (sum(_is_qualified(a) for example in own for a in example.answers) for own in (gold, whole))
     if n_all - n_read > max(1, _UNCUED_SHARE * n_all):
         gold = whole
         classifier.reads_all.fill_(value=True)
@@ -183,21 +185,21 @@ def learnt_classifier(plan: Plan, seed: int) -> AssertionClassifier | None:
     return classifier
 
 
-def _go_on(classifier: AssertionClassifier, gold: Sequence[Lesson], mistaken: Sequence[Lesson], seed: int) -> None:
-    labels = [answer.label for lesson in gold for answer in lesson.answers if _is_qualified(answer)]
+def _go_on(classifier: AssertionClassifier, gold: Sequence[Example], mistaken: Sequence[Example], seed: int) -> None:
+    labels = [answer.label for example in gold for answer in example.answers if _is_qualified(answer)]
     disputed = _disputed_cues(classifier, gold, mistaken)
     rehearsal = [
-        lesson
-        for lesson in _rehearsal(classifier, labels or [0], random.Random(seed))
-        if disputed.isdisjoint(map(plain, lesson.forms))
+        example
+        for example in _rehearsal(classifier, labels or [0], random.Random(seed))
+        if disputed.isdisjoint(map(plain, example.forms))
     ]
 
-    def draw(rng: random.Random) -> list[Lesson]:
+    def draw(rng: random.Random) -> list[Example]:
         drawn = [*gold, *(list(mistaken) * (_N_REPEATS - 1))]
-        wanted = max(_LEAST_REHEARSED, sum(len(lesson.forms) for lesson in drawn) // 2)
-        for lesson in rng.sample(rehearsal, len(rehearsal)):
-            drawn.append(lesson)
-            if (wanted := wanted - len(lesson.forms)) <= 0:
+        wanted = max(_LEAST_REHEARSED, sum(len(example.forms) for example in drawn) // 2)
+        for example in rng.sample(rehearsal, len(rehearsal)):
+            drawn.append(example)
+            if (wanted := wanted - len(example.forms)) <= 0:
                 break
         return drawn
 

@@ -16,7 +16,7 @@ from arcloop.neural.batches import Rows
 from arcloop.neural.encoders.light import stable_hash
 from arcloop.neural.layers import BiLstm, Dropout, gelu
 from arcloop.neural.weights import read_tensors, write_tensors
-from arcloop.packs.assertions import CERTAINTIES, Assertions, Chances, Qualifier
+from arcloop.packs.assertions import CERTAINTIES, AssertionKind, Assertions, Chances
 from arcloop.text.lines import LineRules
 
 N_SPELLINGS, N_FEATURES = 3, 5  # a word, its start and its end; then its kind and its shape
@@ -138,7 +138,7 @@ class AssertionClassifier(nn.Module):
         write_tensors(self.state_dict(), path, compact=True)
 
 
-_OUTPUTS = (*CERTAINTIES, Qualifier.RELATIVE)
+_OUTPUTS = (*CERTAINTIES, AssertionKind.RELATIVE)
 _label_row = lru_cache(maxsize=1024)(label_row)
 
 

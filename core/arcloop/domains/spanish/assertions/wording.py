@@ -7,7 +7,7 @@ from functools import cache
 from pathlib import Path
 
 from arcloop.domains.spanish.language import LINES, is_foreign
-from arcloop.packs.assertions import CLASSIFIER_FILE, Assertions, Classifier, Qualifier
+from arcloop.packs.assertions import CLASSIFIER_FILE, AssertionKind, Assertions, Classifier
 
 _FOLDER = Path(__file__).parent
 
@@ -98,22 +98,23 @@ def _classifier() -> Classifier:
 
 ASSERTIONS = Assertions(
     folder=_FOLDER,
+    terms_of_use="Credit its corpora: CANTEMIST (CC BY 4.0) and NUBes (CC BY-SA 3.0 ES).",
     classifier=_classifier,
     is_foreign=is_foreign,
     cues=_CUES,
     other_words=_OTHER_WORDS,
     headings=_HEADINGS,
     names={
-        Qualifier.NEGATED: r"negated|negad[oa]s?|neg|absent|ausentes?|descartad[oa]s?|ruled out|denied",
-        Qualifier.SPECULATED: r"speculated|speculative|uncertain|possible|suspected|probables?|posibles?|spec|unc"
+        AssertionKind.NEGATED: r"negated|negad[oa]s?|neg|absent|ausentes?|descartad[oa]s?|ruled out|denied",
+        AssertionKind.SPECULATED: r"speculated|speculative|uncertain|possible|suspected|probables?|posibles?|spec|unc"
         r"|(?:especulad|especulativ|inciert|dudos|sospechad|sospechos)[oa]s?",
-        Qualifier.HYPOTHETICAL: r"hypothetical|conditional|hipotetic[oa]s?|condicional",
-        Qualifier.RELATIVE: r"family(?: member| history(?: of)?)?|relative|familiar(?:es)?|familia|pariente"
+        AssertionKind.HYPOTHETICAL: r"hypothetical|conditional|hipotetic[oa]s?|condicional",
+        AssertionKind.RELATIVE: r"family(?: member| history(?: of)?)?|relative|familiar(?:es)?|familia|pariente"
         r"|(?:antecedentes?|historia) familiar(?:es)?|(?:de )?(?:un )?familiar",
     },
     topics={
-        Qualifier.NEGATED: r"negation|negacion",
-        Qualifier.SPECULATED: r"speculation|uncertainty|suspicion|doubt|especulacion|incertidumbre|sospecha|duda",
+        AssertionKind.NEGATED: r"negation|negacion",
+        AssertionKind.SPECULATED: r"speculation|uncertainty|suspicion|doubt|especulacion|incertidumbre|sospecha|duda",
     },
     extra_labels=r"uncertain|(?:negad|descartad|especulad|inciert|dudos|sospechad|hipotetic)[oa]",
     attributes=r"(?:assertion|certainty|modality|context|status|experiencer|subject|asercion|certeza"
