@@ -5,7 +5,7 @@ from collections.abc import Callable, Collection, Iterable, Iterator
 from dataclasses import replace
 from functools import cached_property, lru_cache
 
-from arcloop.document import Document, Mention
+from arcloop.document import Document, Mention, Span
 from arcloop.formats.options import column_key
 from arcloop.masking.checked import Checked
 from arcloop.masking.documents import Mask
@@ -62,16 +62,14 @@ class Deidentifier:
         Identifiers among its own mentions are masked too, and so are those `marked` in other versions of it.
         """
         rules, text = self._rules, document.text
-        found = self._checked.identifiers_in(text) if self._checked else None
-        is_checked = found is not None
-        if found is None:
-            found = self._unchecked(document)
+        review = self._checked.review_of(text) if self._checked else None
+        found, deleted = review or (self._unchecked(document), set[Span]())
         own = [mention for mention in (*marked, *document.mentions) if mention.label in rules.placeholders]
-        mask = Mask(rules, text, [*found, *own])
+        mask = Mask(rules, text, [*found, *own], deleted)
         masked = mask.applied(document, keeps_notes=self.options.keep_notes)
         self._n_masked += 1
         if is_counted:
-            self._count(document, masked, mask, is_checked=is_checked)
+            self._count(document, masked, mask, is_checked=review is not None)
         if self._n_masked == _ENOUGH_TO_JUDGE:
             self._require_language()
         return replace(masked, metadata={k: v for k, v in document.metadata.items() if self._keeps(k)}), mask

@@ -1,6 +1,6 @@
 """One document with its identifiers masked, in its text and in all that its annotations say."""
 
-from collections.abc import Sequence
+from collections.abc import Container, Sequence
 from dataclasses import replace
 from functools import lru_cache
 
@@ -15,9 +15,9 @@ from arcloop.predicting.identifiers import Repeats, with_repeats
 class Mask:
     """The identifiers of one text, and their repeats. It masks any annotated version of that text."""
 
-    def __init__(self, rules: Identifiers, text: str, found: Sequence[Mention]) -> None:
+    def __init__(self, rules: Identifiers, text: str, found: Sequence[Mention], spared: Container[Span] = ()) -> None:
         self._rules = rules
-        self.identifiers = with_repeats(rules, text, found)
+        self.identifiers = with_repeats(rules, text, found, spared)
         self._repeats = Repeats(rules, [(text[m.start : m.end], m) for m in self.identifiers])
         spans = (mention.fragments[0] for mention in self.identifiers)
         self.replacement = Replacement(text, zip(spans, placeholders(rules, text, self.identifiers), strict=True))

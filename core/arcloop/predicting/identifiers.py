@@ -1,7 +1,7 @@
 """The stage that completes a model's identifiers: by a pack's patterns, and wherever a found one stands again."""
 
 import re
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Container, Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 
 from arcloop.document import Document, Mention, Span, tidy_fragments
@@ -86,14 +86,17 @@ class _Marks:
         return [owner for place, owner in enumerate(self._owners) if owner and owner.start == place]
 
 
-def with_repeats(rules: Identifiers, text: str, found: Iterable[Mention]) -> list[Mention]:
-    """These identifiers and their repeats, in reading order, each in one piece and without overlaps."""
+def with_repeats(
+    rules: Identifiers, text: str, found: Iterable[Mention], spared: Container[Span] = ()
+) -> list[Mention]:
+    """These identifiers and their repeats but the `spared`, in reading order, in one piece and without overlaps."""
     marks = _Marks(text)
     for mention in found:
         for fragment in tidy_fragments(text, mention.fragments):
             marks.add(replace(mention, fragments=(fragment,)))
     for mention in Repeats(rules, [(text[m.start : m.end], m) for m in marks.mentions()]).within(text):
-        marks.add(mention)
+        if mention.fragments[0] not in spared:
+            marks.add(mention)
     return marks.mentions()
 
 

@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 
 from arcloop.document import Document, Mention, Span
 from arcloop.formats.brat.remainder import ann_of, read_ann
-from arcloop.masking.checked import Checked
+from arcloop.masking.checked import Checked, Review
 from arcloop.masking.documents import Mask
 from arcloop.masking.finding import from_columns, widened
 from arcloop.masking.replacement import Replacement
@@ -113,9 +113,11 @@ def test_an_institution_is_masked_whole_and_a_name_beside_it_stays_apart():
 
 
 def test_peoples_marks_fit_a_copy_with_other_spacing_and_no_other_text():
-    checked = Checked("1", [marked("Vino\n[Ana Gil|X] hoy")])
-    [found] = checked.identifiers_in("\ufeffVino\r\nAna  Gil hoy\n")
-    assert found.fragments == (Span(7, 15),) and checked.identifiers_in("Vino Ana Gal hoy") is None
+    document = marked("Vino\n[Ana Gil|X] hoy")
+    checked = Checked("1", [(document.text, Review(list(document.mentions), {Span(13, 16)}))])
+    [found], deleted = checked.review_of("\ufeffVino\r\nAna  Gil hoy\n")
+    assert (found.fragments, deleted) == ((Span(7, 15),), {Span(16, 19)})
+    assert checked.review_of("Vino Ana Gal hoy") is None
 
 
 @given(st.text("ab 1\n𝒳", min_size=1, max_size=24), st.data())
