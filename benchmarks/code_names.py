@@ -27,6 +27,7 @@ UNSPECIFIC = {
     "8000/1": "Tumor, sin más datos",
     "8000/3": "Cáncer o malignidad, sin más datos",
 }
+RENAMED = {"9650/3": "Linfoma de Hodgkin"}  # the corpus has only the name that has gone out of use
 
 
 def _plain(phrase: str) -> str:
@@ -45,7 +46,7 @@ def mention_names(documents: Sequence[Document]) -> dict[str, str]:
         if SHORTEST <= len(phrase) <= LONGEST and not ONE_CASE.search(fold(phrase)) and not code.endswith("/H"):
             codes[fold(phrase)][wider[-1]] += 1
             spellings[fold(phrase)][phrase.lower() if phrase.isupper() else phrase] += 1
-    names = dict(UNSPECIFIC)
+    names = UNSPECIFIC | RENAMED
     for phrase in sorted(codes, key=lambda phrase: (-codes[phrase].total(), len(phrase), phrase)):
         spelling = spellings[phrase].most_common(1)[0][0]
         names.setdefault(codes[phrase].most_common(1)[0][0], spelling[0].upper() + spelling[1:])

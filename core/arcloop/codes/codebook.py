@@ -8,6 +8,7 @@ from typing import NamedTuple
 
 from arcloop.codes.terminology import Terminology
 from arcloop.packs.code_system import ANY_CODES, CodeSystem
+from arcloop.packs.known import all_packs
 from arcloop.text.words import fold
 
 _BEFORE_NAME = " – "
@@ -50,17 +51,19 @@ class Codebook:
         """(code, term) where each word of the query begins a word of the code or of that term.
 
         Letter case, accents and the order of the words do not matter. Terms that have more of the words whole come
-        first, and then the shorter.
+        first, and then the shorter. A term that denies one of them comes last, unless the query does too.
         """
         wanted = _searchable(query).split()
         found = self._searchable_terms if wanted else []
         for word in sorted(wanted, key=len, reverse=True):
             found = [each for each in found if f" {word}" in each.words]
-        best: dict[str, tuple[int, int, str]] = {}
+        negations = {word for pack in all_packs() for own in pack.lexicons for word in own.negations}.difference(wanted)
+        best: dict[str, tuple[bool, int, int, str]] = {}
         for code, term, words in found:
-            rank = -sum(f" {word} " in words for word in wanted), len(words), term
+            denies = any(f" {negation} {word}" in words for negation in negations for word in wanted)
+            rank = denies, -sum(f" {word} " in words for word in wanted), len(words), term
             best[code] = min(rank, best.get(code, rank))
-        return [(code, best[code][2]) for code in heapq.nsmallest(limit, best, key=lambda code: best[code][:2])]
+        return [(code, best[code][-1]) for code in heapq.nsmallest(limit, best, key=lambda code: best[code][:-1])]
 
     def bare(self, typed: str) -> str:
         """The code in what an annotator left in the code box, or the trimmed text itself where it holds none.

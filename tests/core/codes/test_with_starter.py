@@ -3,6 +3,8 @@ import json
 import pytest
 
 from arcloop.api import load
+from arcloop.codes.codebook import Codebook
+from arcloop.codes.terminology import Terminology
 from arcloop.document import CODE
 from arcloop.formats.brat.writer import write_ann
 from samples import marked
@@ -46,3 +48,9 @@ def test_evaluate_scores_what_a_terminology_adds(cli, terms, tmp_path):
 def test_a_tumour_that_is_said_not_to_have_spread_is_not_coded_as_a_metastasis(phrase):
     [coded] = load("oncology-es").suggester.predict_attributes([marked(f"[{phrase}|MORFOLOGIA_NEOPLASIA]")])
     assert "/3" in coded.mentions[0].code
+
+
+def test_the_search_offers_a_term_that_denies_a_word_only_after_the_others():
+    terms = Terminology({"9591/3": ["Linfoma no Hodgkin"], "9650/3": ["Linfoma de Hodgkin clásico"]})
+    for book in (Codebook(terms.system, terms), Codebook(terms.system)):
+        assert [book.search(query)[0][0] for query in ("linfoma hodgkin", "linfoma no hodgkin")] == ["9650/3", "9591/3"]
