@@ -18,6 +18,7 @@ const hint = (name, meaning) => html("span", { class: "arcloop-hint" }, key(name
 export class Bar {
   #element = panel("bar", { role: "status" });
   /** @type {Child[]} */ #message = [];
+  #undoStep = 0; // that the message offers to undo
   #placed = "";
   /** @type {unknown[]} */ #shown = [];
 
@@ -49,6 +50,7 @@ export class Bar {
   /** @type {(message: string, canBeUndone: boolean) => void} */
   tell(message, canBeUndone) {
     this.#message = [html("span", { class: "arcloop-said" }, message), canBeUndone && hint(UNDO, "Undo")];
+    this.#undoStep = canBeUndone ? this.session.annotation.history.undoIdx : 0;
     this.forgetSoon();
   }
 
@@ -122,6 +124,7 @@ export class Bar {
   render() {
     const { session } = this;
     const { arc, linking, mention, reading } = session;
+    if (session.annotation.history.undoIdx < this.#undoStep) this.forget();
     const shown = [reading, arc, mention, linking?.from, !linking?.point, this.#message];
     if (shown.every((each, n) => each === this.#shown[n])) return;
     this.#shown = shown;
