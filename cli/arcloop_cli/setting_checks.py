@@ -44,9 +44,7 @@ def resolved(name: str, value: str, encoding: str | None) -> str:
     elif name == "encoding":
         checked_encoding(value)
     elif name == "terminology":
-        warn((terminology := read_terminology(Path(value), encoding)).problems)
-        if terminology:
-            note("To search these codes in the editor, run `arcloop reconfigure`.")
+        warn(read_terminology(Path(value), encoding).problems)
         return str(Path(value).resolve())
     elif name == "guideline":
         read_guideline(Path(value), encoding)
@@ -71,6 +69,10 @@ def check_labels(settings: Settings, own: ProjectSettings, config: LabelConfig, 
             if not terminology and len(unknown) == len(terminology.listed_labels):
                 raise Refusal(problem)
             warn([problem])
+        if terminology and config.code_tag:
+            note("To search these codes in the editor, run `arcloop reconfigure`.")
+        elif terminology:
+            warn([TerminologyProblem.NO_CODE_BOX.at(own.terminology or "")])
     if changed & {"model", "labels"}:
         lenders = [first_model(Served(UNTRAINED, None, own, models=settings.models), config).folder]
         if read_loans(own.labels)[1]:

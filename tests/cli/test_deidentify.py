@@ -11,7 +11,10 @@ import pytest
 from arcloop.api import load
 from arcloop.formats.corpus import read_corpus
 from arcloop.models.catalogue import starters
+from arcloop_labelstudio.config.reader import read_config
 from arcloop_labelstudio.config.writer import write_config
+from arcloop_labelstudio.results.writer import write_result
+from arcloop_projects.store import corrections, projects
 from events import annotated
 from office import LINKS, Office
 from samples import ROOT, garden, marked, write_brat
@@ -108,6 +111,32 @@ def test_a_teams_identifiers_replace_the_models_and_an_unchecked_text_is_refused
     assert "People checked the masking of every document" in (tmp_path / "out/datasheet.md").read_text()
     said = office.cli("convert", NOTES, tmp_path / "mixed.jsonl", "--deidentify-from", 2, "--deidentify").err
     assert "A model alone masked 2" in " ".join(said.split())
+
+
+def correct_in_project_2(office, shown, kept):
+    config = write_config([PATIENT], [])
+    office.send(annotated(kept, 9, project=2, config=config, parent_prediction=9))
+    with office.database.write() as db:
+        suggestion = {"model_version": "v1", "result": write_result(shown, read_config(config))}
+        corrections.put_suggestions(db, projects.find(db, 2).key, {9: suggestion})
+
+
+def test_a_suggestion_that_people_deleted_is_not_masked_as_a_repeat(office, tmp_path):
+    source = "[dolores gil|{0}] tiene {1} y dolores gil mejora."
+    kept, shown = (marked(source.format(PATIENT, own)) for own in ("dolores", f"[dolores|{PATIENT}]"))
+    correct_in_project_2(office, shown, kept)
+    (tmp_path / "a.txt").write_text(kept.text)
+    office.cli("convert", tmp_path / "a.txt", tmp_path / "out.jsonl", "--deidentify-from", 2)
+    assert json.loads((tmp_path / "out.jsonl").read_text())["text"] == "[NOMBRE] tiene dolores y [NOMBRE] mejora."
+
+
+def test_the_datasheet_has_the_starters_terms_and_codes_without_a_box_are_reported(office, tmp_path):
+    correct_in_project_2(office, marked(f"[Vino|{PATIENT}] Ana."), marked(f"Vino [Ana|{PATIENT}]."))
+    (tmp_path / "terms.csv").write_text("code,name\nC1,tos\n")
+    said = office.cli("set", "--project", 2, "model=deid-es", f"terminology={tmp_path / 'terms.csv'}").err
+    assert "no box for a code" in " ".join(said.split())
+    office.cli("export", "--project", 2, "--out", tmp_path / "out")
+    assert "Terms of use of deid-es" in (tmp_path / "out/datasheet.md").read_text()
 
 
 def test_the_checklist_lists_the_documents_that_seem_to_hold_identifiers_and_offers_to_mask_them(office):

@@ -19,6 +19,10 @@ class TerminologyProblem(Kind):
     NO_PLAIN_PATTERN = f"the pattern is more than a plain phrase, {_LEFT_OUT}"
     TWO_LABELS = "the phrase has another label in row {row}, which is the one that is suggested."
     UNKNOWN_LABELS = "the labelling config has no label {labels}, so those phrases are not suggested."
+    NO_CODE_BOX = (
+        "the labelling config has no box for a code, so none is suggested. "
+        'Add <TextArea name="code" toName="text" perRegion="true" editable="true" maxSubmissions="1"/> to it.'
+    )
     NO_CODE = f"the code is missing, {_LEFT_OUT}"
     LONG_CODE = f"the code has a line break or more than {{limit}} characters, {_LEFT_OUT}"
     ONLY_WORDS = f"the only cell is not a code, {_LEFT_OUT}"

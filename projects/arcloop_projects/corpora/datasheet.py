@@ -37,6 +37,7 @@ class Datasheet:
     includes_unsettled: bool = False
     names: dict[str, str] = field(default_factory=dict)  # by user number, if the export was asked to give them
     servers: Sequence[Server] = ()  # of language models
+    terms_of_use: Mapping[str, str] = field(default_factory=dict)  # of the starters behind the served model
     masked: Tally | None = None
 
     def add(self, task: GoldTask, document: Document, part: str) -> None:
@@ -90,6 +91,8 @@ class Datasheet:
         ]
         if set(self.models) - {_NO_MODEL}:
             lines += ["", "People tend to keep what they are shown, so this corpus will flatter these models."]
+            for starter, terms in self.terms_of_use.items():
+                lines += ["", f"Terms of use of {_inert(starter)}, on which the project's model is built: {terms}"]
         return "\n".join(lines) + "\n"
 
 

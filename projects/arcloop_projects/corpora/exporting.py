@@ -3,7 +3,7 @@
 import json
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from contextlib import ExitStack
+from contextlib import ExitStack, suppress
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -11,7 +11,7 @@ from typing import Any, NamedTuple
 from sqlalchemy import Connection
 
 from arcloop.document import Document, Span
-from arcloop.errors import FormatError
+from arcloop.errors import ArcloopError, FormatError
 from arcloop.formats.brat.folder import BratFolder, write_folder
 from arcloop.formats.known import Writer
 from arcloop.formats.options import Columns, WriteOptions, column_key
@@ -20,6 +20,7 @@ from arcloop.formats.tables.columns import name_from_id
 from arcloop.masking.checked import Checked
 from arcloop.masking.deidentifier import Deidentifier
 from arcloop.masking.options import MaskOptions, Tally
+from arcloop.models.terms_of_use import terms_of
 from arcloop.problems.annotations import Fault
 from arcloop.problems.gold import NotGold
 from arcloop.problems.problem import Problem
@@ -37,6 +38,7 @@ from arcloop_projects.gold import iter_gold_tasks
 from arcloop_projects.store import llm, lost, people, queries
 from arcloop_projects.store.database import Database, in_chunks
 from arcloop_projects.store.records import Project
+from arcloop_projects.suggesting.choice import served
 
 MANIFEST_VERSION = 1
 
@@ -140,6 +142,9 @@ class _Export:
         self.config = config_of(project, options.settings)
         self.exported, self.columns = Exported(), Columns(options.drop_columns)
         self.datasheet = Datasheet(unsettled=self.exported.unsettled, includes_unsettled=options.include_unsettled)
+        with suppress(ArcloopError, OSError):  # a model that is lost must not hold the gold back
+            serving = served(db, options.settings, project, self.config) if options.settings else None
+            self.datasheet.terms_of_use = terms_of(serving.folder if serving else None)
         self.masker = Deidentifier(options.masking, options.checked) if options.masking else None
         self.exported.masked = self.datasheet.masked = self.masker.tally if self.masker else None
         self.drops_names = NAME in map(column_key, options.drop_columns)
