@@ -91,7 +91,8 @@ def _choice_looks(choices: Sequence[str]) -> Iterator[str]:
     shown = [name for name in choices if name.lower() in LOOKS]
     unselected = f"{_STOCK} .htx-highlight:not(.__active)"
     for look in dict.fromkeys(LOOKS[name.lower()] for name in shown):
-        ticked = ",".join(f'[name="{name}"]' for name in shown if LOOKS[name.lower()] == look)
+        # In double quotes, Label Studio would take these for the names of tags, and refuse any that comes twice.
+        ticked = ",".join(f"[name='{name}']" for name in shown if LOOKS[name.lower()] == look)
         selected = f"{_STOCK} .lsf-main-view:has(.lsf-choices input:is({ticked}):checked) .htx-highlight.__active"
         yield f'{unselected}[class*="{BEFORE_LOOK}{look}"],{selected}{{{_LOOKS[look]}}}'
     if shown:

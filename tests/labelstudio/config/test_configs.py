@@ -146,3 +146,9 @@ def test_an_upgrade_keeps_of_the_list_of_codes_only_what_is_in_use():
     xml = upgraded(LABELLED_ONCOLOGY, codes=(codes := Codes(used={"code-search": ["9650/3"]})))
     assert [tag.get("value") for tag in fromstring(xml).find(".//Taxonomy")] == ["9650/3"]
     assert read_config(xml).texts[0].code_picker and upgraded(xml, codes=codes) == xml
+
+
+def test_the_style_holds_nothing_that_label_studio_takes_for_a_tags_name():
+    attributes = {"Negation": ["true"], "Assertion": ["Negated"], "Earlier": ["Negated"]}
+    names = re.findall(r'name="([^"]*)"', write_config(["M"], attributes=attributes))  # as Label Studio checks them
+    assert "Negation" in names and len(names) == len(set(names))
