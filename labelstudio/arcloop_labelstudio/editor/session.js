@@ -8,6 +8,7 @@ import { spanOf } from "./studio/live.js";
 import { contentOf, isAlive, read } from "./studio/reading.js";
 import { Schema } from "./studio/schema.js";
 import { arcRows, scrollRegionsTo, wordRows } from "./studio/side_panel.js";
+import { suspendCostlyRules } from "./studio/stock_style.js";
 import { ArcMenu } from "./view/arc_menu.js";
 import { Bar } from "./view/bar.js";
 import { CodeBox } from "./view/code_box.js";
@@ -73,6 +74,7 @@ export class Session {
     put(document.documentElement, { "data-arcloop": true });
     scope.atEnd(() => put(document.documentElement, { "data-arcloop": false }));
     scope.atEnd(() => wordRows(annotation, null));
+    suspendCostlyRules(scope);
     for (const part of [this.view, this.menu, this.codeBox, this.bar, this.help]) part.begin();
 
     const bringIntoSight = scope.later(() => {
