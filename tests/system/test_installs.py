@@ -149,7 +149,7 @@ def test_the_reference_names_every_command_flag_and_setting():
     reference = (ROOT / "docs/commands.md").read_text()
     shared = next(part for part in reference.split("\n\n") if part.startswith("Every command that reads documents"))
     for name, command in typer.main.get_command(app).commands.items():
-        row = next(line for line in reference.splitlines() if line.startswith(f"| `{name}")) + shared
+        row = next(line for line in reference.splitlines() if re.match(f"[|] `{name}[` ]", line)) + shared
         flags = [parameter for parameter in command.params if parameter.opts[0].startswith("--")]
         assert [p.opts for p in flags if not any(flag in row for flag in p.opts + p.secondary_opts)] == [], name
     assert [name for name in Settings.model_fields if f"`{name}`" not in reference] == []
