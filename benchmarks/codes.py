@@ -1,4 +1,4 @@
-"""The figures of docs/codes.md.
+"""The figures on codes.
 
 codes.py accuracy CORPUS TERMINOLOGY [MODEL]   a model on a corpus, the list's own names, and diagnoses.tsv
 codes.py calibrate CORPUS...                   the weights of the coder's evidence, by cross-validation
