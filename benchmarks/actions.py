@@ -9,9 +9,7 @@ so do a drag and a chord. Moving the mouse and scrolling are free. With `--stock
 
 import argparse
 import random
-import shutil
 import sys
-import tempfile
 import time
 from collections import Counter
 from collections.abc import Iterator
@@ -19,8 +17,6 @@ from contextlib import contextmanager, nullcontext
 from dataclasses import replace
 from pathlib import Path
 from xml.etree.ElementTree import fromstring
-
-from playwright.sync_api import sync_playwright
 
 from arcloop.attributes import single_values
 from arcloop.document import CODE, Document, Mention
@@ -30,10 +26,11 @@ from arcloop_labelstudio.config.reader import read_config
 from arcloop_labelstudio.config.vocabulary import plain_id
 from arcloop_labelstudio.results.guesses import unnamed_arcs
 from arcloop_labelstudio.results.reader import read_result
+from browsing import logged_in
 
 sys.path.append(str(Path(__file__).parents[1] / "tests/support"))
-from editor import Editor, StockEditor, local_page
-from servers import Stack, Studio, stop, suggested_tasks
+from editor import Editor, StockEditor
+from servers import Stack, Studio, suggested_tasks
 
 NAMING_SECONDS = 10
 # The page itself counts, so that nothing that the script does goes uncounted.
@@ -239,20 +236,10 @@ def main() -> None:
     unannotated = frozenset({"Assertion"}) - {name for d in documents for m in d.mentions for name in m.attributes}
     documents = [replace(document, unchecked=unannotated) for document in documents]
     with (
-        tempfile.TemporaryDirectory() as scratch,
-        Stack(Path(scratch), min_corrections=1000) as stack,
-        sync_playwright() as playwright,
+        logged_in(1920, 1080, COUNTER) as (stack, studio, editor),
+        StockEditor.instead_of(editor) if given.stock else nullcontext(editor) as chosen,
     ):
-        studio = Studio(Path(scratch, "studio"))
-        try:
-            browser = playwright.chromium.launch(executable_path=shutil.which("chromium"))
-            with local_page(browser, viewport={"width": 1920, "height": 1080}) as page:
-                page.add_init_script(COUNTER)
-                editor = Editor(page, studio.url, studio.password)
-                with StockEditor.instead_of(editor) if given.stock else nullcontext(editor) as chosen:
-                    measure(given.starter, documents, stack, studio, chosen)
-        finally:
-            stop(studio.part)
+        measure(given.starter, documents, stack, studio, chosen)
 
 
 if __name__ == "__main__":

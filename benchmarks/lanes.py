@@ -5,25 +5,22 @@ each corpus. A selection is timed in the page's own processor time, from the cli
 """
 
 import random
-import shutil
 import statistics
 import sys
-import tempfile
 from collections.abc import Iterator
 from contextlib import nullcontext
 from pathlib import Path
-
-from playwright.sync_api import sync_playwright
 
 from arcloop.document import Document
 from arcloop_cli.corpora import labelled_documents
 from arcloop_labelstudio.config.reader import read_config
 from arcloop_labelstudio.results.writer import write_result
+from browsing import logged_in
 
 sys.path.append(str(Path(__file__).parents[1] / "tests/support"))
-from editor import Editor, StockEditor, clashes, local_page
+from editor import Editor, StockEditor, clashes
 from samples import ROOT
-from servers import Stack, Studio, stop, suggested_tasks
+from servers import Stack, Studio, suggested_tasks
 
 CORPORA = {"chemistry": "chemu-ref/valid", "oncology-es": "cantemist/dev2", "clinical-es": "ct-ebm-sp/dev"}
 N_DOCUMENTS, N_ARCS, N_CLICKS = 20, 150, 15
@@ -122,15 +119,5 @@ def measure(corpora: Path, stack: Stack, studio: Studio, editor: Editor) -> None
 
 
 if __name__ == "__main__":
-    with (
-        tempfile.TemporaryDirectory() as scratch,
-        Stack(Path(scratch), min_corrections=1000) as backend,
-        sync_playwright() as playwright,
-    ):
-        server = Studio(Path(scratch, "studio"))
-        try:
-            browser = playwright.chromium.launch(executable_path=shutil.which("chromium"))
-            with local_page(browser, viewport={"width": 1280, "height": 800}) as tab:
-                measure(Path(sys.argv[1]), backend, server, Editor(tab, server.url, server.password))
-        finally:
-            stop(server.part)
+    with logged_in(1280, 800) as running:
+        measure(Path(sys.argv[1]), *running)
