@@ -2,9 +2,8 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
-from functools import cache, reduce
+from functools import cache
 from pathlib import Path
-from typing import cast
 
 import torch
 
@@ -18,10 +17,7 @@ from arcloop.neural.folder import load_model
 from arcloop.neural.model import Model
 from arcloop.predicting.by_label import ByLabel, arcs_among
 from arcloop.predicting.exported import has_networks, stages_of
-from arcloop.predicting.identifiers import identifier_stages
-from arcloop.predicting.predictor import Predictor, ScoredDocument
 from arcloop.predicting.renamed import Renamed
-from arcloop.predicting.stages import Staged
 from arcloop.predicting.suggester import Suggester
 
 
@@ -32,14 +28,6 @@ class RenamedModel(Renamed["Model | CombinedModel"]):
     def device(self) -> torch.device:
         """Where it computes."""
         return self.lender.device
-
-    def predict(self, documents: Sequence[Document], thresholds: Thresholds | None = None) -> list[ScoredDocument]:
-        """A pack's patterns for identifiers go by the lender's names, so they come before the renaming."""
-        if stages := identifier_stages(self.lender):
-            return Renamed(reduce(Staged, stages, cast("Predictor", self.lender)), self.renaming).predict(
-                documents, thresholds
-            )
-        return super().predict(documents, thresholds)
 
     def relate(self, documents: Sequence[Document]) -> list[Document]:
         """As `Model.relate`."""

@@ -10,8 +10,9 @@ from arcloop.models.config import Schema, Thresholds
 from arcloop.models.renaming import Renaming
 from arcloop.packs.assertions import Chances, Classifier
 from arcloop.predicting.assertions import assertion_stages, classifier_of
+from arcloop.predicting.identifiers import identifier_stages
 from arcloop.predicting.predictor import Predictor, ScoredDocument
-from arcloop.predicting.stages import Staged
+from arcloop.predicting.stages import Stage, Staged
 
 Lender = TypeVar("Lender", bound=Predictor)
 
@@ -32,9 +33,10 @@ class Renamed(Generic[Lender]):
         self.lender, self.renaming, self._schema = lender, renaming, renaming.schema_for(lender.schema)
         self._former = {new: own for own, new in reversed(renaming.mentions.items())}
         self._classifiers: dict[Classifier, Classifier] = {}
-        # Under a borrower's names, nothing may show any longer that a value means "negated".
+        # These stages go by the lender's names: under a borrower's, nothing may show that a value means "negated".
+        stages: list[Stage] = [*identifier_stages(lender), *assertion_stages(lender, None, lender.schema.domains)]
         first: Predictor = lender
-        self._asserting = reduce(Staged, assertion_stages(lender, None, lender.schema.domains), first)
+        self._staged = reduce(Staged, stages, first)
 
     @property
     def schema(self) -> Schema:
@@ -43,7 +45,7 @@ class Renamed(Generic[Lender]):
 
     def predict(self, documents: Sequence[Document], thresholds: Thresholds | None = None) -> list[ScoredDocument]:
         """A text is as unsure as the lender finds it."""
-        found = self._asserting.predict(documents, thresholds)
+        found = self._staged.predict(documents, thresholds)
         return [replace(item, document=self.renaming.document(item.document)) for item in found]
 
     def predict_attributes(self, documents: Sequence[Document]) -> list[Document]:
@@ -51,7 +53,7 @@ class Renamed(Generic[Lender]):
         asked = [document.annotated(self.for_lender(document).values()) for document in documents]
         return [
             document.with_mentions(self._completed(document, guessed))
-            for document, guessed in zip(documents, self._asserting.predict_attributes(asked), strict=True)
+            for document, guessed in zip(documents, self._staged.predict_attributes(asked), strict=True)
         ]
 
     def classifier_for(self, name: str) -> Classifier | None:
