@@ -6,6 +6,7 @@ import sys
 from collections import defaultdict
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from difflib import SequenceMatcher
+from functools import lru_cache
 from typing import NamedTuple
 
 import numpy as np
@@ -54,7 +55,7 @@ class TermIndex:
     """Capitals, accents, gender, number, small words and, mostly, the order of the words do not matter to it."""
 
     def __init__(self, terms: Mapping[str, Sequence[str]], stemmer: Stemmer) -> None:
-        self._stemmer = stemmer
+        self._stemmer, self._roles_in_term = stemmer, lru_cache(maxsize=1 << 12)(stemmer.roles)
         self._terms = [
             Term(code, wording, own)
             for code, names in terms.items()
@@ -99,7 +100,7 @@ class TermIndex:
 
     def _swaps_roles(self, term: Term, phrase: str) -> bool:
         """Whether two words have each other's preposition, as in "cancer of the liver with spread to the colon"."""
-        theirs = self._stemmer.roles(term.text)
+        theirs = self._roles_in_term(term.text)
         ours = self._stemmer.roles(phrase[:_MAX_PHRASE]) if len(set(theirs.values())) > 1 else {}
         changes = {(ours[stem], role) for stem, role in theirs.items() if ours.get(stem, role) != role}
         return any((new, old) in changes for old, new in changes)

@@ -149,11 +149,6 @@ def _places(pin: EncoderPin, model: Path | None) -> list[Path]:
     return [place for place in places if _weight_files(place)]
 
 
-def is_here(pin: EncoderPin) -> bool:
-    """Whether the encoder needs no download. It is quick, as it checks nothing."""
-    return bool(_places(pin, None))
-
-
 def encoder_folder(pin: EncoderPin, model: Path | None = None) -> Path:
     """The folder that holds exactly this encoder, downloaded if need be. A `model` folder may have it included."""
     places = _places(pin, model)

@@ -89,6 +89,10 @@ def lacks_consent(db: Connection, project: int, url: str) -> bool:
     return not is_this_machine(url) and not llm.server(db, project, server_of(url)).agreed
 
 
+def _calls_on(day: float, record: llm.Server) -> int:
+    return record.n_today if record.day == day else 0
+
+
 def hindrance(db: Connection, project: int, own: ProjectSettings) -> str | None:
     """Why no call may be made now, if none may."""
     if not own.llm_url:
@@ -96,7 +100,7 @@ def hindrance(db: Connection, project: int, own: ProjectSettings) -> str | None:
     record = llm.server(db, project, server_of(own.llm_url))
     if lacks_consent(db, project, own.llm_url):
         return f"Nothing is sent to {record.address} until you agree: `arcloop set llm_url={own.llm_url}`."
-    if (record.n_today if record.day == now(db) // _DAY else 0) >= own.llm_calls_per_day:
+    if _calls_on(now(db) // _DAY, record) >= own.llm_calls_per_day:
         return f"Today's {own.llm_calls_per_day:,} calls are spent (llm_calls_per_day). More follow at 00:00 UTC."
     if record.not_before > now(db):
         return f"{record.error} It is asked again at {moment(record.not_before)} UTC."
@@ -108,7 +112,7 @@ def count_call(db: Connection, project: int, own: ProjectSettings) -> None:
     if (cause := hindrance(db, project, own)) or not own.llm_url:
         raise NotNow(cause)
     record, day = llm.server(db, project, server_of(own.llm_url)), int(now(db) // _DAY)
-    counts = {"day": day, "n_today": 1 + record.n_today * (record.day == day), "n_calls": record.n_calls + 1}
+    counts = {"day": day, "n_today": _calls_on(day, record) + 1, "n_calls": record.n_calls + 1}
     models = sorted({*record.models, *filter(None, [own.llm_model])})
     llm.update_server(db, project, record.address, models=models, **counts)
 
@@ -142,7 +146,7 @@ def usage(db: Connection, project: int, own: ProjectSettings) -> dict[str, Any] 
             read_guideline(Path(own.guideline), own.encoding)
     except FormatError as error:
         trouble = str(error)
-    n_today = record.n_today if record.day == now(db) // _DAY else 0
+    n_today = _calls_on(now(db) // _DAY, record)
     return {
         "address": record.address,
         "model": own.llm_model,
