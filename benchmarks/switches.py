@@ -13,6 +13,7 @@ from unittest.mock import patch
 from arcloop.neural.folder import member_folder
 from arcloop_projects.memory import memory, votes
 from arcloop_projects.memory.occurrences import Occurrence
+from arcloop_projects.memory.track_record import TrackRecord
 from arcloop_trainer.jobs import member, prepare, pretrain
 from arcloop_trainer.retraining import candidates, comparison, examination, folds, gate, recipes, withholding
 from arcloop_trainer.retraining.material import Material
@@ -47,6 +48,7 @@ MECHANISMS = {
     "scrambling": [(examination, "scrambled_batches", lambda *_: [])],
     "giving_way": [(memory.Memory, "learnt_by", lambda *_: set())],
     "sure_suggestions": [(votes, "SURE", 2.0)],
+    "track_record": [(TrackRecord, "doubted_labels", lambda *_: set())],
     "fading": [(votes, "FADING", 1.0)],
     "left_standing": [(votes, "LEFT_STANDING", 1.0)],
     "nesting": [(Occurrence, "is_nested", False)],

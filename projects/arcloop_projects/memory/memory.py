@@ -2,13 +2,14 @@
 
 import hashlib
 from collections import Counter, defaultdict
-from collections.abc import Collection, Iterable, Iterator
+from collections.abc import Collection, Container, Iterable, Iterator
 from dataclasses import dataclass, replace
 
 from arcloop.document import CODE, Document, Mention, Span
 from arcloop.text.mention_index import MentionIndex
 from arcloop.text.phrases import Phrase, PhrasedText, PhraseIndex
 from arcloop_projects.memory.occurrences import CorrectedText, Occurrence, is_too_deep, place_of
+from arcloop_projects.memory.track_record import TrackRecord
 from arcloop_projects.memory.votes import Voters, Winner, addition, code_of, deletes, label_of, recoding, relabelling
 
 MAX_VOTERS = 20  # tasks; earlier ones would have faded to nothing
@@ -46,6 +47,7 @@ class Memory:
         self.learnt = learnt = learnt or Learnt()
         self.texts = [text for text in texts if text.is_usable]
         self._by_task = {text.correction.task: text.correction.gold.text for text in self.texts}
+        self._record = TrackRecord(self.texts)
         phrases = {
             phrase
             for text in self.texts
@@ -88,13 +90,14 @@ class Memory:
         if task is None or self._by_task.get(task) != document.text:
             task = None  # an id alone does not make it that task: Label Studio reuses ids
         text, suggested = PhrasedText(document.text), MentionIndex(document.mentions)
+        doubted = self._record.doubted_labels(task)
         settled = MentionIndex()  # what longer phrases have put in
         becomes: dict[Mention, Mention | None] = {}
         added: list[Mention] = []
         for _, span, voters in self._places(text, task):
             if own := suggested.at(span):
-                becomes.setdefault(own, _mended(own, voters))
-            elif not settled.touching(span) and (winner := addition(voters, place_of(span, suggested, text))):
+                becomes.setdefault(own, _mended(own, voters, doubted))
+            elif not settled.touching(span) and (winner := addition(voters, place_of(span, suggested, text), doubted)):
                 new = _recoded(_copied(winner, span), voters)
                 added.append(new)
                 settled.add(new)
@@ -110,19 +113,19 @@ class Memory:
             text, suggested = PhrasedText(document.text), MentionIndex(document.mentions)
             for phrase, span, voters in self._places(text):
                 if own := suggested.at(span):
-                    mended = _mended(own, voters)
+                    mended = _mended(own, voters, ())
                     agrees = (label_of(mended), code_of(mended)) == (own.label, own.code)
                 else:
-                    agrees = not addition(voters, place_of(span, suggested, text))
+                    agrees = not addition(voters, place_of(span, suggested, text), ())
                 margin[phrase] += 1 if agrees else -1
         return {phrase_key(phrase) for phrase, lead in margin.items() if lead > 0}
 
 
-def _mended(mention: Mention, voters: Voters) -> Mention | None:
+def _mended(mention: Mention, voters: Voters, doubted: Container[str]) -> Mention | None:
     """A suggested mention as annotators leave its phrase: deleted, or with their label and code."""
-    if deletes(voters, mention):
+    if deletes(voters, mention, doubted):
         return None
-    if (winner := relabelling(voters)) and label_of(winner.precedent.gold) != mention.label:
+    if (winner := relabelling(voters, doubted)) and label_of(winner.precedent.gold) != mention.label:
         mention = replace(_copied(winner, mention.fragments[0]), id=mention.id)
     return _recoded(mention, voters)
 

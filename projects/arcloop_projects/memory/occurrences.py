@@ -1,5 +1,6 @@
 """The places where a phrase stands in a corrected task, and what the annotator did at each."""
 
+from collections import Counter
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import accumulate
@@ -70,6 +71,21 @@ class CorrectedText:
         gold, shown = ({(m, m.code) for m in document.mentions} for document in self._views[:2])
         phrases = (self.text.phrase_of(mention) for mention, _ in gold ^ shown)
         return frozenset(phrase for phrase in phrases if phrase and len("".join(phrase)) > 1)
+
+    @cached_property
+    def kept_changes(self) -> Counter[str]:
+        """By label, the phrases that memory changed here and the annotator kept so, less those that were undone."""
+        gold, shown, unaided = (set(document.mentions) for document in self._views)
+        outcomes = {(m.label, self.text.phrase_of(m), (m in shown) == (m in gold)) for m in shown ^ unaided}
+        kept = Counter(label for label, _, is_kept in outcomes if is_kept)
+        kept.subtract(label for label, _, is_kept in outcomes if not is_kept)
+        return kept
+
+    @cached_property
+    def suggested_labels(self) -> frozenset[str]:
+        """Those that were suggested here without memory."""
+        unaided = self.correction.unaided
+        return frozenset(mention.label for mention in (unaided.mentions if unaided else ()))
 
     @cached_property
     def _indexes(self) -> list[MentionIndex]:

@@ -4,7 +4,7 @@ A correction is only a vote, since matching strings on top of a model makes it w
 """
 
 from collections import defaultdict
-from collections.abc import Callable, Hashable, Sequence
+from collections.abc import Callable, Container, Hashable, Sequence
 from dataclasses import dataclass
 
 from arcloop.document import Mention
@@ -24,8 +24,12 @@ class Winner:
     chance: float
     n_tasks: int  # that made this choice
 
+    def may_mark(self, doubted: Container[str]) -> bool:
+        """Whether it is enough to give the phrase its label, where the `doubted` labels take two tasks."""
+        return self.n_tasks > 1 or label_of(self.precedent.gold) not in doubted
+
     def may_delete(self, score: float | None) -> bool:
-        """Whether it is enough to take away a mention or a code with this score."""
+        """Whether it is enough to take away a mention or a code with this score. None is as good as sure."""
         return self.n_tasks > 1 or (score or 1) < SURE
 
 
@@ -61,9 +65,10 @@ def _elect(
     return None
 
 
-def relabelling(voters: Voters) -> Winner | None:
+def relabelling(voters: Voters, doubted: Container[str]) -> Winner | None:
     """The label that annotators give the phrase where they mark it."""
-    return _elect(voters, lambda occurrence: occurrence.gold, label_of)
+    winner = _elect(voters, lambda occurrence: occurrence.gold, label_of)
+    return winner if winner and winner.may_mark(doubted) else None
 
 
 def recoding(voters: Voters, label: str) -> Winner | None:
@@ -76,13 +81,14 @@ def recoding(voters: Voters, label: str) -> Winner | None:
     return _elect(voters, has_say, code_of)
 
 
-def deletes(voters: Voters, mention: Mention) -> bool:
+def deletes(voters: Voters, mention: Mention, doubted: Container[str]) -> bool:
     """Whether annotators take this suggestion away. One that they only resize has not been deleted."""
     winner = _elect(voters, lambda each: each.gold or (each.place.unaided and not each.neighbours), bool)
-    return bool(winner and not winner.precedent.gold and winner.may_delete(mention.score))
+    score = None if mention.label in doubted else mention.score
+    return bool(winner and not winner.precedent.gold and winner.may_delete(score))
 
 
-def addition(voters: Voters, place: Place) -> Winner | None:
+def addition(voters: Voters, place: Place, doubted: Container[str]) -> Winner | None:
     """How annotators mark the phrase where it was missed as it is here, if they do."""
 
     def is_alike(each: Occurrence) -> bool:
@@ -95,4 +101,4 @@ def addition(voters: Voters, place: Place) -> Winner | None:
     # Inside a mention that no task has had, it goes by what was done inside others.
     is_known = place.within is None or (place.within and any(is_alike(each) for own in voters for each in own))
     winner = _elect(voters, is_alike if is_known else is_nested, label_of)
-    return winner if winner and winner.precedent.gold else None
+    return winner if winner and winner.precedent.gold and winner.may_mark(doubted) else None

@@ -101,6 +101,28 @@ def test_one_deletion_removes_a_doubtful_mention_or_code_and_a_sure_one_takes_tw
     assert found(memory_of(deletions).applied(shown)) == found(left)
 
 
+def test_a_label_whose_repeats_were_undone_takes_two_corrections_and_a_new_label_still_one():
+    def correction(task, gold, shown, unaided):
+        return Correction(task=task, revision=task, gold=marked(gold), shown=marked(shown), unaided=marked(unaided))
+
+    def added(task, label):
+        return correction(task, f"An [elm|{label}] fell.", "An elm fell.", "An elm fell.")
+
+    def repeats(*corrected, task=None, text="The elm grew."):
+        return bool(memory_of(corrected).applied(Document(text=text), task).mentions)
+
+    as_it_was = "We took stock of the elm, the [hoe|TOOL] and the [ivy|PLANT]."
+    undone = [correction(n, as_it_was, as_it_was.replace("stock", "[stock|PLANT]"), as_it_was) for n in (1, 2, 3)]
+    kept = correction(4, "A [saw|TOOL].", "A [saw|TOOL].", "A saw.")
+    assert repeats(*undone[1:], added(5, "PLANT"))
+    assert not repeats(*undone, added(5, "PLANT"))
+    assert repeats(*undone, added(5, "PLANT"), added(6, "PLANT"))
+    assert not repeats(*undone, added(5, "TOOL"))
+    assert repeats(*undone, kept, added(5, "TOOL"))
+    assert repeats(*undone, added(5, "TREE"))
+    assert repeats(*undone, added(5, "PLANT"), task=1, text=undone[0].gold.text)
+
+
 def test_a_phrase_is_not_forgotten_while_annotators_keep_accepting_it():
     nothing = OAK.annotated(())
     accepted = [
