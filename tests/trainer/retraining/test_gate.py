@@ -62,7 +62,7 @@ def test_a_new_label_does_not_wait_for_the_old_ones():
     holder = starter(without(GOLD, "TOOL"), {"PLANT", CODE})
     taken, kept, verdict = judged(without(GOLD, "PLANT", 0.4), holder)
     assert (taken, kept) == ({"TOOL", "CUTS"}, {"PLANT", CODE})
-    assert verdict.promoted and verdict.reason.startswith("it adds CUTS and TOOL; it is not clearly better than")
+    assert verdict.promoted and verdict.reason.startswith("it adds CUTS and TOOL; it is worse than")
 
 
 def test_arcs_are_judged_among_the_mentions_that_will_be_shown():
@@ -102,6 +102,13 @@ def test_suggesting_nothing_does_not_win_on_gold_that_is_mostly_noise():
     noise = without(GOLD, "PLANT", 0.7)
     assert "PLANT" in judged(without(GOLD, "PLANT"), starter(GOLD, {"PLANT"}), gold=noise)[1]
     assert "PLANT" in judged(without(GOLD, "PLANT"), starter(GOLD), gold=without(GOLD, "PLANT"))[0]
+
+
+def test_on_gold_that_leaves_much_out_suggesting_less_is_no_clear_gain():
+    many = GOLD * 5
+    careless, timid = without(many, "PLANT", 0.7), without(many, "PLANT", 0.5, seed=1)
+    [tally] = tallies(zip(range(len(many)), careless, timid, many, strict=True), ["PLANT"]).values()
+    assert tally.n_mended > 2 * tally.n_made and tally.z < 0
 
 
 def test_a_first_model_is_served_unless_it_has_nothing_to_show():

@@ -59,7 +59,8 @@ class Tally:
     tasks: set[int] = field(default_factory=set)  # those whose annotators were offered the label
     n_mended: int = 0
     n_made: int = 0
-    nets: dict[tuple[int, int], float] = field(default_factory=lambda: defaultdict(float))  # by task and sentence
+    # By task, sentence, and whether the items are in the gold.
+    nets: dict[tuple[int, int, bool], float] = field(default_factory=lambda: defaultdict(float))
 
     @classmethod
     def of_all(cls, tallies: Iterable["Tally"]) -> "Tally":
@@ -69,8 +70,8 @@ class Tally:
             total.ours, total.theirs = total.ours + each.ours, total.theirs + each.theirs
             total.n_mended, total.n_made = total.n_mended + each.n_mended, total.n_made + each.n_made
             total.tasks |= each.tasks
-            for sentence, net in each.nets.items():
-                total.nets[sentence] += net
+            for key, net in each.nets.items():
+                total.nets[key] += net
         return total
 
     @property
@@ -80,9 +81,17 @@ class Tally:
 
     @property
     def z(self) -> float:
-        """Its gain in standard errors, by a paired sign-flip test. Mistakes cluster, so a sentence is a unit."""
-        spread = math.sqrt(sum(net**2 for net in self.nets.values()))
-        return sum(self.nets.values()) / spread if spread else 0.0
+        """Its gain in F1, in standard errors, by a paired sign-flip test. Mistakes cluster, so a sentence is a unit.
+
+        To F1, a wrong item is worth half of F1, and a right one the rest. So on gold that leaves much out, a model
+        gains little by suggesting less.
+        """
+        wrong = (self.ours.f1 + self.theirs.f1) / 4 or 0.5
+        gains: dict[tuple[int, int], float] = defaultdict(float)
+        for (task, sentence, is_right), net in self.nets.items():
+            gains[task, sentence] += net * (1 - wrong if is_right else wrong)
+        spread = math.hypot(*gains.values())
+        return sum(gains.values()) / spread if spread else 0.0
 
 
 def tallies(cases: Iterable[tuple[int, Document, Document, Document]], labels: Collection[str]) -> dict[str, Tally]:
@@ -108,7 +117,7 @@ def tallies(cases: Iterable[tuple[int, Document, Document, Document]], labels: C
                 is_mended, weight = (item in ours) == (item in right), sureness(ours.get(item) or theirs[item])
                 tally.n_mended, tally.n_made = tally.n_mended + is_mended, tally.n_made + (not is_mended)
                 sentence = bisect_right(_sentence_offsets(gold.text), item.mention.start)
-                tally.nets[task, sentence] += weight if is_mended else -weight
+                tally.nets[task, sentence, item in right] += weight if is_mended else -weight
     return found
 
 

@@ -57,22 +57,23 @@ class Decision:
     tally: Tally
 
 
+def is_clear(tally: Tally, n_compared: int = 1) -> bool:
+    """Whether the difference, either way, is beyond luck for one among so many labels."""
+    return abs(tally.z) > NormalDist().inv_cdf(1 - CHANCE / max(1, n_compared)) and tally.z * tally.lead > 0
+
+
 def won(by_label: Mapping[str, Tally], burden: Burden) -> frozenset[str]:
     """The labels that a challenger wins. Each with a clear difference goes by itself, and the rest go together."""
-    clear = NormalDist().inv_cdf(1 - CHANCE / max(1, len(by_label)))
-
-    def is_clear(tally: Tally) -> bool:
-        return abs(tally.z) > clear and tally.z * tally.lead > 0
-
-    better = frozenset(label for label, tally in by_label.items() if is_clear(tally) and tally.lead > 0)
-    rest = {label: tally for label, tally in by_label.items() if not is_clear(tally)}
+    count = len(by_label)
+    better = frozenset(label for label, tally in by_label.items() if is_clear(tally, count) and tally.lead > 0)
+    rest = {label: tally for label, tally in by_label.items() if not is_clear(tally, count)}
     together = Tally.of_all(rest.values())
     if burden is Burden.CLEARLY_BETTER:
-        passes = together.lead > 0 and is_clear(together)
+        passes = together.lead > 0 and is_clear(together, count)
     elif burden is Burden.AS_GOOD:
         passes = together.lead >= 0 and bool(together.tasks)
     else:
-        passes = together.lead >= 0 or not (is_clear(together) or len(together.tasks) >= ENOUGH_DOCUMENTS)
+        passes = together.lead >= 0 or not (is_clear(together, count) or len(together.tasks) >= ENOUGH_DOCUMENTS)
     return better.union(rest) if passes else better
 
 

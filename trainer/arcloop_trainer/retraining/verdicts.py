@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from arcloop.models.sources import source_title
 from arcloop.scoring.metrics import ENOUGH_DOCUMENTS
 from arcloop_trainer.retraining.comparison import Tally
-from arcloop_trainer.retraining.gate import Burden, Decision, Outcome
+from arcloop_trainer.retraining.gate import Burden, Decision, Outcome, is_clear
 
 _CHANGES = (Outcome.NEW, Outcome.TAKEN, Outcome.RETURNED)
 _N_NAMED = 5  # labels in a list
@@ -56,7 +56,8 @@ def _clause(decision: Decision, withheld: Collection[str]) -> str:
         return f"{labels} went back to {other}, which was better than it and than the version that served"
     if decision.outcome is Outcome.KEPT:
         had_to_beat_it = rival is decision.source and rival.burden is Burden.CLEARLY_BETTER
-        standing = "worse than" if tally.lead < 0 and not had_to_beat_it else "not clearly better than"
+        is_worse = tally.lead < 0 and (not had_to_beat_it or is_clear(tally))
+        standing = "worse than" if is_worse else "not clearly better than"
     elif tally.lead > 0:
         standing = "better than"
     else:
