@@ -1,4 +1,4 @@
-"""Varied training text for deid-es: training_text.py CORPORA OUT.jsonl [N_NOTES]
+"""Varied training text for deid-es: training_text.py CORPORA OUT.jsonl SEED
 
 MEDDOCAN's identifiers sit in regular headers. This adds its training cases with other names, and notes that are made
 from grammar.txt, Faker's names and sentences without identifiers, some in capitals, in lower case or without accents.
@@ -20,6 +20,7 @@ from arcloop.formats.jsonl import to_record
 from arcloop_cli.corpora import labelled_documents
 
 Piece = tuple[str, str | None]  # some text, and its label if it is an identifier
+N_NOTES = 20_000
 SENTENCE_END = re.compile(r"(?<=\.) +(?=[A-ZÁÉÍÓÚ])|\n")
 # The other corpora's identifiers are not labelled, so a sentence that may hold one is not used.
 MAY_IDENTIFY = re.compile(
@@ -189,14 +190,14 @@ def as_document(name: str, pieces: Iterator[Piece], *styles: Callable[[str], str
     return Document(name=name, text=text).annotated(mentions)
 
 
-def documents(corpora: Path, n_notes: int) -> Iterator[Document]:
+def documents(corpora: Path, seed: int) -> Iterator[Document]:
     """The cases twice over, and the notes."""
-    rng = random.Random(0)
+    rng = random.Random(seed)
     cases = labelled_documents([corpora / "meddocan/train"])
     grammar = Grammar(corpora, cases, rng)
     for number, case in enumerate(cases * 2):
         yield as_document(f"case-{number}", grammar.case(case), *rng.choices([str, str.upper, str.lower], [10, 1, 1]))
-    for number in range(n_notes):
+    for number in range(N_NOTES):
         (style,) = rng.choices([str, str.upper, str.lower], [6, 2, 2])
         has_accents = rng.random() < (0.9 if style is str else 0.4)
         yield as_document(
@@ -205,5 +206,5 @@ def documents(corpora: Path, n_notes: int) -> Iterator[Document]:
 
 
 if __name__ == "__main__":
-    written = documents(Path(sys.argv[1]), int(sys.argv[3]) if sys.argv[3:] else 20000)
+    written = documents(Path(sys.argv[1]), int(sys.argv[3]))
     Path(sys.argv[2]).write_text("".join(json.dumps(to_record(document)) + "\n" for document in written))
