@@ -6,13 +6,12 @@ from collections.abc import Mapping, Sequence
 from functools import cache, cached_property
 from typing import NamedTuple
 
-from arcloop.codes.terminology import Terminology
+from arcloop.codes.terminology import MAX_CODE_LENGTH, Terminology
 from arcloop.packs.code_system import ANY_CODES, CodeSystem
 from arcloop.packs.known import all_packs
 from arcloop.text.words import fold
 
 _BEFORE_NAME = " – "
-_MAX_CODE_LENGTH = 64
 _WORD = re.compile(r"[^\W_]+(?:[./][^\W_]+)*/?")
 
 
@@ -89,8 +88,8 @@ class Codebook:
             return f"is not an {self.system.name} code such as {self.system.examples}"
         if self._terminology:
             return "is not in the terminology"
-        if len(code) > _MAX_CODE_LENGTH or not code.isprintable() or not any(map(str.isalnum, code)):
-            return f"is not a code: it needs a letter or a digit, and at most {_MAX_CODE_LENGTH} characters"
+        if len(code) > MAX_CODE_LENGTH or not code.isprintable() or not any(map(str.isalnum, code)):
+            return f"is not a code: it needs a letter or a digit, and at most {MAX_CODE_LENGTH} characters"
         return None
 
     @cached_property

@@ -8,16 +8,17 @@ from dataclasses import dataclass, replace
 from functools import lru_cache
 from pathlib import Path
 
-from arcloop.codes.term_list import N_TITLE_ROWS, PATTERN_FILES, heading_of, is_numbered_code, listed_rows, pattern_rows
-from arcloop.codes.terminology import Listed, Terminology, listed_system
+from arcloop.codes.term_list import PATTERN_FILES, heading_of, is_numbered_code, listed_rows, pattern_rows
+from arcloop.codes.terminology import MAX_CODE_LENGTH, Listed, Terminology, listed_system
+from arcloop.codes.terms import MAX_TERM_LENGTH
 from arcloop.formats.brat.writer import brat_name
-from arcloop.formats.tables.rows import Row, read_rows
+from arcloop.formats.tables.rows import N_TITLE_ROWS, Row, read_rows
 from arcloop.packs.known import all_packs
 from arcloop.problems.problem import Problem, Refusal
 from arcloop.problems.terminology import TerminologyProblem
+from arcloop.system.sampling import even_sample
 from arcloop.text.words import fold
 
-MAX_CODE_LENGTH, MAX_TERM_LENGTH = 64, 500
 _N_SAMPLED_ROWS = 2000  # by which a column is judged
 _DAY, _MONTH = r"(?:0?[1-9]|[12]\d|3[01])", r"(?:0?[1-9]|1[0-2])"
 # What a spreadsheet makes of a code such as 8140/3, or of one with many digits.
@@ -52,7 +53,7 @@ def read_terminology(path: Path, encoding: str | None = None) -> Terminology:
 
 def _table(path: Path, encoding: str | None) -> tuple[_Columns, Sequence[Row]]:
     if path.suffix.lower() in PATTERN_FILES:
-        return _Columns(label=1), list(pattern_rows(path, encoding))
+        return _Columns(label=1), pattern_rows(path, encoding)
     if (listed := listed_rows(rows := read_rows(path, encoding))) is not None:
         return _Columns(label=1), listed
     columns, body = _below_header(rows)
@@ -62,14 +63,14 @@ def _table(path: Path, encoding: str | None) -> tuple[_Columns, Sequence[Row]]:
 @lru_cache(maxsize=4)
 def _read(path: Path, encoding: str | None, _stamp: tuple[int, ...]) -> Terminology:
     columns, rows = _table(path, encoding)
-    spelt = _speller([code for row in rows if (code := _cell(row, columns.code))])
+    spelt = _speller([code for row in rows if (code := row.cell(columns.code))])
     terms: dict[str, dict[str, None]] = {}
     labels: dict[str, str] = {}
     phrases: dict[str, tuple[str, int]] = {}  # each one's label and row
     problems: list[Problem] = []
     n_unfit = 0
     for row in rows:
-        code, label, own = _cell(row, columns.code), brat_name(_cell(row, columns.label)), _terms(row, columns)
+        code, label, own = row.cell(columns.code), brat_name(row.cell(columns.label)), _terms(row, columns)
         code = code if any(map(str.isalnum, code)) else ""
         if fault := _fault(code, own, label if columns.label is not None else None) if row.cells else row.fault:
             problems.append(fault.within(str(path), row.number))
@@ -122,7 +123,7 @@ def _below_header(rows: Sequence[Row]) -> tuple[_Columns, Sequence[Row]]:
 
 def _header_columns(row: Row) -> _Columns | None:
     """The columns that this row names, if it is a header."""
-    headings = [heading.replace("_", " ") for heading in _folded(row)]
+    headings = [fold(cell).replace("_", " ") for cell in row.cells]
     if is_numbered_code(row.cells[0]) and not heading_of("system").match(headings[0]):
         return None
     code = next((place for place, heading in enumerate(headings) if _heads_codes(heading)), None)
@@ -147,10 +148,10 @@ def _heads_codes(heading: str) -> bool:
 def _repetitive_columns(rows: Sequence[Row], columns: _Columns) -> set[int]:
     """Those after the name whose average cell stands beside three codes or more, as a chapter's title does."""
     codes_by_cell: dict[int, dict[str, set[str]]] = defaultdict(lambda: defaultdict(set))
-    for row in rows[:: len(rows) // _N_SAMPLED_ROWS + 1]:
+    for row in even_sample(rows, _N_SAMPLED_ROWS):
         for place in _term_columns(row, columns)[1:]:
             if row.cells[place]:
-                codes_by_cell[place][row.cells[place]].add(_cell(row, columns.code))
+                codes_by_cell[place][row.cells[place]].add(row.cell(columns.code))
     return {place for place, cells in codes_by_cell.items() if sum(map(len, cells.values())) >= 3 * len(cells)}
 
 
@@ -163,8 +164,8 @@ def _term_columns(row: Row, columns: _Columns) -> list[int]:
 def _guessed_columns(rows: Sequence[Row]) -> tuple[_Columns, Sequence[Row]]:
     """Without a known heading, the codes are in the first of two columns whose cells mostly look like codes."""
     for column in (0, 1):
-        if 2 * sum(is_numbered_code(_cell(row, column)) for row in rows) > len(rows):
-            has_header = not any(map(str.isdigit, _cell(rows[0], column)))
+        if 2 * sum(is_numbered_code(row.cell(column)) for row in rows) > len(rows):
+            has_header = not any(map(str.isdigit, rows[0].cell(column)))
             return _Columns(column), rows[has_header:]
     return _Columns(), rows
 
@@ -183,7 +184,7 @@ def _fault(code: str, terms: Sequence[str], label: str | None) -> Problem | None
         return TerminologyProblem.LONG_CODE.at(limit=MAX_CODE_LENGTH)
     if _was_converted(code):
         return TerminologyProblem.CONVERTED_CODE.at()
-    if _is_words(code) and not terms:
+    if " " in code and not terms:
         return TerminologyProblem.ONLY_WORDS.at()
     if any(len(term) > MAX_TERM_LENGTH for term in terms):
         return TerminologyProblem.LONG_TERM.at(limit=MAX_TERM_LENGTH)
@@ -195,15 +196,3 @@ def _was_converted(code: str) -> bool:
     if (date := _WITH_MONTH.fullmatch(code)) and (date[1] or date[3]) and not date[2].isupper():
         return any(fold(date[2]).startswith(pack.months) for pack in all_packs())
     return bool(_CONVERTED.fullmatch(code))
-
-
-def _cell(row: Row, column: int | None) -> str:
-    return row.cells[column] if column is not None and column < len(row.cells) else ""
-
-
-def _folded(row: Row) -> list[str]:
-    return [fold(cell) for cell in row.cells]
-
-
-def _is_words(cell: str) -> bool:
-    return " " in cell

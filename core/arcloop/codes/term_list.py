@@ -4,20 +4,19 @@ Either becomes rows of a terminology: the code, the label, and then the phrases.
 """
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from functools import cache
 from pathlib import Path
 
-from arcloop.formats.tables.rows import Row
+from arcloop.formats.tables.rows import N_TITLE_ROWS, Row
 from arcloop.packs.known import all_packs
-from arcloop.problems.files import Files
+from arcloop.problems.files import reading
 from arcloop.problems.problem import Refusal
 from arcloop.problems.terminology import TerminologyProblem
 from arcloop.system.json_input import parse_json
 from arcloop.text.decoding import decode
 from arcloop.text.words import fold
 
-N_TITLE_ROWS = 20  # how far down a header is looked for
 PATTERN_FILES = (".jsonl", ".json", ".ndjson")
 _WORD_KEYS = {"lower", "text", "orth", "norm"}  # those of a token's keys that give its very word
 
@@ -35,7 +34,7 @@ def is_numbered_code(cell: str) -> bool:
 
 
 def _column(rows: Sequence[Row], place: int) -> list[str]:
-    return [row.cells[place] for row in rows if place < len(row.cells) and row.cells[place]]
+    return [cell for row in rows if (cell := row.cell(place))]
 
 
 def _are_labels(cells: Sequence[str]) -> bool:
@@ -85,18 +84,15 @@ def _is_headless_list(rows: Sequence[Row]) -> bool:
 
 def listed_rows(rows: Sequence[Row]) -> list[Row] | None:
     """None unless the table is a term list. Its other columns are passed over."""
-    top = next((at for at, row in enumerate(rows[:N_TITLE_ROWS]) if len(row.cells) > 1), 0)
     if not rows:
         return None
+    top = next((at for at, row in enumerate(rows[:N_TITLE_ROWS]) if len(row.cells) > 1), 0)
     body = [row for row in rows[top + 1 :] if row.cells != rows[top].cells]
     if not (columns := _headed_columns(rows[top], body)):
         columns, body = [2, 1, 0], list(rows[top:])
         if not _is_headless_list(body):
             return None
-    return [
-        row._replace(cells=["" if at is None or at >= len(row.cells) else row.cells[at] for at in columns])
-        for row in body
-    ]
+    return [row._replace(cells=[row.cell(at) for at in columns]) for row in body]
 
 
 def _phrase(pattern: object) -> str | None:
@@ -120,20 +116,17 @@ def _pattern_row(number: int, record: object) -> Row:
     return Row(number, ["", label.strip() if isinstance(label := record.get("label"), str) else "", phrase])
 
 
-def pattern_rows(path: Path, encoding: str | None) -> Iterator[Row]:
-    """One JSON object in each line, or one list of them. A row without cells has only a fault."""
+def _pattern_line(number: int, line: str) -> Row:
     try:
-        text = decode(path.read_bytes(), str(path), encoding)
-    except OSError as error:
-        raise Files.UNREADABLE.error(str(path), reason=error.strerror) from error
-    if text.lstrip().startswith("["):
-        try:
-            yield from (_pattern_row(number, record) for number, record in enumerate(parse_json(text), 1))
-        except Refusal as refusal:
-            raise Refusal(refusal.problem.within(str(path))) from None
-        return
-    for number, line in enumerate(re.split(r"\r\n?|\n", text), 1):
-        try:
-            yield from [_pattern_row(number, parse_json(line))] if line.strip() else ()
-        except Refusal:
-            yield Row(number, [], TerminologyProblem.NO_PATTERN.at())
+        return _pattern_row(number, parse_json(line))
+    except Refusal:
+        return Row(number, [], TerminologyProblem.NO_PATTERN.at())
+
+
+def pattern_rows(path: Path, encoding: str | None) -> list[Row]:
+    """One JSON object in each line, or one list of them. A row without cells has only a fault."""
+    with reading(str(path)):
+        text = decode(path.read_bytes(), encoding=encoding)
+        if text.lstrip().startswith("["):
+            return [_pattern_row(number, record) for number, record in enumerate(parse_json(text), 1)]
+    return [_pattern_line(number, line) for number, line in enumerate(re.split(r"\r\n?|\n", text), 1) if line.strip()]

@@ -10,9 +10,11 @@ from arcloop.codes.terms import Match, TermIndex
 from arcloop.packs.code_system import ANY_CODES, CodeSystem
 from arcloop.packs.known import all_packs, code_systems, in_order, packs_named, recognised
 from arcloop.problems.problem import Problem
+from arcloop.system.sampling import even_sample
 from arcloop.text.phrases import PhraseIndex, phrase_of
 from arcloop.text.words import fold
 
+MAX_CODE_LENGTH = 64
 # How often a term's code is right. The first is just below a taught phrase's score: a correction outranks the list.
 _IF_EXACT = TAUGHT - 0.01
 _IF_CONTAINED, _IF_ALL_EXPLAINED = 0.3, 0.75  # for a term within a longer phrase, from explaining none of it to all
@@ -22,7 +24,7 @@ _N_SAMPLED = 2000  # codes or names, by which a list is judged
 
 def listed_system(codes: Sequence[str]) -> CodeSystem:
     """The system of a terminology with these codes, however it spells them."""
-    sample = codes[:: 1 + len(codes) // _N_SAMPLED]
+    sample = even_sample(codes, _N_SAMPLED)
     return next((system for system in code_systems().values() if system.lists(sample)), ANY_CODES)
 
 
@@ -92,8 +94,7 @@ class Terminology:
 
     @cached_property
     def _domains(self) -> set[str]:
-        names = [term for own in self.terms.values() for term in own]
-        names = names[:: 1 + len(names) // _N_SAMPLED]
+        names = even_sample([term for own in self.terms.values() for term in own], _N_SAMPLED)
         texts = ["\n".join(names[start : start + 40]) for start in range(0, len(names), 40)]
         return {*recognised(texts), *(name for name, system in code_systems().items() if system is self.system)}
 

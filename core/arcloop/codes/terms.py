@@ -17,8 +17,8 @@ from arcloop.packs.lexicon import NEGATED
 from arcloop.text.phrases import PhraseIndex
 from arcloop.text.words import fold
 
+MAX_TERM_LENGTH = 500  # characters
 _MAX_TOKENS = 30  # of a term that can be found in a text
-_MAX_PHRASE = 500  # characters, as of the longest term
 _SHORT_STEM = 5  # letters; a term of one stem that short is found only as it is spelt
 _ASIDE = re.compile(r"\s[(\[][^()\[\]]*[)\]]")
 _OPENS = re.compile(r"(?:\A|[\n.:])[\s-]*\Z")
@@ -101,7 +101,7 @@ class TermIndex:
     def _swaps_roles(self, term: Term, phrase: str) -> bool:
         """Whether two words have each other's preposition, as in "cancer of the liver with spread to the colon"."""
         theirs = self._roles_in_term(term.text)
-        ours = self._stemmer.roles(phrase[:_MAX_PHRASE]) if len(set(theirs.values())) > 1 else {}
+        ours = self._stemmer.roles(phrase[:MAX_TERM_LENGTH]) if len(set(theirs.values())) > 1 else {}
         changes = {(ours[stem], role) for stem, role in theirs.items() if ours.get(stem, role) != role}
         return any((new, old) in changes for old, new in changes)
 

@@ -78,6 +78,16 @@ def to_record(document: Document) -> dict[str, Any]:
     )
 
 
+def whole_record(document: Document) -> dict[str, Any]:
+    """As a file holds it: without `mentions` if it is unlabelled, and with any BRAT lines, so that events survive."""
+    record = to_record(document)
+    if not document.is_labelled:
+        del record["mentions"], record["relations"]
+    elif document.remainder:
+        record["brat"] = ann_of(document)
+    return record
+
+
 def from_record(content: object) -> Document:
     """The inverse of `to_record`. Raises FormatError for anything else."""
     return _document(_validated(content))
@@ -142,14 +152,9 @@ def _document(record: _Record) -> Document:
 
 
 def write_jsonl(documents: Iterable[Document], path: Path, options: WriteOptions) -> None:
-    """The record of a document that came from BRAT also holds its lines, so that events and notes survive."""
+    """A `whole_record` on each line."""
     with path.open("w", encoding="utf-8", errors="backslashreplace", newline="") as file:
         for document in documents:
-            record = to_record(document)
-            if not document.is_labelled:
-                del record["mentions"], record["relations"]
-            elif document.remainder:
-                record["brat"] = ann_of(document)
-            line = json.dumps(record, ensure_ascii=False)
+            line = json.dumps(whole_record(document), ensure_ascii=False)
             # Some readers split lines at these too.
             file.write(line.replace("\u2028", "\\u2028").replace("\u2029", "\\u2029").replace("\x85", "\\u0085") + "\n")

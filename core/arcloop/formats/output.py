@@ -4,21 +4,15 @@ from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 
-from arcloop.errors import ArcloopError
 from arcloop.formats.brat.folder import write_folder
 from arcloop.formats.known import Format, Writer, writer_for
-from arcloop.system.files import new_file, new_folder, require_vacant, staging_folder
-
-
-def _require_absent(path: Path) -> None:
-    if path.exists():
-        raise ArcloopError(f"{path} already exists and is never overwritten. Choose a new name or remove it.")
+from arcloop.system.files import new_file, new_folder, require_absent, require_vacant, staging_folder
 
 
 def require_free(target: Path, formats: Sequence[Format]) -> None:
     """Refuse a target that would overwrite something, before any long work is done for it."""
     if writer_for(target, formats):
-        _require_absent(target)
+        require_absent(target)
     else:
         require_vacant(target)
 
@@ -38,7 +32,7 @@ def new_output(target: Path, formats: Sequence[Format]) -> Iterator[tuple[Writer
         yield write, folder / target.name
         written = sorted(folder.iterdir(), key=lambda path: path.name == target.name)  # the target comes last
         for path in written:
-            _require_absent(target.with_name(path.name))
+            require_absent(target.with_name(path.name))
         for path in written:
             with new_file(target.with_name(path.name)) as staging:
                 path.replace(staging)

@@ -12,6 +12,7 @@ from arcloop.packs.identifiers import Identifiers
 from arcloop.packs.lexicon import Lexicon
 from arcloop.packs.pack import Pack
 from arcloop.packs.palette import Palette
+from arcloop.system.sampling import even_sample
 from arcloop.text.lines import LineRules
 from arcloop.text.words import Words, split_words
 
@@ -47,7 +48,7 @@ def in_order(names: Iterable[str]) -> tuple[str, ...]:
 
 def recognised(texts: Sequence[str]) -> tuple[str, ...]:
     """The packs that these texts belong to, judged by an even sample of them."""
-    sample = [text[:_SAMPLED_LENGTH] for text in texts[:: 1 + len(texts) // _N_SAMPLED_TEXTS]]
+    sample = [text[:_SAMPLED_LENGTH] for text in even_sample(texts, _N_SAMPLED_TEXTS)]
     return tuple(pack.name for pack in all_packs() if pack.recognises(sample))
 
 

@@ -17,6 +17,7 @@ from arcloop.codes.terminology import Terminology
 from arcloop.document import CODE, Document, Mention, Span
 from arcloop.models.config import Thresholds
 from arcloop.predicting.predictor import Predictor
+from arcloop.system.sampling import even_sample
 from arcloop.text.mention_index import MentionIndex
 
 _SHORT_LINE = 160  # characters: a diagnosis, and not running text
@@ -123,7 +124,7 @@ class _Finder:
 
     def _label_votes(self) -> Counter[str]:
         names = [terms[0] for terms in self._terminology.terms.values() if terms]
-        sample = [Document(text=name) for name in names[:: len(names) // _N_SAMPLED_NAMES + 1]]
+        sample = [Document(text=name) for name in even_sample(names, _N_SAMPLED_NAMES)]
         votes: Counter[str] = Counter()
         for item in self._model.predict(sample):
             for mention in item.document.mentions:

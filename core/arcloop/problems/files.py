@@ -1,5 +1,8 @@
 """What can be wrong with a file of any format: its place, its bytes and its size."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
+
 from arcloop.errors import FormatError
 from arcloop.problems.problem import Kind, Problem, Refusal
 
@@ -50,6 +53,17 @@ class Limits(Kind):
     COUNT = "it has more than {limit:,} {things}, which is the limit."
     DEPTH = "its {things} are nested more than {limit} deep, which is the limit."
     LONG_PART = "one {part} in it has more than {limit} MB, which is the limit."
+
+
+@contextmanager
+def reading(name: str) -> Iterator[None]:
+    """Whatever is refused in this block, or cannot be read, is a problem of the file with that name."""
+    try:
+        yield
+    except OSError as error:
+        raise Files.UNREADABLE.error(name, reason=error.strerror) from error
+    except Refusal as refusal:
+        raise Refusal(refusal.problem.within(name)) from None
 
 
 def problem_in(error: FormatError) -> Problem:

@@ -19,10 +19,16 @@ from arcloop.errors import ArcloopError
 WORK_FOLDER = re.compile(r".*\.arcloop-(?:\w{8}\.partial|resume)")  # the names of those that lie beside an output
 
 
+def require_absent(target: Path) -> None:
+    """Raise if there is a file or a folder of that name."""
+    if target.exists():
+        raise ArcloopError(f"{target} already exists and is never overwritten. Choose a new name or remove it.")
+
+
 def require_vacant(target: Path) -> None:
     """Raise unless the target is absent or an empty folder."""
-    if target.exists() and (not target.is_dir() or any(target.iterdir())):
-        raise ArcloopError(f"{target} already exists and is never overwritten. Choose a new name or remove it.")
+    if not target.is_dir() or any(target.iterdir()):
+        require_absent(target)
 
 
 def _flush(path: Path) -> None:
@@ -146,8 +152,8 @@ def new_folder(target: Path, *, durable: bool = False) -> Iterator[Path]:
 @contextmanager
 def new_file(target: Path, *, overwrite: bool = False) -> Iterator[Path]:
     """Yield a path to write, and move it to `target`."""
-    if not overwrite and target.exists():
-        raise ArcloopError(f"{target} already exists and is never overwritten. Choose a new name or remove it.")
+    if not overwrite:
+        require_absent(target)
     with staging_folder(target) as folder:
         staging = folder / target.name
         staging.touch(mode=0o600)

@@ -4,7 +4,7 @@ import codecs
 from collections.abc import Callable, Iterable
 from itertools import chain
 
-from arcloop.problems.files import Files
+from arcloop.problems.files import Files, reading
 from arcloop.problems.problem import Place, Refusal
 
 BOM = "\ufeff"
@@ -64,10 +64,8 @@ def decode(data: bytes, place: str = "", encoding: str | None = UTF8, *, keep_bo
 
     `encoding` is the user's for files that are not UTF-8, and None if they could have named one but did not.
     """
-    try:
+    with reading(place):
         text = data.decode(codec_of(lambda: [data], encoding))
         if "\0" in text:
             raise _binary(text)
-    except Refusal as refusal:
-        raise Refusal(refusal.problem.within(place)) from None
     return text if keep_bom else text.removeprefix(BOM)

@@ -4,15 +4,15 @@ Model folders store sketches (lineage.json), so what `sketch` gives for a text m
 """
 
 import re
-import unicodedata
 import zlib
 from array import array
 from bisect import bisect_right
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Sequence
-from functools import lru_cache
 from itertools import chain
 from typing import Generic, NamedTuple, TypeVar
+
+from arcloop.text.words import fold
 
 SKETCH_SIZE = 32
 NEAR_COPY = 0.8  # the share of a text's three-word runs that must stand in another
@@ -23,14 +23,9 @@ Sketch = tuple[int, ...]
 Key = TypeVar("Key")
 
 
-@lru_cache(maxsize=1 << 16)
-def _plain(word: str) -> str:
-    return "".join(char for char in unicodedata.normalize("NFD", word.lower()) if not unicodedata.combining(char))
-
-
 def _runs(text: str) -> list[int]:
     """Hashes of the three-word runs, lowest first. Numbers are left out: procedures recur with new amounts."""
-    words = list(map(_plain, _WORD.findall(text)))
+    words = list(map(fold, _WORD.findall(text)))
     return sorted({zlib.crc32(" ".join(words[at : at + 3]).encode()) for at in range(max(1, len(words) - 2))})
 
 

@@ -51,7 +51,7 @@ def _normal_form(word: str) -> str:
 
 @lru_cache(maxsize=1 << 16)
 def fold(word: str) -> str:
-    """Lower case without accents, which writers in a hurry leave out."""
+    """Lower case without accents, which writers in a hurry leave out. Stored models hold hashes of what it gives."""
     if word.isascii():
         return word.lower()
     return "".join(char for char in unicodedata.normalize("NFD", word.lower()) if not unicodedata.combining(char))

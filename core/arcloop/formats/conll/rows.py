@@ -8,6 +8,7 @@ from typing import NamedTuple
 
 from arcloop.formats.tag_schemes import OUTSIDE, tag_of
 from arcloop.problems.tables import Conll
+from arcloop.system.sampling import even_sample
 
 DOCSTART = "-DOCSTART-"
 # What a column other than the word's holds: a part of speech, a placeholder, a number or a feature.
@@ -108,7 +109,7 @@ def is_conll(head: str) -> bool:
 
 def layout_of(lines: Sequence[str], tag_column: int | None) -> Layout:
     """Raises FormatError if no column holds tags, or if several could and `tag_column`, from 1, does not choose."""
-    rows = _rows(lines[:: 1 + len(lines) // _N_SAMPLED_LINES])
+    rows = _rows(even_sample(lines, _N_SAMPLED_LINES))
     widths = Counter(len(row) for row in rows if len(row) > 1 and any(map(tag_of, row)))
     if not widths:
         raise Conll.NO_TAGS.error()

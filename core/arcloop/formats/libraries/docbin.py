@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import Any
 
 from arcloop.document import Document, Span
-from arcloop.formats.jsonl import to_record
+from arcloop.formats.jsonl import whole_record
 from arcloop.formats.libraries.extras import library
 from arcloop.formats.options import WriteOptions
 from arcloop.formats.records.other_tools import PROBLEMS
@@ -30,13 +30,10 @@ def write_docbin(documents: Iterable[Document], path: Path, options: WriteOption
     for document in documents:
         options.report_unshown(document, "spaCy")
         doc = _tokenised(document, tokenizer, spacy)
-        record = to_record(document)
-        del record["text"]
         if document.is_labelled:
             doc.spans[SPANS] = [doc.char_span(m.start, m.end, m.label, m.code or 0) for m in document.mentions]
             doc.ents = spacy.util.filter_spans(doc.spans[SPANS])
-        else:
-            del record["mentions"], record["relations"]
+        record = {key: value for key, value in whole_record(document).items() if key not in ("text", "brat")}
         doc.user_data[_OWN] = json.dumps(record)
         docs.add(doc)
         n_gaps = sum(len(mention.fragments) > 1 for mention in document.mentions)

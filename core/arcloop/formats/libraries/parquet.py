@@ -9,8 +9,7 @@ from pathlib import Path
 from typing import Any
 
 from arcloop.document import Document
-from arcloop.formats.brat.remainder import ann_of
-from arcloop.formats.jsonl import to_record
+from arcloop.formats.jsonl import whole_record
 from arcloop.formats.libraries.extras import library
 from arcloop.formats.options import WriteOptions
 from arcloop.formats.records.reader import read_records
@@ -45,14 +44,12 @@ def _schema(arrow: Any) -> Any:
 
 def _row(document: Document) -> dict[str, Any]:
     """`mentions` is null if the document is unlabelled, and `metadata` is JSON."""
-    record = to_record(document)
-    for mention, item in zip(document.mentions, record["mentions"], strict=True):
+    record = whole_record(document)
+    for mention, item in zip(document.mentions, record.get("mentions", ()), strict=False):
         item |= {"start": mention.start, "end": mention.end, "fragments": [f._asdict() for f in mention.fragments]}
         values, scores = mention.attributes, mention.attribute_scores
         item["attributes"] = [{"name": n, "value": values.get(n), "score": scores.get(n)} for n in {**values, **scores}]
-    record["metadata"] = json.dumps(record.get("metadata", {}))
-    record["brat"] = ann_of(document) if document.remainder else None
-    return record if document.is_labelled else record | {"mentions": None, "relations": None}
+    return record | {"metadata": json.dumps(record.get("metadata", {}))}
 
 
 def _record(row: dict[str, Any]) -> dict[str, Any]:

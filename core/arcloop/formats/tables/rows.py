@@ -13,11 +13,12 @@ from arcloop.formats.sources import limits
 from arcloop.formats.sources.office import OFFICE_STARTS
 from arcloop.formats.sources.typography import in_font
 from arcloop.formats.tables.workbook import Workbook
-from arcloop.problems.files import Files
-from arcloop.problems.problem import Place, Problem, Refusal
+from arcloop.problems.files import reading
+from arcloop.problems.problem import Place, Problem
 from arcloop.problems.tables import Table
 from arcloop.text.decoding import decode
 
+N_TITLE_ROWS = 20  # how far down a header is looked for
 _SEPARATORS = "\t;|,"  # the earlier wins a tie, since prose holds commas more often than the others
 _DECLARED_SEPARATOR = re.compile(r'"?sep=(.)"?\s*\Z', re.IGNORECASE)  # Excel's hint, on the first line
 _N_SAMPLED_ROWS, _N_SAMPLED_LINES = 200, 2000
@@ -32,6 +33,10 @@ class Row(NamedTuple):
     cells: list[str]
     fault: Problem | None = None  # why the cells may not be what the user meant
 
+    def cell(self, column: int | None) -> str:
+        """Empty past the row's end, and for a column that the table lacks."""
+        return self.cells[column] if column is not None and column < len(self.cells) else ""
+
 
 class Sheet(NamedTuple):
     """A text file is one sheet without a name."""
@@ -43,16 +48,12 @@ class Sheet(NamedTuple):
 
 def read_rows(path: Path, encoding: str | None = None) -> list[Row]:
     """The rows of every sheet, with any title and header. Cells are stripped; empty ones at the end are dropped."""
-    try:
+    with reading(str(path)):
         data = path.read_bytes()
         if data.startswith(OFFICE_STARTS) or path.suffix.lower() == ".xlsx":
             rows = [row for sheet in sheets_of(Workbook(data, len(data))) for row in sheet.rows]
         else:
             rows = list(read_separated([decode(data, encoding=encoding)]))
-    except OSError as error:
-        raise Files.UNREADABLE.error(str(path), reason=error.strerror) from error
-    except Refusal as refusal:
-        raise Refusal(refusal.problem.within(str(path))) from None
     return [row._replace(cells=[cell.strip() for cell in row.cells[: filled_width(row)]]) for row in rows]
 
 

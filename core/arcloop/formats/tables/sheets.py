@@ -10,10 +10,10 @@ from itertools import chain, islice
 from arcloop.formats.sources.office import OFFICE_STARTS
 from arcloop.formats.sources.source import Source
 from arcloop.formats.tables import columns
-from arcloop.formats.tables.rows import Row, Sheet, filled_width, read_separated, sheets_of
+from arcloop.formats.tables.rows import N_TITLE_ROWS, Row, Sheet, filled_width, read_separated, sheets_of
 from arcloop.formats.tables.workbook import Workbook
 
-_N_SAMPLED_ROWS, _N_TITLE_ROWS = 500, 20
+_N_SAMPLED_ROWS = 500
 _N_SAMPLED_CHARACTERS = 20_000
 _MAX_HEADING_WORDS = 8
 _NO_SEPARATOR = "\x1f"  # which no text holds
@@ -83,7 +83,7 @@ def _only_separator(source: Source) -> str | None:
     if columns.is_text_heading(lines[0], source.options):
         return _NO_SEPARATOR
     # "Informe" may be a title too, but then the header follows, whose cells are parted without a space.
-    has_header_below = any(re.search(r"\t|[;|,]\S", line) for line in lines[1:_N_TITLE_ROWS])
+    has_header_below = any(re.search(r"\t|[;|,]\S", line) for line in lines[1:N_TITLE_ROWS])
     return None if has_header_below else _NO_SEPARATOR
 
 
@@ -100,12 +100,12 @@ def _table(source: Source, stem: str, top: list[Row], rest: Iterator[Row]) -> Ta
 
 def cell_in(row: Row, place: int) -> str:
     """Stripped, with plain line breaks, and empty past the row's end."""
-    return re.sub(r"\r\n?", "\n", row.cells[place]).strip() if place < len(row.cells) else ""
+    return re.sub(r"\r\n?", "\n", row.cell(place)).strip()
 
 
 def _header(rows: Sequence[Row], source: Source) -> tuple[Row | None, int]:
     """The header if there is one, and the number of rows above the table."""
-    top = rows[:_N_TITLE_ROWS]
+    top = rows[:N_TITLE_ROWS]
     n_filled = [sum(bool(cell.strip()) for cell in row.cells) for row in rows]
     usual = max(Counter(n_filled).items(), key=lambda pair: (pair[1], pair[0]))[0]
     for place, row in enumerate(top):
