@@ -34,15 +34,10 @@ class Corpus(Report):
         return [document for document in self._documents if document.is_labelled and not is_unreadable(document)]
 
 
-def read_corpus(
-    path: Path,
-    options: ReadOptions | None = None,
-    formats: Sequence[Format] = FORMATS,
-    progress: Progress = no_progress,
-) -> Corpus:
+def read_corpus(path: Path, options: ReadOptions | None = None, formats: Sequence[Format] = FORMATS) -> Corpus:
     """All of `read_documents`, in memory."""
     corpus = Corpus()
-    corpus.documents().extend(read_documents(path, corpus, options, formats, progress))
+    corpus.documents().extend(read_documents(path, corpus, options, formats))
     return corpus
 
 

@@ -216,8 +216,8 @@ def count_edits(gold: Document, suggested: Document) -> int:
     return edits + (extra | lacking).total()
 
 
-def bootstrap_f1(counts: Sequence[Counts], *, n_samples: int = 1000, seed: int = 0) -> tuple[float, float]:
+def bootstrap_f1(counts: Sequence[Counts]) -> tuple[float, float]:
     """The 95% interval of F1 when documents are drawn with replacement."""
-    rng = random.Random(seed)
+    rng, n_samples = random.Random(0), 1000
     scores = sorted(sum(rng.choices(counts, k=len(counts)), Counts()).f1 for _ in range(n_samples))
     return scores[int(0.025 * n_samples)], scores[int(0.975 * n_samples)]

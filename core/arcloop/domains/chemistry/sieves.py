@@ -63,9 +63,9 @@ def split_identifier(text: str, mentions: Sequence[Mention]) -> list[Mention]:
 SIEVES: tuple[Sieve, ...] = (drop_dangling_word, take_article, join_open_ended, split_identifier)
 
 
-def sift(text: str, mentions: Sequence[Mention], sieves: Sequence[Sieve] = SIEVES) -> list[Mention]:
+def sift(text: str, mentions: Sequence[Mention]) -> list[Mention]:
     """Pass continuous mentions through the sieves in order."""
     sifted = sorted(mentions, key=reading_order)
-    for sieve in sieves:
+    for sieve in SIEVES:
         sifted = sieve(text, sifted)
     return list(dict.fromkeys(sifted))

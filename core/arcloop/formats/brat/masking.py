@@ -40,5 +40,5 @@ def with_lines_moved(
             kept[line.number] = f"{line.id or '*'}\t{fields}"
         elif mask(value := " ".join(fields.split()[2:]) if line.kind == "N" else line.value) == value:
             kept[line.number] = f"{line.id}\t{fields}" + (f"\t{mask(words)}" if words else "")
-    list(drop_dependants(standoff, kept))
+    drop_dependants(standoff, kept)
     return read_ann(masked, "".join(f"{line}\n" for line in kept.values()))[0]

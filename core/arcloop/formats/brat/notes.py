@@ -29,7 +29,7 @@ def _no_code() -> re.Pattern[str]:
 
 
 def is_word_with_digit(note: str) -> bool:
-    """Releases until 0.2.0 took every such note for a code, and the tasks that they imported still show it as one."""
+    """Tasks that were imported before 0.3.0 show every such note as a code."""
     return bool(_WORD_WITH_DIGIT.fullmatch(note))
 
 

@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 
 from arcloop.document import Document, Mention, Relation
 from arcloop.formats.brat.reader import read_standoff
-from arcloop.formats.brat.writer import Shown, everything, write_ann
+from arcloop.formats.brat.writer import Shown, write_ann
 from arcloop.problems.problem import Problem
 
 
@@ -38,11 +38,10 @@ def read_ann(document: Document, ann: str, place: str = "") -> tuple[Document, l
 
 def ann_of(document: Document) -> str:
     """The content of the document's .ann file: the one that it came with, as far as that still holds."""
-    if not (own := _remainder(document)):
-        return write_ann(document)[0]
-    if document.mentions is own.mentions and document.relations is own.relations:
+    own = _remainder(document)
+    if own and document.mentions is own.mentions and document.relations is own.relations:
         return own.ann
-    return write_ann(document, own.ann, shown=everything)[0]
+    return write_ann(document, own.ann if own else None)[0]
 
 
 def reunited(document: Document, original: str, shown: Shown) -> tuple[Document, list[Problem]]:

@@ -112,7 +112,7 @@ class _Writer:
 
 
 def _less_notes_as_codes(mentions: dict[str, Mention], original: Standoff) -> dict[str, Mention]:
-    """Releases until 0.2.0 put a note's date or page in a task's code box. Left there, it stays a note."""
+    """A stored task may show a note's date or page in its code box. Left there, it stays a note."""
     codes = {mention.id: mention.code for mention in original.document.mentions}
     for line in original.lines:
         if line.label == NOTE and is_word_with_digit(note := line.value.strip()) and not reads_as_code(note):
@@ -133,18 +133,13 @@ def _value_line(id_: str, value: Value) -> str:
     return f"{id_}\t{value.name} {value.mention_id}" + ("" if value.value == FLAG else f" {value.value}")
 
 
-def only_codes(name: str, value: str) -> bool:
-    """A `Shown` for documents from a source that knows codes, but no other attribute."""
-    return name == CODE
-
-
 def everything(name: str, value: str) -> bool:
     """A `Shown` for documents that hold all of their attributes."""
     return True
 
 
 def write_ann(
-    document: Document, original: str | None = None, *, shown: Shown = only_codes
+    document: Document, original: str | None = None, *, shown: Shown = everything
 ) -> tuple[str, list[Problem]]:
     """The .ann text, and a problem for each original line left out because it lost what it refers to.
 
@@ -155,7 +150,7 @@ def write_ann(
     writer = _Writer(document, standoff, shown)
     arcs = set(map(writer.arc_key, document.relations))
     kept = {line.number: raw for line in standoff.lines if (raw := writer.revised(line, arcs)) is not None}
-    problems = list(drop_dependants(standoff, kept))
+    problems = drop_dependants(standoff, kept)
     ending = "\r" if standoff.lines and standoff.lines[0].raw.endswith("\r") else ""
     added = [line + ending for line in writer.additions()]
     ann = "".join(f"{line}\n" for line in (*kept.values(), *added))
@@ -164,23 +159,25 @@ def write_ann(
     return ann, problems
 
 
-def drop_dependants(standoff: Standoff, kept: dict[int, str]) -> Iterator[Problem]:
-    """Take out of `kept`, the lines by their numbers, each that refers to one which is not there."""
+def drop_dependants(standoff: Standoff, kept: dict[int, str]) -> list[Problem]:
+    """Take out of `kept`, the lines by their numbers, each that refers to one which is not there, and report it."""
     users: dict[str, list[Line]] = defaultdict(list)
     for line in standoff.lines:
         for id_ in line.references:
             users[id_].append(line)
     gone = [line.id for line in standoff.lines if line.number not in kept]
     reported: set[tuple[int, str]] = set()
+    problems = []
     while gone:
         id_ = gone.pop()
         for line in users[id_]:
             place = Place(f"{standoff.document.name}.ann", line.number)
             if line.kind == "*" and line.number in kept and len(set(kept[line.number].split()[2:]) - {id_}) > 1:
                 kept[line.number] = re.sub(rf" +{re.escape(id_)}(?!\S)", "", kept[line.number])
-                yield Brat.LEFT_EQUIVALENCE.at(place, id=id_)
+                problems.append(Brat.LEFT_EQUIVALENCE.at(place, id=id_))
             elif (line.number, line.id) not in reported:
                 reported.add((line.number, line.id))
                 if kept.pop(line.number, None) is not None:
                     gone.append(line.id)
-                yield Brat.LOST_REFERENT.at(place, id=line.id or "the equivalence", deleted=id_)
+                problems.append(Brat.LOST_REFERENT.at(place, id=line.id or "the equivalence", deleted=id_))
+    return problems

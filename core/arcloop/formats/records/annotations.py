@@ -6,10 +6,9 @@ from dataclasses import replace
 from functools import cached_property
 from typing import Any
 
-from arcloop.document import Document
+from arcloop.document import CODE, Document
 from arcloop.errors import FormatError
 from arcloop.formats.brat.remainder import read_ann, reunited
-from arcloop.formats.brat.writer import everything, only_codes
 from arcloop.formats.jsonl import from_record, plainly_named
 from arcloop.formats.records.spans import as_object, code_of, is_tag, label_of, tags_among, unknown_keys, with_spans
 from arcloop.formats.sources.files import UNREADABLE
@@ -132,9 +131,9 @@ class Annotations:
             document, problems = read_ann(document, own["brat"], f"{self._source.place}:{number}: brat line")
             self._source.report.problems += problems
             return document
-        # A record that an earlier release wrote has its attributes in `brat` alone.
-        shown = everything if any(mention.attributes for mention in document.mentions) else only_codes
-        whole, lost = reunited(document, own["brat"], shown)
+        # A stored record whose mentions have no attribute at all may have those in `brat` alone.
+        has_attributes = any(mention.attributes for mention in document.mentions)
+        whole, lost = reunited(document, own["brat"], lambda name, _: has_attributes or name == CODE)
         for problem in lost:
             self._source.warn(replace(problem, place=Place()), number)
         has_scores = any(mention.score is not None for mention in document.mentions)  # which BRAT cannot hold
