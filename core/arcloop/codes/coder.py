@@ -48,7 +48,7 @@ class Evidence(NamedTuple):
     """What speaks for a guessed code."""
 
     log_odds: float  # by the regressions
-    strangeness: float  # the share of the phrase's stems that no phrase of that first part has; rare ones weigh most
+    novelty: float  # the share of the phrase's stems that no phrase of that first part has; rare ones weigh most
 
 
 class Coder:
@@ -105,10 +105,10 @@ class Coder:
                 break
         stems = own.stems.tolist()
         rarities = np.log((len(self._taught) + 2) / np.array([self._n_phrases_with[stem] + 1 for stem in stems]))
-        is_strange = np.isin(own.stems, np.concatenate(self._stems_by_first_part[parts[0]]), invert=True)
+        is_novel = np.isin(own.stems, np.concatenate(self._stems_by_first_part[parts[0]]), invert=True)
         return self._system.joined(parts, words), Evidence(
             log_odds=math.log(chance / max(1 - chance, 1e-4)),
-            strangeness=float(rarities[is_strange].sum() / rarities.sum()) if stems else 1.0,
+            novelty=float(rarities[is_novel].sum() / rarities.sum()) if stems else 1.0,
         )
 
     def learn(self, coded: Iterable[tuple[str, str]]) -> None:
@@ -140,7 +140,7 @@ class Coder:
         parts = [self._system.parts(phrase.code) for phrase in taught]
         examples = [self._inputs(phrase.features, own[:part]) for phrase, own in zip(taught, parts, strict=True)]
         counts, wanted = [phrase.n_agreeing for phrase in taught], [classes[own[part]] for own in parts]
-        for features_of_both, first_part in self._blends(taught) if part == 0 else ():
+        for features_of_both, first_part in self._synthetic_examples(taught) if part == 0 else ():
             examples.append(features_of_both)
             counts.append(1)
             wanted.append(classes[first_part])
@@ -152,7 +152,7 @@ class Coder:
         is_spelt = len(earlier_parts) < self._system.n_spelt_parts
         return np.concatenate([own.wording, chosen, *([own.spelling] if is_spelt else [])])
 
-    def _blends(self, taught: Sequence[TaughtPhrase]) -> Iterator[tuple[Hashes, str]]:
+    def _synthetic_examples(self, taught: Sequence[TaughtPhrase]) -> Iterator[tuple[Hashes, str]]:
         """Made-up phrases, each a short name beside a phrase of the system's vague code, with the name's first part."""
         vague = [phrase for phrase in taught if phrase.code == self._system.vague_code]
         for phrase in taught if vague else ():

@@ -5,7 +5,7 @@ from collections.abc import Collection, Iterable, Iterator, Sequence
 from functools import lru_cache
 from typing import NamedTuple
 
-from arcloop.packs.lexicon import NEGATED, Lexicon
+from arcloop.packs.lexicon import NEGATION_PREFIX, Lexicon
 from arcloop.text.words import fold
 
 _WORD = r"(?P<word>[^\W_]+(?:[\u0300-\u036f\xad]+[^\W_]*)*)"
@@ -98,7 +98,7 @@ class Stemmer:
                 elif negation_start is None or stem in self.idle:
                     yield Token(stem, *match.span(), word in self._abbreviations)
                 else:
-                    yield Token(NEGATED + stem, negation_start, match.end(), word in self._abbreviations)
+                    yield Token(NEGATION_PREFIX + stem, negation_start, match.end(), word in self._abbreviations)
                     negation_start = None
             if self._keeps_signs and (sign := _SIGN.match(text, match.end())):
                 yield Token("+" if "+" in sign[0] else "-", *sign.span())

@@ -13,7 +13,7 @@ import numpy as np
 
 from arcloop.codes.stems import FOLDED, Stemmer, Token, is_statement
 from arcloop.document import Span
-from arcloop.packs.lexicon import NEGATED
+from arcloop.packs.lexicon import NEGATION_PREFIX
 from arcloop.text.phrases import PhraseIndex
 from arcloop.text.words import fold
 
@@ -121,7 +121,7 @@ class TermIndex:
         first = 0
         while first < len(found):
             last = self._end_of_term(text, found, first)
-            if last == first and found[first].stem.startswith(NEGATED):  # in "no fever", the term is "fever"
+            if last == first and found[first].stem.startswith(NEGATION_PREFIX):  # in "no fever", the term is "fever"
                 found[first] = _without_negation(text, found[first])
                 last = self._end_of_term(text, found, first)
             if last > first:
@@ -182,7 +182,7 @@ class TermIndex:
 
 def _without_negation(text: str, token: Token) -> Token:
     word = re.split(r"[\s-]", text[token.start : token.end])[-1]
-    return token._replace(stem=token.stem.removeprefix(NEGATED), start=token.end - len(word))
+    return token._replace(stem=token.stem.removeprefix(NEGATION_PREFIX), start=token.end - len(word))
 
 
 def _wordings(name: str) -> list[str]:

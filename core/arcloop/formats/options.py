@@ -7,9 +7,9 @@ from typing import Any
 
 from arcloop.document import Document
 from arcloop.formats.brat.remainder import n_unshown_lines
-from arcloop.problems import tables
 from arcloop.problems.output import Output
 from arcloop.problems.problem import Problem
+from arcloop.problems.tables import ColumnProblem
 
 Progress = Callable[[float], None]  # is told the share of the work that is done
 
@@ -95,4 +95,4 @@ class Columns:
         """Refuse a name that matched no column: a typing error would let a patient's number through."""
         if self._unseen:
             name = next(iter(self._unseen.values()))
-            raise tables.Columns.NONE_TO_DROP.error(name=name, columns=list(self._is_kept) or "none")
+            raise ColumnProblem.NONE_TO_DROP.error(name=name, columns=list(self._is_kept) or "none")

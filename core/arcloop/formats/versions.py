@@ -66,7 +66,7 @@ def settled(versions: Iterable[Version], report: Report) -> Iterator[Document]:
     """
     rivals: dict[bytes, list[_Rival]] = defaultdict(list)
     seen: dict[bytes, tuple[str, bytes]] = {}
-    doubts: list[Problem] = []
+    conflicts: list[Problem] = []
     with Spool() as spool:
         for document, annotator, key, may_be_rival in versions:
             if may_be_rival:
@@ -76,25 +76,25 @@ def settled(versions: Iterable[Version], report: Report) -> Iterator[Document]:
             if document.is_labelled:
                 other, content = seen.setdefault(key, (document.name, own := _content(document)))
                 if content != own:
-                    doubts.append(Files.GOLD_TWICE.at(document.name, other=other))
+                    conflicts.append(Files.GOLD_TWICE.at(document.name, other=other))
             yield document
-        beaten = {place for own in rivals.values() for place in _beaten(own, doubts)}
-        report.problems += doubts[:_N_LISTED]
-        if doubts[_N_LISTED:]:
-            report.problems.append(Files.MORE_VERSIONS.at(count=len(doubts) - _N_LISTED))
-        if beaten:
-            report.notes.append(f"{len(beaten)} further version(s), by other annotators, are not read.")
-        yield from (unpack(packed) for place, packed in enumerate(spool) if place not in beaten)
+        outvoted = {place for own in rivals.values() for place in _outvoted(own, conflicts)}
+        report.problems += conflicts[:_N_LISTED]
+        if conflicts[_N_LISTED:]:
+            report.problems.append(Files.MORE_VERSIONS.at(count=len(conflicts) - _N_LISTED))
+        if outvoted:
+            report.notes.append(f"{len(outvoted)} further version(s), by other annotators, are not read.")
+        yield from (unpack(packed) for place, packed in enumerate(spool) if place not in outvoted)
 
 
-def _beaten(rivals: list[_Rival], doubts: list[Problem]) -> list[int]:
+def _outvoted(rivals: list[_Rival], conflicts: list[Problem]) -> list[int]:
     """All but the version that most annotators gave. One without mentions may be a text that its annotator left."""
     if len(annotators := list(dict.fromkeys(rival.annotator for rival in rivals))) == 1:
         if len({rival.content for rival in rivals}) > 1:
-            doubts.append(Files.GOLD_TWICE.at(rivals[-1].name, other=rivals[0].name))
+            conflicts.append(Files.GOLD_TWICE.at(rivals[-1].name, other=rivals[0].name))
         return []
     votes = Counter(rival.content for rival in rivals)
     kept = max(rivals, key=lambda rival: (bool(rival.content), votes[rival.content]))
     if 2 * votes[kept.content] <= len(rivals):
-        doubts.append(Files.VERSIONS_DIFFER.at(kept.name, annotators=annotators, kept=kept.annotator))
+        conflicts.append(Files.VERSIONS_DIFFER.at(kept.name, annotators=annotators, kept=kept.annotator))
     return [rival.place for rival in rivals if rival is not kept]

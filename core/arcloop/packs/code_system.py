@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 
-Listed = Callable[[str], str | None]  # from a code to the nearest one that a terminology has, if any
+NearestListed = Callable[[str], str | None]  # from a code to the nearest one that a terminology has, if any
 
 
 class CodeSystem:
@@ -37,7 +37,7 @@ class CodeSystem:
 
     # With a terminology. Cues are the stems of a phrase's statements, and its modifiers: see `Lexicon`.
 
-    def refined(self, code: str, cues: Collection[str], guess: str | None, listed: Listed) -> str:
+    def refined(self, code: str, cues: Collection[str], guess: str | None, listed: NearestListed) -> str:
         """A term's code with what the phrase adds to the term. `guess` is a model's code for the phrase."""
         return code
 

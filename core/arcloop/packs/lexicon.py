@@ -4,7 +4,7 @@ import re
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 
-NEGATED = "no "  # begins the one stem of a negation and the word after it
+NEGATION_PREFIX = "no "  # begins the one stem of a negation and the word after it
 
 
 @dataclass(frozen=True, kw_only=True)

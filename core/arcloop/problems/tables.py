@@ -3,7 +3,7 @@
 from arcloop.problems.problem import Kind
 
 
-class Columns(Kind):
+class ColumnProblem(Kind):
     """A table's columns, or a record's keys. The user settles each of these with a flag."""
 
     NO_SUCH_COLUMN = "there is no column {name!r} for {flag}. The columns are: {columns}."
@@ -16,7 +16,7 @@ class Columns(Kind):
     SHEETS_DIFFER = "its sheets have different columns. Give --text-column. The columns are: {columns}."
 
 
-class Table(Kind):
+class TableProblem(Kind):
     """CSV, TSV and the sheets of a workbook."""
 
     OPEN_QUOTE = "a quotation mark is not closed; it is kept as text."

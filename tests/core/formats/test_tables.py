@@ -10,7 +10,7 @@ from hypothesis import strategies as st
 from arcloop.errors import FormatError
 from arcloop.formats.tables.number_formats import shown_number
 from arcloop.formats.tables.rows import read_separated
-from arcloop.problems.tables import Table
+from arcloop.problems.tables import TableProblem
 from arcloop_labelstudio.files.export_file import read_any
 from user_files import CASES, REPORTS, causes, kinds, marks, read, workbook, zipped
 
@@ -187,7 +187,7 @@ def test_codiesps_headless_table_finds_its_texts_and_not_their_translations(tmp_
     corpus = read(tmp_path, "a.zip", zipped(files))
     [document] = corpus.labelled()
     assert [words for words, _ in marks(document)] == ["Dolor crónico", "Dolor agudo"]
-    assert kinds(corpus) == {Table.NO_OFFSETS}
+    assert kinds(corpus) == {TableProblem.NO_OFFSETS}
 
 
 def test_distemists_two_tables_give_one_mention_and_a_wrong_row_is_named(tmp_path):

@@ -7,9 +7,8 @@ from pathlib import Path
 from typing import NamedTuple
 
 from arcloop.domains.oncology.grades import stated_grade, stated_grades
-from arcloop.domains.oncology.lexicon import METASTASIS, speaks_of_spread
-from arcloop.packs.code_system import CodeSystem, Listed
-from arcloop.packs.lexicon import NEGATED
+from arcloop.domains.oncology.lexicon import METASTASIS, hints_at_spread, states_spread
+from arcloop.packs.code_system import CodeSystem, NearestListed
 from arcloop.text.words import fold
 
 SHORT_NAMES = Path(__file__).with_name("short-names.tsv")
@@ -23,7 +22,6 @@ _AS_TYPED = re.compile(
 )
 _TOPOGRAPHY = re.compile(r"(?<=\A[A-Z][0-9]{2})\.(?=[0-9])")  # the dot of C50.9, which registries often leave out
 _PARTS = re.compile(r"(\d{4})(/\d)(\d?)(/H|)")
-_SPREAD = re.compile(r"m ?1|metasta|implant|\biv\b")  # the ways to say that a tumour has spread share one feature
 
 
 class Morphology(NamedTuple):
@@ -98,7 +96,7 @@ class IcdO(CodeSystem):
         """Short ones, made from CANTEMIST's mentions."""
         return _short_names()
 
-    def refined(self, code: str, cues: Collection[str], guess: str | None, listed: Listed) -> str:
+    def refined(self, code: str, cues: Collection[str], guess: str | None, listed: NearestListed) -> str:
         """With any metastasis and grade."""
         if not (parts := parse_morphology(code)):
             return code
@@ -125,12 +123,11 @@ class IcdO(CodeSystem):
         """Its grade, and any sign of spread."""
         yield from (f"{copy}#{stated_grade(stems)}" for copy in range(n_copies))
         yield from (f"+{part}" for stem in stems if stem.isalnum() for part in re.findall(r"[a-z]\d", stem))  # T2N0M1
-        affirmed = " ".join(stem for stem in stems if not stem.startswith(NEGATED))
-        yield from (f"{copy}!" for copy in range(n_copies) if _SPREAD.search(affirmed))
+        yield from (f"{copy}!" for copy in range(n_copies) if states_spread(stems))
 
     def unlikely(self, phrase: str, chosen: Sequence[str]) -> Collection[str]:
         """Case reports are of advanced disease, so a site alone would often make a primary tumour metastatic."""
-        is_primary = len(chosen) == 1 and chosen[0] != _UNNAMED and not speaks_of_spread(fold(phrase))
+        is_primary = len(chosen) == 1 and chosen[0] != _UNNAMED and not hints_at_spread(fold(phrase))
         return [f"/{METASTATIC}"] if is_primary else []
 
     def joined(self, chosen: Sequence[str], stems: Sequence[str]) -> str:

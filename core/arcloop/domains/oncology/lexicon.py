@@ -1,9 +1,10 @@
 """The words of tumours' names. A language model wrote these lists. All is lower case, without accents."""
 
 import re
+from collections.abc import Iterable
 
 from arcloop.domains.oncology.grades import GRADES
-from arcloop.packs.lexicon import Lexicon
+from arcloop.packs.lexicon import NEGATION_PREFIX, Lexicon
 
 METASTASIS = "metastasis"
 _DENIED = re.compile(r"\b(?:no|sin|ni)[\s-]+(?:(?:evidencia|signos|datos) de\s+)?\w+(?:\s+(?:gangli|metast)\w+)?")
@@ -11,6 +12,8 @@ _SIGNS_OF_SPREAD = re.compile(
     r"m ?1|\biv|\bm(?:ets?|ts|tx)\b|metast|metat|implant|infiltra[cd]|afecta|recidiv|recaid|progres|disemin|matosis|"
     r"adenopat|gangli|exten[ds]|sec[ou]ndar|linfangit|siembra"
 )
+
+_SPREAD_IN_STEMS = re.compile(r"m ?1|metasta|implant|\biv\b")
 
 _ABBREVIATIONS = {
     "adc": "adenocarcinoma",
@@ -92,8 +95,16 @@ _SYNONYMS = {
 }
 
 
-def speaks_of_spread(phrase: str) -> bool:
-    """Whether a tumour's name says that it has spread. "No metastásico" does not."""
+def states_spread(stems: Iterable[str]) -> bool:
+    """Whether a tumour's name says outright that it has spread. Coders have learnt a weight for this very test."""
+    return bool(_SPREAD_IN_STEMS.search(" ".join(stem for stem in stems if not stem.startswith(NEGATION_PREFIX))))
+
+
+def hints_at_spread(phrase: str) -> bool:
+    """The wider test, without which a named tumour is hardly ever coded as metastatic.
+
+    A stem is negated one word at a time, so this reads denials itself: all of "sin afectación ganglionar" is one.
+    """
     return bool(_SIGNS_OF_SPREAD.search(_DENIED.sub("", phrase)))
 
 

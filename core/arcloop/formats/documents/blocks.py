@@ -6,12 +6,12 @@ from enum import Enum, auto
 
 from arcloop.formats.documents.forms import CONTROLS, shown_in
 from arcloop.formats.documents.formulas import mathml
-from arcloop.formats.documents.styles import Look, Styles
+from arcloop.formats.documents.styles import Style, Styles
 from arcloop.formats.sources.markup import Element, local_name
 from arcloop.formats.sources.typography import as_typed, fraction, in_font, lowered, raised
 
 
-class Kind(Enum):
+class BlockKind(Enum):
     """What a block is in its document."""
 
     HEADING = auto()
@@ -25,7 +25,7 @@ class Kind(Enum):
 class Block:
     """`number` is a patent's paragraph number, if it has one."""
 
-    kind: Kind
+    kind: BlockKind
     text: str
     number: str = ""
 
@@ -72,7 +72,7 @@ class _Walk:
     styles: Styles
     blocks: list[Block] = field(default_factory=list)
     parts: list[str] = field(default_factory=list)
-    kind: Kind | None = None  # of the element that is being read, if it is a block
+    kind: BlockKind | None = None  # of the element that is being read, if it is a block
     number: str = ""
     keeps_lines: bool = False
     font: str = ""
@@ -88,7 +88,7 @@ class _Walk:
             "\t".join(map(as_typed, line.split(_NEW_CELL))).strip() for line in "".join(self.parts).split(_NEW_LINE)
         )
         if text := "\n".join(filter(None, rows)):
-            self.blocks.append(Block(self.kind or Kind.PARAGRAPH, text, self.number))
+            self.blocks.append(Block(self.kind or BlockKind.PARAGRAPH, text, self.number))
         self.parts = []
 
     def add(self, text: str | None) -> None:
@@ -100,39 +100,39 @@ class _Walk:
         classes = element.get("class", "").split()
         if not tag or tag in _UNSEEN or element.get("hidden") is not None or "google-src-text" in classes:
             return
-        if (look := self.styles.look(element, tag)).is_hidden:
+        if (style := self.styles.of(element, tag)).is_hidden:
             return
-        if self.is_page and (look.is_struck or tag in _STRUCK):
+        if self.is_page and (style.is_struck or tag in _STRUCK):
             self.has_struck = True
             return
-        outer_font, self.font = self.font, look.font or self.font
+        outer_font, self.font = self.font, style.font or self.font
         if kind := self.kind_of(tag, classes):
             self.block(element, kind)
         else:
-            self.inline(element, tag, look)
+            self.inline(element, tag, style)
         self.font = outer_font
 
-    def block(self, element: Element, kind: Kind) -> None:
+    def block(self, element: Element, kind: BlockKind) -> None:
         self.close()
         outer = self.kind, self.number
         self.kind, self.number = kind, _number_of(element) or self.number
-        if kind is Kind.PARAGRAPH and element.get("num", "").startswith("heading"):
-            self.kind = Kind.HEADING
+        if kind is BlockKind.PARAGRAPH and element.get("num", "").startswith("heading"):
+            self.kind = BlockKind.HEADING
         self.children(element)
         self.close()
         self.kind, self.number = outer
 
-    def kind_of(self, tag: str, classes: list[str]) -> Kind | None:
-        if self.kind is Kind.TABLE:
+    def kind_of(self, tag: str, classes: list[str]) -> BlockKind | None:
+        if self.kind is BlockKind.TABLE:
             return None
         if tag in _TABLES and not self.is_page:
-            return Kind.TABLE
+            return BlockKind.TABLE
         if tag in _HEADINGS:
-            return Kind.HEADING
-        return Kind.PARAGRAPH if tag in _PARAGRAPHS or _PARAGRAPH_CLASSES.intersection(classes) else None
+            return BlockKind.HEADING
+        return BlockKind.PARAGRAPH if tag in _PARAGRAPHS or _PARAGRAPH_CLASSES.intersection(classes) else None
 
-    def inline(self, element: Element, tag: str, look: Look) -> None:
-        shift = (tag in _SUPERSCRIPTS) - (tag in _SUBSCRIPTS) or look.shift * (tag in _STYLED)
+    def inline(self, element: Element, tag: str, style: Style) -> None:
+        shift = (tag in _SUPERSCRIPTS) - (tag in _SUBSCRIPTS) or style.shift * (tag in _STYLED)
         if shift:
             self.script(element, is_raised=shift > 0)
         elif tag.rpartition(":")[2] == "math":
@@ -146,7 +146,7 @@ class _Walk:
             self.plain(element, tag)
 
     def text_inside(self, element: Element) -> str:
-        inner = _Walk(self.is_page, self.styles, kind=Kind.TABLE, font=self.font)
+        inner = _Walk(self.is_page, self.styles, kind=BlockKind.TABLE, font=self.font)
         inner.children(element)
         return "".join(inner.parts)
 
@@ -161,7 +161,7 @@ class _Walk:
         self.boundary(tag)
 
     def boundary(self, tag: str) -> None:
-        if self.kind is Kind.TABLE and tag not in _ROWS:
+        if self.kind is BlockKind.TABLE and tag not in _ROWS:
             self.add(" " if tag in _LINES or tag in _PARAGRAPHS else None)
         elif tag in _LINES or tag in _ROWS:
             if self.kind is None and tag != "br":

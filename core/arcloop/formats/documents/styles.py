@@ -12,7 +12,7 @@ _DECLARATION = re.compile(
 _SELECTOR = re.compile(r"(\w*)([.#][\w-]+)?")  # a tag, a class or an id; no other kind is followed
 
 
-class Look(NamedTuple):
+class Style(NamedTuple):
     """`shift` is 1 for raised text and -1 for lowered. `font` is empty if it is inherited."""
 
     is_hidden: bool = False
@@ -38,7 +38,7 @@ class Styles:
                 depth = max(0, depth - 1)
             text = piece
 
-    def look(self, element: Element, tag: str) -> Look:
+    def of(self, element: Element, tag: str) -> Style:
         """How the element itself is drawn."""
         style: dict[str, str] = {"font-family": element.get("face", "")} if tag == "font" else {}
         if self._rules:
@@ -46,10 +46,10 @@ class Styles:
             for selector in (prefix + name.lower() for name in names for prefix in ("", tag)):
                 style |= self._rules.get(selector, {})
         if not (style := style | dict(_DECLARATION.findall(element.get("style", "").lower()))):
-            return Look()
+            return Style()
         is_hidden = style.get("display", "").strip() == "none" and tag not in ("html", "body")
         font = style.get("font-family", "").partition(",")[0].strip()
-        return Look(is_hidden, _shift(style), font, "line-through" in style.get("text-decoration", ""))
+        return Style(is_hidden, _shift(style), font, "line-through" in style.get("text-decoration", ""))
 
 
 def _shift(style: dict[str, str]) -> int:

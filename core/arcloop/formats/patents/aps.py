@@ -8,16 +8,16 @@ import unicodedata
 from collections.abc import Iterator
 
 from arcloop.document import Document
-from arcloop.formats.documents.blocks import Block, Kind
+from arcloop.formats.documents.blocks import Block, BlockKind
 from arcloop.formats.patents.patent import Patent, patent_documents
 from arcloop.formats.sources import limits
 from arcloop.formats.sources.source import Source
 from arcloop.formats.sources.typography import as_typed, lowered, raised
 
 _SECTIONS = {
-    "ABST": Kind.FRONT,
-    **dict.fromkeys(("GOVT", "PARN", "BSUM", "DRWD", "DETD"), Kind.PARAGRAPH),
-    **dict.fromkeys(("CLMS", "DCLM"), Kind.CLAIM),
+    "ABST": BlockKind.FRONT,
+    **dict.fromkeys(("GOVT", "PARN", "BSUM", "DRWD", "DETD"), BlockKind.PARAGRAPH),
+    **dict.fromkeys(("CLMS", "DCLM"), BlockKind.CLAIM),
 }
 _GREEK = {unicodedata.name(letter).split()[-1].lower(): letter for letter in "αβγδεζηθικλμνξοπρστυφχψω"} | {
     "lambda": "λ",  # which Unicode spells without its b
@@ -82,13 +82,15 @@ def _patent(fields: list[tuple[str, list[str]]]) -> Patent:
         elif name == "WKU":  # padded with zeros, and ending in a check digit
             number = "US" + re.sub(r"\A([A-Z]*)0+", r"\1", lines[0].strip()[:-1])
         elif name == "TTL":
-            blocks.append(Block(Kind.FRONT, _text(lines)))
+            blocks.append(Block(BlockKind.FRONT, _text(lines)))
         elif name == "TBL" and kind:
-            blocks.append(Block(Kind.TABLE, "\n".join(filter(None, (_text([line]) for line in lines)))))
-        elif kind is Kind.CLAIM and name[:2] == "PA" and name != "PAR" and blocks and blocks[-1].kind is kind:
+            blocks.append(Block(BlockKind.TABLE, "\n".join(filter(None, (_text([line]) for line in lines)))))
+        elif kind is BlockKind.CLAIM and name[:2] == "PA" and name != "PAR" and blocks and blocks[-1].kind is kind:
             blocks[-1] = Block(kind, f"{blocks[-1].text}\n{_text(lines)}")  # a clause of the claim
         elif kind and name[:2] in ("PA", "EQ", "FN"):
-            blocks.append(Block(Kind.HEADING if name == "PAC" and kind is Kind.PARAGRAPH else kind, _text(lines)))
+            blocks.append(
+                Block(BlockKind.HEADING if name == "PAC" and kind is BlockKind.PARAGRAPH else kind, _text(lines))
+            )
     return Patent(re.sub(r"\W", "", number)[:40], [block for block in blocks if block.text])
 
 

@@ -2,7 +2,7 @@
 
 import re
 
-from arcloop.formats.documents.blocks import Block, Kind, blocks_of, text_of
+from arcloop.formats.documents.blocks import Block, BlockKind, blocks_of, text_of
 from arcloop.formats.patents.patent import Patent
 from arcloop.formats.sources.markup import Element
 from arcloop.formats.sources.typography import as_typed
@@ -30,9 +30,9 @@ def google_patent(root: Element) -> Patent | None:
     ]
     claims = root.xpath('//*[contains(@class, "claim")][@num]') or claims
     blocks = [
-        *(Block(Kind.FRONT, text) for text in front),
+        *(Block(BlockKind.FRONT, text) for text in front),
         *(block for part in description for block in blocks_of(part)),
-        *(Block(Kind.CLAIM, text_of(blocks_of(claim))) for claim in claims),
+        *(Block(BlockKind.CLAIM, text_of(blocks_of(claim))) for claim in claims),
     ]
     number, language = (
         re.sub(r"\W", "", numbers[0])[:40] if numbers else "",

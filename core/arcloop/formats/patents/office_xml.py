@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterable, Iterator
 
 from arcloop.document import Document
-from arcloop.formats.documents.blocks import Block, Kind, blocks_of, text_of
+from arcloop.formats.documents.blocks import Block, BlockKind, blocks_of, text_of
 from arcloop.formats.patents.patent import Patent, patent_documents
 from arcloop.formats.sources import limits
 from arcloop.formats.sources.markup import Element, as_declared, local_name, parse_xml
@@ -73,11 +73,11 @@ def _documents(source: Source) -> Iterator[tuple[int, str]]:
 
 
 def _patent(root: Element) -> Patent:
-    def whole(elements: Iterable[Element], kind: Kind) -> list[Block]:
+    def whole(elements: Iterable[Element], kind: BlockKind) -> list[Block]:
         return [Block(kind, text) for element in elements if (text := text_of(blocks_of(element)))]
 
     description = [block for element in root.iterchildren(*_DESCRIPTIONS) for block in blocks_of(element)]
-    blocks = [*whole(root.iter(*_FRONT), Kind.FRONT), *description, *whole(root.iter(*_CLAIMS), Kind.CLAIM)]
+    blocks = [*whole(root.iter(*_FRONT), BlockKind.FRONT), *description, *whole(root.iter(*_CLAIMS), BlockKind.CLAIM)]
     languages = [element.get("lang") for element in (*root.iterchildren(*_DESCRIPTIONS), root)]
     return Patent(_number(root), blocks, next(filter(None, languages), ""))
 

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 
 from arcloop.document import Document
-from arcloop.formats.documents.blocks import Block, Kind, text_of
+from arcloop.formats.documents.blocks import Block, BlockKind, text_of
 from arcloop.formats.patents.procedures import Procedure, procedures_in
 from arcloop.formats.sources.source import Source
 from arcloop.problems.documents import Markup
@@ -25,7 +25,7 @@ class Patent:
 def patent_documents(patents: Iterable[Patent], source: Source) -> Iterator[Document]:
     """The documents of one file's patents. A note counts what is left out, and names the patents that gave none."""
     folder, _, file_name = source.file.stem.rpartition("/")
-    left_out: Counter[Kind] = Counter()
+    left_out: Counter[BlockKind] = Counter()
     barren: list[str] = []
     n_patents = n_procedures = n_barren = n_foreign = 0
     for patent in patents:
@@ -46,7 +46,7 @@ def patent_documents(patents: Iterable[Patent], source: Source) -> Iterator[Docu
         n_procedures += len(procedures)
         headings = {line for procedure in procedures for line in procedure.heading}
         left_out.update(block.kind for block in patent.blocks if block.text not in headings)
-        left_out[Kind.PARAGRAPH] -= sum(len(procedure.paragraphs) for procedure in procedures)
+        left_out[BlockKind.PARAGRAPH] -= sum(len(procedure.paragraphs) for procedure in procedures)
         if not procedures:
             n_barren += 1
             barren += [number][: _N_LISTED - len(barren)]
@@ -59,8 +59,8 @@ def patent_documents(patents: Iterable[Patent], source: Source) -> Iterator[Docu
         source.note(f"no procedure was found in {n_barren} patent(s): {', '.join(barren)}{more}.")
     if left_out:
         source.note(
-            f"left out are {left_out[Kind.PARAGRAPH]} other paragraph(s), {left_out[Kind.CLAIM]} claim(s) "
-            f"and {left_out[Kind.TABLE]} table(s). --whole keeps everything."
+            f"left out are {left_out[BlockKind.PARAGRAPH]} other paragraph(s), {left_out[BlockKind.CLAIM]} claim(s) "
+            f"and {left_out[BlockKind.TABLE]} table(s). --whole keeps everything."
         )
 
 

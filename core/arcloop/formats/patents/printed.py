@@ -4,7 +4,7 @@ import re
 import statistics
 from collections.abc import Iterator
 
-from arcloop.formats.documents.blocks import Block, Kind
+from arcloop.formats.documents.blocks import Block, BlockKind
 from arcloop.formats.patents.headings import opens_heading, reads_as_heading
 from arcloop.formats.patents.patent import Patent
 
@@ -46,7 +46,7 @@ def printed_patent(pages: list[str]) -> Patent | None:
     claims = re.split(r"\n(?=\d{1,3}\s?\. ?[A-Z])", "".join(after))
     blocks = [
         *_description(description.splitlines()),
-        *(Block(Kind.CLAIM, _unwrapped(c.splitlines())) for c in claims if c),
+        *(Block(BlockKind.CLAIM, _unwrapped(c.splitlines())) for c in claims if c),
     ]
     return Patent(re.sub(r"\W", "", number[0]) if number else "", blocks)
 
@@ -62,7 +62,7 @@ def _description(lines: list[str]) -> Iterator[Block]:
             text = _unwrapped(held)
             number = _PARAGRAPH_NUMBER.match(text)
             if body := text[number.end() :] if number else text:
-                yield Block(Kind.PARAGRAPH, body, number[1] or number[2] if number else "")
+                yield Block(BlockKind.PARAGRAPH, body, number[1] or number[2] if number else "")
             held = []
 
 

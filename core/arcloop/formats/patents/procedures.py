@@ -3,7 +3,7 @@
 import re
 from dataclasses import dataclass, field, replace
 
-from arcloop.formats.documents.blocks import Block, Kind
+from arcloop.formats.documents.blocks import Block, BlockKind
 from arcloop.formats.patents import wording
 from arcloop.formats.patents.headings import example_named, is_background, is_numbered_heading, reads_as_heading
 
@@ -47,7 +47,7 @@ def _sections(blocks: list[Block]) -> list[tuple[list[str], list[Block]]]:
     """Each run of headings, with the paragraphs under it."""
     sections: list[tuple[list[str], list[Block]]] = [([], [])]
     for block in blocks:
-        if block.kind not in (Kind.HEADING, Kind.PARAGRAPH):
+        if block.kind not in (BlockKind.HEADING, BlockKind.PARAGRAPH):
             continue
         heading, body = _parted(block)
         if heading:
@@ -62,7 +62,7 @@ def _sections(blocks: list[Block]) -> list[tuple[list[str], list[Block]]]:
 def _parted(block: Block) -> tuple[str, str]:
     """The block's heading and its body. It has both if it runs on, as in "Step 2: To a solution of…"."""
     text = block.text
-    if reads_as_heading(text) or (block.kind is Kind.HEADING and not wording.opens_procedure(text)):
+    if reads_as_heading(text) or (block.kind is BlockKind.HEADING and not wording.opens_procedure(text)):
         return text, ""
     if is_numbered_heading(text):
         first_line, _, rest = text.partition("\n")

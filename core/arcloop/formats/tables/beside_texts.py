@@ -14,7 +14,7 @@ from arcloop.formats.sources.source import Source
 from arcloop.formats.tables import columns
 from arcloop.formats.tables.sheets import Table, tables_in
 from arcloop.formats.tables.spans import layout_of, spans_by_document
-from arcloop.problems import tables
+from arcloop.problems.tables import TableProblem
 
 TABLE_SUFFIXES = (".tsv", ".csv", ".xlsx")
 _Spans = list[dict[str, Any]]
@@ -50,18 +50,18 @@ class SpanTables:
     def _take(self, table: Table) -> None:
         source = table.source
         if not (layout := layout_of(table.samples)) or not layout.document:
-            source.warn(tables.Table.NO_OFFSETS.at())
+            source.warn(TableProblem.NO_OFFSETS.at())
             return
         if source.options.texts_only:
             return
         if layout.unread:
-            source.warn(tables.Table.UNREAD_COLUMNS.at(columns=layout.unread))
+            source.warn(TableProblem.UNREAD_COLUMNS.at(columns=layout.unread))
         if layout.attributes:
             source.note(f"the column(s) {', '.join(layout.attributes)} are read as attributes of the mentions.")
         by_name = spans_by_document(table.cells(), layout)
         tags = tags_among({label_of(span) for spans in by_name.values() for span in spans})
         if absent := [name for name in by_name if name not in self._stems]:
-            source.warn(tables.Table.TEXTS_ABSENT.at(name=absent[0]))
+            source.warn(TableProblem.TEXTS_ABSENT.at(name=absent[0]))
         for name in by_name.keys() - absent:
             self._spans[self._text_meant(name, by_name[name], source)].append((source, by_name[name], tags))
 

@@ -5,7 +5,7 @@ from collections.abc import Mapping, Sequence
 from statistics import fmean
 
 from arcloop.formats.options import ReadOptions, column_key
-from arcloop.problems.tables import Columns
+from arcloop.problems.tables import ColumnProblem
 
 _DOCUMENT = r"(?:doc|document|documento|report|informe|text|texto|record|registro|case|caso|note|nota)"
 _TEXT = re.compile(r"text|texto")
@@ -38,7 +38,7 @@ def is_likely_text_heading(name: str) -> bool:
 def _named(wanted: str, names: Sequence[str], flag: str) -> str:
     found = [name for name in names if column_key(name) == column_key(wanted)]
     if not found:
-        raise Columns.NO_SUCH_COLUMN.error(name=wanted, flag=flag, columns=list(names))
+        raise ColumnProblem.NO_SUCH_COLUMN.error(name=wanted, flag=flag, columns=list(names))
     return wanted if wanted in found else found[0]
 
 
@@ -66,7 +66,7 @@ def text_column(samples: Mapping[str, Sequence[str]], options: ReadOptions) -> s
     )
     found = next(filter(None, choices), [])
     if len(found) != 1:
-        raise Columns.UNCLEAR_TEXT.error(columns=names)
+        raise ColumnProblem.UNCLEAR_TEXT.error(columns=names)
     return found[0]
 
 
@@ -74,12 +74,12 @@ def id_column(names: Sequence[str], options: ReadOptions) -> str | None:
     """The column that names the documents: the one called `id`, or like `report_id`. None numbers them instead."""
     if options.id_column:
         if options.drops(options.id_column):
-            raise Columns.ID_DROPPED.error(name=options.id_column)
+            raise ColumnProblem.ID_DROPPED.error(name=options.id_column)
         return _named(options.id_column, names, "--id-column")
     for pattern in (_ID, _LIKELY_ID):
         found = [name for name in names if pattern.fullmatch(_words(name)) and not options.drops(name)]
         if len(found) > 1:
-            raise Columns.UNCLEAR_ID.error(columns=list(names))
+            raise ColumnProblem.UNCLEAR_ID.error(columns=list(names))
         if found:
             return found[0]
     return None

@@ -17,7 +17,7 @@ _MENTION_END = ("mention_id", "fragments")
 _ARC = ("label", *(f"{end}{part}" for end in ("source", "target") for part in ("", "_start", "_end", "_id")), "score")
 
 
-class Table(NamedTuple):
+class OutputTable(NamedTuple):
     """The first of `rows` is the header."""
 
     name: str
@@ -25,7 +25,7 @@ class Table(NamedTuple):
 
 
 @contextmanager
-def tables_of(documents: Iterable[Document], options: WriteOptions) -> Iterator[list[Table]]:
+def tables_of(documents: Iterable[Document], options: WriteOptions) -> Iterator[list[OutputTable]]:
     """Mentions, arcs and documents. A document without mentions has a row among them too, with no offsets."""
     own: dict[str, None] = {}
     attributes: set[str] = set()
@@ -42,9 +42,9 @@ def tables_of(documents: Iterable[Document], options: WriteOptions) -> Iterator[
             spool.append(_cells(document, notes))
         layout = _Layout(spool, list(own), sorted(attributes), sorted(scored), has_notes, options.progress)
         yield [
-            Table("mentions", layout.mentions()),
-            Table("arcs", layout.arcs()),
-            Table("documents", layout.documents()),
+            OutputTable("mentions", layout.mentions()),
+            OutputTable("arcs", layout.arcs()),
+            OutputTable("documents", layout.documents()),
         ]
 
 

@@ -13,8 +13,8 @@ from arcloop.formats.tables import columns
 from arcloop.formats.tables.rows import filled_width
 from arcloop.formats.tables.sheets import Table, cell_in, tables_in
 from arcloop.formats.tables.spans import Layout, layout_of, span_in
-from arcloop.problems import tables as problems
 from arcloop.problems.problem import Refusal
+from arcloop.problems.tables import ColumnProblem, TableProblem
 
 _SPANS_IN_CELL = re.compile(
     r"""["'](?:start|start_offset|begin)["']: ?\d|[\[(]\d+, ?\d+, ?["']|["']B-\w+["']|\bO B-\w"""
@@ -27,9 +27,9 @@ def read_table(source: Source) -> Iterator[Document]:
     layouts = [layout_of(table.samples) for table in tables]
     for table, layout in zip(tables, layouts, strict=True):
         if layout and not layout.text and layout.document:
-            raise problems.Table.TEXTS_ABSENT.error(name=table.samples[layout.document][0])
+            raise TableProblem.TEXTS_ABSENT.error(name=table.samples[layout.document][0])
         if not layout.text if layout else _holds_annotations(table.samples):
-            raise problems.Table.HOLDS_ANNOTATIONS.error()
+            raise TableProblem.HOLDS_ANNOTATIONS.error()
     chosen = _with_texts([table for table, layout in zip(tables, layouts, strict=True) if not layout], source)
     for table, text_name in chosen:
         named = table if len(chosen) > 1 else replace(table, stem=source.file.stem)
@@ -51,7 +51,7 @@ def _annotated_documents(table: Table, layout: Layout) -> Iterator[Document]:
         spans += span_in(number, cells, layout)
         is_lossy |= own != first
     if is_lossy:
-        source.warn(problems.Table.FIRST_ROWS_COLUMNS.at(columns=layout.unread))
+        source.warn(TableProblem.FIRST_ROWS_COLUMNS.at(columns=layout.unread))
     tags = tags_among({label_of(span) for _, spans in grouped.values() for span in spans})
     for ordinal, ((id_, text), (own, spans)) in enumerate(grouped.items(), 1):
         is_named = id_ and not source.options.drops(layout.document or "")
@@ -81,11 +81,11 @@ def _with_texts(tables: list[Table], source: Source) -> list[tuple[Table, str]]:
         raise refusals[0][1]
     if len({column_key(name) for _, name in chosen}) > 1:
         listed = "; ".join(", ".join(table.names) for table, _ in chosen)
-        raise problems.Columns.SHEETS_DIFFER.error(columns=listed)
+        raise ColumnProblem.SHEETS_DIFFER.error(columns=listed)
     for table in tables:
         if all(table is not other for other, _ in chosen):
             has_prose = len(table.names) > 1 and any(map(columns.is_prose, table.samples.values()))
-            problem = problems.Table.SHEET_LEFT_OUT.at(columns=table.names)
+            problem = TableProblem.SHEET_LEFT_OUT.at(columns=table.names)
             if has_prose and not source.options.text_column:
                 table.source.warn(problem)
             else:
@@ -109,12 +109,12 @@ def _documents(table: Table, text_name: str, *, is_text_file: bool) -> Iterator[
         if row.fault:
             source.warn(row.fault, row.number)
         elif beyond and is_text_file and header and len(row.cells) > len(header.cells):
-            source.warn(problems.Table.EXTRA_CELLS.at().skipping(), row.number)  # its text may be cut short
+            source.warn(TableProblem.EXTRA_CELLS.at().skipping(), row.number)  # its text may be cut short
             continue
         elif beyond:
-            source.warn(problems.Table.EXTRA_CELLS.at(), row.number)
+            source.warn(TableProblem.EXTRA_CELLS.at(), row.number)
         if not (text := cells.pop(text_name)):
-            source.warn(problems.Table.NO_TEXT.at(column=text_name).skipping(), row.number)
+            source.warn(TableProblem.NO_TEXT.at(column=text_name).skipping(), row.number)
             continue
         if header and text == text_name and len(names) > 1:  # the second row of a header whose cells are merged
             continue

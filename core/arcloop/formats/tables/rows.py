@@ -15,7 +15,7 @@ from arcloop.formats.sources.typography import in_font
 from arcloop.formats.tables.workbook import Workbook
 from arcloop.problems.files import reading
 from arcloop.problems.problem import Place, Problem
-from arcloop.problems.tables import Table
+from arcloop.problems.tables import TableProblem
 from arcloop.text.decoding import decode
 
 N_TITLE_ROWS = 20  # how far down a header is looked for
@@ -75,9 +75,9 @@ def read_separated(blocks: Iterable[str], separator: str | None = None) -> Itera
     separator = separator or max(_SEPARATORS, key=lambda candidate: _regularity(sample, candidate))
     n_faults = 0
     for row in _parse(chain(sample, lines), separator):
-        n_faults += row.fault is not None and row.fault.kind is Table.OPEN_QUOTE
+        n_faults += row.fault is not None and row.fault.kind is TableProblem.OPEN_QUOTE
         if n_faults > _MAX_FAULTS:
-            raise Table.MANY_OPEN_QUOTES.error(Place(line=row.number), limit=_MAX_FAULTS)
+            raise TableProblem.MANY_OPEN_QUOTES.error(Place(line=row.number), limit=_MAX_FAULTS)
         limits.require_count(len(row.cells), limits.MAX_COLUMNS, "cells in a row")
         yield row
 
@@ -109,7 +109,7 @@ def _parse(lines: Iterator[str], separator: str) -> Iterator[Row]:
             cells, fault = next(reader, None), None
         except csv.Error:
             again.extendleft(reversed(taken[1:]))
-            fault = (Table.OPEN_QUOTE if len(taken) > 1 else Table.STRAY_QUOTE).at()
+            fault = (TableProblem.OPEN_QUOTE if len(taken) > 1 else TableProblem.STRAY_QUOTE).at()
             del taken[1:]
             cells, fault = taken[0].rstrip("\r\n").split(separator), None if separator == "\t" else fault
         if cells is None:

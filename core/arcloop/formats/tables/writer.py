@@ -11,7 +11,7 @@ from typing import IO, Any
 from arcloop.document import Document
 from arcloop.formats.options import WriteOptions
 from arcloop.formats.sources import limits
-from arcloop.formats.tables.mentions import Cell, Table, tables_of
+from arcloop.formats.tables.mentions import Cell, OutputTable, tables_of
 from arcloop.problems.output import Output
 from arcloop.problems.problem import Problem
 
@@ -63,7 +63,7 @@ class _UndatedZip(zipfile.ZipFile):
         return super().open(name, mode, pwd, force_zip64=force_zip64)
 
 
-def _write_sheet(sheet: Any, table: Table, problems: list[Problem]) -> None:
+def _write_sheet(sheet: Any, table: OutputTable, problems: list[Problem]) -> None:
     from openpyxl.styles import Font
     from openpyxl.utils import get_column_letter
 
