@@ -8,12 +8,12 @@ from dataclasses import dataclass, replace
 from functools import lru_cache
 from pathlib import Path
 
-from arcloop.codes.term_list import PATTERN_FILES, heading_of, is_numbered_code, listed_rows, pattern_rows
+from arcloop.codes.term_list import PATTERN_FILES, is_numbered_code, listed_rows, pattern_rows
 from arcloop.codes.terminology import MAX_CODE_LENGTH, Listed, Terminology, listed_system
 from arcloop.codes.terms import MAX_TERM_LENGTH
 from arcloop.formats.brat.writer import brat_name
 from arcloop.formats.tables.rows import N_TITLE_ROWS, Row, read_rows
-from arcloop.packs.known import all_packs
+from arcloop.packs.known import all_packs, heading_of
 from arcloop.problems.problem import Problem, Refusal
 from arcloop.problems.terminology import TerminologyProblem
 from arcloop.system.sampling import even_sample

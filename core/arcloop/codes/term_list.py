@@ -5,11 +5,10 @@ Either becomes rows of a terminology: the code, the label, and then the phrases.
 
 import re
 from collections.abc import Sequence
-from functools import cache
 from pathlib import Path
 
 from arcloop.formats.tables.rows import N_TITLE_ROWS, Row
-from arcloop.packs.known import all_packs
+from arcloop.packs.known import heading_of
 from arcloop.problems.files import reading
 from arcloop.problems.problem import Refusal
 from arcloop.problems.terminology import TerminologyProblem
@@ -19,13 +18,6 @@ from arcloop.text.words import fold
 
 PATTERN_FILES = (".jsonl", ".json", ".ndjson")
 _WORD_KEYS = {"lower", "text", "orth", "norm"}  # those of a token's keys that give its very word
-
-
-@cache
-def heading_of(content: str) -> re.Pattern[str]:
-    """The word that heads a column of this content, in any pack's language."""
-    words = "|".join(pack.headings[content] for pack in all_packs() if content in pack.headings)
-    return re.compile(rf"\b(?:{words})\b")
 
 
 def is_numbered_code(cell: str) -> bool:

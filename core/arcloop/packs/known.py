@@ -1,5 +1,6 @@
 """The installed packs, and several of them as one. Nothing else imports a pack."""
 
+import re
 from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass
 from functools import cache, cached_property, lru_cache, reduce
@@ -62,6 +63,19 @@ def is_in_other_language(text: str, pack: Pack) -> bool:
 def identifier_pack() -> tuple[Pack, Identifiers]:
     """The first pack that knows identifiers, and what it knows."""
     return next((pack, pack.identifiers) for pack in all_packs() if pack.identifiers)
+
+
+@cache
+def heading_of(content: str) -> re.Pattern[str]:
+    """The word that heads a column of this content, in any pack's language. `Pack.headings` lists the contents."""
+    words = "|".join(pack.headings[content] for pack in all_packs() if content in pack.headings)
+    return re.compile(rf"\b(?:{words})\b")
+
+
+@cache
+def translated_keys(key: str) -> tuple[str, ...]:
+    """What the packs' languages call a span's field of this name."""
+    return tuple(pack.span_keys[key] for pack in all_packs() if key in pack.span_keys)
 
 
 def all_palettes() -> list[Palette]:

@@ -33,10 +33,12 @@ class Pack:
 
     lexicons: tuple[Lexicon, ...] = ()
     code_system: CodeSystem | None = None
-    # Patterns, in lower case without accents, for what heads a terminology's column of each content: "code", "system"
-    # (codes too, under their system's name), "label", "name", "synonym" and "note". In a term list also
-    # "phrase" and "kind" (a label).
+    # Patterns, in lower case without accents, for what heads a column of each content.
+    # In a terminology: "code", "system" (codes too, under their system's name), "label", "name", "synonym" and "note".
+    # In a term list also "phrase" and "kind" (a label).
+    # In a table of documents: "text" (surely), "prose" (likely), "id", and "document" (as in "report id").
     headings: Mapping[str, str] = field(default_factory=dict)
+    span_keys: Mapping[str, str] = field(default_factory=dict)  # its word for "start", "end", "label", "text" or "code"
     references: tuple[str, ...] = ()  # patterns for what goes before the number of a page or a figure
     months: tuple[str, ...] = ()  # as spreadsheets shorten them
 

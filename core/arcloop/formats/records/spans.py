@@ -9,31 +9,22 @@ from arcloop.attributes import SEPARATOR
 from arcloop.document import CODE, FLAG, Document, Mention, Relation, Span, reading_order, tidy_fragments
 from arcloop.formats.brat.writer import brat_name
 from arcloop.formats.offsets import detect_counting, quotes_text
+from arcloop.packs.known import translated_keys
 from arcloop.problems.problem import Place, Problem
 from arcloop.problems.records import Spans
 
 OFFSET_KEYS = (("start", "end"), ("start_offset", "end_offset"), ("begin", "end"), ("start_char", "end_char"))
-CODE_KEYS = (
-    CODE,
-    "codes",
-    "codigo",
-    "cui",
-    "kb_id",
-    "concept_id",
-    "concept_code",
-    "sctid",
-    "snomed",
-    "icd",
-    "icd10",
-    "icd10_code",
-    "icd_code",
-    "icdo",
-)
+_CONCEPT_KEYS = ("cui", "kb_id", "concept_id", "concept_code", "sctid", "snomed")
+_ICD_KEYS = ("icd", "icd10", "icd10_code", "icd_code", "icdo")
 _LABEL_KEYS = ("label", "type", "entity", "labels", "entity_group")
 _WORDS_KEYS = ("text", "word")
-_KNOWN_KEYS = frozenset(
-    [*(key for pair in OFFSET_KEYS for key in pair), *CODE_KEYS, *_LABEL_KEYS, *_WORDS_KEYS, "fragments"]
-) | {"attributes", "attribute_scores", "score", "id", "line"}
+_KNOWN_KEYS = frozenset([*(key for pair in OFFSET_KEYS for key in pair), *_LABEL_KEYS, *_WORDS_KEYS, "fragments"]) | {
+    "attributes",
+    "attribute_scores",
+    "score",
+    "id",
+    "line",
+}
 # What the tools keep for themselves.
 _BOOKKEEPING = frozenset(
     re.findall(
@@ -54,6 +45,11 @@ class _Given:
     label: str
 
 
+def code_keys() -> tuple[str, ...]:
+    """The names under which a span may have its code. The first that it has holds."""
+    return CODE, "codes", *translated_keys(CODE), *_CONCEPT_KEYS, *_ICD_KEYS
+
+
 def as_object(span: Any) -> Mapping[str, Any]:
     """A span with its keys in lower case. spaCy's are lists, with any code after the label."""
     if isinstance(span, list):
@@ -71,7 +67,7 @@ def label_of(span: Mapping[str, Any]) -> str:
 
 def code_of(span: Mapping[str, Any]) -> str | None:
     """Under whichever of the usual names it stands. Of several, as in DisTEMIST, a sum is made."""
-    code = next((span[key] for key in CODE_KEYS if span.get(key)), None)
+    code = next((span[key] for key in code_keys() if span.get(key)), None)
     codes = [own for own in (code if isinstance(code, list) else [code]) if type(own) in (str, int)]
     return " ".join("+".join(map(str, codes)).split()) or None
 
@@ -81,8 +77,9 @@ def unknown_keys(spans: Iterable[Mapping[str, Any]]) -> list[str]:
     lost: set[str] = set()
     for span in spans:
         filled = [key for key, value in span.items() if value not in (None, "", [], {})]
-        lost.update(key for key in filled if key not in _KNOWN_KEYS and key not in _BOOKKEEPING)
-        lost.update([key for key in CODE_KEYS if key in filled][bool(code_of(span)) :])
+        codes = [key for key in code_keys() if key in filled]
+        lost.update(key for key in filled if key not in _KNOWN_KEYS and key not in _BOOKKEEPING and key not in codes)
+        lost.update(codes[1:] if code_of(span) else codes)
     return sorted(lost)
 
 

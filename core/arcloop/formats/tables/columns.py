@@ -5,16 +5,9 @@ from collections.abc import Mapping, Sequence
 from statistics import fmean
 
 from arcloop.formats.options import ReadOptions, column_key
+from arcloop.packs.known import heading_of
 from arcloop.problems.tables import ColumnProblem
 
-_DOCUMENT = r"(?:doc|document|documento|report|informe|text|texto|record|registro|case|caso|note|nota)"
-_TEXT = re.compile(r"text|texto")
-_LIKELY_TEXT = re.compile(
-    r"(?:.* )?(?:text|texto|report|informe|diagnosis|diagnostico|content|contenido|body|procedure|paragraph|sentence"
-    r"|description|descripcion|narrative|note|nota|abstract)(?: .*)?"
-)
-_ID = re.compile(r"id|identifier|identificador")
-_LIKELY_ID = re.compile(rf"{_DOCUMENT} ?id|id ?{_DOCUMENT}")  # never a patient's: the id becomes a file's name
 _PROSE_WORDS = 5  # in a cell, on average; a person's name has fewer
 _UNSAFE = re.compile(r'[\x00-\x1f<>:"|?*/\\]|\A\.')
 
@@ -27,12 +20,22 @@ def is_text_heading(name: str, options: ReadOptions) -> bool:
     """Whether this is surely the text column's name."""
     if options.text_column:
         return column_key(name) == column_key(options.text_column)
-    return bool(_TEXT.fullmatch(_words(name)))
+    return bool(heading_of("text").fullmatch(_words(name)))
 
 
 def is_likely_text_heading(name: str) -> bool:
     """Whether users commonly give this name to a column of texts."""
-    return len(name.split()) <= 3 and bool(_LIKELY_TEXT.fullmatch(_words(name)))
+    return len(name.split()) <= 3 and any(map(heading_of("prose").fullmatch, _words(name).split()))
+
+
+def _is_plain_id(name: str) -> bool:
+    return bool(heading_of("id").fullmatch(_words(name)))
+
+
+def _is_document_id(name: str) -> bool:
+    """Such as `report_id`, and never a patient's: the id becomes a file's name."""
+    beside_id = re.fullmatch(r"(\w+) ?id|id ?(\w+)", _words(name))
+    return bool(beside_id and heading_of("document").fullmatch(beside_id[1] or beside_id[2]))
 
 
 def _named(wanted: str, names: Sequence[str], flag: str) -> str:
@@ -57,7 +60,7 @@ def text_column(samples: Mapping[str, Sequence[str]], options: ReadOptions) -> s
     if options.text_column:
         return _named(options.text_column, names, "--text-column")
     n_words = {name: _n_words(cells) for name, cells in samples.items()}
-    likely = [name for name in names if is_likely_text_heading(name) and not _LIKELY_ID.fullmatch(_words(name))]
+    likely = [name for name in names if is_likely_text_heading(name) and not _is_document_id(name)]
     choices = (
         [name for name in names if is_text_heading(name, options)],
         [name for name in names if is_prose(samples[name]) or (name in likely and n_words[name] > 1)],
@@ -76,8 +79,8 @@ def id_column(names: Sequence[str], options: ReadOptions) -> str | None:
         if options.drops(options.id_column):
             raise ColumnProblem.ID_DROPPED.error(name=options.id_column)
         return _named(options.id_column, names, "--id-column")
-    for pattern in (_ID, _LIKELY_ID):
-        found = [name for name in names if pattern.fullmatch(_words(name)) and not options.drops(name)]
+    for is_id in (_is_plain_id, _is_document_id):
+        found = [name for name in names if is_id(name) and not options.drops(name)]
         if len(found) > 1:
             raise ColumnProblem.UNCLEAR_ID.error(columns=list(names))
         if found:

@@ -6,8 +6,9 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import Any, NamedTuple
 
 from arcloop.formats.options import column_key
-from arcloop.formats.records.spans import CODE_KEYS, OFFSET_KEYS
+from arcloop.formats.records.spans import OFFSET_KEYS, code_keys
 from arcloop.formats.tables.sheets import FRAGMENTS
+from arcloop.packs.known import translated_keys
 
 Cells = Mapping[str, str]
 _DOCUMENT = (
@@ -25,10 +26,10 @@ _DOCUMENT = (
     "name",
     "id",
 )
-_OFFSETS = (*OFFSET_KEYS, ("off0", "off1"), ("start_span", "end_span"), ("inicio", "fin"))
+_OFFSETS = (*OFFSET_KEYS, ("off0", "off1"), ("start_span", "end_span"))
 _POSITION = ("reference_position", "position", "offsets", "offset")
-_LABEL = ("label", "type", "entity_type", "entity", "tag", "etiqueta")
-_WORDS = ("span", "mention", "text_reference", "text", "texto")
+_LABEL = ("label", "type", "entity_type", "entity", "tag")
+_WORDS = ("span", "mention", "text_reference")
 _IDS = ("mark", "ann_id", "mention_id", "id")
 _CODIESP = ("articleid", "label", "code", "text_reference", "reference_position")  # its files have no header
 _NUMBER = re.compile(r"\d{1,7}(?:\.\d+)?(?:[eE]\+?0?\d)?")
@@ -62,14 +63,16 @@ def layout_of(samples: Mapping[str, Sequence[str]]) -> Layout | None:
         cells = list(filter(None, samples[names[key]])) if key in names else []
         return 2 * sum(bool(pattern.fullmatch(cell)) for cell in cells) > len(cells)
 
-    pairs = (pair for pair in _OFFSETS if all(mostly(key, _NUMBER) for key in pair))
+    translated = zip(translated_keys("start"), translated_keys("end"), strict=True)
+    pairs = (pair for pair in (*_OFFSETS, *translated) if all(mostly(key, _NUMBER) for key in pair))
     keys = next(pairs, None) or next(((key,) for key in _POSITION if mostly(key, FRAGMENTS)), ())
     offsets = tuple(names.pop(key) for key in keys)
-    label, code = take(_LABEL), take(CODE_KEYS)
+    label, code = take((*_LABEL, *translated_keys("label"))), take(code_keys())
     if not offsets or not (label or code or "span" in names or "mention" in names):
         return None
-    text = take(key for key in ("text", "texto") if key in names and _holds_texts(samples, names[key], offsets))
-    document, words = take(_DOCUMENT), take(_WORDS)
+    text_keys = ("text", *translated_keys("text"))
+    text = take(key for key in text_keys if key in names and _holds_texts(samples, names[key], offsets))
+    document, words = take(_DOCUMENT), take((*_WORDS, *text_keys))
     others = [name for key, name in names.items() if key not in _IDS]
     attributes = [name for name in others if not text and _holds_categories(samples[name])]
     return Layout(document, text, offsets, label, words, code, attributes, [n for n in others if n not in attributes])
