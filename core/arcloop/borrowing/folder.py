@@ -77,9 +77,8 @@ def _save(lent: Mapping[str, Renaming], target: Path) -> None:
         copy_model(folders[chief], staging)
         for weights in staging.glob("member-*/weights.safetensors"):
             prune(weights, manifests[chief].labels, lent[chief])
-        for number, lender in enumerate(
-            sorted(lent, key=lambda lender: lender == chief)
-        ):  # the last word is the chief's
+        chief_last = sorted(lent, key=lambda lender: lender == chief)  # so that it has the last word
+        for number, lender in enumerate(chief_last):
             name, schema = f"lender{number}", lent[lender].schema_for(manifests[lender].labels)
             copy_model(folders[lender], source_folder(staging, name), with_sources=True)
             labels = schema.names | schema.attribute_names | ({CODE} if schema.has_codes else set())

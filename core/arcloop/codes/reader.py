@@ -63,35 +63,46 @@ def _table(path: Path, encoding: str | None) -> tuple[_Columns, Sequence[Row]]:
 @lru_cache(maxsize=4)
 def _read(path: Path, encoding: str | None, _stamp: tuple[int, ...]) -> Terminology:
     columns, rows = _table(path, encoding)
-    spelt = _speller([code for row in rows if (code := row.cell(columns.code))])
-    terms: dict[str, dict[str, None]] = {}
-    labels: dict[str, str] = {}
-    phrases: dict[str, tuple[str, int]] = {}  # each one's label and row
-    problems: list[Problem] = []
-    n_unfit = 0
-    for row in rows:
-        code, label, own = row.cell(columns.code), brat_name(row.cell(columns.label)), _terms(row, columns)
-        code = code if any(map(str.isalnum, code)) else ""
-        if fault := _fault(code, own, label if columns.label is not None else None) if row.cells else row.fault:
-            problems.append(fault.within(str(path), row.number))
-            n_unfit += fault.kind not in (TerminologyProblem.CONVERTED_CODE, TerminologyProblem.NO_PLAIN_PATTERN)
-            continue
-        if row.fault:
-            problems.append(row.fault.within(str(path), row.number))
-        if code:
-            terms.setdefault(code := spelt(code), {}).update(dict.fromkeys(own))
-            labels |= {code: label} if label else {}
-        for phrase in own if label else ():
-            first_label, first_row = phrases.setdefault(phrase, (label, row.number))
-            if first_label.casefold() != label.casefold():
-                problems.append(TerminologyProblem.TWO_LABELS.at(row=first_row).within(str(path), row.number))
-    if problems and not (terms or phrases or n_unfit):
+    entries = _Entries(columns, _speller([code for row in rows if (code := row.cell(columns.code))]))
+    problems = [problem.within(str(path), row.number) for row in rows for problem in entries.add(row)]
+    is_empty = not entries.terms and not entries.phrases
+    if is_empty and problems and not entries.n_unfit:
         raise Refusal(problems[0])
-    if not (terms or phrases) or n_unfit > len(rows) / 2:
+    if is_empty or entries.n_unfit > len(rows) / 2:
         raise TerminologyProblem.NO_TERMINOLOGY.error(str(path), first=problems[0] if problems else "It has none.")
     problems += [TerminologyProblem.NOTES.at(str(path), column=place + 1) for place in sorted(columns.notes)]
-    listed = (Listed(phrase, label) for phrase, (label, _) in phrases.items())
-    return Terminology({code: list(own) for code, own in terms.items()}, labels, problems, listed)
+    listed = (Listed(phrase, label) for phrase, (label, _) in entries.phrases.items())
+    return Terminology({code: list(own) for code, own in entries.terms.items()}, entries.labels, problems, listed)
+
+
+class _Entries:
+    """What the rows have given so far. `n_unfit` counts those that suggest that the file is no terminology at all."""
+
+    def __init__(self, columns: _Columns, spelt: Callable[[str], str]) -> None:
+        self._columns, self._spelt = columns, spelt
+        self.terms: dict[str, dict[str, None]] = {}  # by code
+        self.labels: dict[str, str] = {}  # by code
+        self.phrases: dict[str, tuple[str, int]] = {}  # each one's label and row
+        self.n_unfit = 0
+
+    def add(self, row: Row) -> list[Problem]:
+        """Take in a row, if it can be used, and say what is wrong with it."""
+        columns = self._columns
+        code, label, terms = row.cell(columns.code), brat_name(row.cell(columns.label)), _terms(row, columns)
+        code = code if any(map(str.isalnum, code)) else ""
+        if fault := _fault(code, terms, label if columns.label is not None else None) if row.cells else row.fault:
+            self.n_unfit += fault.kind not in (TerminologyProblem.CONVERTED_CODE, TerminologyProblem.NO_PLAIN_PATTERN)
+            return [fault]
+        problems = [row.fault] if row.fault else []
+        if code:
+            self.terms.setdefault(code := self._spelt(code), {}).update(dict.fromkeys(terms))
+            if label:
+                self.labels[code] = label
+        for phrase in terms if label else ():
+            first_label, first_row = self.phrases.setdefault(phrase, (label, row.number))
+            if first_label.casefold() != label.casefold():
+                problems.append(TerminologyProblem.TWO_LABELS.at(row=first_row))
+        return problems
 
 
 def _speller(codes: Sequence[str]) -> Callable[[str], str]:

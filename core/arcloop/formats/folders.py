@@ -20,6 +20,7 @@ from arcloop.problems.files import Files, Limits
 
 _BRAT_SETTINGS = ("visual.conf", "tools.conf", "kb_shortcuts.conf")
 _ABOUT_CORPUS = re.compile(r"(?:readme|licen[cs]e|copying)(?:\.md)?")
+_NOT_A_DOCUMENT = "it is taken to describe the corpus, and is not read."
 _ADVICE = {
     **dict.fromkeys((".doc", ".odt", ".rtf"), "Save it as .docx."),
     **dict.fromkeys((".xls", ".ods"), "Save it as .xlsx or .csv."),
@@ -111,7 +112,7 @@ class Walk:
         if source.file.suffix != ".txt":
             return
         if len(same_name) == 1 and folder.span_tables.places and _ABOUT_CORPUS.fullmatch(source.file.base_name[:-4]):
-            source.note("it is taken to describe the corpus, and is not read.")
+            source.note(_NOT_A_DOCUMENT)
         elif len(same_name) == 1 and not folder.is_brat and (format_ := format_of(source, self.formats)):
             yield from _read(format_, source, folder)
         else:
@@ -124,7 +125,7 @@ class Walk:
         elif file.base_name in _BRAT_SETTINGS or _describes_export(source):
             return
         elif _ABOUT_CORPUS.fullmatch(file.base_name):
-            source.note("it is taken to describe the corpus, and is not read.")
+            source.note(_NOT_A_DOCUMENT)
         elif format_ := format_of(source, self.formats):
             yield from _read(format_, source, folder)
         else:

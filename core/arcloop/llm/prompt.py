@@ -62,11 +62,12 @@ class Examples:
     def like(self, text: str) -> list[Document]:
         """The most similar last. Never the text itself, which may be waiting for a second annotator."""
 
+        def weight(words: Iterable[str]) -> float:
+            return sum(map(self._weights.__getitem__, words))
+
         def likeness(passage: Document) -> float:
             own = _words(passage.text)
-            return sum(map(self._weights.__getitem__, own & words)) / math.sqrt(
-                sum(map(self._weights.__getitem__, own)) or 1
-            )
+            return weight(own & words) / math.sqrt(weight(own) or 1)
 
         words = _words(text)
         return sorted((passage for passage in self._passages if passage.text != text), key=likeness)[-N_EXAMPLES:]

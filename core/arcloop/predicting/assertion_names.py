@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Collection, Iterable, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from arcloop.attributes import split_value
 from arcloop.packs.assertions import CERTAINTIES, AssertionKind, Assertions, Chances
@@ -19,21 +19,19 @@ class Slot:
     name: str
     meanings: Mapping[str, AssertionKind]  # of those values that have one
     otherwise: str | None = None  # the value that says that none of them holds
-    doubts_conditions: bool = False  # whether what is hypothetical counts as speculated, for lack of its own value
+    merges_hypothetical: bool = False  # whether what is hypothetical counts as speculated, for lack of its own value
 
     def kinds_of(self, value: str) -> set[AssertionKind]:
         """Those of which any may hold of a mention that has the value."""
         found = {self.meanings[single] for single in split_value(value) if single in self.meanings}
-        return (
-            found | {AssertionKind.HYPOTHETICAL}
-            if self.doubts_conditions and AssertionKind.SPECULATED in found
-            else found
-        )
+        if self.merges_hypothetical and AssertionKind.SPECULATED in found:
+            found.add(AssertionKind.HYPOTHETICAL)
+        return found
 
     def chosen(self, chances: Chances) -> tuple[AssertionKind | None, float]:
         """The one to show, if any, and the chance that this is right. A certainty goes before a relative."""
         own = {kind: chances.get(kind, 0.0) for kind in self.meanings.values()}
-        if self.doubts_conditions and AssertionKind.SPECULATED in own:
+        if self.merges_hypothetical and AssertionKind.SPECULATED in own:
             own[AssertionKind.SPECULATED] += chances.get(AssertionKind.HYPOTHETICAL, 0.0)
         of_relative = own.pop(AssertionKind.RELATIVE, 0.0)
         if (of_any := sum(own.values())) >= _LEAST_CHANCE:
@@ -112,6 +110,6 @@ def slots_of(attributes: Mapping[str, Iterable[str]], labels: Collection[str], a
     names = sorted(attributes, key=lambda name: (name not in _USUAL_NAMES, name))
     own = [slot for name in names if (slot := _attribute_slot(name, attributes[name], assertions))]
     by_label = _label_slots(labels, assertions)
-    doubts = not any(AssertionKind.HYPOTHETICAL in slot.meanings.values() for slot in (*own, *by_label))
-    own, by_label = ([Slot(s.name, s.meanings, s.otherwise, doubts) for s in slots] for slots in (own, by_label))
+    merges = not any(AssertionKind.HYPOTHETICAL in slot.meanings.values() for slot in (*own, *by_label))
+    own, by_label = ([replace(s, merges_hypothetical=merges) for s in slots] for slots in (own, by_label))
     return Slots(tuple(own), {label.casefold(): slot for slot in by_label for label in (slot.name, *slot.meanings)})

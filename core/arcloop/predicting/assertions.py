@@ -81,6 +81,16 @@ class AssertionStage:
                 becomes[mention] = changed
         return document.with_mentions(becomes) if becomes else document
 
+    def _voted(self, mention: Mention, slot: Slot, chances: Chances) -> tuple[AssertionKind | None, float]:
+        """The classifier's choice and its score, unless the vote of a predictor that knows the attribute turns it."""
+        alone = slot.chosen(chances)
+        if not chances or mention.label not in self._known_labels.get(slot.name, ()):
+            return alone
+        predicted = slot.meanings.get(mention.attributes.get(slot.name, ""))
+        votes = {predicted: mention.attribute_scores.get(slot.name, 0.0)}
+        together = slot.chosen({k: own + _PREDICTORS_SHARE * (votes.get(k, 0.0) - own) for k, own in chances.items()})
+        return alone if together[0] is alone[0] else together
+
     def _with_value(
         self, mention: Mention, slot: Slot, chances: Chances, shown: set[AssertionKind], *, is_sure: bool
     ) -> Mention:
@@ -91,12 +101,7 @@ class AssertionStage:
             return mention
         if before is not None and slot.name not in mention.attribute_scores:
             return mention
-        kind, score = slot.chosen(chances)
-        if chances and mention.label in self._known_labels.get(slot.name, ()):
-            guessed = {slot.meanings.get(before or ""): mention.attribute_scores.get(slot.name, 0.0)}
-            both = {q: p + _PREDICTORS_SHARE * (guessed.get(q, 0.0) - p) for q, p in chances.items()}
-            if (together := slot.chosen(both))[0] is not kind:
-                kind, score = together
+        kind, score = self._voted(mention, slot, chances)
         value: str | None
         # A second attribute for the same thing, such as a status of family history, may not suit every label.
         if kind and (kind not in shown or mention.label in self._known_labels.get(slot.name, [mention.label])):

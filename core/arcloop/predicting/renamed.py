@@ -6,7 +6,7 @@ from functools import reduce
 from typing import Generic, TypeVar
 
 from arcloop.document import Document, Mention
-from arcloop.models.config import Schema, Thresholds
+from arcloop.models.config import Thresholds
 from arcloop.models.renaming import Renaming
 from arcloop.packs.assertions import Chances, Classifier
 from arcloop.predicting.assertions import assertion_stages, classifier_of
@@ -30,18 +30,13 @@ class Renamed(Generic[Lender]):
     """The lender reads each text with all of its labels, so those that it lends are as good as they ever were."""
 
     def __init__(self, lender: Lender, renaming: Renaming) -> None:
-        self.lender, self.renaming, self._schema = lender, renaming, renaming.schema_for(lender.schema)
+        self.lender, self.renaming, self.schema = lender, renaming, renaming.schema_for(lender.schema)
         self._former = {new: own for own, new in reversed(renaming.mentions.items())}
         self._classifiers: dict[Classifier, Classifier] = {}
         # These stages go by the lender's names: under a borrower's, nothing may show that a value means "negated".
         stages: list[Stage] = [*identifier_stages(lender), *assertion_stages(lender, None, lender.schema.domains)]
         first: Predictor = lender
         self._staged = reduce(Staged, stages, first)
-
-    @property
-    def schema(self) -> Schema:
-        """What it lends."""
-        return self._schema
 
     def predict(self, documents: Sequence[Document], thresholds: Thresholds | None = None) -> list[ScoredDocument]:
         """A text is as unsure as the lender finds it."""

@@ -56,7 +56,7 @@ class Suggester:
     @cached_property
     def stages(self) -> list[Stage]:
         """In order. Memory follows them all, and stands apart because it is run again alone after each correction."""
-        stages: list[Stage] = [*identifier_stages(self.predictor or Blank()), AboveThresholds(self.thresholds)]
+        stages: list[Stage] = [*identifier_stages(self._model), AboveThresholds(self.thresholds)]
         if self._term_list:
             missable = (label for label in self.listed_labels if self._aided.get(label) != TERM_LIST)
             stages.append(MissedTerms(self._term_list, set(filter(self.standing.is_listed, missable)), self.thresholds))
@@ -68,9 +68,13 @@ class Suggester:
         stages += self._assertions
         return [*stages, self.offered] if self.offered else stages
 
+    @property
+    def _model(self) -> Predictor:
+        return self.predictor or Blank()
+
     @cached_property
     def _domains(self) -> tuple[str, ...]:
-        return (*self.domains, *(self.predictor or Blank()).schema.domains)
+        return (*self.domains, *self._model.schema.domains)
 
     @cached_property
     def _assertions(self) -> list[AssertionStage]:
@@ -79,7 +83,7 @@ class Suggester:
     @cached_property
     def _unaided(self) -> Predictor:
         aids = {label: self._aids[name] for label, name in self._aided.items()}
-        return reduce(Staged, self.stages, with_aids(self.predictor or Blank(), aids))
+        return reduce(Staged, self.stages, with_aids(self._model, aids))
 
     @cached_property
     def _term_list(self) -> TermList | None:
@@ -107,7 +111,7 @@ class Suggester:
     @cached_property
     def _aided(self) -> dict[str, str]:
         offered = {name: aid.schema.mention_labels for name, aid in self._aids.items()}
-        return self.standing.aided((self.predictor or Blank()).schema.mention_labels, offered)
+        return self.standing.aided(self._model.schema.mention_labels, offered)
 
     def suggest(self, documents: Sequence[Document], tasks: Sequence[int | None] = ()) -> list[Suggestion]:
         """One suggestion for each document. Give `tasks`, their ids, so that none hears its own corrections."""

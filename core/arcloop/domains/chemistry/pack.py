@@ -23,9 +23,8 @@ _SIGN = re.compile(r"\d\s*m?mol\b(?!\s*/)|[a-z]{2}yl[-)\]]|\d-(?:di|tri)?(?:[a-z
 
 def _is_chemistry(texts: Sequence[str]) -> bool:
     """Whether one text in ten has such a sign, or an example's heading."""
-    return 10 * sum(bool(_SIGN.search(text) or any(map(_EXAMPLE.match, text.splitlines()))) for text in texts) > len(
-        texts
-    )
+    n_found = sum(bool(_SIGN.search(text) or any(map(_EXAMPLE.match, text.splitlines()))) for text in texts)
+    return 10 * n_found > len(texts)
 
 
 PACK = Pack(

@@ -52,6 +52,11 @@ class Layout:
             return Token(fields[self.word], [tag, tag_of(fields[3]) or OUTSIDE] if self.offsets else [tag])
         if self.tag < self.word:
             return Token(" ".join(fields[1:] or fields), self.tags_in(fields[:1]) if fields[1:] else [])
+        is_spaced = "\t" not in line.strip()
+        return self._irregular_token(fields, has_extra_spaces=is_spaced and not is_regular and len(fields) > self.width)
+
+    def _irregular_token(self, fields: list[str], *, has_extra_spaces: bool) -> Token:
+        """The tags are found by their looks. Extra spaces are in the label or else, as a guess, in the word."""
         word, *rest = fields[self.word :] or fields
         # A letter alone is more likely a word, as in Henry I, unless it ends the line.
         places = [n for n, field in enumerate(rest) if tag_of(field) and (field not in "BIo" or n == len(rest) - 1)]
@@ -59,7 +64,7 @@ class Layout:
             return Token(word, self.tags_in(rest[-1:]) if len(rest) >= self.tag - self.word else [])
         before, after = rest[: places[0]], rest[places[-1] + 1 :]
         is_guess = False
-        if "\t" not in line.strip() and not is_regular and len(fields) > self.width:
+        if has_extra_spaces:
             if self.tag == self.width - 1 and after and not any(map(_NO_WORD.fullmatch, after)):  # B-Heat source
                 rest[places[-1]] = " ".join(rest[places[-1] :]) if rest[places[-1]] != OUTSIDE else OUTSIDE
             spare = before[: max(0, len(before) - (self.tag - self.word - 1))]
@@ -102,9 +107,8 @@ def is_conll(head: str) -> bool:
     if n_inside and n_outside:
         return sum(any(map(tag_of, row)) for row in rows) >= _MOSTLY * len(lines)
     # With tags of one kind only, or bare labels, a few lines prove nothing.
-    return sum(len(row) <= 5 and OUTSIDE in (row[0], row[-1]) for row in rows) + n_inside >= max(
-        20, _MOSTLY * len(lines)
-    )
+    n_tagged = n_inside + sum(len(row) <= 5 and OUTSIDE in (row[0], row[-1]) for row in rows)
+    return n_tagged >= max(20, _MOSTLY * len(lines))
 
 
 def layout_of(lines: Sequence[str], tag_column: int | None) -> Layout:

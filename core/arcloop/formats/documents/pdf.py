@@ -49,7 +49,7 @@ def read_pdf(source: Source) -> Iterator[Document]:
 
 
 def _listed(numbers: list[int]) -> list[object]:
-    return [*numbers[:_N_LISTED_PAGES], *"…"[: len(numbers) > _N_LISTED_PAGES]]
+    return [*numbers[:_N_LISTED_PAGES], "…"] if len(numbers) > _N_LISTED_PAGES else [*numbers]
 
 
 def _read_pages(source: Source) -> _Pages:

@@ -30,8 +30,8 @@ _SYMBOL = dict(
     )
 ) | {same: same for same in " !#%&()*+,-./0123456789:;<=>?[]_{|}~\t\r\n\xa0"}
 _WINGDINGS = dict(zip("\xfc\xfb\xfe\xfdxo\xa8ql\x9fn\xa7\xd8\xe0\xe8 ", "✓✗☑☒☒☐☐☐●•■▪➢→➔ ", strict=True))
-_FONTS = {"symbol": _SYMBOL, "symbolmt": _SYMBOL, "wingdings": _WINGDINGS, "wingdings2": {}, "wingdings3": {}}
-_FONTS["webdings"] = {}
+_FONTS = {"symbol": _SYMBOL, "symbolmt": _SYMBOL, "wingdings": _WINGDINGS}
+_FONTS |= {name: {} for name in ("wingdings2", "wingdings3", "webdings")}  # none of whose signs is known
 _PRIVATE = 0xF000
 # Pasted out of Word, a sign loses its font. No one types these in any other font that uses the same numbers.
 _LOOSE_SYMBOLS = {_PRIVATE + ord(byte): _SYMBOL[byte] for byte in "abdgmD\xa3\xb0\xb1\xb3\xb4\xb7"}

@@ -128,11 +128,8 @@ def _shape(cell: str) -> str:
 def _reads_as_header(row: Row, below: Sequence[Row]) -> bool:
     """Not if it has numbers, a sentence, or a code like those below it."""
     for place in range(len(row.cells)):
-        if (
-            "9" in (shape := _shape(cell_in(row, place)))
-            and below
-            and all(_shape(cell_in(r, place)) == shape for r in below)
-        ):
+        shape = _shape(cell_in(row, place))
+        if "9" in shape and below and all(_shape(cell_in(other, place)) == shape for other in below):
             return False
     cells = [cell.strip() for cell in row.cells if cell.strip()]
     n_numbers = sum(bool(_NUMBER_OR_DATE.fullmatch(cell)) for cell in cells)

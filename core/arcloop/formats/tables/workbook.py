@@ -50,7 +50,7 @@ class Workbook:
             self._styles = [style for part in package.linked(package.main, "styles") for style in self._styles_in(part)]
             self._strings: list[str] = []
             for part in package.linked(package.main, "sharedStrings"):
-                all(package.chunks(part))
+                all(package.chunks(part))  # only so that it counts against the limits
                 self._strings += map(self._rich_text, package.stream(part, "si"))
 
     @property
