@@ -49,11 +49,9 @@ class Reply(NamedTuple):
 def _seconds_asked(response: httpx.Response) -> float:
     asked = response.headers.get("Retry-After", "")
     with suppress(ValueError):
-        return (
-            float(asked)
-            if asked.replace(".", "", 1).isdigit()
-            else parsedate_to_datetime(asked).timestamp() - time.time()
-        )
+        if asked.replace(".", "", 1).isdigit():
+            return float(asked)
+        return parsedate_to_datetime(asked).timestamp() - time.time()
     return 0.0
 
 
@@ -117,7 +115,9 @@ class Chat:
         try:
             with self._http.stream("POST", self._url, content=json.dumps(body), headers=self._headers) as response:
                 for chunk in response.iter_bytes():
-                    if len(content := content + chunk) > _MAX_BYTES or time.monotonic() > deadline:
+                    if len(content := content + chunk) > _MAX_BYTES:
+                        raise NoAnswer(f"The reply has more than {_MAX_BYTES // 2**20} MB, which is the limit.")
+                    if time.monotonic() > deadline:
                         raise NoAnswer(late)
                 return response, content
         except httpx.ReadTimeout:

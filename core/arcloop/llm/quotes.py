@@ -7,6 +7,7 @@ from contextlib import suppress
 from typing import NamedTuple
 
 from arcloop.document import Document, Mention, Span
+from arcloop.text.labels import Spellings
 from arcloop.text.phrases import PhrasedText, PhraseIndex, phrase_of
 
 SCORE = 0.7  # nominal: a reply does not say how sure it is
@@ -37,8 +38,8 @@ def aligned(text: str, quotes: Sequence[Quote], labels: Collection[str]) -> tupl
 
     Quotes are whole words, in any spacing. One is marked inside a longer one only if it stands nowhere else.
     """
-    phrased, spellings = PhrasedText(text), {label.casefold(): label for label in labels}
-    known = [quote for quote in quotes if quote.label.casefold() in spellings and any(map(str.isalnum, quote.words))]
+    phrased, spellings = PhrasedText(text), Spellings(labels)
+    known = [quote for quote in quotes if spellings.get(quote.label) and any(map(str.isalnum, quote.words))]
     places: dict[Quote, list[Span]] = {}
     for found in PhraseIndex((phrase_of(quote.words), quote) for quote in known).every(phrased.forms):
         for quote in found.values:
@@ -48,6 +49,6 @@ def aligned(text: str, quotes: Sequence[Quote], labels: Collection[str]) -> tupl
         # "AS" is not "as", though capitals and accents are forgiven where the quote stands nowhere as it is.
         spans = [s for s in places[quote] if text[s.start + 1 : s.end] == quote.words[1:]] or places[quote]
         for span in [span for span in spans if not any(map(span.overlaps, marked))] or spans[:1]:
-            marked.setdefault(span, spellings[quote.label.casefold()])
+            marked.setdefault(span, spellings.respelled(quote.label))
     mentions = (Mention(label=label, fragments=(span,), score=SCORE) for span, label in marked.items())
     return Document(text=text).annotated(mentions), len(quotes) - len(places)

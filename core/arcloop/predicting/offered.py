@@ -7,6 +7,7 @@ from arcloop.attributes import single_values, with_single_values
 from arcloop.document import CODE, Document, Mention
 from arcloop.models.former_names import FormerNames
 from arcloop.predicting.predictor import Predictor
+from arcloop.text.labels import Spellings
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -58,12 +59,7 @@ class Offered:
 
 def respelled(document: Document, labels: Iterable[str]) -> Document:
     """The document with each label written as in `labels`, where only letter case parts them."""
-    wanted = set(labels)
-    spellings = {label.casefold(): label for label in sorted(wanted)}
-
-    def spelling(label: str) -> str:
-        return label if label in wanted else spellings.get(label.casefold(), label)
-
+    spelling = Spellings(labels).respelled
     arcs = tuple(replace(arc, label=spelling(arc.label)) for arc in document.relations)
     others = {m: replace(m, label=spelling(m.label)) for m in document.mentions if spelling(m.label) != m.label}
     return replace(document, relations=arcs).with_mentions(others)

@@ -42,6 +42,10 @@ class Staged:
         return self.stage.apply_to_attributes(self.earlier.predict_attributes(documents), self.earlier)
 
 
+def _passes(score: float | None, threshold: float | None) -> bool:
+    return score is None or threshold is None or score >= threshold
+
+
 @dataclass(frozen=True)
 class AboveThresholds:
     """The stage that takes away what scores under the user's thresholds."""
@@ -55,8 +59,8 @@ class AboveThresholds:
             return list(documents)
         return [
             document.annotated(
-                (mention for mention in document.mentions if (mention.score or 1) >= (least.mention or 0)),
-                (arc for arc in document.relations if (arc.score or 1) >= (least.relation or 0)),
+                (mention for mention in document.mentions if _passes(mention.score, least.mention)),
+                (arc for arc in document.relations if _passes(arc.score, least.relation)),
             )
             for document in documents
         ]

@@ -9,6 +9,7 @@ from arcloop.document import Document, Mention, Span
 from arcloop.models.config import Schema, Thresholds
 from arcloop.predicting.predictor import Predictor, ScoredDocument
 from arcloop.predicting.terms import with_terms
+from arcloop.text.labels import Spellings
 from arcloop.text.mention_index import MentionIndex
 from arcloop.text.phrases import PhrasedText
 
@@ -28,8 +29,10 @@ class TermList:
 
     def __init__(self, terminology: Terminology, labels: Sequence[str] | None = None) -> None:
         self._index, own = terminology.phrase_index, terminology.listed_labels
-        spellings = {label.casefold(): label for label in (own if labels is None else labels)}
-        self._labels = {label: spellings[label.casefold()] for label in own if label.casefold() in spellings}
+        if labels is None:  # the list's own spellings of one label are then one label
+            labels = list({label.casefold(): label for label in own}.values())
+        spellings = Spellings(labels)
+        self._labels = {label: spelt for label in own if (spelt := spellings.get(label))}
         self.schema = Schema(mention_labels=tuple(dict.fromkeys(self._labels.values())))
 
     def predict(self, documents: Sequence[Document], thresholds: Thresholds | None = None) -> list[ScoredDocument]:

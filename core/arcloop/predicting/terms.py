@@ -18,6 +18,7 @@ from arcloop.document import CODE, Document, Mention, Span
 from arcloop.models.config import Thresholds
 from arcloop.predicting.predictor import Predictor
 from arcloop.system.sampling import even_sample
+from arcloop.text.labels import Spellings
 from arcloop.text.mention_index import MentionIndex
 
 _SHORT_LINE = 160  # characters: a diagnosis, and not running text
@@ -54,7 +55,7 @@ class _Finder:
         self._labels = model.schema.mention_labels or tuple(stage.labels)
         self._is_listed = stage.is_listed
         self._coded_labels = model.schema.coded_labels
-        self._spellings = {label.casefold(): label for label in self._labels}
+        self._spellings = Spellings(self._labels)
 
     def applied(self, documents: Sequence[Document], least: float) -> list[Document]:
         found = [
@@ -109,7 +110,7 @@ class _Finder:
 
     def _label_of(self, code: str) -> str | None:
         given = self._terminology.labels.get(code)
-        return self._spellings.get(given.casefold(), given) if given else self._usual_label
+        return self._spellings.respelled(given) if given else self._usual_label
 
     @cached_property
     def _usual_label(self) -> str | None:

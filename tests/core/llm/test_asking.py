@@ -32,6 +32,8 @@ def test_quotes_are_marked_wherever_they_stand_and_those_that_are_not_there_are_
     quotes = [("dolor", "sign"), ("dolor toracico", "SIGN"), ("AS", "DRUG")]
     quotes += [("aspirin", "DRUG"), ("fiebre", "SIGN"), ("y", "OTHER"), ("", "SIGN"), (",", "SIGN")]
     assert aligned(note.text, [Quote(*pair) for pair in quotes], PROMPT.hints) == (note, 5)
+    twins = marked("[Mg|Mg] and [myasthenia|MG]")
+    assert aligned(twins.text, [Quote("Mg", "Mg"), Quote("myasthenia", "MG")], ["Mg", "MG"]) == (twins, 0)
 
 
 @given(TEXTS, st.integers(4, 30), st.lists(TEXTS, max_size=3), st.integers(0, 200))
@@ -82,6 +84,7 @@ def test_a_refused_request_is_made_again_without_what_the_server_cannot_take(moc
         ((401, {"error": "secret"}, {}), "401. Check llm_key"),
         ((200, ["secret"], {}), "not that of an OpenAI-compatible"),
         (completion("secret"), "not the JSON"),
+        (completion("secret" * 400_000), "more than 2 MB"),
         (completion('{"mentions": [{"quote": "secret', "length"), "cut off"),
         ((307, {}, {"Location": "/elsewhere"}), "as it is redirected"),
     ],

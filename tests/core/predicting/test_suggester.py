@@ -69,6 +69,13 @@ def test_a_new_label_gets_its_attributes_from_its_own_predictor_if_the_chosen_on
     assert [mention.attributes["Size"] for mention in found.mentions] == ["big", "big", "small"]
 
 
+def test_a_score_of_zero_is_under_any_threshold_and_no_score_is_under_none():
+    model = Fixed("[Rose|PLANT] by [saw|TOOL]")
+    rose, saw = model.document.mentions
+    model.document = model.document.annotated([replace(rose, score=0.0), replace(saw, score=None)])
+    assert Suggester(model, Thresholds(mention=0.5)).annotate([TEXT])[0].mentions == (saw,)
+
+
 def test_thresholds_and_the_offered_labels_hold_for_any_predictor():
     assert shown(Suggester(OLD, Thresholds(mention=0.5)).annotate([TEXT])[0]) == ({"saw": {"Size": "big"}}, [])
     offered = Offered(mention_labels=("Plant",), codes=True)

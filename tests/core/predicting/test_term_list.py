@@ -64,6 +64,15 @@ def test_a_terminology_is_not_taken_for_a_term_list_and_keeps_its_codes_and_syno
     assert (set(terminology.terms["R50"]), terminology.labels.get("R50")) == ({"fiebre", "pirexia"}, label)
 
 
+@pytest.mark.parametrize(
+    "content", ["phrase,label\nsal,Mg\nmiastenia,MG\n", "code,label,phrase\nA1,Mg,sal\nA2,MG,miastenia\n"]
+)
+def test_offered_labels_that_only_letter_case_parts_are_kept_apart(tmp_path, content):
+    note = marked("[sal|Mg] y [miastenia|MG]")
+    found = suggested(tmp_path / "a.csv", content, note, offered=Offered(mention_labels=("Mg", "MG")))
+    assert found.mentions == note.mentions
+
+
 def test_a_phrase_has_its_code_if_there_is_one(tmp_path):
     note = marked("[Cáncer de mama|SIGN|a|C50] y [fiebre|SIGN] en la [mama|PART].")
     found = suggested(
