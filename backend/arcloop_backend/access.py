@@ -1,13 +1,13 @@
 """Who may ask: Basic auth, the dashboard's links, and guards against other sites acting through a user's browser."""
 
 import hmac
-import ipaddress
 import re
 from urllib.parse import urlsplit
 
 from flask import Request
 from werkzeug.exceptions import Forbidden, Unauthorized
 
+from arcloop.system.addresses import is_loopback
 from arcloop_backend import sign_in
 
 _READING = ("GET", "HEAD")
@@ -16,14 +16,6 @@ _NEW_LINK = "`arcloop dashboard` prints a new link."
 
 class Expired(Forbidden):
     """Not a 401, at which a browser would hide the explanation behind a password prompt."""
-
-
-def is_loopback(host: str) -> bool:
-    """Whether a name or an address can only mean this machine."""
-    try:
-        return ipaddress.ip_address(host).is_loopback
-    except ValueError:
-        return host.lower() == "localhost"
 
 
 def same(given: str, expected: str) -> bool:

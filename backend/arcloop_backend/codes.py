@@ -1,10 +1,9 @@
 """A project's codes with their names, for a config whose list of codes fetches them. The script needs none."""
 
-import hmac
-
 from flask import Blueprint, Response, jsonify, request
 from werkzeug.exceptions import NotFound
 
+from arcloop_backend.access import same
 from arcloop_backend.service import Service
 from arcloop_labelstudio.connection import CODES_PATH, codes_key
 from arcloop_projects.config import config_of
@@ -21,7 +20,7 @@ def code_lists(service: Service) -> Blueprint:
     def codes(number: int, key: str) -> Response:
         secret = service.settings.secret
         with service.database.read() as db:
-            is_right = secret and hmac.compare_digest(key.encode(errors="replace"), codes_key(secret, number).encode())
+            is_right = secret and same(key, codes_key(secret, number))
             project = projects.find(db, number) if is_right else None
         if not project or request.path not in project.label_config:  # the key ends with the list that held it
             raise NotFound("There is no such list of codes. Run `arcloop reconfigure` for the project.")

@@ -6,8 +6,8 @@ import sys
 from waitress.server import create_server
 
 from arcloop.errors import ArcloopError
+from arcloop.system.addresses import is_loopback
 from arcloop.system.processes import listen
-from arcloop_backend.access import is_loopback
 from arcloop_backend.app import create_app
 from arcloop_backend.background.threads import start_background
 from arcloop_backend.request_limits import MAX_DOWNLOADS, MAX_PAGES

@@ -82,6 +82,11 @@ class Service:
         open_model = partial(self.models.open, lane=lane)
         return TaskSuggester(self.database, self.settings, project, config, open_model, self._memories)
 
+    def name_arcs(self, serving: Served, documents: Sequence[Document]) -> list[Document]:
+        """The documents with the served model's names on their arcs, or as they are if there is no model."""
+        handle = self.models.open(serving)
+        return self.models.model(handle.key).name_arcs(documents) if handle else list(documents)
+
     def with_good_model(self, project: Project | None, work: Callable[[Project | None], Result]) -> Result:
         """Do the work. If the serving version turns out to be damaged, serve the last good one and do it again."""
         try:
@@ -159,8 +164,7 @@ class Service:
         def name_arcs(documents: Sequence[Document]) -> list[Document]:
             with self.database.read() as db:
                 serving = served(db, self.settings, project, config)
-            handle = self._may_help(task, config, serving) and self.models.open(serving)
-            return self.models.model(handle.key).name_arcs(documents) if handle else list(documents)
+            return self.name_arcs(serving, documents) if self._may_help(task, config, serving) else list(documents)
 
         return questions.answer(context, task, config, name_arcs)
 

@@ -14,7 +14,7 @@ from arcloop_cli.file_checks import Check, check_folder, check_models
 from arcloop_cli.home import existing_store, has_store
 from arcloop_labelstudio.client import LabelStudio, LabelStudioError, studio_of
 from arcloop_labelstudio.config.reader import require_servable
-from arcloop_labelstudio.connection import USER, basic_auth, our_webhooks
+from arcloop_labelstudio.connection import USER, WEBHOOK_SWITCHES, basic_auth, our_webhooks
 from arcloop_labelstudio.editor.script import SCRIPT_PATH, TESTED_VERSIONS, script
 from arcloop_projects.store import jobs, projects
 from arcloop_projects.store.backup import sqlite_fault
@@ -115,7 +115,7 @@ def _project(settings: Settings, studio: LabelStudio, number: int) -> Check:
     hooks = our_webhooks(studio, number, {settings.backend_url, *(backend["url"] for backend in backends)})
     if not hooks:
         return Check(name, False, f"there is none. {mend}")
-    if not all(hooks[0][switch] for switch in ("is_active", "send_payload", "send_for_all_actions")):
+    if not all(hooks[0][switch] for switch in WEBHOOK_SWITCHES):
         return Check(name, False, f"it is turned off, or does not send everything. {mend}")
     if settings.secret and hooks[0]["headers"].get("Authorization") != basic_auth(settings.secret):
         return Check(name, False, f"it lacks the backend's password. {mend}")

@@ -14,19 +14,11 @@ from pathlib import Path
 from arcloop.errors import ArcloopError
 from arcloop.settings import LLM_SECRETS, SECRETS_FILE, SETTINGS_FILE, Settings, save_secrets
 from arcloop.system.files import checksum, new_file, new_folder
+from arcloop_projects.store.backup import copy_files
 
 STUDIO = "label-studio"  # its data folder, in a home or a backup
 _DATABASE, _CHECKSUM = "label_studio.sqlite3", "label_studio.sqlite3.sha256"
 _ELSEWHERE = ("database_url", "models_dir")  # settings that would turn a restored home away from what was restored
-
-
-def _copy_files(source: Path, target: Path) -> None:
-    """All but the database, and without permissions, since a backup may have been made read-only."""
-    target.mkdir(exist_ok=True)
-    for file in filter(Path.is_file, source.rglob("*")):
-        if not file.name.startswith(_DATABASE):
-            (copy := target / file.relative_to(source)).parent.mkdir(parents=True, exist_ok=True)
-            shutil.copyfile(file, copy)
 
 
 def add_to_backup(settings: Settings, backup: Path) -> None:
@@ -38,7 +30,7 @@ def add_to_backup(settings: Settings, backup: Path) -> None:
         return
     secrets = json.loads((home / SECRETS_FILE).read_bytes())
     (backup / SECRETS_FILE).write_text(json.dumps({n: v for n, v in secrets.items() if n not in LLM_SECRETS}, indent=1))
-    _copy_files(home / STUDIO, backup / STUDIO)
+    copy_files(home / STUDIO, backup / STUDIO, but=(_DATABASE,))
     copy = backup / STUDIO / _DATABASE
     try:
         with closing(sqlite3.connect(original, timeout=60)) as source, closing(sqlite3.connect(copy)) as target:
@@ -70,7 +62,7 @@ def restore_to_home(backup: Path, settings: Settings) -> list[str]:
     if (home / STUDIO).exists() or settings.label_studio_url:
         return [*left, f"This home has a Label Studio already, which is kept. The backup's is in {backup / STUDIO}."]
     with new_folder(home / STUDIO, durable=True) as staging:
-        _copy_files(backup / STUDIO, staging)
+        copy_files(backup / STUDIO, staging, but=(_DATABASE,))
         shutil.copyfile(backup / STUDIO / _DATABASE, staging / _DATABASE)
     save_secrets(home, **json.loads((backup / SECRETS_FILE).read_bytes()))
     return left

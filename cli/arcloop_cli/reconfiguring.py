@@ -5,8 +5,6 @@ from collections import defaultdict
 from pathlib import Path
 from typing import Any
 
-from arcloop.document import Document
-from arcloop.formats.brat.remainder import read_ann
 from arcloop.models.catalogue import find_model
 from arcloop.models.manifest import read_manifest
 from arcloop.settings import Settings
@@ -14,7 +12,7 @@ from arcloop_labelstudio.client import LabelStudio
 from arcloop_labelstudio.config.reader import LabelConfig, require_servable
 from arcloop_labelstudio.config.upgrade import Codes, upgraded
 from arcloop_labelstudio.connection import CODES_PATH, codes_key, connect, give_instructions, our_backend
-from arcloop_labelstudio.tasks import BRAT, LabelsInUse
+from arcloop_labelstudio.tasks import BRAT, LabelsInUse, imported_document
 from arcloop_projects.config import terminology_of
 from arcloop_projects.intake.sync import sync
 from arcloop_projects.store import queries
@@ -27,8 +25,8 @@ _COUNTED = ("created_labels", "created_labels_drafts")
 
 def _imported_attributes(database: Database, project: Project, config: LabelConfig) -> dict[str, set[str]]:
     with database.read() as db:
-        sources = [(config.text_of(task.data), task.data.get(BRAT)) for task in queries.live_tasks(db, project.key)]
-    documents = (read_ann(Document(text=text), ann)[0] for text, ann in sources if text and isinstance(ann, str))
+        tasks = [task for task in queries.live_tasks(db, project.key) if BRAT in task.data]
+    documents = (imported_document(task.data, text) for task in tasks if (text := config.text_of(task.data)))
     return LabelsInUse.of(documents).attributes
 
 

@@ -10,12 +10,12 @@ from datetime import UTC, datetime
 from email.utils import parsedate_to_datetime
 from functools import cache
 from typing import Any, Self
-from urllib.parse import urlsplit
 
 import httpx
 
 from arcloop.errors import ArcloopError
 from arcloop.settings import Settings
+from arcloop.system.addresses import host_of, is_this_machine
 from arcloop_labelstudio.payloads import AnnotatedTask, Annotation
 
 _PAGE_SIZE = 200
@@ -33,6 +33,14 @@ class LabelStudioError(ArcloopError):
         self.status, self.detail = status, detail
 
 
+def require_address(url: str) -> None:
+    """Raises unless a Label Studio could be there."""
+    if not host_of(url):
+        raise LabelStudioError(
+            f"Label Studio's address must start with http:// or https:// and a host, unlike {url!r}."
+        )
+
+
 @cache
 def _tls(trust_env: bool) -> ssl.SSLContext:
     """Shared, since loading the certificates costs more than a whole reading of an idle project."""
@@ -44,15 +52,14 @@ class LabelStudio:
 
     def __init__(self, url: str, token: str) -> None:
         self.url = url.rstrip("/")
-        if not self.url.startswith(("http://", "https://")):
-            raise LabelStudioError(f"Label Studio's address must start with http:// or https://, unlike {url!r}.")
+        require_address(url)
         if not token.strip().isascii() or len(token.split()) != 1:
             raise LabelStudioError("The API token holds characters that no token has. Copy it again.")
         self._token = token.strip()
         self._access, self._access_expires = "", 0.0
         self.clock = 0.0  # the time of its last answer, as it gave it
         # A proxy from the environment must not be handed the texts of a Label Studio on this machine.
-        local = urlsplit(self.url).hostname in ("localhost", "127.0.0.1", "::1")
+        local = is_this_machine(self.url)
         self._http = httpx.Client(timeout=httpx.Timeout(120, connect=5), trust_env=not local, verify=_tls(not local))
 
     def __enter__(self) -> Self:
@@ -227,9 +234,9 @@ class LabelStudio:
         """Whether anyone has unsaved changes to the annotation. Label Studio deletes them at any write to it."""
         return any(draft["annotation"] == annotation for draft in self.drafts(task))
 
-    def import_tasks(self, project: int, tasks: Sequence[dict[str, Any]]) -> None:
-        """Add tasks to a project."""
-        self.call("POST", f"/api/projects/{project}/import", tasks)
+    def import_tasks(self, project: int, tasks: Sequence[dict[str, Any]]) -> dict[str, Any]:
+        """Add tasks to a project, and return the answer. It names an `import` if they are stored only later."""
+        return dict(self.call("POST", f"/api/projects/{project}/import", tasks))
 
     def import_predictions(self, project: int, predictions: Sequence[dict[str, Any]]) -> int:
         """How many were stored: Label Studio drops those it finds invalid and still answers 201."""

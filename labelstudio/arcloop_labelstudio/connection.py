@@ -3,14 +3,15 @@
 import hmac
 from base64 import b64encode
 from typing import Any
-from urllib.parse import urlsplit
 
+from arcloop.system.addresses import host_of
 from arcloop_labelstudio.client import LabelStudio, LabelStudioError
 from arcloop_labelstudio.config.instructions import are_outdated, instructions_for
 from arcloop_labelstudio.config.reader import require_servable
 
 TITLE = USER = "arcloop"
 CODES_PATH = "/codes"
+WEBHOOK_SWITCHES = {"is_active": True, "send_payload": True, "send_for_all_actions": True}
 
 
 def codes_key(secret: str, number: int) -> str:
@@ -21,6 +22,11 @@ def codes_key(secret: str, number: int) -> str:
 def basic_auth(secret: str) -> str:
     """The Authorization header that the backend asks for."""
     return "Basic " + b64encode(f"{USER}:{secret}".encode()).decode()
+
+
+def backend_login(secret: str) -> dict[str, str]:
+    """The settings of an ML backend by which Label Studio sends that header."""
+    return {"auth_method": "BASIC_AUTH", "basic_auth_user": USER, "basic_auth_pass": secret}
 
 
 def _explained(error: LabelStudioError, backend_url: str) -> LabelStudioError:
@@ -63,10 +69,11 @@ def our_backend(studio: LabelStudio, project: int, backend_url: str) -> dict[str
 def connect(studio: LabelStudio, number: int, backend_url: str, secret: str) -> dict[str, Any]:
     """Safe to repeat: it mends the backend and the webhook that are there. Returns the project."""
     backend_url = backend_url.rstrip("/")
-    host = urlsplit(backend_url).hostname or ""
-    if not backend_url.startswith(("http://", "https://")) or not (host == "localhost" or "." in host or ":" in host):
+    host = host_of(backend_url)
+    if not (host == "localhost" or "." in host or ":" in host):
         raise LabelStudioError(
-            f"Label Studio makes no webhook for {backend_url}. Give an http(s) address whose host has a dot, such as http://backend.internal:9090."
+            f"Label Studio makes no webhook for {backend_url}. "
+            "Give an http(s) address whose host has a dot, such as http://backend.internal:9090."
         )
     project = studio.project(number)
     require_servable(project["label_config"])
@@ -81,22 +88,23 @@ def connect(studio: LabelStudio, number: int, backend_url: str, secret: str) -> 
         "project": number,
         "url": backend_url,
         "title": ours["title"] if ours else TITLE,
-        "auth_method": "BASIC_AUTH",
+        "is_interactive": True,  # or Label Studio would not pass on the script's questions
+        **backend_login(secret),
     }
-    backend |= {"basic_auth_user": USER, "basic_auth_pass": secret}
-    backend["is_interactive"] = True  # or Label Studio would not pass on the script's questions
     # Label Studio sends the backend's password with everything but events.
-    hook = {"url": f"{backend_url}/webhook", "headers": {"Authorization": basic_auth(secret)}}
-    switches = {"is_active": True, "send_payload": True, "send_for_all_actions": True}
+    hook = {"url": f"{backend_url}/webhook", "headers": {"Authorization": basic_auth(secret)}, **WEBHOOK_SWITCHES}
     try:
-        studio.call(*(("PATCH", f"/api/ml/{ours['id']}") if ours else ("POST", "/api/ml/")), backend)
+        if ours:
+            studio.call("PATCH", f"/api/ml/{ours['id']}", backend)
+        else:
+            studio.call("POST", "/api/ml/", backend)
         hooks = our_webhooks(studio, number, {backend_url, ours["url"] if ours else backend_url})
         for spare in hooks[1:]:
             studio.call("DELETE", f"/api/webhooks/{spare['id']}/")
         if hooks:
-            studio.call("PATCH", f"/api/webhooks/{hooks[0]['id']}/", hook | switches)
+            studio.call("PATCH", f"/api/webhooks/{hooks[0]['id']}/", hook)
         else:
-            studio.call("POST", "/api/webhooks/", {"project": number, **hook, **switches})
+            studio.call("POST", "/api/webhooks/", {"project": number, **hook})
     except LabelStudioError as error:
         raise _explained(error, backend_url) from error
     if not studio.project(number).get("model_version"):

@@ -79,9 +79,8 @@ class Annotation(BaseModel):
 
     id: Id
     task: Reference = None
-    result: Annotated[
-        list[Any], BeforeValidator(lambda value: value or [])
-    ]  # never defaulted: that would erase a correction
+    # It has no default, which would erase a correction.
+    result: Annotated[list[Any], BeforeValidator(lambda value: value or [])]
     completed_by: Reference = None
     updated_by: Reference = None
     parent_prediction: Reference = None

@@ -8,6 +8,7 @@ from arcloop.document import Document
 from arcloop.formats.jsonl import from_record, to_record
 from arcloop_labelstudio.config.reader import LabelConfig
 from arcloop_labelstudio.records import AnnotationRecord, Shown
+from arcloop_labelstudio.results.regions import regions_of
 from arcloop_labelstudio.results.writer import write_result
 
 _FROM_PREDICTION = ("prediction", "prediction-changed")  # values of a region's `origin`; the third is "manual"
@@ -31,12 +32,6 @@ def pack(document: Document) -> dict[str, Any]:
 def unpack(packed: dict[str, Any], text: str) -> Document:
     """The reverse of `pack`, given the same text."""
     return from_record({**packed, "text": text})
-
-
-def regions_of(result: object) -> list[dict[str, Any]]:
-    """The marked spans among a result's items."""
-    items = result if isinstance(result, list) else []
-    return [i for i in items if isinstance(i, dict) and i.get("type") == "labels" and isinstance(i.get("value"), dict)]
 
 
 def is_all_predicted(result: object) -> bool:

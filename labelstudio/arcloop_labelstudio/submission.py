@@ -14,9 +14,10 @@ from arcloop_labelstudio.records import AnnotationRecord
 from arcloop_labelstudio.results.faults import AMBIGUOUS, is_unfit
 from arcloop_labelstudio.results.guesses import names_of, with_names, without_names
 from arcloop_labelstudio.results.reader import read_result
+from arcloop_labelstudio.results.regions import regions_of
 from arcloop_labelstudio.results.twins import merge_twins
 from arcloop_labelstudio.results.writer import write_result
-from arcloop_labelstudio.shown import exact_digest, is_all_predicted, regions_of, unpack
+from arcloop_labelstudio.shown import exact_digest, is_all_predicted, unpack
 from arcloop_labelstudio.tasks import imported_document
 
 # Nobody checks a text faster than this. Careful reading is about four words a second.

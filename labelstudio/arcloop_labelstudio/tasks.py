@@ -11,15 +11,15 @@ from arcloop.formats.brat.remainder import ann_of, numbered, read_ann, reunited
 from arcloop.packs.known import code_system_of
 from arcloop.problems.output import Output
 from arcloop.problems.problem import Problem
-from arcloop_labelstudio.config.reader import FRAGMENT_LABEL, PART_ARC, LabelConfig
-from arcloop_labelstudio.config.texts import BETWEEN_TEXTS, joined, spans_of_texts
+from arcloop_labelstudio.config.reader import LabelConfig
+from arcloop_labelstudio.config.texts import BETWEEN_TEXTS, UPLOADED_TEXT, joined, spans_of_texts
+from arcloop_labelstudio.config.vocabulary import FRAGMENT_LABEL, PART_ARC
 from arcloop_labelstudio.config.writer import write_config
 from arcloop_labelstudio.results.faults import is_unfit
 from arcloop_labelstudio.results.writer import write_result
 
 NAME, BRAT, IMPORTED_AS = "name", "brat", "imported_as"
 IMPORTED_VERSION = "imported"
-_UPLOADED_TEXT = "$undefined$"  # what Label Studio calls the column of an uploaded .txt
 _OWN = "own_"  # stands before a user's column that is called like one of these keys
 
 
@@ -92,7 +92,7 @@ def config_for(documents: Iterable[Document], annotation_confs: Iterable[str] = 
 
 
 def _own_keys(config: LabelConfig) -> set[str]:
-    return {NAME, BRAT, IMPORTED_AS, _UPLOADED_TEXT, *(text.field for text in config.texts)}
+    return {NAME, BRAT, IMPORTED_AS, UPLOADED_TEXT, *(text.field for text in config.texts)}
 
 
 def _is_taken(column: str, config: LabelConfig) -> bool:
@@ -155,10 +155,8 @@ def imported_document(data: object, text: str) -> Document:
 
 def imported_suggestion(data: object, text: str) -> Document | None:
     """What the user asked annotators to start from. It takes the place of a model's suggestion."""
-    ann = _original(data)
-    if ann is None or not isinstance(data, dict) or data.get(IMPORTED_AS) != "suggestions":
-        return None
-    return read_ann(Document(text=text), ann)[0]
+    is_suggestion = isinstance(data, dict) and data.get(IMPORTED_AS) == "suggestions" and _original(data) is not None
+    return imported_document(data, text) if is_suggestion else None
 
 
 def as_imported(

@@ -1,10 +1,9 @@
 """The backend's thread for `name_arcs`: it follows each project's changes, and names what was drawn."""
 
 import time
-from collections.abc import Sequence
 from dataclasses import dataclass, field
+from functools import partial
 
-from arcloop.document import Document
 from arcloop_backend.background.watch import Watch
 from arcloop_backend.service import Service
 from arcloop_labelstudio.client import LabelStudioError, studio_of
@@ -51,13 +50,10 @@ class ArcNamer:
         if progress is None or progress.version != serving.version:
             progress = self._progress[project.key] = _Progress(serving.version)
 
-        def name_arcs(documents: Sequence[Document]) -> list[Document]:
-            handle = service.models.open(serving)
-            return service.models.model(handle.key).name_arcs(documents) if handle else list(documents)
-
         if progress.revision < project.revision:
             with service.database.read() as db:
                 changed = queries.changed_tasks(db, project.key, progress.revision)
+            name_arcs = partial(service.name_arcs, serving)
             guessed = name_in_store(service.database, project, config, changed, name_arcs, serving.version)
             progress.revision = project.revision
             progress.unsent.update(annotation.task for annotation in guessed)

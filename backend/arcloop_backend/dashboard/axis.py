@@ -4,6 +4,7 @@ import math
 from collections.abc import Sequence
 from dataclasses import dataclass
 
+_N_STEPS = 3  # roughly
 _SMALLEST_RANGE = 0.03  # so that scores which hardly differ do not fill the chart
 
 
@@ -14,9 +15,9 @@ class Axis:
     ticks: Sequence[float]
 
     @classmethod
-    def covering(cls, low: float, high: float, n_steps: int = 3) -> "Axis":
-        """An axis that holds both values, in about so many steps of 1, 2 or 5 times a power of ten."""
-        rough = max(high - low, _SMALLEST_RANGE) / n_steps
+    def covering(cls, low: float, high: float) -> "Axis":
+        """An axis that holds both values, in a few steps of 1, 2 or 5 times a power of ten."""
+        rough = max(high - low, _SMALLEST_RANGE) / _N_STEPS
         unit = math.pow(10, math.floor(math.log10(rough)))
         step = next(unit * factor for factor in (1, 2, 5, 10) if unit * factor >= rough)
         first = math.floor(low / step)

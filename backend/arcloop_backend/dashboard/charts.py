@@ -7,8 +7,7 @@ from typing import NamedTuple
 
 from arcloop_backend.dashboard.axis import Axis
 
-WIDTH, HEIGHT = 360, 170
-_LEFT, _RIGHT, _TOP, _BOTTOM = 40, 330, 12, 142
+_LEFT, _RIGHT, _TOP, _BOTTOM = 40, 330, 12, 142  # in the template's viewBox of 360 by 170
 
 
 class Value(NamedTuple):

@@ -35,7 +35,6 @@ def _options(settings: Settings) -> ExportOptions:
         names="names" in form,
         drop_columns=form.getlist("drop_column"),
         masking=MaskOptions() if "deidentify" in form else None,
-        link_url=settings.link_url,
         settings=settings,
     )
 

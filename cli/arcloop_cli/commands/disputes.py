@@ -10,6 +10,8 @@ from arcloop_cli.terminal import print_json, say
 
 
 def _show(dispute: dict[str, Any]) -> None:
+    from arcloop_labelstudio.gold import Rule
+
     say(f"{dispute['name']} (task {dispute['task']})  {dispute['link'] or ''}".rstrip(), "bold")
     for version in dispute["versions"]:
         counts = f"{version['mentions']} mention(s), {version['arcs']} arc(s){', hasty' if version['hasty'] else ''}"
@@ -26,7 +28,7 @@ def _show(dispute: dict[str, Any]) -> None:
     if dispute["settled"]:
         say(f"\nIt is settled by {dispute['gold']['how']}:")
         say(f"     {in_brackets(dispute['gold']['text'])}")
-    if dispute["rule"] == "ground truth":
+    if dispute["rule"] == Rule.GROUND_TRUTH:
         say(f"To decide otherwise, run `arcloop settle {dispute['task']} --undo` first.")
     else:
         aim = "decide otherwise" if dispute["settled"] else "settle it"

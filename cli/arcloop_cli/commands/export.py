@@ -64,7 +64,6 @@ def command(
         drop_columns=drop_columns or (),
         names=names,
         strict=strict,
-        link_url=settings.link_url,
         settings=settings,
         masking=masking,
         checked=read_checked(masking, home, exported=found),

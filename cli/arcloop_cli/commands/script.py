@@ -17,16 +17,15 @@ def command(
     home: Home = None,
 ) -> None:
     """Write the editor's script, with settings that make Label Studio load it, and as a userscript."""
-    from urllib.parse import urlsplit
 
-    from arcloop.errors import ArcloopError
     from arcloop_cli.home import settings_of
     from arcloop_cli.terminal import say
+    from arcloop_labelstudio.client import require_address
     from arcloop_labelstudio.editor.script import SETTINGS_MODULE, USERSCRIPT, write_mount
 
     url = url or settings_of(home).link_url
-    if url and not (url.startswith(("http://", "https://")) and urlsplit(url).hostname):
-        raise ArcloopError(f"Label Studio's address must start with http:// or https://, unlike {url!r}.")
+    if url:
+        require_address(url)
     write_mount(folder, url)
     say("Start Label Studio with these in its environment, and the folder where it can read it:")
     say(f"  PYTHONPATH={folder.resolve()}")

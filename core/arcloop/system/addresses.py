@@ -1,4 +1,4 @@
-"""The address of a server that is sent texts."""
+"""The addresses of servers that are sent texts."""
 
 import ipaddress
 from urllib.parse import urlsplit
@@ -24,10 +24,22 @@ def server_of(url: str) -> str:
     return f"{parts.scheme}://{parts.netloc.lower()}".removesuffix(":443" if parts.scheme == "https" else ":80")
 
 
-def is_this_machine(url: str) -> bool:
-    """By its spelling alone: any other name may come to mean another machine."""
-    host = urlsplit(url).hostname or ""
+def host_of(url: str) -> str:
+    """The host that an http or https address names, or "" for anything else."""
+    try:
+        return (urlsplit(url).hostname or "") if url.startswith(("http://", "https://")) else ""
+    except ValueError:
+        return ""
+
+
+def is_loopback(host: str) -> bool:
+    """Whether a name or an IP address can only mean this machine. Any other name may come to mean another."""
     try:
         return ipaddress.ip_address(host).is_loopback
     except ValueError:
-        return host == "localhost"
+        return host.lower() == "localhost"
+
+
+def is_this_machine(url: str) -> bool:
+    """Whether its host is a loopback one."""
+    return is_loopback(urlsplit(url).hostname or "")

@@ -11,7 +11,7 @@ from xml.etree.ElementTree import Element
 
 from arcloop.attributes import SEPARATOR
 from arcloop.models.former_names import FormerNames
-from arcloop_labelstudio.config.tags import is_on, setting, stored_name, tags
+from arcloop_labelstudio.config.tags import is_on, setting, stored_name, tags, targets
 from arcloop_labelstudio.config.texts import LATER_PIECE, Option, TextTags
 
 FORMERLY, FORMER_ALIASES = "formerly", "formeraliases"
@@ -32,6 +32,10 @@ class Name(NamedTuple):
     kind: Kind
     name: str
     attribute: str = ""
+
+    def is_comparable(self, other: "Name") -> bool:
+        """Whether both are mention labels, both arcs, or both values of one attribute."""
+        return (self.kind, self.attribute) == (other.kind, other.attribute)
 
     def __str__(self) -> str:
         return f"{self.attribute}.{self.name}" if self.attribute else self.name
@@ -106,7 +110,7 @@ def successors(root: Element, entries: Sequence[Entry]) -> dict[Option, Option]:
     found: dict[Option, Option] = {}
     for entry in (entry for entry in entries if entry.formerly or entry.former_aliases):
         # A label may have been in another of its text's tags, and a value among the labels.
-        groups = [tag for tag in tags(root, "labels") if entry.text in setting(tag, "toname").replace(",", " ").split()]
+        groups = [tag for tag in tags(root, "labels") if entry.text in targets(tag)]
         for name in (*entry.formerly, *entry.former_aliases):
             found[entry.option._replace(path=(name,))] = entry.option
             for tag in (entry.text, *(setting(group, "name") for group in groups)):

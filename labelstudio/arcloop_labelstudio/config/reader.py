@@ -16,7 +16,7 @@ from arcloop.packs.known import all_palettes, code_system_named
 from arcloop.problems.annotations import ConfigFault, Fault
 from arcloop.problems.problem import Problem
 from arcloop_labelstudio.config.entries import entries_of, former_names, successors
-from arcloop_labelstudio.config.tags import is_on, is_tag, parse, setting, stored_name, tags
+from arcloop_labelstudio.config.tags import is_on, is_tag, parse, setting, stored_name, tags, targets
 from arcloop_labelstudio.config.texts import GROUP, LATER_PIECE, Option, TextTags, attribute_value, is_address, joined
 from arcloop_labelstudio.config.vocabulary import (
     FRAGMENT_LABEL,
@@ -26,8 +26,6 @@ from arcloop_labelstudio.config.vocabulary import (
     assertion_spelt,
     is_code_tag,
 )
-
-__all__ = ["FRAGMENT_LABEL", "PART_ARC", "LabelConfig", "read_config", "require_servable"]
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -88,6 +86,15 @@ class LabelConfig:
             found.setdefault(name, []).append(value)
         return {name: tuple(values) for name, values in found.items()}
 
+    @cached_property
+    def _arcs_on_screen(self) -> dict[str, str]:
+        pairs = list(reversed(self.relation_labels.items()))
+        return {full.casefold(): stored for stored, full in pairs} | {full: stored for stored, full in pairs}
+
+    def arc_on_screen(self, label: str) -> str | None:
+        """The first name that results have for an arc, or else for one that differs from it in letter case."""
+        return self._arcs_on_screen.get(label) or self._arcs_on_screen.get(label.casefold())
+
     def shows(self, name: str, value: str) -> bool:
         """Whether an annotator sees this value of an attribute, or this code, and so can take it away."""
         return bool(self.code_tag) if name == CODE else (name, value) in self.option_of
@@ -126,6 +133,10 @@ def attribute_name(tag_name: str) -> str:
     return name.capitalize() if name == CODE else name  # that name is the code's own
 
 
+def _attribute_of(control: Element) -> str:
+    return attribute_name(setting(control, "attribute") or setting(control, "name"))
+
+
 def _full_name(option: Element) -> str:
     return setting(option, "brat") or setting(option, "value")
 
@@ -157,10 +168,7 @@ def _choice_options(control: Element) -> Iterator[tuple[Option, tuple[str, str]]
     name = setting(control, "name")
     for path in _choices(control):
         option = Option(name, control.tag.lower(), tuple(map(stored_name, path)))
-        yield (
-            option,
-            (attribute_name(setting(control, "attribute") or name), attribute_value(tuple(map(_full_name, path)))),
-        )
+        yield option, (_attribute_of(control), attribute_value(tuple(map(_full_name, path))))
 
 
 def _labelled_texts(root: Element) -> list[tuple[Element, list[Element]]]:
@@ -168,7 +176,7 @@ def _labelled_texts(root: Element) -> list[tuple[Element, list[Element]]]:
     texts = {setting(tag, "name"): tag for tag in tags(root, "text")}
     groups: dict[str, list[Element]] = {}
     for tag in tags(root, "labels"):
-        for name in filter(texts.__contains__, setting(tag, "toname").replace(",", " ").split()):
+        for name in filter(texts.__contains__, targets(tag)):
             groups.setdefault(name, []).append(tag)
     if not groups:
         others = [tag.tag for name in ("hypertext", "paragraphs") for tag in tags(root, name)]
@@ -229,7 +237,7 @@ def _borrowed(root: Element, texts: Sequence[TextTags], arcs: Mapping[str, str])
             (names.get(Option(setting(group, "name"), "labels", (stored_name(t),))), t) for t in tags(group, "label")
         ]
     for control in (*tags(root, "choices"), *tags(root, "taxonomy")):
-        named.append((attribute_name(setting(control, "attribute") or setting(control, "name")), control))
+        named.append((_attribute_of(control), control))
         options = zip(_choice_options(control), _choices(control), strict=True)
         named += [(names.get(option), path[-1]) for (option, _), path in options]
     return (
@@ -266,9 +274,7 @@ def read_config(xml: str) -> LabelConfig:
         names_codes=any(is_on(box, "codenames") for box in boxes),
         codebook=next((system_codebook(system) for system in systems if system.name), None),
         combining=frozenset(
-            attribute_name(setting(tag, "attribute") or setting(tag, "name"))
-            for tag in tags(root, "choices")
-            if setting(tag, "choice") == "multiple"
+            _attribute_of(tag) for tag in tags(root, "choices") if setting(tag, "choice") == "multiple"
         ),
         is_live=any(is_on(group, "smartonly") for _, groups in labelled for group in groups),
     )

@@ -16,7 +16,7 @@ from arcloop_labelstudio.config import writer
 from arcloop_labelstudio.config.entries import FORMER_ALIASES, FORMERLY, Entry, Kind, Name, entries_of
 from arcloop_labelstudio.config.reader import LabelConfig, read_config
 from arcloop_labelstudio.config.style import HEADING
-from arcloop_labelstudio.config.tags import is_tag, parse, put, setting, tags
+from arcloop_labelstudio.config.tags import is_tag, parent_of, parse, put, setting, tags
 from arcloop_labelstudio.config.upgrade import RETIRED_LABEL
 from arcloop_labelstudio.config.vocabulary import FRAGMENT_LABEL, PART_ARC, assertion_spelt, short_forms
 
@@ -59,6 +59,14 @@ def _new_name(old: Name, spelling: str, entries: Sequence[Entry]) -> str:
     return alike[0].meaning.name
 
 
+def _is_done(old: str, new: str, entries: Sequence[Entry]) -> bool:
+    """Whether `new` was once called `old`, and nothing of its kind is called so now."""
+    if not (renamed := _meant(new, _meant(old, entries, formerly=True))):
+        return False
+    others = [entry for entry in entries if entry.meaning.is_comparable(renamed[0].meaning) and entry not in renamed]
+    return not _meant(old, others)
+
+
 def changes_in(xml: str, pairs: Sequence[str]) -> dict[Name, str]:
     """What each OLD=NEW asks for. One that has been done already asks for nothing."""
     entries = _entries(parse(xml), config := read_config(xml))
@@ -68,8 +76,7 @@ def changes_in(xml: str, pairs: Sequence[str]) -> dict[Name, str]:
         old, mark, new = map(str.strip, pair.partition("="))
         if not (old and mark and new):
             raise ArcloopError(f"{pair!r} is not OLD=NEW. Give each label with its new name, as in CHEM=DRUG.")
-        done = _meant(new, _meant(old, entries, formerly=True))
-        if done and not _meant(old, [e for e in entries if e.meaning[::2] == done[0].meaning[::2] and e not in done]):
+        if _is_done(old, new, entries):
             continue
         if not (meant := list(dict.fromkeys(entry.meaning for entry in _meant(old, entries)))):
             known = ", ".join(dict.fromkeys(str(entry.meaning) for entry in entries))
@@ -87,10 +94,6 @@ def changes_in(xml: str, pairs: Sequence[str]) -> dict[Name, str]:
                 f"{new} is both an old name and a new one. Relabel in two steps; to swap names, go through a third."
             )
     return changes
-
-
-def _parent(root: Element, child: Element) -> Element:
-    return next(element for element in root.iter() if child in list(element))
 
 
 def _drop(element: Element, *names: str) -> None:
@@ -118,7 +121,7 @@ def _offered_as(root: Element, old: Entry, new: str, entries: Sequence[Entry]) -
     """A tag like the old one, with its colour and key, in its place."""
     element, meaning = deepcopy(old.element), old.meaning._replace(name=brat_name(new))
     _drop(element, "alias", "brat", "html")
-    taken = {entry.stored for entry in entries if entry is not old and entry.option[:2] == old.option[:2]}
+    taken = {entry.stored for entry in entries if entry is not old and entry.option.control == old.option.control}
     is_short = meaning.kind is Kind.ARC and old.stored != old.meaning.name
     stored = next(name for name in (*(short_forms(meaning.name) if is_short else ()), new) if name not in taken)
     put(element, "value", stored)
@@ -126,30 +129,36 @@ def _offered_as(root: Element, old: Entry, new: str, entries: Sequence[Entry]) -
         put(element, "brat", meaning.name)
     if meaning.attribute and old.option.type == "labels":
         put(element, "attribute", setting(element, "attribute") or meaning.attribute)
-    parent = _parent(root, old.element)
+    parent = parent_of(root, old.element)
     parent.insert(list(parent).index(old.element), element)
     return Entry(element, meaning, old.option._replace(path=(stored,)), old.text)
 
 
-def _retire(root: Element, old: Entry, heir: Entry) -> None:
-    aliases = [name for name in (*heir.former_aliases, *old.former_aliases, old.stored) if name != heir.stored]
-    _set_formerly(heir, [*heir.formerly, *old.formerly, old.meaning.name], aliases, but=[heir.meaning.name])
-    if old.option == heir.option:
-        _parent(root, old.element).remove(old.element)
+def _retire(root: Element, old: Entry, successor: Entry) -> None:
+    aliases = [
+        name for name in (*successor.former_aliases, *old.former_aliases, old.stored) if name != successor.stored
+    ]
+    _set_formerly(
+        successor, [*successor.formerly, *old.formerly, old.meaning.name], aliases, but=[successor.meaning.name]
+    )
+    if old.option == successor.option:
+        parent_of(root, old.element).remove(old.element)
     else:
-        _hide(root, old, heir.meaning)
+        _hide(root, old, successor.meaning)
     if lent := setting(old.element, "from"):
-        put(heir.element, "from", "+".join(dict.fromkeys(filter(None, [setting(heir.element, "from"), lent]))))
+        put(
+            successor.element, "from", "+".join(dict.fromkeys(filter(None, [setting(successor.element, "from"), lent])))
+        )
     _drop(old.element, FORMERLY, FORMER_ALIASES, "from")
     for element, key in ((element, key) for element in root.iter() for key in _LISTS):
-        names, shown = setting(element, key).split(_LISTS[key]), setting(heir.element, "value")
+        names, shown = setting(element, key).split(_LISTS[key]), setting(successor.element, "value")
         if {old.stored, setting(old.element, "value")} & set(map(str.strip, names)):
             put(element, key, _LISTS[key].join(dict.fromkeys([*names, shown])))
 
 
 def _hide(root: Element, old: Entry, meaning: Name) -> None:
     """It goes last, where it takes no other label's key."""
-    parent = _parent(root, old.element)
+    parent = parent_of(root, old.element)
     parent.remove(old.element)
     parent.append(old.element)
     _drop(old.element, "hotkey", "selected")
@@ -168,15 +177,15 @@ def begun(xml: str, changes: Changes) -> str:
     for old in sorted((entry for entry in entries if entry.meaning in changes), key=lambda entry: entry.is_retired):
         wanted = old.meaning._replace(name=brat_name(new := changes[old.meaning]))
         for entry in entries:  # either name may have been another's once
-            if entry.meaning[::2] == wanted[::2] and entry.meaning not in (old.meaning, wanted):
+            if entry.meaning.is_comparable(wanted) and entry.meaning not in (old.meaning, wanted):
                 _set_formerly(entry, entry.formerly, entry.former_aliases, but=[old.meaning.name, wanted.name])
-        heirs = [entry for entry in offered if (entry.meaning, entry.text) == (wanted, old.text)]
-        heir = min(heirs, key=lambda entry: entry.option.tag != old.option.tag, default=None)
+        successors = [entry for entry in offered if (entry.meaning, entry.text) == (wanted, old.text)]
+        successor = min(successors, key=lambda entry: entry.option.tag != old.option.tag, default=None)
         twins = [e for e in entries if (e.meaning, e.text) == (old.meaning, old.text) and not e.is_retired]
         # A label that several tags offer stays in each of them.
-        if not heir or (len(twins) > 1 and not old.is_retired and heir.option.tag != old.option.tag):
-            offered.append(heir := _offered_as(root, old, new, [*entries, *offered]))
-        _retire(root, old, heir)
+        if not successor or (len(twins) > 1 and not old.is_retired and successor.option.tag != old.option.tag):
+            offered.append(successor := _offered_as(root, old, new, [*entries, *offered]))
+        _retire(root, old, successor)
     if not is_under_way(xml):
         root.insert(0, Comment(_UNDER_WAY))
     return _restyled(root)
@@ -196,9 +205,9 @@ def finished(xml: str) -> str:
     for entry in entries:
         if entry.option in config.successors:
             gone |= {setting(entry.element, "value")} - kept
-            (parent := _parent(root, entry.element)).remove(entry.element)
+            (parent := parent_of(root, entry.element)).remove(entry.element)
             if is_tag(parent, "labels") and not tags(parent, "label"):  # which Label Studio would refuse
-                _parent(root, parent).remove(parent)
+                parent_of(root, parent).remove(parent)
     for element, key in ((element, key) for element in root.iter() for key in _LISTS):
         names = setting(element, key).split(_LISTS[key])
         if gone & set(map(str.strip, names)):

@@ -49,3 +49,13 @@ def is_on(element: Element, name: str) -> bool:
 def stored_name(option: Element) -> str:
     """What results hold for a Label or a Choice."""
     return setting(option, "alias") or setting(option, "value")
+
+
+def parent_of(root: Element, child: Element) -> Element:
+    """The tag that holds the child."""
+    return next(element for element in root.iter() if child in list(element))
+
+
+def targets(control: Element) -> list[str]:
+    """The names of the texts that a tag points to."""
+    return setting(control, "toname").replace(",", " ").split()

@@ -18,6 +18,7 @@ from arcloop.document import Span
 BETWEEN_TEXTS = "\n\u2029\n"  # a paragraph separator on a line of its own
 GROUP = "label_group"  # the attribute that names a mention's <Labels> tag, where several offer its label
 LATER_PIECE = "later piece"  # stands for the fragment label among labels' full names, which never hold a space
+UPLOADED_TEXT = "$undefined$"  # what Label Studio calls the column of an uploaded .txt
 _IN_STORAGE = r"(?:/data/|/storage-data/|/tasks/\d+/|upload/\d+/|(?:s3|gs|azure-blob)://)"
 _ADDRESS = re.compile(rf"(?:{_IN_STORAGE}|[a-z][a-z0-9+-]*://)\S+|{_IN_STORAGE}[^\n]{{1,1024}}\.[a-z]{{2,5}}")
 
@@ -28,6 +29,11 @@ class Option(NamedTuple):
     tag: str
     type: str  # labels, choices or taxonomy
     path: tuple[str, ...]  # one name, except in a taxonomy
+
+    @property
+    def control(self) -> tuple[str, str]:
+        """Its tag and that tag's type, which one item of a result stands for."""
+        return self.tag, self.type
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -78,8 +84,8 @@ class TextTags:
         """What a task has in this text's field."""
         if isinstance(data, dict) and self.field in data:
             data = data[self.field]
-        elif isinstance(data, dict) and "$undefined$" in data:
-            data = data["$undefined$"]  # what Label Studio calls the column of an uploaded .txt
+        elif isinstance(data, dict) and UPLOADED_TEXT in data:
+            data = data[UPLOADED_TEXT]
         else:
             for step in re.findall(r"[^.\[\]]+", self.field):  # as in report.parts[0]
                 if isinstance(data, list) and step.isdecimal() and len(step) < 10 and int(step) < len(data):

@@ -8,7 +8,7 @@ from arcloop.attributes import NEGATED, SEPARATOR, SPECULATED, split_value
 from arcloop_labelstudio.config import writer
 from arcloop_labelstudio.config.reader import LabelConfig, require_servable
 from arcloop_labelstudio.config.style import FORMER_RULES, HEADING
-from arcloop_labelstudio.config.tags import is_on, parse, put, setting, stored_name, tags
+from arcloop_labelstudio.config.tags import is_on, parent_of, parse, put, setting, stored_name, tags, targets
 from arcloop_labelstudio.config.texts import Option, TextTags
 from arcloop_labelstudio.config.vocabulary import former_arcs, present_arc, short_forms
 
@@ -27,10 +27,6 @@ class Codes:
     used: Used = field(default_factory=dict)
 
 
-def _parent(root: Element, child: Element) -> Element:
-    return next(element for element in root.iter() if child in list(element))
-
-
 def _rename_arcs(root: Element, config: LabelConfig) -> None:
     """Offer the present name of an arc that Arcloop named. The editor forgets a name that the config lacks."""
     former = former_arcs(set(config.relation_labels.values()))
@@ -41,7 +37,7 @@ def _rename_arcs(root: Element, config: LabelConfig) -> None:
         present = present_arc(full)
         is_our_name = former.get(name) == full or (setting(old, "brat") and name in short_forms(full))
         if present and is_our_name and present not in config.relation_labels:
-            relations = _parent(root, old)
+            relations = parent_of(root, old)
             relations.insert(list(relations).index(old), Element("Relation", value=present, brat=full))
             relations.remove(old)
             relations.append(old)
@@ -94,7 +90,7 @@ def _upgrade_picker(root: Element, text: TextTags, details: Element, codes_url: 
     if text.code_picker not in (None, name) or not (codes_url or text.code_picker):
         return
     for old in [tag for tag in tags(root, "taxonomy") if setting(tag, "name") == name]:
-        _parent(root, old).remove(old)
+        parent_of(root, old).remove(old)
     details.append(picker := writer.code_picker(text.name, codes_url or "", name))
     if not codes_url:
         del picker.attrib["apiUrl"]
@@ -104,7 +100,7 @@ def _upgrade_picker(root: Element, text: TextTags, details: Element, codes_url: 
 
 def _upgrade_text(root: Element, text: TextTags, known: Attributes, lacking: Attributes, codes: Codes) -> None:
     """The tags that point to one text."""
-    groups = [tag for tag in tags(root, "labels") if text.name in setting(tag, "toname").replace(",", " ").split()]
+    groups = [tag for tag in tags(root, "labels") if text.name in targets(tag)]
     rows = (view for view in tags(root, "view") if setting(view, "classname") == writer.DETAILS)
     ours = (row for row in rows if any(setting(tag, "toname") == text.name for tag in row.iter()))
     details = next(ours, writer.details_row())
@@ -118,7 +114,7 @@ def _upgrade_text(root: Element, text: TextTags, known: Attributes, lacking: Att
             put(box, "system", codes.system)
         _upgrade_picker(root, text, details, codes.url, codes.used)
     if len(details) and details not in list(root.iter()):
-        bar = _parent(root, groups[0])
+        bar = parent_of(root, groups[0])
         bar.insert(list(bar).index(groups[0]) + 1, details)
 
 

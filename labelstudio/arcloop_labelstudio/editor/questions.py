@@ -10,7 +10,7 @@ from arcloop.errors import FormatError
 from arcloop_labelstudio.config.reader import LabelConfig
 from arcloop_labelstudio.config.vocabulary import plain_id
 from arcloop_labelstudio.results.reader import read_result
-from arcloop_labelstudio.shown import regions_of
+from arcloop_labelstudio.results.regions import regions_of
 
 NameArcs = Callable[[Sequence[Document]], list[Document]]  # as `Model.name_arcs`
 MAX_QUERY = 200  # characters
@@ -35,11 +35,10 @@ def _arc_names(document: Document, source_id: str, config: LabelConfig, name_arc
     excerpt, originals = _around(document, source)
     start = next(mention for mention in excerpt.mentions if originals[mention] == source)
     drawn = [Relation(label="", source=start, target=target) for target in excerpt.mentions if target != start]
-    on_screen = {full.casefold(): name for name, full in reversed(config.relation_labels.items())}
     return {
         originals[arc.target].id: {"name": name, "score": round(arc.score or 0, 4)}
         for arc in name_arcs([excerpt.annotated(excerpt.mentions, drawn)])[0].relations
-        if (name := on_screen.get(arc.label.casefold()))
+        if (name := config.arc_on_screen(arc.label))
     }
 
 

@@ -5,7 +5,6 @@ from collections.abc import Iterator, Mapping, Sequence
 
 from arcloop.attributes import values_in_use
 from arcloop.document import Document
-from arcloop.formats.brat.remainder import read_ann
 from arcloop.formats.brat.writer import brat_name
 from arcloop.packs.known import all_palettes
 from arcloop_labelstudio.config import vocabulary
@@ -14,7 +13,7 @@ from arcloop_labelstudio.config.texts import LATER_PIECE, Option, TextTags, attr
 from arcloop_labelstudio.config.vocabulary import FRAGMENT_LABEL, PART_ARC, is_code_tag
 from arcloop_labelstudio.payloads import AnnotatedTask
 from arcloop_labelstudio.results.regions import Item, paths, strings
-from arcloop_labelstudio.tasks import BRAT
+from arcloop_labelstudio.tasks import BRAT, imported_document
 
 
 def _items(result: list[object], *types: str) -> Iterator[Item]:
@@ -97,12 +96,11 @@ def guess_config(tasks: Sequence[AnnotatedTask], fields: Mapping[str, str]) -> L
     def items(*types: str) -> list[Item]:
         return [item for result in results for item in _items(result, *types)]
 
-    sources = [
-        (joined([str(task.data.get(field) or "") for field in fields.values()]), task.data.get(BRAT))
+    imported = [
+        imported_document(task.data, joined([str(task.data.get(field) or "") for field in fields.values()]))
         for task in tasks
-        if task.data
+        if task.data and BRAT in task.data
     ]
-    imported = [read_ann(Document(text=text), ann)[0] for text, ann in sources if isinstance(ann, str)]
     labels = {label for item in items("labels") for label in strings(item["value"].get("labels"))}
     arcs = {label for item in items("relation") for label in strings(item.get("labels"))}
     part_arc = FRAGMENT_LABEL if FRAGMENT_LABEL in arcs and PART_ARC not in arcs else PART_ARC

@@ -7,13 +7,12 @@ from arcloop_labelstudio.config.entries import ARCS
 from arcloop_labelstudio.config.reader import LabelConfig
 from arcloop_labelstudio.config.texts import Option
 from arcloop_labelstudio.records import Guess
-
-Item = dict[str, Any]
+from arcloop_labelstudio.results.regions import Item
 
 
 def _arc_name(name: Any, config: LabelConfig) -> Any:
-    heir = config.successors.get(ARCS._replace(path=(name,))) if isinstance(name, str) else None
-    return heir.path[0] if heir else name
+    successor = config.successors.get(ARCS._replace(path=(name,))) if isinstance(name, str) else None
+    return successor.path[0] if successor else name
 
 
 def _once_each(names: Sequence[Any]) -> list[Any]:
@@ -47,8 +46,10 @@ def _parts(item: Item, config: LabelConfig) -> list[Item]:
         return [item]
     by_control: dict[tuple[str, str], list[Any]] = {}
     for each, option in ticked:
-        if heir := option and config.successors.get(option):
-            by_control.setdefault(heir[:2], []).append(list(heir.path) if heir.type == "taxonomy" else heir.path[0])
+        if successor := option and config.successors.get(option):
+            by_control.setdefault(successor.control, []).append(
+                list(successor.path) if successor.type == "taxonomy" else successor.path[0]
+            )
         else:
             by_control.setdefault((item.get("from_name", ""), item["type"]), []).append(each)
     where = {key: value for key, value in item["value"].items() if key != item["type"]}

@@ -4,14 +4,15 @@ The store keeps the person's own result, and the guesses beside it. The copy tha
 names filled in and carries a stamp, by which `unstamped` undoes that when it comes back.
 """
 
-import hashlib
-import json
 from collections.abc import Iterator, Sequence
 from typing import Any, NamedTuple
 
+from arcloop.system.digests import json_digest
 from arcloop_labelstudio.records import Guess
 
 _STAMP = "arcloop"  # a key of the result's first item. The editor drops it when a person saves.
+_DIGEST_LENGTH = 16
+
 Ends = tuple[str, str, str]  # an arc's from_id, to_id and direction
 
 
@@ -60,10 +61,6 @@ def without_names(result: Sequence[Any], names: dict[Ends, str]) -> list[Any]:
     return [{**item, "labels": []} if is_guessed(item) else item for item in result]
 
 
-def _digest(value: object) -> str:
-    return hashlib.sha256(json.dumps(value, sort_keys=True).encode()).hexdigest()[:16]
-
-
 def stamped(result: Sequence[Any], saved: float, guesses: Sequence[Guess]) -> list[Any]:
     """What to write to Label Studio for a person's result."""
     named = with_names(result, names_of(guesses))
@@ -71,7 +68,7 @@ def stamped(result: Sequence[Any], saved: float, guesses: Sequence[Guess]) -> li
         return named
     originals = [[index, item] for index, item in enumerate(result) if item is not named[index]]
     stamp = {"saved": saved, "guesses": list(guesses), "originals": originals}
-    return [{**named[0], _STAMP: {**stamp, "digest": _digest([named, stamp])}}, *named[1:]]
+    return [{**named[0], _STAMP: {**stamp, "digest": json_digest([named, stamp], _DIGEST_LENGTH)}}, *named[1:]]
 
 
 def unstamped(result: Sequence[Any]) -> Stamp | None:
@@ -81,7 +78,7 @@ def unstamped(result: Sequence[Any]) -> Stamp | None:
     first = dict(result[0])
     stamp = dict(first.pop(_STAMP))
     restored = [first, *result[1:]]
-    if stamp.pop("digest", None) != _digest([restored, stamp]):
+    if stamp.pop("digest", None) != json_digest([restored, stamp], _DIGEST_LENGTH):
         return None
     for index, item in stamp["originals"]:
         restored[index] = item

@@ -13,7 +13,7 @@ from arcloop.text.phrases import PhrasedText, PhraseIndex, phrase_of
 from arcloop_labelstudio.config.reader import LabelConfig
 from arcloop_labelstudio.config.vocabulary import plain_id
 from arcloop_labelstudio.results.reader import read_result
-from arcloop_labelstudio.results.regions import Item, strings
+from arcloop_labelstudio.results.regions import Item, regions_of, strings
 from arcloop_labelstudio.results.writer import RegionWriter, Result
 
 MAX_REPEATS = 50
@@ -25,10 +25,6 @@ Complete = Callable[[Document], Document]  # gives the document's own mentions t
 
 def _objects(listed: object) -> list[Item]:
     return [each for each in listed if isinstance(each, dict)] if isinstance(listed, list) else []
-
-
-def _regions(result: object) -> list[Item]:
-    return [item for item in _objects(result) if item.get("type") == "labels" and isinstance(item.get("value"), dict)]
 
 
 def _last_result(task: dict[str, Any], kind: str) -> object:
@@ -76,8 +72,8 @@ class LiveSuggestions:
         """A code that we gave follows its mention's new words. One that a person typed or has submitted stays."""
         if not config.code_tag or not (text := config.text_of(task.get("data"))):
             return []
-        regions = {plain_id(region["id"]): region for region in _regions(shown) if isinstance(region.get("id"), str)}
-        submitted = {plain_id(str(region.get("id"))) for region in _regions(_last_result(task, "annotations"))}
+        regions = {plain_id(region["id"]): region for region in regions_of(shown) if isinstance(region.get("id"), str)}
+        submitted = {plain_id(str(region.get("id"))) for region in regions_of(_last_result(task, "annotations"))}
         ours: dict[str, list[tuple[Span, str | None]]] = defaultdict(list)
         for mention in read_result(_last_result(task, "predictions"), text, config)[0].mentions:
             ours[f"{task.get('id')}/{mention.id}"].append((mention.fragments[0], mention.code))
@@ -97,7 +93,7 @@ class LiveSuggestions:
         return result
 
     def _for_new(self, task: dict[str, Any], shown: object, config: LabelConfig, complete: Complete) -> Result:
-        text, regions = config.text_of(task.get("data")), _regions(shown)
+        text, regions = config.text_of(task.get("data")), regions_of(shown)
         if not text or not regions or regions[-1].get("origin", "manual") != "manual":
             return []
         drawn, id_ = regions[-1], str(regions[-1].get("id"))
@@ -105,7 +101,7 @@ class LiveSuggestions:
         suggested, submitted = _last_result(task, "predictions"), _last_result(task, "annotations")
         saved = _last_result(task, "drafts") or submitted or suggested
         # A draft does not show that a region is old: the editor may save one before its request gets here.
-        if f"{task.get('id')}/{id_}" in self._answered or any(id_ == old.get("id") for old in _regions(submitted)):
+        if f"{task.get('id')}/{id_}" in self._answered or any(id_ == old.get("id") for old in regions_of(submitted)):
             return []
         self._answered.append(f"{task.get('id')}/{id_}")
         present = read_result(shown, text, config)[0]

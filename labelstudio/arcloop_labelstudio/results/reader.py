@@ -163,7 +163,7 @@ def _sorted_out(result: object) -> tuple[list[Item], list[Item], int]:
     return arcs, others, n_unreadable
 
 
-def _regions_of(items: list[Item], text: str, config: LabelConfig) -> RegionReader:
+def _read_regions(items: list[Item], text: str, config: LabelConfig) -> RegionReader:
     regions = RegionReader(text, config)
     regions.read(items)
     return regions
@@ -177,8 +177,10 @@ def read_result(
     `suggested` gives the result that the annotator began from, which tells what they changed.
     """
     arc_items, region_items, n_unreadable = _sorted_out(with_present_names(result, config))
-    regions = _regions_of(region_items, text, config)
-    earlier = cache(lambda: _regions_of(_sorted_out(with_present_names(suggested(), config))[1], text, config).regions)
+    regions = _read_regions(region_items, text, config)
+    earlier = cache(
+        lambda: _read_regions(_sorted_out(with_present_names(suggested(), config))[1], text, config).regions
+    )
     regions.faults += mend(text, regions.regions, earlier)
     reader = _Reader(regions, earlier)
     arcs = list(reader.arcs(arc_items))

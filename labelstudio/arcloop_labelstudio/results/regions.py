@@ -37,6 +37,12 @@ def strings(value: object) -> list[str]:
     return [item for item in (value if isinstance(value, list) else [value]) if isinstance(item, str) and item.strip()]
 
 
+def regions_of(result: object) -> list[Item]:
+    """The marked spans among a result's items."""
+    items = result if isinstance(result, list) else []
+    return [i for i in items if isinstance(i, dict) and i.get("type") == "labels" and isinstance(i.get("value"), dict)]
+
+
 def paths(item: Item) -> list[tuple[str, ...]]:
     """What a labels, choices or taxonomy item has ticked. Only nested choices have paths longer than one."""
     ticked = item["value"].get(item["type"])
@@ -52,11 +58,8 @@ def _offset(value: object) -> int | None:
 
 
 def _drawn(item: Item) -> Drawn | None:
-    start, end, quote = (
-        _offset(item["value"].get("start")),
-        _offset(item["value"].get("end")),
-        item["value"].get("text"),
-    )
+    value = item["value"]
+    start, end, quote = _offset(value.get("start")), _offset(value.get("end")), value.get("text")
     return None if start is None or end is None else Drawn(Span(start, end), quote if isinstance(quote, str) else "")
 
 

@@ -17,12 +17,6 @@ from arcloop_labelstudio.results.doubt import DoubtfulArc, doubt_meta
 Result = list[dict[str, Any]]
 
 
-def _in_results(labels: dict[str, str]) -> dict[str, str]:
-    """From a full name, or the same in lower case, to the first name that results have for it."""
-    pairs = list(reversed(labels.items()))
-    return {full.casefold(): stored for stored, full in pairs} | {full: stored for stored, full in pairs}
-
-
 class _Placed(NamedTuple):
     """A stretch of a document, as a stretch of one of its task's texts."""
 
@@ -100,7 +94,7 @@ def write_result(document: Document, config: LabelConfig) -> Result:
     a `#` in an id, and drops a second arc between the same two regions, so ids are plain and unique and one arc
     carries all of a pair's labels.
     """
-    writer, arc_names = RegionWriter(document.text, config), _in_results(config.relation_labels)
+    writer = RegionWriter(document.text, config)
     doubts, arc_doubts = doubtful(document), doubtful_arcs(document)
     outlined = dict.fromkeys([*doubts, *(arc.source for arc in arc_doubts)])  # without the script, no arc can be
     ranks = {mention: rank for rank, mention in enumerate(outlined, 1)}
@@ -127,7 +121,7 @@ def write_result(document: Document, config: LabelConfig) -> Result:
         result += items
     for arc in document.relations:
         source, target = ids.get((arc.source.id, arc.source)), ids.get((arc.target.id, arc.target))
-        label = arc_names.get(arc.label) or arc_names.get(arc.label.casefold())
+        label = config.arc_on_screen(arc.label)
         if source and target and source != target and label and label not in arcs[source, target]:
             arcs[source, target].append(label)
             if why := arc_doubts.get(arc):

@@ -1,8 +1,7 @@
 """The datasheet of an export: what it holds, who made it, and how far they agree."""
 
-import re
 from collections import Counter
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from datetime import UTC, datetime
 from typing import Any
@@ -13,6 +12,7 @@ from arcloop.masking.options import Tally
 from arcloop.text.words import count_words
 from arcloop_labelstudio.gold import GoldTask
 from arcloop_labelstudio.submission import Unsettled
+from arcloop_projects.markdown import escaped, table
 from arcloop_projects.store.llm import Server
 
 _NO_MODEL = "none recorded"
@@ -63,14 +63,14 @@ class Datasheet:
     ) -> str:
         """`agreement` is as `arcloop agreement` gives it, and `n_left_out` counts the unreviewed tasks."""
         lines = [
-            f"# Datasheet: {_inert(title)}",
+            f"# Datasheet: {escaped(title)}",
             "",
             f"{self.n_documents:,} document(s) of {self.n_words:,} words in all; {self.n_empty:,} have no mention.",
             f"{n_left_out:,} task(s) that nobody has reviewed are left out. "
             f"The manifest lists {n_warnings:,} warning(s).",
             f"{self.unsettled.total():,} task(s) are not gold yet"
             + (", and are in this corpus all the same." if self.includes_unsettled else ", and are kept out of it."),
-            f"Columns carried beside the texts: {_inert(', '.join(columns)) or 'none'}.",
+            f"Columns carried beside the texts: {escaped(', '.join(columns)) or 'none'}.",
             *(["", "## Masking", "", *self.masked.sentences()] if self.masked else []),
             *_counts("Not gold yet", ("Reason", "Tasks"), self.unsettled),
             *_counts("Split", ("Part", "Documents"), self.parts),
@@ -83,7 +83,7 @@ class Datasheet:
             *_counts("Arcs", ("Label", "Arcs"), self.arcs),
             *_counts("Attributes", ("Value", "Mentions"), self.attributes),
             *_counts("Annotators", ("User number in Label Studio", "Documents"), self.annotators),
-            *(["", *_table(("User number", "Name"), self.names.items())] if self.names else []),
+            *(["", table(("User number", "Name"), self.names.items())] if self.names else []),
             *_counts("How each document's gold was chosen", ("Rule", "Documents"), self.rules),
             *_agreement(agreement["pairs"]),
             *_counts("Suggestions", ("Model that the annotator started from", "Documents"), self.models),
@@ -92,24 +92,13 @@ class Datasheet:
         if set(self.models) - {_NO_MODEL}:
             lines += ["", "People tend to keep what they are shown, so this corpus will flatter these models."]
             for starter, terms in self.terms_of_use.items():
-                lines += ["", f"Terms of use of {_inert(starter)}, on which the project's model is built: {terms}"]
+                lines += ["", f"Terms of use of {escaped(starter)}, on which the project's model is built: {terms}"]
         return "\n".join(lines) + "\n"
-
-
-def _inert(text: str) -> str:
-    """Users' labels and titles, kept from being read as Markdown or HTML."""
-    return re.sub(r"([\\|<>\[\]*`])", r"\\\1", " ".join(text.split()))
-
-
-def _table(header: Sequence[str], rows: Iterable[Sequence[str]]) -> Iterator[str]:
-    yield f"| {' | '.join(header)} |"
-    yield "|---" * len(header) + "|"
-    yield from (f"| {' | '.join(map(_inert, row))} |" for row in rows)
 
 
 def _counts(title: str, header: Sequence[str], counts: Counter[Any]) -> list[str]:
     rows = [(name, f"{count:,}") for name, count in sorted(counts.items(), key=lambda pair: (-pair[1], pair[0]))]
-    return ["", f"## {title}", "", *_table(header, rows)] if rows else []
+    return ["", f"## {title}", "", table(header, rows)] if rows else []
 
 
 def _language_models(servers: Sequence[Server]) -> list[str]:
@@ -122,7 +111,7 @@ def _language_models(servers: Sequence[Server]) -> list[str]:
         (s.address, ", ".join(s.models) or "-", f"{s.n_calls:,}", consent(s)) for s in servers if s.n_calls or s.agreed
     ]
     header = ("Server", "Models", "Calls", "The lead's consent")
-    return ["", "## Texts sent to a language model", "", *_table(header, rows)] if rows else []
+    return ["", "## Texts sent to a language model", "", table(header, rows)] if rows else []
 
 
 def _agreement(pairs: Sequence[Mapping[str, Any]]) -> list[str]:
@@ -133,4 +122,4 @@ def _agreement(pairs: Sequence[Mapping[str, Any]]) -> list[str]:
         (" and ".join(p["annotators"]), f"{p['documents']:,}", f1(p, "mentions"), f1(p, "relations")) for p in pairs
     ]
     header = ("Annotators", "Documents in common", "F1 of mentions", "F1 of arcs")
-    return ["", "## Agreement", "", *(_table(header, rows) if rows else ["No document has two annotators."])]
+    return ["", "## Agreement", "", table(header, rows) if rows else "No document has two annotators."]

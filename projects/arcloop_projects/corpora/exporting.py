@@ -54,8 +54,7 @@ class ExportOptions:
     drop_columns: Sequence[str] = ()
     names: bool = False  # whether the manifest and the datasheet name the annotators, beside their numbers
     strict: bool = False
-    link_url: str | None = None
-    settings: Settings | None = None  # for their terminology, by which codes are checked
+    settings: Settings | None = None  # for links to tasks, terms of use, and the terminology that checks codes
     masking: MaskOptions | None = None
     checked: Checked | None = None  # the identifiers of the project that `masking` names
 
@@ -135,6 +134,8 @@ def export_project(
 
 
 class _Export:
+    """One export: the documents to write, and what the manifest and the datasheet will say of them."""
+
     def __init__(
         self, db: Connection, project: Project, options: ExportOptions, progress: Callable[[float, float], None]
     ) -> None:
@@ -158,7 +159,8 @@ class _Export:
         return iter_gold_tasks(self.db, self.project, ids, self.config)
 
     def link(self, task: int) -> str:
-        return task_link(self.options.link_url, self.project.number, task)
+        settings = self.options.settings
+        return task_link(settings.link_url if settings else None, self.project.number, task)
 
     def is_in_corpus(self, task: GoldTask) -> bool:
         return self.options.include_unsettled or not task.unsettled
@@ -188,8 +190,10 @@ class _Export:
         for task in self.tasks():
             self.progress(total - len(unread), total)
             unread.discard(task.id)
-            exported.unsettled.update([task.unsettled] if task.unsettled else [])
-            self.doubled += [task.id] if len(task.submissions) > 1 else []
+            if task.unsettled:
+                exported.unsettled[task.unsettled] += 1
+            if len(task.submissions) > 1:
+                self.doubled.append(task.id)
             part = parts.get(task.id, "")
             if self.is_in_corpus(task):
                 exported.n_documents += 1
@@ -201,14 +205,16 @@ class _Export:
             else:
                 self.held_back.append(task.id)
             for own in task.submissions if options.per_annotator else ():
-                self.listed.append((version := self.version(task, own.document, [own], own.folder, part)).listed)
+                version = self.version(task, own.document, [own], own.folder, part)
+                self.listed.append(version.listed)
                 yield version
         self.report_unwritten(unread)
 
     def aside(self) -> Iterator[_Version]:
         for task in self.tasks(self.held_back):
             for subfolder, document, submissions in task.versions_aside():
-                self.listed_aside.append((version := self.version(task, document, submissions, subfolder)).listed)
+                version = self.version(task, document, submissions, subfolder)
+                self.listed_aside.append(version.listed)
                 yield version
 
     def report_unwritten(self, textless: Iterable[int]) -> None:

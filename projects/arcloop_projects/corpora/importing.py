@@ -2,7 +2,7 @@
 
 import json
 import time
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -18,6 +18,7 @@ from arcloop_labelstudio.task_list import tidy_task_list
 from arcloop_labelstudio.tasks import BRAT, IMPORTED_VERSION, metadata_of, name_of, with_all_texts, write_task
 from arcloop_projects.corpora.copies import Copy, CopyFinder
 from arcloop_projects.corpora.present import Present, digest
+from arcloop_projects.intake.sync import Progress, no_progress
 
 _BATCH_TASKS, _BATCH_BYTES = 250, 10_000_000
 _MAX_WAIT_SECONDS = 1800  # for one batch that Label Studio imports in the background
@@ -42,7 +43,7 @@ def import_staged(
     staged: Staged,
     *,
     gold: bool,
-    progress: Callable[[int, int], None] = lambda done, total: None,
+    progress: Progress = no_progress,
 ) -> Imported:
     """Add the documents that the project lacks. Their annotations become gold, or else suggestions."""
     project = studio.project(number)
@@ -118,7 +119,7 @@ def _batches(tasks: Iterable[Task]) -> Iterator[list[Task]]:
 
 def _import_batch(studio: LabelStudio, number: int, batch: Sequence[Task]) -> None:
     """Returns once the tasks are stored. Editions other than Community answer at once, and import afterwards."""
-    reply = studio.call("POST", f"/api/projects/{number}/import", batch)
+    reply = studio.import_tasks(number, batch)
     again = "Run the same command again: it adds only what is missing."
     deadline, pause = time.monotonic() + _MAX_WAIT_SECONDS, 0.05
     job = reply.get("import")

@@ -11,6 +11,7 @@ from sqlalchemy import Connection
 from arcloop.errors import FormatError
 from arcloop.problems.gold import NotGold
 from arcloop.settings import Settings
+from arcloop.system.digests import json_digest
 from arcloop_labelstudio.client import LabelStudio, LabelStudioError, studio_of
 from arcloop_labelstudio.payloads import VERDICT_ACTION
 from arcloop_labelstudio.records import AnnotationRecord, TaskRecord
@@ -93,9 +94,7 @@ def discard(db: Connection, project: Project, *, confirmed: str) -> int:
 
 
 def _body(annotation: AnnotationRecord, user: int) -> dict[str, Any]:
-    is_edited_verdict = annotation.made_as_truth and annotation.seconds is not None
     return {
-        **({"last_action": VERDICT_ACTION} if is_edited_verdict else {}),
         "result": annotation.result,
         "completed_by": user,
         "ground_truth": annotation.ground_truth,
@@ -116,12 +115,12 @@ def _account(item: Lost, users: Mapping[int, Person]) -> int | None:
     return number if number in users and users[number].may_have_made(item.annotation) else None
 
 
-def _places(db: Connection, key: int, items: Sequence[Lost]) -> dict[str, int]:
+def _tasks_by_data(db: Connection, key: int, items: Sequence[Lost]) -> dict[str, int]:
     """From the digest of each lost annotation's data to a task that has the same, as when it was imported again."""
-    wanted = {lost.digest_of_data(item.task.data) for item in items}
+    wanted = {json_digest(item.task.data) for item in items}
     found: dict[str, int] = {}
     for chunk in in_chunks(sorted(queries.live_task_ids(db, key), reverse=True)):
-        digests = ((lost.digest_of_data(task.data), task.id) for task in queries.live_tasks(db, key, chunk))
+        digests = ((json_digest(task.data), task.id) for task in queries.live_tasks(db, key, chunk))
         found |= {digest: id_ for digest, id_ in digests if digest in wanted}
     return found
 
@@ -135,7 +134,7 @@ class _Sender:
         self.me: int | None = studio.call("GET", "/api/current-user/whoami")["id"] if as_me else None
         with database.read() as db:
             self.items = sorted(lost.of(db, project.key), key=lambda item: item.annotation.updated)
-            self.places = _places(db, project.key, self.items)
+            self.tasks_by_data = _tasks_by_data(db, project.key, self.items)
         self.sent: set[int] = set()  # the ids that they have now
 
     def _task_for(self, task: TaskRecord) -> int:
@@ -144,10 +143,10 @@ class _Sender:
             same = queries.live_tasks(db, self.project.key, [task.id])
         if same and same[0].data == task.data and not corrections.is_another(task, same[0]):
             return task.id
-        if (digest := lost.digest_of_data(task.data)) not in self.places:
+        if (digest := json_digest(task.data)) not in self.tasks_by_data:
             body = {"project": self.project.number, "data": task.data, "overlap": task.overlap}
-            self.places[digest] = self.studio.call("POST", "/api/tasks/", body)["id"]
-        return self.places[digest]
+            self.tasks_by_data[digest] = self.studio.call("POST", "/api/tasks/", body)["id"]
+        return self.tasks_by_data[digest]
 
     def send(self, item: Lost) -> Obstacle | None:
         annotation, key = item.annotation, self.project.key

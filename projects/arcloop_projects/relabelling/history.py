@@ -68,6 +68,7 @@ def rename_findings(database: Database, project: Project, config: LabelConfig) -
             id_ = places[finding["task"]].id_of(finding["spans"])
             message = _QUOTE_OR_WORD.sub(lambda match: words.get(match[0], match[0]), finding["message"])
             renamed.append(finding | {"id": id_, "message": message})
-            dismissed += [id_] * (finding["id"] in were_dismissed)
+            if finding["id"] in were_dismissed:
+                dismissed.append(id_)
         audits.set_dismissed(db, project.key, dismissed, dismissed=True)
         audits.revise(db, project.key, audit, renamed, audit.revision)

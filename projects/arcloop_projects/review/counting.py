@@ -1,10 +1,8 @@
 """Keeping a project's ledger in step with its corrections. Any number of threads and processes may do so at once."""
 
-import hashlib
-import json
 import math
 import time
-from collections.abc import Callable, Collection
+from collections.abc import Collection
 from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
@@ -13,8 +11,10 @@ from sqlalchemy import Connection
 
 from arcloop.errors import ArcloopError, FormatError
 from arcloop.settings import Settings
+from arcloop.system.digests import json_digest
 from arcloop_labelstudio.config.reader import LabelConfig
 from arcloop_projects.config import config_of
+from arcloop_projects.intake.sync import Progress, no_progress
 from arcloop_projects.review import facts
 from arcloop_projects.review.findings import close_fixed
 from arcloop_projects.store import ledger, projects, queries
@@ -25,14 +25,12 @@ from arcloop_projects.store.records import Project
 SMALL = 500  # changed tasks. So many are counted before a page is shown, however long that takes
 _BATCH = 100  # tasks to a transaction, so that no webhook waits for long
 _GLANCE_SECONDS = 0.2
-Progress = Callable[[int, int], None]
 
 
 def _basis(settings: Settings, project: Project) -> str:
     terminology = Path(project.settings.get("terminology", settings.terminology) or "")
     stamp = terminology.stat().st_mtime_ns if terminology.is_file() else None
-    decisive = [facts.VERSION, project.label_config, str(terminology), stamp]
-    return hashlib.sha256(json.dumps(decisive).encode()).hexdigest()[:16]
+    return json_digest([facts.VERSION, project.label_config, str(terminology), stamp], 16)
 
 
 def is_current(settings: Settings, project: Project, kept: Ledger) -> bool:
@@ -97,7 +95,7 @@ def catch_up(
     key: int,
     *,
     seconds: float = math.inf,
-    progress: Progress = lambda done, total: None,
+    progress: Progress = no_progress,
 ) -> None:
     """Count what has changed, and close the findings that it fixed.
 

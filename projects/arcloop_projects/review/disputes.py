@@ -1,7 +1,5 @@
 """One disputed task: its versions side by side, and their differences in words."""
 
-import hashlib
-import json
 from typing import Any
 
 from sqlalchemy import Connection
@@ -11,6 +9,7 @@ from arcloop.document import CODE, Document, Mention, Span
 from arcloop.errors import ArcloopError
 from arcloop.scoring.differences import Comparison, Difference, Kind, letter
 from arcloop.settings import Settings
+from arcloop.system.digests import json_digest
 from arcloop_labelstudio.gold import Rule
 from arcloop_labelstudio.submission import Submission
 from arcloop_projects.config import config_of
@@ -42,7 +41,7 @@ class Dispute:
     def stamp(self) -> str:
         """Changes when the text or a version does, so that nobody decides on what they have not seen."""
         seen = [(r.annotation.id, r.annotation.result, r.annotation.guesses) for r in self.submissions.values()]
-        return hashlib.sha256(json.dumps([self.task.document.text, seen], sort_keys=True).encode()).hexdigest()[:12]
+        return json_digest([self.task.document.text, seen], 12)
 
     def as_json(self) -> dict[str, Any]:
         """What the dispute's page shows, and `arcloop disputes TASK --json` prints."""

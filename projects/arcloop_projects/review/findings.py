@@ -4,8 +4,6 @@ A finding's id is a digest of its place and of what is annotated there. So it is
 dismissal still holds, and it stops matching as soon as someone changes that place, which is how a fix is noticed.
 """
 
-import hashlib
-import json
 from bisect import bisect_left, bisect_right
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
@@ -17,6 +15,7 @@ from sqlalchemy import Connection
 from arcloop.document import Document, Mention, Relation, Span, reading_order
 from arcloop.errors import ArcloopError
 from arcloop.settings import Settings
+from arcloop.system.digests import json_digest
 from arcloop_labelstudio.gold import GoldTask
 from arcloop_projects.gold import iter_gold_tasks
 from arcloop_projects.review.concerns import link_to
@@ -54,8 +53,7 @@ class Places:
         """Of a finding at these spans."""
         places = sorted(Span(*span) for span in spans)
         words = [self.document.text[start:end] for start, end in places]
-        content = json.dumps([self.task, places, words, self._annotated_at(places)])
-        return hashlib.sha256(content.encode()).hexdigest()[:10]
+        return json_digest([self.task, places, words, self._annotated_at(places)], 10)
 
     def placed(self, kind: str, mentions: Sequence[Mention]) -> Finding:
         """The keys that tie a finding to its task: `spans` has its mention, or an arc's source and target."""

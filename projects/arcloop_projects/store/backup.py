@@ -83,13 +83,19 @@ def _copy_rows(source: Connection, target: Connection) -> None:
                 target.execute(sa.insert(table), [dict(row) for row in rows])
 
 
-def _copy_folder(source: Path, target: Path) -> None:
-    """Without the source's permissions, since a backup may have been made read-only."""
-    with new_folder(target, durable=True) as staging:
-        for file in filter(Path.is_file, source.rglob("*")):
-            copy = staging / file.relative_to(source)
+def copy_files(source: Path, target: Path, *, but: tuple[str, ...] = ()) -> None:
+    """All `but` those whose names begin so. Permissions stay behind, since a backup may have been made read-only."""
+    target.mkdir(exist_ok=True)
+    for file in filter(Path.is_file, source.rglob("*")):
+        if not file.name.startswith(but):
+            copy = target / file.relative_to(source)
             copy.parent.mkdir(parents=True, exist_ok=True)
             shutil.copyfile(file, copy)
+
+
+def _copy_folder(source: Path, target: Path) -> None:
+    with new_folder(target, durable=True) as staging:
+        copy_files(source, staging)
 
 
 def back_up(
@@ -109,8 +115,8 @@ def back_up(
             _forget(writing, damaged)
             for _, folder in _kept_versions(writing):
                 _copy_folder(models / folder, staging / _MODELS / folder)
-        for pin in {pin for model in (staging / _MODELS).glob("*/*") for pin in pins_of(model)}:
-            if with_encoders:
+        if with_encoders:
+            for pin in {pin for model in (staging / _MODELS).glob("*/*") for pin in pins_of(model)}:
                 copy_encoder(pin, staging / INCLUDED)
         (staging / _CHECKSUM).write_text(f"{checksum(staging / DATABASE)}  {DATABASE}\n")
         add(staging)

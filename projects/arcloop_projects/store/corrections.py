@@ -25,12 +25,7 @@ _BLANK = AnnotationRecord(id=0, task=0, annotator=0, result=[], updated=0)
 # An emptied annotation still names its task, so that whatever follows the changes knows which task to read again.
 _NO_ANNOTATION = {name: value for name, value in vars(_BLANK).items() if name not in ("id", "created", "task")}
 _NO_TASK: dict[str, Any] = {"data": {}, "updated": 0, "suggested": [], "pushed": None, "drawn": False}
-_CONTEXT = (
-    "offered",
-    "suggestion",
-    "doubted",
-    "guesses",
-)  # known to the store alone
+_CONTEXT = ("offered", "suggestion", "doubted", "guesses")  # known to the store alone
 
 
 def _stored(db: Connection, table: sa.Table, project: int, ids: Iterable[int]) -> dict[int, Any]:
@@ -91,7 +86,8 @@ def put_tasks(db: Connection, project: int, records: Sequence[TaskRecord], *, co
             rewritten.append(record.id)
         elif (record.updated, record.overlap) != (row.updated, row.overlap):
             _set(db, tasks, project, [record.id], updated=record.updated, overlap=record.overlap)
-            reopened += [record.id] * (record.overlap != row.overlap)
+            if record.overlap != row.overlap:
+                reopened.append(record.id)
     if any(stored[id_].state == LIVE for id_ in rewritten):
         erasure.note_residue(db, project)
     if any(row.drawn and record.overlap < row.overlap for record, row in taken):

@@ -4,8 +4,6 @@ That is what a restore from an older backup looks like. Label Studio then gives 
 here with its own text and author, and is known by its content. It is no part of the gold while it is here.
 """
 
-import hashlib
-import json
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, fields
 from typing import Any
@@ -13,6 +11,7 @@ from typing import Any
 import sqlalchemy as sa
 from sqlalchemy import Connection
 
+from arcloop.system.digests import json_digest
 from arcloop_labelstudio.records import AnnotationRecord, TaskRecord
 from arcloop_projects.store import people
 from arcloop_projects.store.database import in_chunks, now
@@ -38,18 +37,9 @@ class Lost:
         return self.author.name if self.author else people.Names()[self.annotation.annotator]
 
 
-def _digest(content: object) -> str:
-    return hashlib.sha256(json.dumps(content, sort_keys=True).encode()).hexdigest()
-
-
 def digest_of(data: Mapping[str, Any], annotation: AnnotationRecord) -> str:
     """Equal for the same person's same work on the same text, whatever its ids and times."""
-    return _digest([data, annotation.annotator, annotation.ground_truth, annotation.result])
-
-
-def digest_of_data(data: Mapping[str, Any]) -> str:
-    """Equal for tasks with the same text and columns."""
-    return _digest(data)
+    return json_digest([data, annotation.annotator, annotation.ground_truth, annotation.result])
 
 
 def keep(db: Connection, project: int, found: Iterable[tuple[TaskRecord, AnnotationRecord]]) -> None:

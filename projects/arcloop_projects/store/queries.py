@@ -106,7 +106,7 @@ def rejected_tasks(db: Connection, project: int) -> dict[int, int]:
     return dict(db.execute(query.having(n_rejected == sa.func.count()).order_by(annotations.c.task)).all())
 
 
-def changed_tasks(db: Connection, project: int, since: int, limit: int | None = None) -> dict[int, int]:
+def changed_tasks(db: Connection, project: int, since: int) -> dict[int, int]:
     """From each task whose annotations changed after a revision to the revision of that change, the latest first.
 
     Deletions count, so a task here may have no annotation left, or be gone.
@@ -114,10 +114,10 @@ def changed_tasks(db: Connection, project: int, since: int, limit: int | None = 
     latest = sa.func.max(annotations.c.revision)
     query = sa.select(annotations.c.task, latest).where(annotations.c.project == project)
     query = query.where(annotations.c.revision > since).group_by(annotations.c.task)
-    changed = dict(db.execute(query.order_by(latest.desc(), annotations.c.task.desc()).limit(limit)).all())
+    changed = dict(db.execute(query).all())
     left = sa.select(tasks.c.id, tasks.c.revision).where(tasks.c.project == project, tasks.c.revision > since)
     changed |= {task: max(revision, changed.get(task, 0)) for task, revision in db.execute(left)}
-    return dict(sorted(changed.items(), key=lambda item: (item[1], item[0]), reverse=True)[:limit])
+    return dict(sorted(changed.items(), key=lambda item: (item[1], item[0]), reverse=True))
 
 
 def stamps(db: Connection, project: int, ids: Iterable[int]) -> dict[int, Stamps]:

@@ -1,12 +1,11 @@
 """Training runs."""
 
-import hashlib
-import json
 from typing import Any
 
 import sqlalchemy as sa
 from sqlalchemy import Connection
 
+from arcloop.system.digests import json_digest
 from arcloop_projects.store import jobs, projects
 from arcloop_projects.store.database import next_number, now
 from arcloop_projects.store.records import Project, Run, RunState, Track
@@ -55,7 +54,7 @@ def basis_of(project: Project) -> str:
     """A digest of all but the corrections that decides what a run makes."""
     decisive = [project.settings, project.label_config, project.rolled_back]
     decisive += [loans for loans, *_ in (project.matches or {}).get("found", ())]
-    return hashlib.sha256(json.dumps(decisive, sort_keys=True).encode()).hexdigest()[:16]
+    return json_digest(decisive, 16)
 
 
 def request_run(

@@ -1,6 +1,5 @@
 """The page that goes with an exported model. It is made of names and numbers, and quotes no text."""
 
-import re
 from collections.abc import Iterator, Mapping
 from datetime import UTC, datetime
 from importlib.metadata import version
@@ -11,6 +10,7 @@ from arcloop.models.terms_of_use import terms_of
 from arcloop.predicting.suggester import Suggester
 from arcloop.scoring.metrics import ENOUGH_DOCUMENTS
 from arcloop_labelstudio.config.reader import LabelConfig
+from arcloop_projects.markdown import escaped, table
 from arcloop_projects.suggesting.choice import Served
 
 CARD = "README.md"
@@ -23,17 +23,11 @@ arcloop predict texts/ --model THIS-FOLDER --out found/
 In Python, `arcloop.api.load("THIS-FOLDER")`. In spaCy, `nlp.add_pipe("arcloop", config={"model": "THIS-FOLDER"})`."""
 
 
-def _plain(name: str) -> str:
-    """A user's name for something, which must not become markup."""
-    return re.sub(r"([\\`*\[\]<>|&]|(?<![^\W_])_|_(?![^\W_]))", r"\\\1", " ".join(name.split()))
-
-
 def _labels(config: LabelConfig, suggester: Suggester, sources: Mapping[str, str]) -> Iterator[str]:
     kinds = dict.fromkeys(config.mention_labels.values(), "mention")
     kinds |= dict.fromkeys(config.relation_labels.values(), "arc")
-    kinds |= {name: f"attribute: {', '.join(map(_plain, values))}" for name, values in config.attributes.items()}
-    rows = (f"| {_plain(name)} | {kind} | {_plain(sources[name])} |" for name, kind in kinds.items())
-    yield "\n".join(["| Label | Is | Suggested by |", "|---|---|---|", *rows])
+    kinds |= {name: f"attribute: {', '.join(values)}" for name, values in config.attributes.items()}
+    yield table(("Label", "Is", "Suggested by"), ((name, kind, sources[name]) for name, kind in kinds.items()))
     for kind, least in suggester.thresholds.model_dump(exclude_none=True).items():
         yield f"It suggests {'mentions' if kind == 'mention' else 'arcs'} that score {least:g} or more."
     if (terminology := suggester.terminology) is not None:
@@ -54,7 +48,7 @@ def _data(serving: Served, *, with_encoders: bool) -> Iterator[str]:
         yield f"It is built on {' and '.join(starters)}. A starter's own README.md credits its corpora."
     for pin in pins_of(serving.folder):
         where = "included" if with_encoders or not pin.revision else "downloaded on first use"
-        yield f"It runs on the pretrained encoder {_plain(pin.name.rpartition('/')[2])}, which is {where}."
+        yield f"It runs on the pretrained encoder {escaped(pin.name.rpartition('/')[2])}, which is {where}."
     yield "It holds no text. `lineage.json` has hashes of the texts that it learnt from, so it is never scored on one."
 
 
@@ -64,17 +58,13 @@ def _scores(serving: Served) -> Iterator[str]:
         yield f"Too few to tell: {n_documents} document(s) were held out, and a score needs {ENOUGH_DOCUMENTS}."
         return
     yield "Strict F1 on the project's held-out documents, with the labels and settings of when the version was made."
-    rows = (
-        f"| {title} | {scores[key]:.3f} | {n_documents} |"
-        for key, title in _SCORES.items()
-        if scores.get(key) is not None
-    )
-    yield "\n".join(["| On | F1 | Documents |", "|---|---|---|", *rows])
+    known = {title: scores[key] for key, title in _SCORES.items() if scores.get(key) is not None}
+    yield table(("On", "F1", "Documents"), ((title, f"{f1:.3f}", str(n_documents)) for title, f1 in known.items()))
 
 
 def _terms(serving: Served, suggester: Suggester) -> Iterator[str]:
     terms = terms_of(serving.folder)
-    yield from (f"**It is built on {_plain(name)}, whose terms hold for it.** {own}" for name, own in terms.items())
+    yield from (f"**It is built on {escaped(name)}, whose terms hold for it.** {own}" for name, own in terms.items())
     others = ["the project's documents and annotations"] * serving.is_trained
     others += ["the terminology"] * (suggester.terminology is not None)
     others += ["the pretrained encoder"] * bool(serving.folder and pins_of(serving.folder))
@@ -103,7 +93,7 @@ def model_card(
         "Terms of use": _terms(serving, suggester),
     }
     blocks = [
-        f"# {_plain(title)}: {serving.version}",
+        f"# {escaped(title)}: {serving.version}",
         f"{made}. It suggests what the project did then, without its memory or any language model.",
     ]
     for heading, paragraphs in sections.items():

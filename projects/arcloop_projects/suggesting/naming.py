@@ -1,7 +1,7 @@
 """With `name_arcs` on, an arc that was drawn without a name gets one after Submit, if the model is sure of it."""
 
 from collections import Counter
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from functools import cache
 from pathlib import Path
@@ -10,6 +10,7 @@ from arcloop.document import Document
 from arcloop.settings import Settings
 from arcloop_labelstudio.client import LabelStudio
 from arcloop_labelstudio.config.reader import LabelConfig
+from arcloop_labelstudio.editor.questions import NameArcs
 from arcloop_labelstudio.payloads import Annotation, checked
 from arcloop_labelstudio.records import AnnotationRecord, Guess
 from arcloop_labelstudio.results.faults import is_unfit
@@ -22,7 +23,6 @@ from arcloop_projects.store.records import Project
 from arcloop_projects.suggesting.choice import served
 
 SURE = 0.95  # `benchmarks/arc_names.py` measures what this names, and how rightly
-NameArcs = Callable[[Sequence[Document]], list[Document]]  # as `Model.name_arcs`
 
 
 def _guess(ends: Ends, label: str, score: float, version: str) -> Guess:
@@ -63,9 +63,8 @@ def guess_names(
         for arc in document.relations
         if drawn.get((arc.source, arc.target)) and arc.label in stand_ins
     ]
-    on_screen = {full.casefold(): name for name, full in reversed(config.relation_labels.items())}
     for arc in name_arcs([document.annotated(document.mentions, asked)])[0].relations:
-        if (name := on_screen.get(arc.label.casefold())) and (score := arc.score or 0) >= SURE:
+        if (name := config.arc_on_screen(arc.label)) and (score := arc.score or 0) >= SURE:
             guesses.append(_guess(drawn[arc.source, arc.target], name, score, version))
     return guesses
 

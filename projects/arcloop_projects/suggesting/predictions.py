@@ -4,17 +4,16 @@ A prediction is changed in place and never deleted. Someone who has its task ope
 Studio's database does not grow with each version.
 """
 
-import hashlib
-import json
 from collections.abc import Mapping, Sequence
 from functools import cached_property
 from typing import Any
 
 from arcloop.settings import Settings
+from arcloop.system.digests import json_digest
 from arcloop_labelstudio import payloads
 from arcloop_labelstudio.client import LabelStudio, LabelStudioError
 from arcloop_labelstudio.config.reader import LabelConfig
-from arcloop_labelstudio.connection import TITLE, USER, our_backend
+from arcloop_labelstudio.connection import TITLE, backend_login, our_backend
 from arcloop_labelstudio.records import Shown
 from arcloop_labelstudio.results.reader import read_result
 from arcloop_labelstudio.shown import exact_digest, pack
@@ -32,8 +31,7 @@ _TASKS_PER_IMPORTED = 50
 
 def digest_of(prediction: Prediction) -> str:
     """Equal for two predictions that would look the same and stand in the same place."""
-    content = [prediction.get(key) for key in ("result", "score", "model_version")]
-    return hashlib.sha256(json.dumps(content, sort_keys=True).encode()).hexdigest()[:16]
+    return json_digest([prediction.get(key) for key in ("result", "score", "model_version")], 16)
 
 
 class Pusher:
@@ -159,10 +157,8 @@ def show_version(
     backend = our_backend(studio, number, settings.backend_url)
     title = version if version and on_demand else TITLE
     if backend and backend["title"] != title and settings.secret:
-        login = {"auth_method": "BASIC_AUTH", "basic_auth_user": USER, "basic_auth_pass": settings.secret}
-        studio.call(
-            "PATCH", f"/api/ml/{backend['id']}", {"project": number, "url": backend["url"], "title": title} | login
-        )
+        renamed = {"project": number, "url": backend["url"], "title": title, **backend_login(settings.secret)}
+        studio.call("PATCH", f"/api/ml/{backend['id']}", renamed)
     project = studio.project(number, "model_version,show_collab_predictions,sampling")
     wanted: dict[str, Any] = {}
     if version:

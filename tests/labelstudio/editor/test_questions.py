@@ -8,10 +8,12 @@ from arcloop.codes.codebook import Codebook
 from arcloop.codes.reader import read_terminology
 from arcloop.errors import FormatError
 from arcloop_labelstudio.config.reader import read_config
+from arcloop_labelstudio.config.writer import write_config
 from arcloop_labelstudio.editor.questions import answer
 from arcloop_labelstudio.results.reader import read_result
+from arcloop_labelstudio.results.writer import write_result
 from results import LABELLED_ONCOLOGY, TUMOUR, item, region
-from samples import CHEMISTRY
+from samples import CHEMISTRY, marked
 
 TERMS = {
     "8561/0": ["Adenolinfoma", "Tumor de Warthin"],
@@ -90,3 +92,16 @@ def test_an_odd_question_is_refused_without_being_quoted(config, question):
     with pytest.raises(FormatError, match=r"params\.context\.question") as refused:
         ask(config, **question)
     assert "secreto" not in str(refused.value)
+
+
+def test_arcs_that_differ_only_in_letter_case_keep_their_own_names():
+    config = read_config(write_config(["PLANT"], ["Near", "NEAR"]))
+    document = marked("A [rose|PLANT|a] by a [fern|PLANT|b].")
+    result = write_result(document, config)
+    for label in ("Near", "NEAR"):
+
+        def name_arcs(documents, label=label):
+            return [d.annotated(d.mentions, [replace(arc, label=label) for arc in d.relations]) for d in documents]
+
+        answered = ask(config, result, document.text, name_arcs, about="arcs", source=result[0]["id"])
+        assert config.relation_labels[answered["names"][result[1]["id"]]["name"]] == label

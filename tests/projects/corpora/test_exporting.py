@@ -14,6 +14,7 @@ from arcloop_labelstudio.tasks import config_for
 from arcloop_projects.corpora.exporting import ExportOptions, export_project
 from arcloop_projects.corpora.splitting import split_of
 from arcloop_projects.intake.events import take_event
+from arcloop_projects.markdown import table
 from arcloop_projects.store.database import Database
 from events import annotated
 from samples import files_of, garden
@@ -74,6 +75,11 @@ def test_a_column_that_is_left_out_is_in_no_file_and_no_name(export, tmp_path):
 def test_names_can_be_left_out_too(export, tmp_path):
     export("gold", annotated(B, 9, config=CONFIG, data={"name": "Eva Sanz", "text": B.text}), drop_columns=["name"])
     assert sorted(files_of(tmp_path / "out/gold", "*.txt")) == ["000123-2.txt", "000123.txt", "task-9.txt"]
+
+
+def test_users_words_are_no_markup_in_a_datasheet_or_a_model_card():
+    cells = ["WORK_UP", "_a_ &lt; <b>|\n*c*"]
+    assert table(("A", "B"), [cells]).splitlines()[2] == r"| WORK_UP | \_a\_ \&lt; \<b\>\| \*c\* |"
 
 
 def test_the_datasheet_gives_counts_and_agreement(export, tmp_path):

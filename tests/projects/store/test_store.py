@@ -109,7 +109,8 @@ def test_export_is_repeatable_links_its_warnings_and_splits_by_seed(database, tm
     bodies = [annotated(document, number) for number, document in enumerate(garden(10), 1)]
     bodies[1]["annotation"]["result"][-1]["to_id"] = "gone"
     project = take(database, *bodies, annotated(A.annotated(()), 1, id=50, by=2, at=0, lead_time=0.1))
-    options = ExportOptions(split=(8, 1, 1), per_annotator=True, link_url="http://studio.example")
+    settings = Settings(home=tmp_path / "home", label_studio_url="http://studio.example")
+    options = ExportOptions(split=(8, 1, 1), per_annotator=True, settings=settings)
     [problem] = export_project(database, project, tmp_path / "one", options).problems
     export_project(database, project, tmp_path / "two", options)
     assert "http://studio.example/projects/1/data?task=2" in problem.place.name and "has lost one" in problem.cause
