@@ -13,11 +13,15 @@ from arcloop.formats.corpus import Corpus, read_documents
 from arcloop.formats.documents.dublin_core import dublin_core
 from arcloop.formats.known import Format
 from arcloop.formats.options import Progress, ReadOptions, Report
+from arcloop.models.catalogue import find_model, starters
+from arcloop.models.manifest import MANIFEST, read_manifest
 from arcloop.text.decoding import decode
 from arcloop_cli.terminal import note, progress, warn
+from arcloop_labelstudio.config.writer import config_of_model
 from arcloop_labelstudio.files.export_file import all_formats
 from arcloop_labelstudio.gold import reasons_in_words
 from arcloop_labelstudio.submission import Unsettled
+from arcloop_labelstudio.tasks import config_for
 
 
 def read_config_file(path: Path | None, reading: ReadOptions | None) -> str | None:
@@ -36,7 +40,7 @@ def documents_at(
     report.notes.clear()
 
 
-def read_any(path: Path, reading: ReadOptions | None = None) -> Corpus:
+def _whole_corpus(path: Path, reading: ReadOptions | None = None) -> Corpus:
     """The whole corpus, in memory."""
     corpus = Corpus()
     corpus.documents().extend(documents_at(path, corpus, reading))
@@ -49,7 +53,7 @@ def labelled_documents(
     """A text without an .ann file is unlabelled, not empty of mentions, so it is left out."""
     documents = []
     for path in paths:
-        corpus = read_any(path, reading)
+        corpus = _whole_corpus(path, reading)
         labelled = corpus.labelled()
         warn(corpus.problems, strict=strict)
         if not labelled:
@@ -94,3 +98,21 @@ def note_columns(names: Sequence[str]) -> None:
     """List the user's own columns that travel with the texts, since they may identify patients."""
     if names:
         note(f"Columns carried with the texts: {', '.join(names)}. --drop-column NAME leaves one out.")
+
+
+def config_named(name: str, reading: ReadOptions | None = None) -> str:
+    """The XML for a starter, a model folder, a corpus or an annotation.conf; or an XML file's own."""
+    path = Path(name)
+    if name in starters() or not path.exists() or (path / MANIFEST).is_file():
+        return config_of_model(read_manifest(find_model(name)).labels)
+    if path.suffix.lower() == ".xml":
+        return read_config_file(path, reading) or ""
+    if path.suffix.lower() == ".conf":
+        xml = config_for((), [read_config_file(path, reading) or ""])
+    else:
+        corpus = _whole_corpus(path, reading)
+        xml = config_for(corpus.documents(), corpus.annotation_confs)
+        warn(corpus.problems)
+    if not xml:
+        raise FormatError(f"{path} holds no mention label to make a config from.")
+    return xml

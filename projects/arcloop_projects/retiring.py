@@ -9,7 +9,7 @@ from arcloop.settings import Settings
 from arcloop_labelstudio.client import LabelStudioError, studio_of
 from arcloop_labelstudio.connection import our_backend, our_webhooks
 from arcloop_projects import folders
-from arcloop_projects.intake.sync import is_same_project, look_for
+from arcloop_projects.intake.identity import check_exists, is_same_project
 from arcloop_projects.store import erasure, jobs, lost, projects, queries, runs, versions
 from arcloop_projects.store.database import Database, now
 from arcloop_projects.store.records import Project
@@ -30,11 +30,11 @@ def archive(db: Connection, project: Project, *, undo: bool = False) -> None:
         jobs.remove_of_project(db, project.key)
 
 
-def at_stake(database: Database, settings: Settings, project: Project) -> dict[str, Any]:
+def erasure_summary(database: Database, settings: Settings, project: Project) -> dict[str, Any]:
     """What erasing would remove, and whether that may be the `only_copy` of the corrections. It asks Label Studio."""
     if studio := studio_of(settings):
         with studio:
-            look_for(database, studio, project)
+            check_exists(database, studio, project)
     with database.read() as db:
         project, n_lost = projects.by_key(db, project.key), lost.count(db, project.key)
         return {

@@ -6,7 +6,8 @@ import pytest
 
 from arcloop_backend.background import syncer
 from arcloop_backend.service import Service
-from arcloop_projects.intake.sync import project_there, sync
+from arcloop_projects.intake.identity import fetch_project
+from arcloop_projects.intake.sync import sync
 from arcloop_projects.retiring import archive
 from arcloop_projects.store import projects
 from samples import GARDEN
@@ -38,7 +39,7 @@ def test_only_a_project_that_shows_a_sign_of_change_is_read_again(studio, cli, m
     thread.tick()
     assert (stored(idle).synced, stored(busy).revision, stored(by_hand)) == (before, 1, None)
     assert "only copy" in cli("status", "--project", archived).out
-    service.setup({"project": f"{by_hand}.{project_there(studio.api, by_hand).created}", "schema": GARDEN})
+    service.setup({"project": f"{by_hand}.{fetch_project(studio.api, by_hand).created}", "schema": GARDEN})
     thread.tick()
     thread.tick()
     assert stored(by_hand).n_tasks == 1

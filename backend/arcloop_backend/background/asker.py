@@ -60,7 +60,7 @@ class Asker:
         with self.service.database.read() as db:
             if LANGUAGE_MODEL not in aided_labels(served(db, settings, project, config), config).values():
                 return True
-            if language_model.hindrance(db, project.key, own):
+            if language_model.why_no_call(db, project.key, own):
                 return False
             prompt = language_model.prompt_of(own, config)
             basis = language_model.basis_of(own, prompt)

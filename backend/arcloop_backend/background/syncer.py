@@ -11,7 +11,8 @@ from arcloop.errors import FormatError
 from arcloop_backend.background.watch import Watch
 from arcloop_backend.service import Service
 from arcloop_labelstudio.client import LabelStudio, LabelStudioError, studio_of
-from arcloop_projects.intake.sync import look_for, project_there, try_sync
+from arcloop_projects.intake.identity import check_exists, fetch_project
+from arcloop_projects.intake.sync import try_sync
 from arcloop_projects.store import projects
 from arcloop_projects.store.records import Project
 
@@ -111,8 +112,8 @@ class Syncer:
     def _register(self, studio: LabelStudio, number: int, created: int) -> None:
         """A project that was given this backend by hand, under Settings > Model."""
         with suppress(LabelStudioError, FormatError, projects.Erased):
-            record = project_there(studio, number)
-            if projects.is_same_birth(record.created, created):
+            record = fetch_project(studio, number)
+            if projects.is_same_creation(record.created, created):
                 with self.service.database.write() as db:
                     projects.register(db, record)
 
@@ -124,7 +125,7 @@ class Syncer:
             with database.write() as db:
                 projects.update(db, project.key, read_wanted=False)
         if project.archived:
-            look_for(database, studio, project)
+            check_exists(database, studio, project)
         elif not (failure := try_sync(database, studio, project.number, whole=whole)) and whole:
             plan.read_whole = time.monotonic()
         if failure and failure != plan.failure:

@@ -128,5 +128,5 @@ def add_pages(pages: Blueprint, context: PageContext) -> None:
         if is_sent and request.form.get("confirm", "").strip() == str(number):
             outcome = retiring.erase(context.database, context.settings, found, seconds=_ERASING_SECONDS)
             return render("erased.html", erased=number, **outcome._asdict())
-        stake = retiring.at_stake(context.database, context.settings, found)
+        stake = retiring.erasure_summary(context.database, context.settings, found)
         return render("erase.html", project=found, stake=stake, refused=is_sent), 400 if is_sent else 200

@@ -15,7 +15,8 @@ from arcloop_backend.service import Service
 from arcloop_labelstudio.client import studio_of
 from arcloop_projects.corpora.exporting import ExportOptions
 from arcloop_projects.corpora.packing import pack, pack_model
-from arcloop_projects.intake.sync import look_for, try_sync
+from arcloop_projects.intake.identity import check_exists
+from arcloop_projects.intake.sync import try_sync
 from arcloop_projects.store.records import Project
 
 Result = TypeVar("Result")
@@ -77,7 +78,7 @@ class SyncJobs(ProjectJobs[None]):
                     if tasks:
                         try_sync(self.service.database, studio, project.number, whole=False)
                     else:
-                        look_for(self.service.database, studio, project)
+                        check_exists(self.service.database, studio, project)
 
         self._tried[project.key] = time.time()
         self.run(project, work, seconds)

@@ -22,14 +22,15 @@ def command(
     from arcloop_cli.terminal import progress, say, warn
     from arcloop_labelstudio.connection import connect
     from arcloop_projects.config import config_of, unshown_codes
-    from arcloop_projects.intake.sync import project_there, sync
+    from arcloop_projects.intake.identity import fetch_project
+    from arcloop_projects.intake.sync import sync
     from arcloop_projects.store import projects
     from arcloop_projects.store.database import Database
     from arcloop_projects.suggesting.choice import served
 
     settings = settings_of(home, url, token)
     with required_studio(settings) as studio:
-        record = project_there(studio, project)  # nothing is saved until the address and the token have worked
+        record = fetch_project(studio, project)  # nothing is saved until the address and the token have worked
         remember_studio(settings)
         connect(studio, project, backend_url or settings.backend_url, ensured_secret(settings))
         save_secrets(settings.home, backend_url=backend_url or settings.backend_url)

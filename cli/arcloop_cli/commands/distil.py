@@ -48,8 +48,8 @@ def command(
     from arcloop.models.catalogue import find_model
     from arcloop.neural.devices import choose_device
     from arcloop.system.files import require_vacant
-    from arcloop_cli.commands.evaluate import show_validation, without_copies
     from arcloop_cli.corpora import labelled_documents, plain_texts
+    from arcloop_cli.scores import show_validation, without_copies
     from arcloop_cli.terminal import note, resumable_progress, say
     from arcloop_trainer.training.attribute_examples import with_attribute_examples
     from arcloop_trainer.training.distil import require_light, train_student

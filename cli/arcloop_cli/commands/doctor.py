@@ -17,8 +17,8 @@ def command(
     home: Home = None,
 ) -> None:
     """Check the store, the models, Label Studio and its script, the webhook, Redis and the worker."""
-    from arcloop_cli.checks import run_checks
-    from arcloop_cli.file_checks import check_folder
+    from arcloop_cli.doctor.files import check_folder
+    from arcloop_cli.doctor.services import run_checks
     from arcloop_cli.home import settings_of
     from arcloop_cli.terminal import say
 

@@ -23,7 +23,7 @@ def command(
     from arcloop.errors import ArcloopError
     from arcloop_cli.home import existing_store, settings_of
     from arcloop_projects.folders import automatic_backups
-    from arcloop_projects.retiring import at_stake, erase, finish_erasing
+    from arcloop_projects.retiring import erase, erasure_summary, finish_erasing
     from arcloop_projects.store import projects
 
     settings = settings_of(home)
@@ -39,7 +39,7 @@ def command(
         else:
             say(f"Project {project} is erased.")
         return
-    stake = at_stake(database, settings, found)
+    stake = erasure_summary(database, settings, found)
     note(
         "Erasing project {project} ({title}) removes {tasks} task(s), {annotations} annotation(s) and "
         "{models} model(s) from Arcloop, for good.".format_map(stake)

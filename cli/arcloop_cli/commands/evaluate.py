@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Annotated
 
 from typer import Argument, Option
 
@@ -10,78 +10,8 @@ from arcloop.document import Document
 from arcloop.errors import ArcloopError
 from arcloop.formats.options import ReadOptions
 from arcloop.problems.models import ModelProblem
-from arcloop.scoring.metrics import ALL, evaluate
 from arcloop_cli.options import AsJson, Device, Strict, TerminologyFile, reads_documents
-from arcloop_cli.terminal import note, print_json, say, score, table, warn
-
-
-def _report(pairs: Sequence[tuple[Document, Document]], *, with_events: bool) -> dict[str, Any]:
-    """Events are scored by their arguments, apart from the arcs."""
-    from arcloop.formats.brat.events import only_event_arcs, with_event_arcs
-
-    report = evaluate(pairs)
-    events = [(only_event_arcs(gold), only_event_arcs(found)) for gold, found in pairs] if with_events else []
-    if any(document.relations for pair in events for document in pair):
-        whole = evaluate([(with_event_arcs(gold), with_event_arcs(found)) for gold, found in pairs])
-        report |= {"events": evaluate(events)["relations"], "edits_per_document": whole["edits_per_document"]}
-    return report
-
-
-def show_scores(pairs: Sequence[tuple[Document, Document]], *, with_events: bool = False) -> None:
-    """Print a table of scores for each kind of annotation in these (gold, predicted) pairs."""
-    report = _report(pairs, with_events=with_events)
-    for kind in filter(report.__contains__, ("mentions", "relations", "events", "codes", "attributes")):
-        modes = [{**scores["labels"], ALL: scores[ALL]} for scores in report[kind].values()]
-        if modes[0][ALL]["gold"] or modes[0][ALL]["predicted"] or kind == "mentions":
-            header = ("Label", "Gold", "P", "R", "F1", "Relaxed P", "Relaxed R", "Relaxed F1")[: 2 + 3 * len(modes)]
-            rows = [
-                (
-                    label,
-                    counts["gold"],
-                    *(score(mode[label][key]) for mode in modes for key in ("precision", "recall", "f1")),
-                )
-                for label, counts in modes[0].items()
-            ]
-            table(kind.capitalize(), header, rows)
-    say(
-        "Edits per document: {from_predictions:.1f}, against {from_nothing:.1f} from nothing.".format_map(
-            report["edits_per_document"]
-        )
-    )
-
-
-def _unseen(gold: Sequence[Document], model: Path, place: Path, *, strict: bool = False) -> list[Document]:
-    """The documents that the model did not learn from, with a warning if that is not all of them."""
-    from arcloop.models.lineage import read_lineage
-
-    lineage = read_lineage(model)
-    is_seen = [document.text in lineage for document in gold]
-    if any(is_seen) and not all(is_seen):
-        first = gold[is_seen.index(True)].name
-        warn([ModelProblem.SEEN.at(str(place), n_seen=sum(is_seen), n_documents=len(gold), first=first)], strict=strict)
-    return [document for document, seen in zip(gold, is_seen, strict=True) if not seen]
-
-
-def without_copies(valid: Sequence[Document], train: Sequence[Document]) -> list[Document]:
-    """The validation documents whose texts are not trained on, with a note if that is not all of them."""
-    from arcloop.text.words import text_digest
-
-    trained = {text_digest(document.text) for document in train}
-    kept = [document for document in valid if text_digest(document.text) not in trained]
-    if len(kept) < len(valid):
-        note(f"{len(valid) - len(kept)} text(s) of --valid are trained on too, so they validate nothing.", "yellow")
-    return kept
-
-
-def show_validation(model: Path, gold: Sequence[Document], place: Path, device: str) -> None:
-    """Print the scores of a model that has just been trained, as `evaluate` would."""
-    from arcloop.neural.sources import load_predictor
-    from arcloop.predicting.suggester import Suggester
-
-    if unseen := _unseen(gold, model, place):
-        show_scores(list(zip(unseen, Suggester(load_predictor(model, device)).annotate(unseen), strict=True)))
-    else:
-        warn([ModelProblem.ALL_SEEN.at(str(place))])
+from arcloop_cli.terminal import note, print_json, warn
 
 
 def _matched(gold: Sequence[Document], path: Path, reading: ReadOptions, *, strict: bool) -> list[Document]:
@@ -136,6 +66,7 @@ def command(
     from arcloop.formats.brat.events import n_unscored_lines, only_event_arcs
     from arcloop.problems.brat import Brat
     from arcloop_cli.corpora import labelled_documents
+    from arcloop_cli.scores import score_report, show_scores, unseen_by
 
     if bool(predicted) == bool(model) or ((gold_mentions or include_seen) and not model):
         raise ArcloopError("Give either PREDICTED or --model. --gold-mentions and --include-seen go with --model.")
@@ -156,12 +87,14 @@ def command(
         from arcloop.neural.sources import load_suggester, related
 
         folder = find_model(model or "")
-        if not include_seen and not (documents := _unseen(documents, folder, gold, strict=strict)):
+        if not include_seen and not (documents := unseen_by(folder, documents, gold, strict=strict)):
             raise ModelProblem.ALL_SEEN.error(str(gold))
         suggester = load_suggester(folder, device, terminology=terms)
         found = related(suggester, documents) if gold_mentions else suggester.annotate(documents)
     pairs = list(zip(documents, found, strict=True))
     if as_json:
-        print_json(_report(pairs, with_events=bool(predicted)) | {"seen_documents_left_out": n_given - len(documents)})
+        print_json(
+            score_report(pairs, with_events=bool(predicted)) | {"seen_documents_left_out": n_given - len(documents)}
+        )
     else:
         show_scores(pairs, with_events=bool(predicted))

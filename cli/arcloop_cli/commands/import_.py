@@ -12,6 +12,8 @@ from arcloop_cli.options import Home, Strict, StudioUrl, Token, reads_documents
 from arcloop_cli.terminal import note, progress, say, warn
 
 if TYPE_CHECKING:
+    from arcloop.settings import Settings
+    from arcloop_labelstudio.client import LabelStudio
     from arcloop_labelstudio.tasks import LabelsInUse
     from arcloop_projects.corpora.copies import Copy
 
@@ -20,7 +22,7 @@ _N_SHOWN_COPIES = 30
 
 def _new_config(path: Path, name: str | None, labels: "LabelsInUse", report: Report, reading: ReadOptions) -> str:
     from arcloop.models.catalogue import starters
-    from arcloop_cli.commands.config import config_named
+    from arcloop_cli.corpora import config_named
     from arcloop_labelstudio.config.reader import read_config
 
     if not (xml := config_named(name, reading) if name else labels.config(report.annotation_confs)):
@@ -34,7 +36,7 @@ def _new_config(path: Path, name: str | None, labels: "LabelsInUse", report: Rep
 
 def _require_same_labels(name: str, project: dict[str, Any], reading: ReadOptions) -> None:
     """Two files may have one name, so a project of that title need not be the one that is meant."""
-    from arcloop_cli.commands.config import config_named
+    from arcloop_cli.corpora import config_named
     from arcloop_labelstudio.config.reader import read_config
 
     wanted, present = (
@@ -45,6 +47,29 @@ def _require_same_labels(name: str, project: dict[str, Any], reading: ReadOption
             f"Project {project['id']} has this title already, and other labels than --config {name}. "
             f"Give another --title for a new project, or --project {project['id']} to add to that one."
         )
+
+
+def _take_into_store(settings: "Settings", studio: "LabelStudio", project: int) -> None:
+    from arcloop_projects.intake.sync import sync
+    from arcloop_projects.store.database import Database
+    from arcloop_projects.store.projects import Erased
+
+    try:
+        with progress("Reading the project") as update:
+            sync(Database(settings.database), studio, project, update)
+    except Erased as error:
+        note(f"The documents are in Label Studio alone. {error}", "yellow")
+
+
+def _connect(settings: "Settings", studio: "LabelStudio", project: int) -> None:
+    from arcloop_labelstudio.connection import connect
+
+    try:
+        if not settings.secret:
+            raise ArcloopError("No backend is set up here.")
+        connect(studio, project, settings.backend_url, settings.secret)
+    except ArcloopError as error:
+        note(f"{error} For suggestions, run `arcloop connect --project {project}`.", "yellow")
 
 
 def _list_copies(copies: Sequence["Copy"], *, in_full: bool) -> None:
@@ -84,13 +109,9 @@ def command(
     from arcloop_cli.corpora import documents_at, note_columns
     from arcloop_cli.home import remember_studio, required_studio, settings_of
     from arcloop_labelstudio.client import project_title
-    from arcloop_labelstudio.connection import connect
     from arcloop_labelstudio.files.staged import Staged
     from arcloop_labelstudio.task_list import labelling_link
     from arcloop_projects.corpora.importing import import_staged
-    from arcloop_projects.intake.sync import sync
-    from arcloop_projects.store.database import Database
-    from arcloop_projects.store.projects import Erased
 
     settings, report = settings_of(home, url, token), Report()
     title = project_title(title or path.resolve().name)
@@ -112,18 +133,9 @@ def command(
             with progress("Importing") as update:
                 imported = import_staged(studio, project, staged, gold=as_ == "gold", progress=update)
             remember_studio(settings)
-            try:
-                with progress("Reading the project") as update:
-                    sync(Database(settings.database), studio, project, update)
-            except Erased as error:
-                note(f"The documents are in Label Studio alone. {error}", "yellow")
+            _take_into_store(settings, studio, project)
             if is_new:
-                try:
-                    if not settings.secret:
-                        raise ArcloopError("No backend is set up here.")
-                    connect(studio, project, settings.backend_url, settings.secret)
-                except ArcloopError as error:
-                    note(f"{error} For suggestions, run `arcloop connect --project {project}`.", "yellow")
+                _connect(settings, studio, project)
     warn(imported.problems)
     if imported.n_present and reading.drop_columns:
         note(

@@ -18,9 +18,9 @@ def command(
 ) -> None:
     """Bring a project's labelling config up to date. No annotation is lost or changed."""
     from arcloop_cli.home import current_project, required_studio
-    from arcloop_cli.reconfiguring import apply_config, new_config
     from arcloop_cli.terminal import note, say
-    from arcloop_projects.intake.sync import require_same_project
+    from arcloop_projects.intake.identity import require_same_project
+    from arcloop_projects.reconfiguring import apply_config, new_config
 
     settings, database, found = current_project(home, project)
     with required_studio(settings) as studio:

@@ -70,8 +70,8 @@ def command(
     from arcloop.models.catalogue import find_model
     from arcloop.models.manifest import MANIFEST, check_model, read_manifest
     from arcloop.system.files import require_vacant
-    from arcloop_cli.commands.evaluate import show_validation, without_copies
     from arcloop_cli.corpora import labelled_documents, plain_texts
+    from arcloop_cli.scores import show_validation, without_copies
     from arcloop_cli.terminal import note, resumable_progress, say
     from arcloop_trainer.training.attribute_examples import with_attribute_examples
     from arcloop_trainer.training.plan import make_plan

@@ -25,7 +25,7 @@ from arcloop_cli.up.demos import make_demos
 from arcloop_cli.up.supervisor import Part, arcloop, supervise, tethered
 from arcloop_labelstudio.connection import connect
 from arcloop_labelstudio.task_list import labelling_link, tidy_task_list
-from arcloop_projects.intake.sync import is_same_project
+from arcloop_projects.intake.identity import is_same_project
 from arcloop_projects.store import projects
 from arcloop_projects.store.database import Database
 

@@ -17,7 +17,7 @@ from arcloop_labelstudio.files.staged import Staged
 from arcloop_labelstudio.task_list import tidy_task_list
 from arcloop_labelstudio.tasks import BRAT, IMPORTED_VERSION, metadata_of, name_of, with_all_texts, write_task
 from arcloop_projects.corpora.copies import Copy, CopyFinder
-from arcloop_projects.corpora.present import Present, digest
+from arcloop_projects.corpora.existing import ExistingTasks, digest
 from arcloop_projects.intake.sync import Progress, no_progress
 
 _BATCH_TASKS, _BATCH_BYTES = 250, 10_000_000
@@ -73,33 +73,33 @@ def import_corpus(studio: LabelStudio, number: int, corpus: Corpus, *, gold: boo
 
 def _project_texts(
     studio: LabelStudio, number: int, config: LabelConfig, imported: Imported
-) -> tuple[Present, CopyFinder]:
-    present, finder = Present(), CopyFinder()
+) -> tuple[ExistingTasks, CopyFinder]:
+    existing, finder = ExistingTasks(), CopyFinder()
     for page, _ in studio.task_pages(number, annotations=False):
         for task in page:
             data = task["data"]
             if (text := config.text_of(data)) is not None:
                 name = name_of(data, task["id"])
-                present.add(name, text, metadata_of(data, config), data.get(BRAT))
+                existing.add(name, text, metadata_of(data, config), data.get(BRAT))
                 if copy := finder.add(name, text):
                     imported.earlier_copies.append(copy)
-    return present, finder
+    return existing, finder
 
 
 def _new_documents(
-    documents: Iterable[Document], present: Present, finder: CopyFinder, imported: Imported
+    documents: Iterable[Document], existing: ExistingTasks, finder: CopyFinder, imported: Imported
 ) -> Iterator[Document]:
     for document in documents:
-        if task := present.claim(document):
+        if task := existing.claim(document):
             imported.n_present += 1
             if document.is_labelled and task.ann != digest(ann_of(document)):
                 imported.problems.append(Output.OTHER_ANNOTATIONS.at(document.name))
             continue
         if document.is_name_derived:
-            document = present.with_free_name(document)
-        elif document.name in present.names:
+            document = existing.with_free_name(document)
+        elif document.name in existing.names:
             imported.problems.append(Output.NAME_TAKEN.at(document.name))
-        present.names.add(document.name)
+        existing.names.add(document.name)
         if copy := finder.add(document.name, document.text):
             imported.copies.append(copy)
         yield document

@@ -28,17 +28,17 @@ def split_of(
     texts: Iterable[tuple[int, str]], shares: Sequence[float], seed: int
 ) -> tuple[dict[int, str], list[Problem]]:
     """From each text's id to its part. Exact copies count once. A part with under half its due is reported."""
-    lots: list[tuple[int, bytes]] = []
+    random_keys: list[tuple[int, bytes]] = []
 
     def noted() -> Iterator[str]:
         for id_, text in texts:
-            lots.append((id_, hashlib.sha256(f"{seed}/{text_digest(text)}".encode()).digest()))
+            random_keys.append((id_, hashlib.sha256(f"{seed}/{text_digest(text)}".encode()).digest()))
             yield text
 
     leaders = copy_groups(noted())
     groups: dict[int, set[bytes]] = defaultdict(set)
-    for leader, (_, lot) in zip(leaders, lots, strict=True):
-        groups[leader].add(lot)
+    for leader, (_, key) in zip(leaders, random_keys, strict=True):
+        groups[leader].add(key)
     n_texts = sum(map(len, groups.values()))
     ends = [round(n_texts * reached / sum(shares)) for reached in accumulate(shares)]
     room = {
@@ -50,11 +50,11 @@ def split_of(
     wanted, part_of = dict(room), {}
     smallest = min(filter(None, room.values()), default=0)
 
-    def turn(leader: int) -> tuple[int, bytes]:
-        """By lot, but first the groups that not every part has room for."""
+    def order(leader: int) -> tuple[int, bytes]:
+        """At random, but first the groups that not every part has room for."""
         return -len(groups[leader]) * (len(groups[leader]) > smallest), min(groups[leader])
 
-    for leader in sorted(groups, key=turn):
+    for leader in sorted(groups, key=order):
         size = len(groups[leader])
         part_of[leader] = next((name for name in room if room[name] >= size), None) or max(room, key=room.__getitem__)
         room[part_of[leader]] -= size
@@ -64,4 +64,4 @@ def split_of(
         for name, due in wanted.items()
         if 2 * room[name] > due
     ]
-    return {id_: part_of[leader] for leader, (id_, _) in zip(leaders, lots, strict=True)}, problems
+    return {id_: part_of[leader] for leader, (id_, _) in zip(leaders, random_keys, strict=True)}, problems

@@ -16,8 +16,9 @@ from arcloop_labelstudio.client import LabelStudio, LabelStudioError, studio_of
 from arcloop_labelstudio.payloads import VERDICT_ACTION
 from arcloop_labelstudio.records import AnnotationRecord, TaskRecord
 from arcloop_labelstudio.tasks import name_of
+from arcloop_projects.intake.identity import require_same_project
 from arcloop_projects.intake.people import read_people
-from arcloop_projects.intake.sync import Progress, no_progress, read_tasks, require_same_project, sync
+from arcloop_projects.intake.sync import Progress, no_progress, read_tasks, sync
 from arcloop_projects.store import corrections, erasure, lost, projects, queries
 from arcloop_projects.store.database import Database, in_chunks
 from arcloop_projects.store.lost import Lost

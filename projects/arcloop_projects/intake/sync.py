@@ -8,8 +8,9 @@ from sqlalchemy import Connection
 from arcloop.errors import FormatError
 from arcloop_labelstudio import payloads
 from arcloop_labelstudio.client import LabelStudio, LabelStudioError
-from arcloop_labelstudio.records import AnnotationRecord, ProjectRecord, TaskRecord
+from arcloop_labelstudio.records import AnnotationRecord, TaskRecord
 from arcloop_projects.intake.events import with_context
+from arcloop_projects.intake.identity import NumberTaken, fetch_project, record_failure
 from arcloop_projects.intake.people import read_people
 from arcloop_projects.store import corrections, lost, people, projects, queries
 from arcloop_projects.store.database import Database, in_chunks, now
@@ -22,16 +23,6 @@ _COMMIT_SLACK = 30.0  # seconds between a change's time stamp and its becoming v
 _ROUNDING = 0.001  # seconds
 _PAGE = 200
 _ATTEMPTS = 3  # at a comparison that an annotator's Submit may spoil
-
-
-class NumberTaken(LabelStudioError):
-    """Label Studio was made anew or restored, and has given a project's number to another."""
-
-    def __init__(self, number: int) -> None:
-        super().__init__(
-            f"Label Studio's project {number} is another one now, so it is left alone. "
-            f"To use Arcloop with that one, run `arcloop connect --project {number}`."
-        )
 
 
 def no_progress(done: int, total: int) -> None:
@@ -171,16 +162,11 @@ class _Sync:
                 corrections.put_suggestions(db, self.key, suggestions)
 
 
-def project_there(studio: LabelStudio, number: int) -> ProjectRecord:
-    """The project that has this number in Label Studio now."""
-    return payloads.checked(payloads.Project, studio.project(number, ",".join(payloads.Project.model_fields))).record()
-
-
 def _identify(database: Database, studio: LabelStudio, number: int, *, may_be_new: bool) -> Project:
     """The stored project that Label Studio has under this number, with the title and the config that it has there."""
     with database.read() as db:
         before = projects.find(db, number)
-    record = project_there(studio, number)
+    record = fetch_project(studio, number)
     with database.write() as db:
         if not may_be_new and not projects.find(db, number, record.created):
             raise NumberTaken(number) if projects.find(db, number) else projects.NoSuchProject(f"No project {number}.")
@@ -221,41 +207,11 @@ def sync(
     return _read(database, studio, _identify(database, studio, number, may_be_new=True), progress, whole=whole)
 
 
-def is_same_project(studio: LabelStudio, project: Project) -> bool:
-    """False if Label Studio was made anew or restored, and the number is now another project's."""
-    return projects.is_same_birth(project.created, project_there(studio, project.number).created)
-
-
-def require_same_project(studio: LabelStudio, project: Project) -> None:
-    """Call this before changing anything in Label Studio by the project's number."""
-    if not is_same_project(studio, project):
-        raise NumberTaken(project.number)
-
-
 def read_tasks(database: Database, studio: LabelStudio, project: Project, ids: Collection[int]) -> None:
     """Bring these tasks and their annotations in line with Label Studio."""
     reading = _Sync(database, studio, project)
     reading.confirm(ids)
     reading.reclaim()
-
-
-def _is_gone(studio: LabelStudio, number: int, error: Exception) -> bool:
-    """A proxy may answer 404 too, so Label Studio must also list its projects without this one."""
-    if getattr(error, "status", None) != 404:
-        return isinstance(error, NumberTaken)
-    try:
-        return all(item["id"] != number for item in studio.projects())
-    except LabelStudioError:
-        return False
-
-
-def record_failure(database: Database, studio: LabelStudio, number: int, error: LabelStudioError | FormatError) -> None:
-    """Keep why the project could not be read. That it is gone stays known while Label Studio is down."""
-    is_gone = _is_gone(studio, number, error)
-    with database.write() as db:
-        project = projects.find(db, number)
-        if project and (project.sync_error != str(error) or is_gone > project.gone):
-            projects.update(db, project.key, sync_error=str(error), gone=is_gone or project.gone)
 
 
 def try_sync(
@@ -270,17 +226,3 @@ def try_sync(
         record_failure(database, studio, number, error)
         return str(error)
     return None
-
-
-def look_for(database: Database, studio: LabelStudio, project: Project) -> None:
-    """Find out whether Label Studio still has the project, without reading its tasks."""
-    try:
-        require_same_project(studio, project)
-    except (LabelStudioError, FormatError) as error:
-        if not project.replaced:
-            record_failure(database, studio, project.number, error)
-        return
-    if project.gone or project.sync_error:
-        with database.write() as db:
-            projects.reinstate(db, project)
-            projects.update(db, project.key, gone=False, sync_error=None)

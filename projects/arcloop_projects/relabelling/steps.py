@@ -23,7 +23,8 @@ from arcloop_labelstudio.client import LabelStudio, LabelStudioError
 from arcloop_labelstudio.config import relabelling as configs
 from arcloop_labelstudio.config.reader import read_config, require_servable
 from arcloop_projects.folders import automatic_backups
-from arcloop_projects.intake.sync import Progress, require_same_project, sync
+from arcloop_projects.intake.identity import require_same_project
+from arcloop_projects.intake.sync import Progress, sync
 from arcloop_projects.relabelling.history import rename_findings, rename_history
 from arcloop_projects.relabelling.journal import Journal
 from arcloop_projects.relabelling.models import rename_models, stop_runs

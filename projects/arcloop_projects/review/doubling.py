@@ -13,7 +13,7 @@ from arcloop.errors import ArcloopError
 from arcloop.settings import Settings
 from arcloop_labelstudio import payloads
 from arcloop_labelstudio.client import LabelStudio, LabelStudioError
-from arcloop_projects.intake.sync import require_same_project
+from arcloop_projects.intake.identity import require_same_project
 from arcloop_projects.store import corrections, projects, queries
 from arcloop_projects.store.database import Database
 from arcloop_projects.store.queries import Coverage
@@ -34,7 +34,7 @@ def is_due(settings: Settings, project: Project) -> bool:
     return "begun" in done or share != done.get("share", 0) or bool(share and project.n_tasks != done["n_tasks"])
 
 
-def _lot(task: Coverage) -> bytes:
+def _random_key(task: Coverage) -> bytes:
     return hashlib.sha256(f"double/{task.id}".encode()).digest()
 
 
@@ -52,10 +52,11 @@ def changes(
         old = last_task if share == earlier_share else -1
         single = [task for task in tasks if task.overlap == 1 and task.n_annotators < 2]
         return [
-            (t, 2) for t in sorted(single, key=lambda t: (not t.drawn, t.id <= old, t.n_annotators, _lot(t)))[:lacking]
+            (t, 2)
+            for t in sorted(single, key=lambda t: (not t.drawn, t.id <= old, t.n_annotators, _random_key(t)))[:lacking]
         ]
     spare = [task for task in tasks if task.overlap == 2 and task.n_annotators < 2 and share < earlier_share]
-    return [(task, 1) for task in sorted(spare, key=lambda task: (task.n_annotators, _lot(task)))[:-lacking]]
+    return [(task, 1) for task in sorted(spare, key=lambda task: (task.n_annotators, _random_key(task)))[:-lacking]]
 
 
 def _require_same_tasks(database: Database, studio: LabelStudio, project: Project, ids: Sequence[int]) -> None:

@@ -20,7 +20,8 @@ from arcloop_labelstudio.records import Guess
 from arcloop_labelstudio.results.guesses import ends_of, names_of, stamped, without_names
 from arcloop_labelstudio.results.reader import read_result
 from arcloop_labelstudio.results.writer import write_result
-from arcloop_projects.intake.sync import read_tasks, require_same_project
+from arcloop_projects.intake.identity import require_same_project
+from arcloop_projects.intake.sync import read_tasks
 from arcloop_projects.review.disputes import Dispute
 from arcloop_projects.store import corrections
 from arcloop_projects.store.database import Database

@@ -28,7 +28,7 @@ class Erased(NoSuchProject):
         )
 
 
-def is_same_birth(one: int, other: int) -> bool:
+def is_same_creation(one: int, other: int) -> bool:
     """Whether two projects of one number are the same, by the seconds of their making. 0 stands for unknown."""
     return not one or not other or abs(one - other) <= 1
 
@@ -70,18 +70,20 @@ def wanting_refresh(db: Connection) -> list[int]:
 def find(db: Connection, number: int, created: int = 0) -> Project | None:
     """The project of this number that was made at `created`. Without that, the one that has the number now."""
     found = reversed(_select(db, projects.c.number == number))
-    return next((project for project in found if is_same_birth(project.created, created)), None)
+    return next((project for project in found if is_same_creation(project.created, created)), None)
 
 
 def was_erased(db: Connection, number: int, created: int = 0) -> bool:
     """Whether this project was erased and not connected since. Without `created`, whether any of this number was."""
-    return any(is_same_birth(own, created) for own in db.scalars(sa.select(erased.c.created).filter_by(number=number)))
+    return any(
+        is_same_creation(own, created) for own in db.scalars(sa.select(erased.c.created).filter_by(number=number))
+    )
 
 
 def readmit(db: Connection, record: ProjectRecord) -> None:
     """Let an erased project be registered again. It gets a new key."""
     for row in db.execute(sa.select(erased).filter_by(number=record.number)).all():
-        if is_same_birth(row.created, record.created):
+        if is_same_creation(row.created, record.created):
             db.execute(sa.update(erased).filter_by(key=row.key).values(number=None, created=None))
 
 

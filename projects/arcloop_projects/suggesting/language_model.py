@@ -93,7 +93,7 @@ def _calls_on(day: float, record: llm.Server) -> int:
     return record.n_today if record.day == day else 0
 
 
-def hindrance(db: Connection, project: int, own: ProjectSettings) -> str | None:
+def why_no_call(db: Connection, project: int, own: ProjectSettings) -> str | None:
     """Why no call may be made now, if none may."""
     if not own.llm_url:
         return "The language model is off."
@@ -109,7 +109,7 @@ def hindrance(db: Connection, project: int, own: ProjectSettings) -> str | None:
 
 def count_call(db: Connection, project: int, own: ProjectSettings) -> None:
     """Call it before each request, so that no backend and no restart gets past the cap. Raises NotNow."""
-    if (cause := hindrance(db, project, own)) or not own.llm_url:
+    if (cause := why_no_call(db, project, own)) or not own.llm_url:
         raise NotNow(cause)
     record, day = llm.server(db, project, server_of(own.llm_url)), int(now(db) // _DAY)
     counts = {"day": day, "n_today": _calls_on(day, record) + 1, "n_calls": record.n_calls + 1}
@@ -140,7 +140,7 @@ def usage(db: Connection, project: int, own: ProjectSettings) -> dict[str, Any] 
     if not own.llm_url:
         return None
     record = llm.server(db, project, server_of(own.llm_url))
-    trouble = hindrance(db, project, own) or record.error
+    trouble = why_no_call(db, project, own) or record.error
     try:
         if own.guideline:
             read_guideline(Path(own.guideline), own.encoding)

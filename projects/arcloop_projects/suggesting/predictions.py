@@ -51,7 +51,7 @@ class Pusher:
     def is_same_project(self) -> bool:
         """False if Label Studio was reinstalled, and the number is now another project's."""
         created = payloads.checked(payloads.Project, self._theirs).record().created
-        return projects.is_same_birth(created, self.project.created)
+        return projects.is_same_creation(created, self.project.created)
 
     def outdated(self, front: Mapping[int, queries.Place]) -> list[int]:
         """The tasks whose prediction is no longer as we left it. They are noted as needing another push."""

@@ -142,10 +142,10 @@ class TaskSuggester:
         bases = [self._basis_for(document.text) for document in documents]  # first, as an answer may come meanwhile
         found = list(_in_chunks(self.suggester, documents, [id_ for id_, _ in tasks]))
         values = (ranking or Ranking(self.serving.settings.order)).usefulness(found)
-        unechoed = self._before_own_gold(tasks, documents)
+        independent = self._before_own_gold(tasks, documents)
         return [
-            self._finished(task, unechoed[task[0]], None, task_score(value), basis)
-            if task[0] in unechoed
+            self._finished(task, independent[task[0]], None, task_score(value), basis)
+            if task[0] in independent
             else self._finished(task, item.unaided, item.document, task_score(value), basis)
             for task, item, value, basis in zip(tasks, found, values, bases, strict=True)
         ]

@@ -10,7 +10,7 @@ from arcloop.models.config import MemberSpec, NetworkConfig, Schema
 from arcloop.neural import devices, folder
 from arcloop.neural.batches import Rows, upload
 from arcloop.settings import Settings
-from arcloop_cli.checks import _device
+from arcloop_cli.doctor.services import _device
 from pretend_gpu import pretend_gpu
 from samples import garden
 

@@ -10,7 +10,7 @@ import redis
 from arcloop.errors import ArcloopError
 from arcloop.models.catalogue import starters
 from arcloop.settings import Settings
-from arcloop_cli.file_checks import Check, check_folder, check_models
+from arcloop_cli.doctor.files import Check, check_folder, check_models
 from arcloop_cli.home import existing_store, has_store
 from arcloop_labelstudio.client import LabelStudio, LabelStudioError, studio_of
 from arcloop_labelstudio.config.reader import require_servable

@@ -1,4 +1,4 @@
-"""What `arcloop reconfigure` does: work out a project's new config from its model and its annotations, and save it."""
+"""For `arcloop reconfigure`: work out a project's new config from its model and its annotations, and save it."""
 
 import hashlib
 from collections import defaultdict

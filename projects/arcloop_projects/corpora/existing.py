@@ -24,7 +24,7 @@ class KnownTask:
     is_claimed: bool = False
 
 
-class Present:
+class ExistingTasks:
     """Each task stands for one document at most, so two equal rows of a table stay two tasks."""
 
     def __init__(self) -> None:

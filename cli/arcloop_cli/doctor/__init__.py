@@ -1,0 +1,1 @@
+"""What `arcloop doctor` checks."""
