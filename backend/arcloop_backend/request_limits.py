@@ -33,7 +33,7 @@ class RequestLimits:
     def admit(self, request: Request) -> ExitStack:
         """Take the places that this request needs, or raise Busy. Closing the result gives them back."""
         with ExitStack() as held:
-            if request.endpoint == "dashboard.gold":
+            if request.endpoint in ("dashboard.gold", "dashboard.model"):
                 held.enter_context(_place_in(self._downloads))
             elif request.endpoint == "metrics" or (request.blueprint and request.endpoint != "dashboard.static"):
                 held.enter_context(_place_in(self._pages))

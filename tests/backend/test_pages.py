@@ -7,12 +7,14 @@ import zipfile
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
 from html import unescape
+from unittest.mock import Mock
 
 import pytest
 import sqlalchemy as sa
 
 from arcloop_backend import request_limits
 from arcloop_backend.dashboard import context, downloads, page_jobs
+from arcloop_backend.protocol import Busy
 from arcloop_labelstudio.config.writer import write_config
 from arcloop_projects.corpora.packing import FORMATS
 from arcloop_projects.store import people, projects, runs, tables, versions
@@ -120,6 +122,16 @@ def test_pages_beyond_the_limit_are_refused_at_once_and_label_studio_is_still_an
         may_finish.set()
         assert sorted(load.result().status_code for load in loads) == [200] * request_limits.MAX_PAGES + [503] * 3
     office.page()
+
+
+@pytest.mark.parametrize("endpoint", ["dashboard.gold", "dashboard.model"])
+def test_only_a_few_downloads_may_be_waited_for(endpoint):
+    limits, request = request_limits.RequestLimits(), Mock(endpoint=endpoint, method="POST")
+    held = [limits.admit(request) for _ in range(request_limits.MAX_DOWNLOADS)]
+    with pytest.raises(Busy):
+        limits.admit(request)
+    held.pop().close()
+    limits.admit(request).close()
 
 
 def test_errors_are_pages_with_a_way_back_for_browsers_and_json_for_programs(office):

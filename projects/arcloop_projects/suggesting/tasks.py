@@ -152,8 +152,7 @@ class TaskSuggester:
 
     def updated(self, task: Task, earlier: Shown) -> TaskSuggestion | None:
         """An earlier suggestion with memory's latest, which is quick. None if it must be made anew."""
-        text = self.config.text_of(task[1]) or ""
-        text = "" if why_unreadable(text, self.config, self._max_length) else text
+        text = self._readable(self.config.text_of(task[1]) or "")
         basis = self._basis_for(text)
         if (earlier.version, earlier.basis, earlier.digest) != (self.serving.version, basis, exact_digest(text)):
             return None
@@ -169,9 +168,12 @@ class TaskSuggester:
             return exact_digest(self._basis + answer_stamp(db, self.project.key, text))
 
     def _without_memory(self, documents: Sequence[Document]) -> list[Document]:
-        readable = [self._document((None, {self.config.field: document.text})) for document in documents]
+        readable = [Document(text=self._readable(document.text)) for document in documents]
         found = _in_chunks(self.suggester, readable, [None] * len(readable))
         return [replace(item.unaided, text=d.text) for item, d in zip(found, documents, strict=True)]
+
+    def _readable(self, text: str) -> str:
+        return "" if why_unreadable(text, self.config, self._max_length) else text
 
     def _document(self, task: Task) -> Document:
         text = self.config.text_of(task[1])
