@@ -11,12 +11,12 @@ from pathlib import Path
 from arcloop.codes.term_list import PATTERN_FILES, is_numbered_code, listed_rows, pattern_rows
 from arcloop.codes.terminology import MAX_CODE_LENGTH, Listed, Terminology, listed_system
 from arcloop.codes.terms import MAX_TERM_LENGTH
-from arcloop.formats.brat.writer import brat_name
 from arcloop.formats.tables.rows import N_TITLE_ROWS, Row, read_rows
 from arcloop.packs.known import all_packs, heading_of
 from arcloop.problems.problem import Problem, Refusal
 from arcloop.problems.terminology import TerminologyProblem
 from arcloop.system.sampling import even_sample
+from arcloop.text.labels import brat_name
 from arcloop.text.words import fold
 
 _N_SAMPLED_ROWS = 2000  # by which a column is judged

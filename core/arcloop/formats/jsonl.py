@@ -10,10 +10,10 @@ from pydantic import BaseModel, Field, ValidationError
 
 from arcloop.document import FLAG, Document, Mention, Relation, Span, tidy_fragments
 from arcloop.formats.brat.remainder import ann_of, pack_remainder, unpack_remainder
-from arcloop.formats.brat.writer import brat_name
 from arcloop.formats.options import WriteOptions
 from arcloop.problems.records import Record
 from arcloop.system.json_input import first_fault
+from arcloop.text.labels import brat_name
 
 
 class _Mention(BaseModel):

@@ -1,6 +1,37 @@
-"""The names of labels, and how they are spelt."""
+"""The names of labels, arcs and values, and how they are spelt."""
 
 from collections.abc import Iterable
+from enum import StrEnum
+from typing import NamedTuple
+
+
+class LabelKind(StrEnum):
+    """What a name stands for, as messages call it."""
+
+    MENTION = "mention label"
+    ARC = "arc"
+    ATTRIBUTE = "attribute"
+    VALUE = "value"
+
+
+class LabelName(NamedTuple):
+    """One of the things that a schema or a labelling config has. Only a value has an `attribute`."""
+
+    kind: LabelKind
+    name: str
+    attribute: str = ""
+
+    def __str__(self) -> str:
+        return f"{self.attribute}.{self.name}" if self.attribute else self.name
+
+    def is_comparable(self, other: "LabelName") -> bool:
+        """Whether both are mention labels, both arcs, or both values of one attribute."""
+        return (self.kind, self.attribute) == (other.kind, other.attribute)
+
+
+def brat_name(label: str) -> str:
+    """The label as every document has it. BRAT's fields are parted by spaces, so it cannot hold one."""
+    return "_".join(label.split())
 
 
 class Spellings:

@@ -5,12 +5,12 @@ one, as from an editor that was open meanwhile, is read rightly.
 """
 
 from collections.abc import Iterator, Mapping, Sequence
-from enum import StrEnum
 from typing import NamedTuple
 from xml.etree.ElementTree import Element
 
 from arcloop.attributes import SEPARATOR
 from arcloop.models.former_names import FormerNames
+from arcloop.text.labels import LabelKind, LabelName
 from arcloop_labelstudio.config.tags import is_on, setting, stored_name, tags, targets
 from arcloop_labelstudio.config.texts import LATER_PIECE, Option, TextTags
 
@@ -18,34 +18,11 @@ FORMERLY, FORMER_ALIASES = "formerly", "formeraliases"
 ARCS = Option("", "relation", ())  # with a name as its path, it stands for an arc
 
 
-class Kind(StrEnum):
-    """What a name stands for."""
-
-    MENTION = "mention label"
-    ARC = "arc"
-    VALUE = "value"
-
-
-class Name(NamedTuple):
-    """A full name. Only a value has an attribute."""
-
-    kind: Kind
-    name: str
-    attribute: str = ""
-
-    def is_comparable(self, other: "Name") -> bool:
-        """Whether both are mention labels, both arcs, or both values of one attribute."""
-        return (self.kind, self.attribute) == (other.kind, other.attribute)
-
-    def __str__(self) -> str:
-        return f"{self.attribute}.{self.name}" if self.attribute else self.name
-
-
 class Entry(NamedTuple):
     """A Label, Choice or Relation, with what it means and how results on that `text` hold it."""
 
     element: Element
-    meaning: Name
+    meaning: LabelName
     option: Option
     text: str = ""
 
@@ -75,7 +52,7 @@ def entries_of(root: Element, texts: Sequence[TextTags], arcs: Mapping[str, str]
     found = [entry for text in texts for entry in _of_text(root, text)]
     for element in tags(root, "relation"):
         if full := arcs.get(stored := setting(element, "value")):
-            found.append(Entry(element, Name(Kind.ARC, full), ARCS._replace(path=(stored,))))
+            found.append(Entry(element, LabelName(LabelKind.ARC, full), ARCS._replace(path=(stored,))))
     return found
 
 
@@ -85,9 +62,9 @@ def _of_text(root: Element, text: TextTags) -> Iterator[Entry]:
         for tag, element in ((setting(each, "name"), own) for each in tags(root, type_) for own in tags(each, child)):
             option = Option(tag, type_, (stored_name(element),))
             if (pair := text.options.get(option)) and option.path[0] not in parents:
-                yield Entry(element, Name(Kind.VALUE, pair[1], pair[0]), option, text.name)
+                yield Entry(element, LabelName(LabelKind.VALUE, pair[1], pair[0]), option, text.name)
             elif text.labels.get(option, LATER_PIECE) != LATER_PIECE:
-                yield Entry(element, Name(Kind.MENTION, text.labels[option]), option, text.name)
+                yield Entry(element, LabelName(LabelKind.MENTION, text.labels[option]), option, text.name)
 
 
 def former_names(entries: Sequence[Entry]) -> FormerNames:
@@ -97,7 +74,7 @@ def former_names(entries: Sequence[Entry]) -> FormerNames:
         kind, present, attribute = entry.meaning
         for name in entry.formerly:
             if entry.meaning._replace(name=name) not in offered:
-                labels = former.mentions if kind is Kind.MENTION else former.arcs
+                labels = former.mentions if kind is LabelKind.MENTION else former.arcs
                 (former.values.setdefault(attribute, {}) if attribute else labels)[name] = present
     return former
 

@@ -10,11 +10,11 @@ from xml.etree.ElementTree import Element
 from arcloop.codes.codebook import Codebook, system_codebook
 from arcloop.document import CODE
 from arcloop.errors import FormatError
-from arcloop.formats.brat.writer import brat_name
 from arcloop.models.former_names import FormerNames
 from arcloop.packs.known import all_palettes, code_system_named
 from arcloop.problems.annotations import ConfigFault, Fault
 from arcloop.problems.problem import Problem
+from arcloop.text.labels import brat_name
 from arcloop_labelstudio.config.entries import entries_of, former_names, successors
 from arcloop_labelstudio.config.tags import is_on, is_tag, parse, setting, stored_name, tags, targets
 from arcloop_labelstudio.config.texts import GROUP, LATER_PIECE, Option, TextTags, attribute_value, is_address, joined

@@ -11,16 +11,16 @@ from xml.etree.ElementTree import Comment, Element
 from arcloop.attributes import SEPARATOR
 from arcloop.document import FLAG
 from arcloop.errors import ArcloopError
-from arcloop.formats.brat.writer import brat_name
+from arcloop.text.labels import LabelKind, LabelName, brat_name
 from arcloop_labelstudio.config import writer
-from arcloop_labelstudio.config.entries import FORMER_ALIASES, FORMERLY, Entry, Kind, Name, entries_of
+from arcloop_labelstudio.config.entries import FORMER_ALIASES, FORMERLY, Entry, entries_of
 from arcloop_labelstudio.config.reader import LabelConfig, read_config
 from arcloop_labelstudio.config.style import HEADING
 from arcloop_labelstudio.config.tags import is_tag, parent_of, parse, put, setting, tags
 from arcloop_labelstudio.config.upgrade import RETIRED_LABEL
 from arcloop_labelstudio.config.vocabulary import FRAGMENT_LABEL, PART_ARC, assertion_spelt, short_forms
 
-Changes = Mapping[Name, str]  # to the new name, as it was typed
+Changes = Mapping[LabelName, str]  # to the new name, as it was typed
 _UNDER_WAY = " arcloop relabel is under way. If it was stopped, run it again. "
 _RESERVED = (FRAGMENT_LABEL, f"+{FRAGMENT_LABEL}", PART_ARC, FLAG)
 _LISTS = {"whenlabelvalue": ",", "whenchoicevalue": ",", "with": SEPARATOR}  # XML attributes that name labels
@@ -41,10 +41,10 @@ def _meant(spelling: str, entries: Sequence[Entry], *, formerly: bool = False) -
         return [entry for entry in entries if matches(entry, [*entry.formerly, *entry.former_aliases])]
     found = [entry for entry in entries if matches(entry, [entry.meaning.name])]
     found = found or [entry for entry in entries if matches(entry, [entry.stored, setting(entry.element, "value")])]
-    return [entry for entry in found if entry.meaning.kind is not Kind.VALUE] or found
+    return [entry for entry in found if entry.meaning.kind is not LabelKind.VALUE] or found
 
 
-def _new_name(old: Name, spelling: str, entries: Sequence[Entry]) -> str:
+def _new_name(old: LabelName, spelling: str, entries: Sequence[Entry]) -> str:
     """The full name of what `old` is merged with, or else the name as typed."""
     spelling = re.sub(rf"\A{re.escape(old.attribute)}[.:]", "", spelling) if old.attribute else spelling
     if not spelling or spelling in _RESERVED or re.search(r"[|,=\x00-\x1f]|\A\$", spelling):
@@ -67,11 +67,11 @@ def _is_done(old: str, new: str, entries: Sequence[Entry]) -> bool:
     return not _meant(old, others)
 
 
-def changes_in(xml: str, pairs: Sequence[str]) -> dict[Name, str]:
+def changes_in(xml: str, pairs: Sequence[str]) -> dict[LabelName, str]:
     """What each OLD=NEW asks for. One that has been done already asks for nothing."""
     entries = _entries(parse(xml), config := read_config(xml))
     entries = [entry for entry in entries if entry.option not in config.successors]
-    changes: dict[Name, str] = {}
+    changes: dict[LabelName, str] = {}
     for pair in pairs:
         old, mark, new = map(str.strip, pair.partition("="))
         if not (old and mark and new):
@@ -110,7 +110,7 @@ def _set_formerly(entry: Entry, names: Sequence[str], aliases: Sequence[str], bu
 def _spell_out(root: Element, config: LabelConfig, entries: Sequence[Entry]) -> None:
     """Write down what the config only implies by having a starter's labels."""
     for entry in entries:
-        if entry.meaning.kind is Kind.ARC and brat_name(entry.stored) != entry.meaning.name:
+        if entry.meaning.kind is LabelKind.ARC and brat_name(entry.stored) != entry.meaning.name:
             put(entry.element, "brat", entry.meaning.name)
     for box in tags(root, "textarea"):
         if config.codebook and any(setting(box, "name") == text.code_box for text in config.texts):
@@ -122,7 +122,7 @@ def _offered_as(root: Element, old: Entry, new: str, entries: Sequence[Entry]) -
     element, meaning = deepcopy(old.element), old.meaning._replace(name=brat_name(new))
     _drop(element, "alias", "brat", "html")
     taken = {entry.stored for entry in entries if entry is not old and entry.option.control == old.option.control}
-    is_short = meaning.kind is Kind.ARC and old.stored != old.meaning.name
+    is_short = meaning.kind is LabelKind.ARC and old.stored != old.meaning.name
     stored = next(name for name in (*(short_forms(meaning.name) if is_short else ()), new) if name not in taken)
     put(element, "value", stored)
     if stored != new or assertion_spelt(new):
@@ -156,7 +156,7 @@ def _retire(root: Element, old: Entry, successor: Entry) -> None:
             put(element, key, _LISTS[key].join(dict.fromkeys([*names, shown])))
 
 
-def _hide(root: Element, old: Entry, meaning: Name) -> None:
+def _hide(root: Element, old: Entry, meaning: LabelName) -> None:
     """It goes last, where it takes no other label's key."""
     parent = parent_of(root, old.element)
     parent.remove(old.element)

@@ -5,8 +5,8 @@ from collections.abc import Iterator, Mapping, Sequence
 
 from arcloop.attributes import values_in_use
 from arcloop.document import Document
-from arcloop.formats.brat.writer import brat_name
 from arcloop.packs.known import all_palettes
+from arcloop.text.labels import brat_name
 from arcloop_labelstudio.config import vocabulary
 from arcloop_labelstudio.config.reader import LabelConfig, attribute_name
 from arcloop_labelstudio.config.texts import LATER_PIECE, Option, TextTags, attribute_value, joined

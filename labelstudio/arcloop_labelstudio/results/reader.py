@@ -9,9 +9,9 @@ from typing import NamedTuple
 from arcloop.attributes import with_single_values
 from arcloop.codes.codebook import Codebook
 from arcloop.document import CODE, Document, Mention, Relation, tidy_fragments
-from arcloop.formats.brat.writer import brat_name
 from arcloop.problems.annotations import Fault
 from arcloop.problems.problem import Problem
+from arcloop.text.labels import brat_name
 from arcloop_labelstudio.config.reader import LabelConfig
 from arcloop_labelstudio.config.texts import LATER_PIECE
 from arcloop_labelstudio.config.vocabulary import former_arcs, plain_id

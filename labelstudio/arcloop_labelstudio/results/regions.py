@@ -6,9 +6,9 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from arcloop.document import Span, tidy_fragments
-from arcloop.formats.brat.writer import brat_name
 from arcloop.problems.annotations import Fault
 from arcloop.problems.problem import Problem
+from arcloop.text.labels import brat_name
 from arcloop_labelstudio.config.reader import LabelConfig, attribute_name
 from arcloop_labelstudio.config.texts import GROUP, Option, TextTags, attribute_value, spans_of_texts
 from arcloop_labelstudio.results.doubt import is_reason

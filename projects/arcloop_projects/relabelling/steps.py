@@ -17,8 +17,8 @@ from pathlib import Path
 from filelock import FileLock, Timeout
 
 from arcloop.errors import ArcloopError, ModelError
-from arcloop.formats.brat.writer import brat_name
 from arcloop.settings import Settings
+from arcloop.text.labels import brat_name
 from arcloop_labelstudio.client import LabelStudio, LabelStudioError
 from arcloop_labelstudio.config import relabelling as configs
 from arcloop_labelstudio.config.reader import read_config, require_servable

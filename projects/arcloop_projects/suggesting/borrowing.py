@@ -5,7 +5,7 @@ from contextlib import suppress
 from pathlib import Path
 
 from arcloop.attributes import Attribute
-from arcloop.borrowing.loans import Kind, Loan, Name, loans_for, names_in, read_loans, renamings, spelt
+from arcloop.borrowing.loans import Loan, loans_for, names_in, read_loans, renamings, spelt
 from arcloop.borrowing.matches import Match
 from arcloop.errors import ModelError
 from arcloop.models.catalogue import find_model, fitting_starter, starters
@@ -14,6 +14,7 @@ from arcloop.models.former_names import FormerNames
 from arcloop.models.manifest import read_manifest
 from arcloop.models.renaming import Renaming
 from arcloop.settings import ProjectSettings
+from arcloop.text.labels import LabelKind, LabelName, Spellings
 from arcloop_labelstudio.config.reader import LabelConfig
 from arcloop_projects.store.records import Project
 
@@ -42,13 +43,15 @@ def _present_names(config: LabelConfig) -> dict[str, str]:
     return named | former.arcs | former.mentions
 
 
-def _renamed(name: Name, former: FormerNames) -> Name | None:
+def _renamed(name: LabelName, former: FormerNames) -> LabelName | None:
     """What `relabel` has made of the project's namesake of a lender's name, if anything."""
-    tables = {Kind.MENTION: former.mentions, Kind.ARC: former.arcs, Kind.VALUE: former.values.get(name.name, {})}
-    by_spelling = {old.casefold(): new for old, new in tables.get(name.kind, {}).items()}
-    if not (new := by_spelling.get((name.value or name.name).casefold())):
-        return None
-    return name._replace(value=new) if name.value else name._replace(name=new)
+    tables = {
+        LabelKind.MENTION: former.mentions,
+        LabelKind.ARC: former.arcs,
+        LabelKind.VALUE: former.values.get(name.attribute, {}),
+    }
+    table = tables.get(name.kind, {})
+    return name._replace(name=table[old]) if (old := Spellings(table).get(name.name)) else None
 
 
 def _relabelled(loans: Sequence[Loan], config: LabelConfig, given: str | None) -> list[Loan]:
@@ -62,11 +65,11 @@ def _relabelled(loans: Sequence[Loan], config: LabelConfig, given: str | None) -
         unasked = [
             name
             for name in names_in(manifest.labels)
-            if name not in asked and (lender == given or name.kind is not Kind.MENTION)
+            if name not in asked and (lender == given or name.kind is not LabelKind.MENTION)
         ]
         moved = {name: new for name in unasked if (new := _renamed(name, config.former))}
         targets = {*map(str, moved.values()), *(loan.label for loan in loans)} & {*_present_names(config).values()}
-        merged = {name: name for name in unasked if str(name) in targets and name.kind is not Kind.ATTRIBUTE}
+        merged = {name: name for name in unasked if str(name) in targets and name.kind is not LabelKind.ATTRIBUTE}
         others = {loan.label for loan in found if loan.lender != lender}
         found += [Loan(str(new), lender, str(name)) for name, new in (merged | moved).items() if str(new) not in others]
     return found

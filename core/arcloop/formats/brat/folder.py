@@ -11,11 +11,11 @@ from arcloop.document import Document
 from arcloop.formats.brat.conf import Inventory
 from arcloop.formats.brat.lines import parse_lines
 from arcloop.formats.brat.remainder import ann_of
-from arcloop.formats.brat.writer import brat_name
 from arcloop.formats.options import WriteOptions
 from arcloop.problems.brat import Brat
 from arcloop.problems.problem import Problem
 from arcloop.system.spool import Names
+from arcloop.text.labels import brat_name
 
 METADATA = "metadata.json"  # in each folder whose documents have columns of their own
 METADATA_KEY = "arcloop_metadata"

@@ -13,14 +13,10 @@ from arcloop.formats.brat.reader import Standoff, Value, read_standoff
 from arcloop.formats.offsets import Counting
 from arcloop.problems.brat import Brat
 from arcloop.problems.problem import Place, Problem
+from arcloop.text.labels import brat_name
 
 _ONE_LINE = re.compile(r"\S(?:[^\r\n\v\f\x1c-\x1e\x85\u2028\u2029]*\S)?")
 Shown = Callable[[str, str], bool]  # of an attribute's name and one of its values
-
-
-def brat_name(label: str) -> str:
-    """BRAT's fields are parted by spaces, so a label cannot hold one."""
-    return "_".join(label.split())
 
 
 def text_bound(id_: str, mention: Mention, text: str, counting: Counting) -> str:

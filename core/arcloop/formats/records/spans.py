@@ -7,11 +7,11 @@ from typing import Any
 
 from arcloop.attributes import SEPARATOR
 from arcloop.document import CODE, FLAG, Document, Mention, Relation, Span, reading_order, tidy_fragments
-from arcloop.formats.brat.writer import brat_name
 from arcloop.formats.offsets import detect_counting, quotes_text
 from arcloop.packs.known import translated_keys
 from arcloop.problems.problem import Place, Problem
 from arcloop.problems.records import Spans
+from arcloop.text.labels import brat_name
 
 OFFSET_KEYS = (("start", "end"), ("start_offset", "end_offset"), ("begin", "end"), ("start_char", "end_char"))
 _CONCEPT_KEYS = ("cui", "kb_id", "concept_id", "concept_code", "sctid", "snomed")
