@@ -7,8 +7,8 @@ from functools import partial
 
 from sqlalchemy import Connection
 
-from arcloop.llm.asking import Asking
 from arcloop.llm.chat import Chat, ChatError, NoAnswer
+from arcloop.llm.extractor import Extractor
 from arcloop.llm.prompt import Examples, passages
 from arcloop.models.sources import LANGUAGE_MODEL
 from arcloop.settings import ProjectSettings
@@ -67,8 +67,8 @@ class Asker:
             waiting = self._unanswered(db, project, own, config, basis)
         if waiting:
             with Chat(own.llm_url, own.llm_model, settings.key_for(own.llm_url), own.llm_timeout_seconds) as chat:
-                asking = Asking(chat, prompt, partial(self._count_call, project.key, own))
-                self._ask(project, config, own.llm_url, asking, basis, waiting)
+                extractor = Extractor(chat, prompt, partial(self._count_call, project.key, own))
+                self._ask(project, config, own.llm_url, extractor, basis, waiting)
         return False
 
     def _next_tasks(self, db: Connection, project: Project, own: ProjectSettings) -> list[int]:
@@ -107,17 +107,17 @@ class Asker:
             language_model.count_call(db, key, own)
 
     def _ask(
-        self, project: Project, config: LabelConfig, url: str, asking: Asking, basis: str, waiting: list[str]
+        self, project: Project, config: LabelConfig, url: str, extractor: Extractor, basis: str, waiting: list[str]
     ) -> None:
         corrected = (
             each.correction.gold
             for each in self.service.suggester(project, config, Lane.REFRESH).memory.texts[:_N_CORRECTED]
         )
-        examples = Examples(gold for gold in corrected if gold.unchecked.isdisjoint(asking.prompt.hints))
+        examples = Examples(gold for gold in corrected if gold.unchecked.isdisjoint(extractor.prompt.hints))
         deadline = time.monotonic() + _SLICE_SECONDS
         for text in waiting:
             try:
-                answer = asking.answer(text, examples.like(text))
+                answer = extractor.answer(text, examples.like(text))
             except language_model.NotNow:
                 return
             except ChatError as error:

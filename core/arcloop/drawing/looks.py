@@ -1,8 +1,9 @@
-"""How the words of a mention look when an attribute changes what it means."""
+"""How a mention looks: its label's colour, and its words when an attribute changes what it means."""
 
 from arcloop.attributes import NEGATED, SPECULATED, split_value
 from arcloop.document import FLAG, Mention
 
+COLOURS = ("#2b8cde", "#2f9e44", "#ae3ec9", "#e03131", "#0c8599", "#d6336c", "#5c940d", "#6741d9", "#a87b00")
 # By an attribute's value, or by the name of one that is only ever present or absent, in lower case.
 LOOKS = {
     **dict.fromkeys((NEGATED.lower(), "negation", "contraindicated"), "struck"),

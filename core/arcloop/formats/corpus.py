@@ -9,7 +9,7 @@ from arcloop.errors import FormatError
 from arcloop.formats.brat.remainder import is_unreadable
 from arcloop.formats.folders import Walk
 from arcloop.formats.known import FORMATS, Format, what_is_read
-from arcloop.formats.options import Columns, Progress, ReadOptions, Report, no_progress
+from arcloop.formats.options import ColumnFilter, Progress, ReadOptions, Report, no_progress
 from arcloop.formats.records.spans import tags_among
 from arcloop.formats.sources.files import files_at
 from arcloop.formats.versions import Version, settled
@@ -50,7 +50,7 @@ def read_documents(
 ) -> Iterator[Document]:
     """The documents of a file, a folder or a zip, one at a time. Raises FormatError at the end if there was none."""
     options = options or ReadOptions()
-    columns, names, labels = Columns(options.drop_columns), Names(), set[str]()
+    columns, names, labels = ColumnFilter(options.drop_columns), Names(), set[str]()
     versions = read_versions(path, report, options, formats, progress)
     for document in _each_text_once(versions) if options.texts_only else settled(versions, report):
         report.n_documents += 1

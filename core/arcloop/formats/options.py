@@ -70,7 +70,7 @@ class WriteOptions:
             self.problems.append(Output.UNSHOWN_LINES.at(document.name, format=format_name, count=count))
 
 
-class Columns:
+class ColumnFilter:
     """The user's own columns that a run of documents carries, less those to be left out."""
 
     def __init__(self, dropped: Iterable[str] = ()) -> None:

@@ -15,8 +15,7 @@ from typing import NamedTuple
 from arcloop.document import FLAG, Document, Mention
 from arcloop.drawing.bundle import STYLE, bundle
 from arcloop.drawing.doubt import doubtful, doubtful_arcs, is_code_a_guess
-from arcloop.drawing.looks import looks_of, values_on_screen
-from arcloop.formats.brat.conf import COLOURS
+from arcloop.drawing.looks import COLOURS, looks_of, values_on_screen
 from arcloop.formats.options import WriteOptions
 from arcloop.packs.known import all_palettes, code_system_of
 

@@ -14,7 +14,7 @@ from arcloop.scoring.metrics import comparable
 NONE, ALL = "none", "all"  # choices beside the versions' own letters
 
 
-class Kind(StrEnum):
+class DifferenceKind(StrEnum):
     """What a difference is about."""
 
     MENTION = "mention"
@@ -29,7 +29,7 @@ class Difference:
     That is a tuple of mentions or of arcs, or for an attribute its value, which may be None.
     """
 
-    kind: Kind
+    kind: DifferenceKind
     about: tuple[Mention, ...]  # every mention that is involved, in reading order
     choices: dict[str, Any]
     attribute: str = ""
@@ -37,7 +37,7 @@ class Difference:
     @property
     def labels(self) -> set[str]:
         """The labels of the mentions or the arcs that are at stake, or the attribute's name."""
-        if self.kind == Kind.ATTRIBUTE:
+        if self.kind == DifferenceKind.ATTRIBUTE:
             return {self.attribute}
         return {item.label for items in self.choices.values() for item in items}
 
@@ -87,14 +87,16 @@ class Comparison:
                 choices[ALL] = tuple(sorted(union, key=reading_order))
             if all(choices.values()):
                 choices[NONE] = ()
-            yield Difference(kind=Kind.MENTION, about=tuple(group), choices=choices)
+            yield Difference(kind=DifferenceKind.MENTION, about=tuple(group), choices=choices)
 
     def _of_attributes(self) -> Iterator[Difference]:
         for mention in self._agreed:
             for attribute, values in self._values(mention).items():
                 if len({comparable(attribute, value or "") for value in values.values()}) > 1:
                     choices = values | ({NONE: None} if all(values.values()) else {})
-                    yield Difference(kind=Kind.ATTRIBUTE, about=(mention,), choices=choices, attribute=attribute)
+                    yield Difference(
+                        kind=DifferenceKind.ATTRIBUTE, about=(mention,), choices=choices, attribute=attribute
+                    )
 
     def _values(self, mention: Mention) -> dict[str, dict[str, str | None]]:
         """By attribute, the value in each version whose annotator was offered that attribute."""
@@ -123,7 +125,7 @@ class Comparison:
                 self._agreed_arcs += choices[letter(0)]
             else:
                 neither: dict[str, tuple[Relation, ...]] = {NONE: ()} if all(choices.values()) else {}
-                yield Difference(kind=Kind.ARC, about=pair, choices=choices | neither)
+                yield Difference(kind=DifferenceKind.ARC, about=pair, choices=choices | neither)
 
     def decided(self, choices: Sequence[str]) -> Document:
         """The document with one choice for each difference, in their order. What all versions share stays."""
@@ -134,16 +136,16 @@ class Comparison:
         }
         kept: dict[Mention, Mention] = {}
         for difference, choice in zip(self.differences, chosen, strict=True):
-            if difference.kind == Kind.MENTION:
+            if difference.kind == DifferenceKind.MENTION:
                 kept |= {mention: mention for mention in choice}
-            elif difference.kind == Kind.ATTRIBUTE:
+            elif difference.kind == DifferenceKind.ATTRIBUTE:
                 values[difference.about[0]][difference.attribute] = choice
         for mention, own in values.items():
             first = self._marked[letter(0)][mention]
             kept[mention] = first.with_attributes({name: value for name, value in own.items() if value})
         arcs = [moved for arc in self._agreed_arcs if (moved := self._moved(arc, kept))]
         for number, (difference, choice) in enumerate(zip(self.differences, chosen, strict=True), 1):
-            for arc in choice if difference.kind == Kind.ARC else ():
+            for arc in choice if difference.kind == DifferenceKind.ARC else ():
                 if not (moved := self._moved(arc, kept)):
                     raise FormatError(
                         f"Difference {number} keeps an arc to a mention that another choice leaves out. "
@@ -154,9 +156,9 @@ class Comparison:
 
     def _meaning(self, difference: Difference, chosen: Any) -> Hashable:
         """Equal for two choices that would give the same."""
-        if difference.kind == Kind.MENTION:
+        if difference.kind == DifferenceKind.MENTION:
             return frozenset((m, frozenset((n, comparable(n, v)) for n, v in m.all_attributes.items())) for m in chosen)
-        if difference.kind == Kind.ARC:
+        if difference.kind == DifferenceKind.ARC:
             return self._arcs_meaning(chosen)
         return comparable(difference.attribute, chosen or "")
 
@@ -182,8 +184,8 @@ class Comparison:
         found = []
         for difference in self.differences:
             present = [mentions[mention] for mention in difference.about if mention in mentions]
-            own: Any = arcs[frozenset(difference.about)] if difference.kind == Kind.ARC else present
-            if difference.kind == Kind.ATTRIBUTE:
+            own: Any = arcs[frozenset(difference.about)] if difference.kind == DifferenceKind.ARC else present
+            if difference.kind == DifferenceKind.ATTRIBUTE:
                 own = present[0].all_attributes.get(difference.attribute) if present else None
             meaning = self._meaning(difference, own)
             same = (name for name, choice in difference.choices.items() if self._meaning(difference, choice) == meaning)

@@ -7,8 +7,7 @@ from xml.etree.ElementTree import Element, SubElement, indent, tostring
 
 from arcloop.attributes import NEGATED, SEPARATOR, SPECULATED, split_value
 from arcloop.document import FLAG
-from arcloop.drawing.looks import LOOKS, on_screen
-from arcloop.formats.brat.conf import COLOURS
+from arcloop.drawing.looks import COLOURS, LOOKS, on_screen
 from arcloop.models.config import Schema
 from arcloop.packs.known import all_palettes
 from arcloop_labelstudio.config import vocabulary

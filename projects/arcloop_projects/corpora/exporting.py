@@ -14,7 +14,7 @@ from arcloop.document import Document, Span
 from arcloop.errors import ArcloopError, FormatError
 from arcloop.formats.brat.folder import BratFolder, write_folder
 from arcloop.formats.known import Writer
-from arcloop.formats.options import Columns, WriteOptions, column_key
+from arcloop.formats.options import ColumnFilter, WriteOptions, column_key
 from arcloop.formats.output import new_output
 from arcloop.formats.tables.columns import name_from_id
 from arcloop.masking.checked import Checked
@@ -141,7 +141,7 @@ class _Export:
     ) -> None:
         self.db, self.project, self.options, self.progress = db, project, options, progress
         self.config = config_of(project, options.settings)
-        self.exported, self.columns = Exported(), Columns(options.drop_columns)
+        self.exported, self.columns = Exported(), ColumnFilter(options.drop_columns)
         self.datasheet = Datasheet(unsettled=self.exported.unsettled, includes_unsettled=options.include_unsettled)
         with suppress(ArcloopError, OSError):  # a model that is lost must not hold the gold back
             serving = served(db, options.settings, project, self.config) if options.settings else None

@@ -7,7 +7,7 @@ from sqlalchemy import Connection
 from arcloop.codes.codebook import Codebook
 from arcloop.document import CODE, Document, Mention, Span
 from arcloop.errors import ArcloopError
-from arcloop.scoring.differences import Comparison, Difference, Kind, letter
+from arcloop.scoring.differences import Comparison, Difference, DifferenceKind, letter
 from arcloop.settings import Settings
 from arcloop.system.digests import json_digest
 from arcloop_labelstudio.gold import Rule
@@ -46,7 +46,7 @@ class Dispute:
     def as_json(self) -> dict[str, Any]:
         """What the dispute's page shows, and `arcloop disputes TASK --json` prints."""
         differences = self.comparison.differences
-        disputed = {mention for d in differences if d.kind != Kind.ARC for mention in d.about}
+        disputed = {mention for d in differences if d.kind != DifferenceKind.ARC for mention in d.about}
         task = self.task
         decided = [None] * len(differences) if task.is_disputed else self.comparison.choices_in(task.document)
         return {
@@ -121,10 +121,10 @@ def _described(
     document: Document, difference: Difference, chosen: Any, codebook: Codebook | None
 ) -> tuple[str, list[tuple[Span, Mark]]]:
     """One choice in words, and what to pick out in its excerpt."""
-    if difference.kind == Kind.MENTION:
+    if difference.kind == DifferenceKind.MENTION:
         says = "; ".join(_mention_in_words(document, mention, codebook) for mention in chosen)
         return says or "no mention", marks(chosen, Mark.CHOSEN)
-    if difference.kind == Kind.ATTRIBUTE:
+    if difference.kind == DifferenceKind.ATTRIBUTE:
         says = _value_in_words(difference.attribute, chosen, codebook) if chosen else f"no {difference.attribute}"
         return says, marks(difference.about, Mark.CHOSEN)
     if not chosen:

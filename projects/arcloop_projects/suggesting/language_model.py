@@ -11,8 +11,8 @@ from arcloop.document import Document
 from arcloop.errors import ArcloopError, FormatError
 from arcloop.formats.corpus import read_corpus
 from arcloop.formats.options import ReadOptions
-from arcloop.llm.asking import Answer
 from arcloop.llm.chat import ChatError
+from arcloop.llm.extractor import Answer
 from arcloop.llm.prompt import Prompt, passages
 from arcloop.models.config import Schema
 from arcloop.predicting.answers import Answers

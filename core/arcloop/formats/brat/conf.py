@@ -8,9 +8,9 @@ from itertools import cycle
 from typing import NamedTuple
 
 from arcloop.document import FLAG
+from arcloop.drawing.looks import COLOURS
 from arcloop.formats.brat.lines import Line
 
-COLOURS = ("#2b8cde", "#2f9e44", "#ae3ec9", "#e03131", "#0c8599", "#d6336c", "#5c940d", "#6741d9", "#a87b00")
 _Roles = dict[str, dict[str, set[str]]]
 
 

@@ -22,8 +22,8 @@ class Answer(NamedTuple):
 
 
 @dataclass(frozen=True)
-class Asking:
-    """`before` is called ahead of each request."""
+class Extractor:
+    """A language model with its prompt. `before` is called ahead of each request."""
 
     chat: Chat
     prompt: Prompt

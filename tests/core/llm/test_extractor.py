@@ -4,8 +4,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from arcloop.llm.asking import Asking
 from arcloop.llm.chat import Chat, ChatError
+from arcloop.llm.extractor import Extractor
 from arcloop.llm.prompt import Examples, Prompt, passages
 from arcloop.llm.quotes import Quote, aligned, read_quotes
 from arcloop.system.addresses import checked_address, is_this_machine
@@ -24,7 +24,7 @@ def mock():
 
 def answer(mock, text, examples=()):
     with Chat(mock.url, "m", "k", 5) as chat:
-        return Asking(chat, PROMPT).answer(text, examples)
+        return Extractor(chat, PROMPT).answer(text, examples)
 
 
 def test_quotes_are_marked_wherever_they_stand_and_those_that_are_not_there_are_counted():
