@@ -1,12 +1,14 @@
 """Keeping `up`'s processes running."""
 
 import socket
+import ssl
 import subprocess
 import sys
 import time
 from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
+from functools import cache
 from pathlib import Path
 
 import httpx
@@ -30,10 +32,16 @@ def tethered(command: Sequence[object]) -> list[str]:
     return [sys.executable, "-P", "-m", "arcloop_cli.up.tether", *map(str, command)]
 
 
+@cache
+def _tls() -> ssl.SSLContext:
+    """Shared, since loading the certificates for each question would take a tenth of a core from the starting part."""
+    return httpx.create_ssl_context(trust_env=False)
+
+
 def answers(url: str) -> bool:
     """Whether the server at this address says that it is healthy."""
     try:
-        return httpx.get(f"{url}/health", timeout=2, trust_env=False).is_success
+        return httpx.get(f"{url}/health", timeout=2, trust_env=False, verify=_tls()).is_success
     except httpx.HTTPError:
         return False
 
