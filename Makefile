@@ -10,8 +10,9 @@ INSTALL = echo "Installing Arcloop. This takes a few minutes, once." && \
 up: .venv/installed  ## Label Studio, backend and worker. Flags go in ARGS: make up ARGS="--port 9191"
 	@$(BIN)/arcloop up $(ARGS)
 
+# Three workers keep two cores busy, as many tests wait for a server. tests/conftest.py puts the files in order.
 test: .venv/installed-test  ## Skips, and lists, the tests whose tools are absent
-	$(BIN)/pytest -n 2 --dist worksteal $(ARGS)
+	$(BIN)/pytest -n 3 --dist loadfile --no-loadscope-reorder $(ARGS)
 
 lint: .venv/installed-test node_modules/.installed  ## Only this, and the scripts' own tests, need Node
 	$(BIN)/ruff check .

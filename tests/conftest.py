@@ -1,3 +1,4 @@
+import gc
 import os
 import shutil
 import sys
@@ -27,6 +28,7 @@ hypothesis.settings.register_profile(
 hypothesis.settings.load_profile("seeded")
 torch.set_num_threads(1)
 os.environ.setdefault("OMP_NUM_THREADS", "1")  # for the processes that tests start
+servers.Stack.forks = True
 
 TINY_RECIPE = """
 encoders = ["light", "light"]
@@ -44,6 +46,21 @@ batch_words = 150
 learning_rate = 8e-3
 """
 TINY_ENCODER = "google/bert_uncased_L-2_H-128_A-2"
+# Each xdist worker takes the next file when it is free. With the long ones first, the workers end together.
+SLOW_FIRST = (
+    "tests/system/test_studio.py",
+    "tests/system/test_loop.py",
+    "tests/system/",
+    "tests/releases/",
+    "tests/trainer/",
+    "tests/core/",
+    "",
+)
+
+
+def pytest_collection_modifyitems(items):
+    items.sort(key=lambda item: [item.nodeid.startswith(start) for start in SLOW_FIRST].index(True))
+    gc.freeze()  # or each full collection would walk torch and all of the tests again
 
 
 @pytest.fixture(autouse=True)

@@ -27,6 +27,7 @@ from arcloop_cli.up.supervisor import Part, answers, arcloop, tethered
 from arcloop_labelstudio.client import LabelStudio
 from arcloop_projects.status import status
 from arcloop_projects.store.database import Database
+from forked import Forked
 
 REDIS = shutil.which("redis-server") or shutil.which("valkey-server")
 POSTGRES = next(iter(sorted(glob("/usr/lib/postgresql/*/bin/initdb"))), shutil.which("initdb"))
@@ -37,12 +38,12 @@ def free_port():
         return probe.getsockname()[1]
 
 
-def wait_for(condition, seconds=120):
+def wait_for(condition, seconds=240, pause=0.1):
     """The deadline only keeps a broken test from hanging. A costly question is asked less often."""
     deadline = (asked := time.monotonic()) + seconds
     while not (found := condition()):
         assert time.monotonic() < deadline, f"still waiting after {seconds} s"
-        time.sleep(min(1.0, 0.1 + 8 * (time.monotonic() - asked)))
+        time.sleep(min(1.0, pause + 8 * (time.monotonic() - asked)))
         asked = time.monotonic()
     return found
 
@@ -152,8 +153,17 @@ class Studio:
         return self.api.call("POST", f"/api/tasks/{task}/annotations/", {"result": result, "lead_time": 12.0, **fields})
 
 
+class ForkedPart(Part):
+    """Its `command` is only the arguments of `arcloop`."""
+
+    def start(self):
+        self.process, self.started = Forked(self.command, self.environment, self.log), time.monotonic()
+
+
 class Stack:
     """A backend with its home, and with Redis and workers if `workers` is not 0."""
+
+    forks = False  # the tests do; the benchmarks measure a backend that started as a user's does
 
     def __init__(self, folder, *, workers=0, **settings):
         self.home, self.port, self.parts = folder / "home", free_port(), {}
@@ -184,11 +194,12 @@ class Stack:
         shutil.rmtree(self.scratch)
 
     def start(self, name):
-        command = {
-            "redis": tethered([REDIS, "--port", 0, "--unixsocket", self.scratch / "redis", "--save", ""]),
-            "backend": arcloop("serve", "--port", self.port),
-        }.get(name, arcloop("worker"))
-        self.parts[name] = Part(name, command, self.environment, self.home.parent / f"{name}.log")
+        if name == "redis":
+            kind, command = Part, tethered([REDIS, "--port", 0, "--unixsocket", self.scratch / "redis", "--save", ""])
+        else:
+            arguments = ["serve", "--port", self.port] if name == "backend" else ["worker"]
+            kind, command = (ForkedPart, arguments) if self.forks else (Part, arcloop(*arguments))
+        self.parts[name] = kind(name, command, self.environment, self.home.parent / f"{name}.log")
         if name == "backend":
             self.parts[name].wait_until(lambda: answers(self.url))
 
@@ -198,7 +209,11 @@ class Stack:
         return done
 
     def connect(self, studio, project):
-        self.run("connect", "--url", studio.url, "--token", studio.token, "--project", project)
+        arguments = ("connect", "--url", studio.url, "--token", studio.token, "--project", project)
+        if self.forks:
+            assert Forked(arguments, self.environment, log := self.scratch / "connect").wait() == 0, log.read_text()
+        else:
+            self.run(*arguments)
         self.http.auth = ("arcloop", load_settings(None, self.environment).secret)
 
     def post(self, path, body):
@@ -221,7 +236,7 @@ class Stack:
             )
             return found if idle and len(found["versions"]) >= n_versions else None
 
-        return wait_for(done, seconds)
+        return wait_for(done, seconds, pause=0.5)
 
     def logs(self):
         return "".join(path.read_text() for path in self.home.parent.glob("*.log"))

@@ -4,6 +4,7 @@ import base64
 import hmac
 import json
 import re
+import ssl
 import threading
 from concurrent.futures import ThreadPoolExecutor
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
@@ -23,6 +24,7 @@ from samples import GARDEN, files_of, garden, write_brat
 
 pytestmark = pytest.mark.studio
 NOTES = garden(7)
+NO_CERTIFICATES = ssl.SSLContext(ssl.PROTOCOL_TLS_CLIENT)  # httpx would load them all for each request
 
 
 class Forwarding(BaseHTTPRequestHandler):
@@ -32,7 +34,8 @@ class Forwarding(BaseHTTPRequestHandler):
         url = self.server.target + self.path
 
         def forward():
-            response = httpx.request(self.command, url, content=body, headers=headers, timeout=100, trust_env=False)
+            options = {"timeout": 100, "trust_env": False, "verify": NO_CERTIFICATES}
+            response = httpx.request(self.command, url, content=body, headers=headers, **options)
             return response.status_code, response.content
 
         status, content = self.server.rule(self.path, forward)

@@ -21,6 +21,13 @@ from servers import Stack, crash, wait_for
 NOTES = garden(20)
 
 
+@pytest.fixture
+def brief_recipe(tiny_recipe, tmp_path):
+    """For a run that goes on from a trained model, or whose model is never asked."""
+    (path := tmp_path / "brief.toml").write_text(tiny_recipe.read_text().replace("min_steps = 120", "min_steps = 32"))
+    return path
+
+
 def correct(stack, documents, first=1):
     for number, document in enumerate(documents, first):
         stack.post("/webhook", annotated(document, number))
@@ -74,10 +81,10 @@ def test_without_redis_a_new_schema_is_learnt_swapped_in_and_rolled_back(tmp_pat
 
 
 def test_two_workers_share_a_run_and_scrambled_labels_are_not_promoted(
-    tmp_path, tiny_recipe, garden_model, postgres_url, redis_installed
+    tmp_path, brief_recipe, garden_model, postgres_url, redis_installed
 ):
     with Stack(
-        tmp_path, workers=2, database_url=postgres_url, recipe=tiny_recipe, model=garden_model, min_corrections=20
+        tmp_path, workers=2, database_url=postgres_url, recipe=brief_recipe, model=garden_model, min_corrections=20
     ) as stack:
         before = suggestion(stack)
         correct(stack, scrambled(NOTES))
@@ -136,8 +143,8 @@ def test_a_worker_killed_alone_leaves_no_job_running(tmp_path, tiny_recipe, redi
             assert children and not jobs.find_jobs(db, state="running")
 
 
-def test_a_runs_jobs_share_a_process_that_ends_with_the_run(tmp_path, tiny_recipe, redis_installed):
-    with Stack(tmp_path, workers=1, recipe=tiny_recipe, min_corrections=20) as stack:
+def test_a_runs_jobs_share_a_process_that_ends_with_the_run(tmp_path, brief_recipe, redis_installed):
+    with Stack(tmp_path, workers=1, recipe=brief_recipe, min_corrections=20) as stack:
         worker, processes = psutil.Process(stack.parts["worker-0"].process.pid), set()
 
         def job_processes():
@@ -170,10 +177,10 @@ def small_disk(tmp_path):
 
 
 def test_a_full_disk_during_a_save_serves_no_half_model_and_the_run_is_retried(
-    tmp_path, tiny_recipe, garden_model, small_disk
+    tmp_path, brief_recipe, garden_model, small_disk
 ):
     with Stack(
-        tmp_path, recipe=tiny_recipe, model=garden_model, models_dir=small_disk / "models", min_corrections=20
+        tmp_path, recipe=brief_recipe, model=garden_model, models_dir=small_disk / "models", min_corrections=20
     ) as stack:
         before = suggestion(stack)
         correct(stack, NOTES)

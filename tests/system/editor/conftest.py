@@ -1,4 +1,4 @@
-"""One backend and one page, with the script or without it, for all tests of the editor."""
+"""One backend and one page, with the script or without it, for each file of tests of the editor."""
 
 import pytest
 
@@ -10,13 +10,13 @@ from servers import Stack
 WINDOW = {"width": 1280, "height": 800}
 
 
-@pytest.fixture(scope="session")
+@pytest.fixture(scope="module")
 def stack(tmp_path_factory):
     with Stack(tmp_path_factory.mktemp("stack"), min_corrections=1000) as started:
         yield started
 
 
-@pytest.fixture(scope="session")
+@pytest.fixture(scope="module")
 def _editor(studio, chromium):
     """It reaches Label Studio under a name that neither that nor the backend knows."""
     with local_page(chromium, viewport=WINDOW) as page:
