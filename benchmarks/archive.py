@@ -1,11 +1,12 @@
 """`predict` over a whole archive. Linux only.
 
-python benchmarks/archive.py speed ../shared/corpora    # needs two idle cores, for under two minutes
+python benchmarks/archive.py speed ../shared/corpora    # needs two idle cores, for under three minutes
 python benchmarks/archive.py memory [CASE]...
 """
 
 import gzip
 import json
+import random
 import subprocess
 import sys
 import tempfile
@@ -13,13 +14,14 @@ import time
 from functools import partial
 from itertools import cycle, islice
 from pathlib import Path
+from string import digits
 
 from arcloop_trainer.training.members import train
 from arcloop_trainer.training.plan import make_plan
 from arcloop_trainer.training.recipe import read_recipe
 from files import compare, cost, garden
 
-SECONDS, N_TRIED = 55, 1500  # for one worker; the documents by which its pace is found
+N_PROCEDURES = 15_000
 TINY = """
 encoders = ["light"]
 network = {n_rows = 256, hidden_width = 8, n_layers = 1, pair_width = 8}
@@ -29,20 +31,22 @@ CASES = {"jsonl": ("in.jsonl", "out.jsonl"), "brat": ("in.jsonl", "out"), "folde
 
 
 def speed(corpora: Path, scratch: Path) -> None:
-    """The chemistry starter on patents' procedures, by the wall clock, start-up included."""
+    """The chemistry starter, by the wall clock, start-up included. Copies of a procedure get other digits."""
     with gzip.open(corpora / "uspto-procedures.jsonl.gz", "rt") as file:
-        lines = list(islice(file, 20_000))
+        texts = [json.loads(line)["text"] for line in file]
+    rng = random.Random(0)
+    varied = (text.translate(str.maketrans(digits, "".join(rng.sample(digits, 10)))) for text in cycle(texts))
+    lines = [json.dumps({"text": text}) + "\n" for text in islice(varied, N_PROCEDURES)]
 
     def seconds(count: int, n_workers: int) -> float:
-        (scratch / "in.jsonl").write_text("".join(islice(cycle(lines), count)))
+        (scratch / "in.jsonl").write_text("".join(lines[:count]))
         arguments = [scratch / "in.jsonl", "--model", "chemistry", "--out", scratch / f"{count}-{n_workers}.jsonl"]
         start = time.monotonic()
         command = [sys.executable, "-m", "arcloop_cli", "predict", *arguments, "--workers", str(n_workers)]
         subprocess.run(command, check=True, capture_output=True)
         return time.monotonic() - start
 
-    tried, start_up = seconds(N_TRIED, 1), seconds(1, 1)  # in this order, so that cold files shorten the run
-    count = max(N_TRIED + 1, int(N_TRIED * (SECONDS - start_up) / max(1, tried - start_up)))
+    count, start_up = N_PROCEDURES, seconds(1, 1)
     one, two = seconds(count, 1), seconds(count, 2)
     same = (scratch / f"{count}-1.jsonl").read_bytes() == (scratch / f"{count}-2.jsonl").read_bytes()
     print(

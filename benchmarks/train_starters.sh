@@ -53,10 +53,13 @@ clinical-es() {
 # It needs Faker: pip install -e '.[benchmarks]'
 deid-es() {
   local gold=$corpora/meddocan/train
-  python "$here/identifiers/training_text.py" "$corpora" varied-notes.jsonl
-  step deid-es train "$gold" varied-notes.jsonl --valid "$corpora/meddocan/dev" --compact --no-early-stopping \
-    --recipe "$recipes/deid-es.toml"
-  python "$here/identifiers/lineage.py" deid-es "$gold"
+  for seed in 0 1; do
+    python "$here/identifiers/training_text.py" "$corpora" "varied-notes-$seed.jsonl" $seed
+    step "deid-$seed" train "$gold" "varied-notes-$seed.jsonl" --valid "$corpora/meddocan/dev" --compact \
+      --no-early-stopping --seed $seed --recipe "$recipes/deid-es.toml"
+  done
+  # The hashes of the made-up notes would be larger than the weights, and no model is ever judged on those.
+  [ -d deid-es ] || python "$here/join.py" deid-es deid-0 deid-1 --valid "$corpora/meddocan/dev" --lineage "$gold"
 }
 
 for name in ${@:-chemistry oncology-es clinical-es deid-es}; do "$name"; done

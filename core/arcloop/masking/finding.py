@@ -8,7 +8,6 @@ from typing import Any
 from arcloop.document import Document, Mention, Span
 from arcloop.formats.options import column_key
 from arcloop.models.catalogue import find_model
-from arcloop.models.config import Thresholds
 from arcloop.packs.identifiers import Identifiers
 from arcloop.predicting.identifiers import Repeats
 from arcloop.predicting.suggester import Suggester
@@ -30,11 +29,11 @@ def widened(rules: Identifiers, text: str, found: Sequence[Mention]) -> list[Men
 
 def model_finder(rules: Identifiers, model: str | None = None) -> Callable[[str], list[Mention]]:
     """From a text to what the pack's starter and patterns find in it, doubtful ones too."""
-    from arcloop.neural.sources import load_predictor  # masking by a team's marks needs no torch
+    from arcloop.neural.folder import load_model  # masking by a team's marks needs no torch
 
-    suggester = Suggester(
-        load_predictor(find_model(model or rules.starter), "cpu"), Thresholds(mention=rules.least_score)
-    )
+    loaded = load_model(find_model(model or rules.starter), "cpu")
+    loaded.decoding = loaded.decoding.model_copy(update={"word": rules.least_chance})
+    suggester = Suggester(loaded)
     return lambda text: widened(rules, text, suggester.annotate([Document(text=text)])[0].mentions)
 
 

@@ -24,6 +24,7 @@ class Decoding(Config):
 
     mention: float = 0.48
     inner_mention: float = 0.4
+    word: float | None = None  # for a word's lying in any mention; the mentions that this adds may overlap
     relation: float = 0.4  # below one half: drawing an arc costs about eight clicks, deleting one two
     whole_relation: float = 0.0  # for an arc's probability times those of its two ends
     attribute: float = 0.5  # for all of an attribute's values together; the likeliest is then given

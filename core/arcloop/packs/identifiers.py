@@ -14,7 +14,7 @@ class Identifiers:
     """Words are in lower case without accents."""
 
     starter: str  # the model that finds them
-    least_score: float  # at which its mentions are masked: lower than for suggesting, as a miss costs more
+    least_chance: float  # of lying in an identifier, at which a word is masked. It is low, as a miss costs most
     placeholders: Mapping[str, str]  # from each of its labels to the word that stands for such an identifier
     person: str  # the placeholder's word for a name
     name_labels: frozenset[str]  # those whose mentions may be a person's name

@@ -1,7 +1,7 @@
 """Joint members as one model: their probabilities are averaged at each stage."""
 
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field, replace
 from itertools import accumulate
 from typing import NamedTuple
@@ -254,11 +254,33 @@ def _choose_pieces(text: _TextState, proposals: Sequence[dict[Piece, float]], de
     text.weigh(votes)
     taken: set[tuple[int, int]] = set()
     chosen: dict[Piece, float] = {}
-    for piece, score in sorted(zip(candidates, votes.mean(0).tolist(), strict=True), key=lambda item: -item[1]):
+    ranked = sorted(zip(candidates, votes.mean(0).tolist(), strict=True), key=lambda item: -item[1])
+    for piece, score in ranked:
         if score >= (decoding.inner_mention if piece.layer else decoding.mention):
             places = {(piece.layer, place) for place in range(piece.first, piece.last)}
             if taken.isdisjoint(places):
                 taken |= places
                 chosen[piece] = score
+    if decoding.word is not None:
+        chosen |= _covering(ranked, chosen, decoding.word)
     text.pieces = sorted(chosen, key=piece_order)
     text.scores = [chosen[piece] for piece in text.pieces]
+
+
+def _covering(ranked: Sequence[tuple[Piece, float]], chosen: Iterable[Piece], least: float) -> dict[Piece, float]:
+    """The likeliest pieces that take in the other words with at least this chance of lying in any piece.
+
+    A word may be all but sure to be marked, while each guess at its piece's label and edges is unlikely.
+    """
+    chances: dict[int, float] = defaultdict(float)
+    for piece, score in ranked:
+        for place in range(piece.first, piece.last):
+            chances[place] += score
+    left = {place for place, chance in chances.items() if chance >= least}
+    left.difference_update(*(range(piece.first, piece.last) for piece in chosen))
+    added = {}
+    for piece, score in ranked:
+        if not left.isdisjoint(places := range(piece.first, piece.last)):
+            left.difference_update(places)
+            added[piece] = score
+    return added
