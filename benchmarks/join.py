@@ -1,0 +1,47 @@
+"""Make one model of several that know the same labels: join.py OUT MODEL... --valid CORPUS [--lineage CORPUS]
+
+The members are copied as they are. The thresholds, the classifier of assertions and the terms of use are the first
+model's, and the scores are calibrated anew on --valid.
+"""
+
+import argparse
+import shutil
+from pathlib import Path
+
+from arcloop.models.calibration import Calibration
+from arcloop.models.lineage import Lineage, write_lineage
+from arcloop.models.manifest import read_manifest
+from arcloop.models.sources import seal
+from arcloop.neural.folder import load_model, member_folder
+from arcloop.packs.assertions import CLASSIFIER_FILE
+from arcloop.system.files import new_folder
+from arcloop_cli.corpora import labelled_documents, plain_texts
+from arcloop_trainer.training.teaching import Teacher
+
+if __name__ == "__main__":
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("out", type=Path)
+    parser.add_argument("models", nargs="+", type=Path)
+    parser.add_argument("--valid", type=Path, required=True)
+    parser.add_argument("--lineage", type=Path, help="record only these texts, where the others were made up")
+    given = parser.parse_args()
+    together, valid = Teacher(given.models), labelled_documents([given.valid])
+    members = [
+        (spec, member_folder(folder, index))
+        for folder, own in zip(given.models, together.manifests, strict=True)
+        for index, spec in enumerate(own.members)
+    ]
+    with new_folder(given.out) as staging:
+        for index, (_, folder) in enumerate(members):
+            shutil.copytree(folder, member_folder(staging, index))
+        if (classifier := given.models[0] / CLASSIFIER_FILE).is_file():
+            shutil.copy(classifier, staging)
+        write_lineage(Lineage.of(plain_texts([given.lineage])) if given.lineage else together.lineage, staging)
+        first = read_manifest(given.models[0]).model_copy(update={"members": tuple(spec for spec, _ in members)})
+
+        def sealed(calibration: Calibration) -> None:
+            decoding = first.decoding.model_copy(update={"calibration": calibration})
+            seal(first.model_copy(update={"decoding": decoding}), staging)
+
+        sealed(Calibration())
+        sealed(Calibration().refitted(list(zip(valid, load_model(staging).annotate(valid), strict=True))))
