@@ -360,27 +360,21 @@ def better(setup: Setup) -> None:
 
 
 def from_nothing(setup: Setup) -> None:
-    """20 corrected CT-EBM-SP documents and then 10 more, with 700 open ones and no model that has seen that corpus."""
-    test = setup.documents("ct-ebm-sp/dev")
-    found: dict[int, list[tuple[bool, float, float, float, float]]] = {20: [], 30: []}
+    """20 corrected CT-EBM-SP documents, with 700 open ones and no model that has seen that corpus."""
+    test, found = setup.documents("ct-ebm-sp/dev")[::2], []
     for seed in setup.seeds:
         documents = setup.documents("ct-ebm-sp/train", seed)
-        with project([*documents, *test], "none", [document.text for document in documents[30:]]) as team:
-            for start, end in pairwise((0, *found)):
-                annotate(team, documents[start:end], careful, random.Random(seed))
-                promoted, pairs = team.retrain()[-1]["promoted"], list(zip(test, suggested(team, test), strict=True))
-                mentions, arcs = (
-                    metrics.total(count, pairs) for count in (metrics.mention_counts, metrics.relation_counts)
-                )
-                found[end].append(
-                    (promoted, mentions.f1, mentions.precision, arcs.precision, arcs.predicted / len(test))
-                )
-    for count, own in found.items():
-        promotions, *figures = zip(*own, strict=True)
-        print(f"From nothing, after {count} tasks: served in {sum(promotions)} of {len(own)} seeds")
-        titles = ("mention F1", "share of the mentions that are right", "share of the arcs", "arcs shown per document")
-        for title, values in zip(titles, figures, strict=True):
-            show(title, values)
+        with project([*documents, *test], "none", [document.text for document in documents[20:]]) as team:
+            annotate(team, documents[:20], careful, random.Random(seed))
+            team.retrain()
+            pairs = list(zip(test, suggested(team, test), strict=True))
+        mentions, arcs = (metrics.total(count, pairs) for count in (metrics.mention_counts, metrics.relation_counts))
+        n_edits = fmean(metrics.count_edits(*pair) for pair in pairs)
+        found.append((mentions.f1, arcs.f1, mentions.precision, arcs.precision, n_edits))
+    print("From nothing, after 20 tasks:")
+    titles = ("mention F1", "arc F1", "share of the mentions that are right", "share of the arcs", "edits per document")
+    for title, values in zip(titles, zip(*found, strict=True), strict=True):
+        show(title, values)
 
 
 def unread(setup: Setup) -> None:

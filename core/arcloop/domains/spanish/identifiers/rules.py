@@ -70,7 +70,7 @@ def _is_eponym(text: str, span: Span) -> bool:
 
 IDENTIFIERS = Identifiers(
     starter=labels.PALETTE.name,
-    least_chance=0.2,
+    least_chance=0.1,
     placeholders=labels.PLACEHOLDERS,
     person=labels.PLACEHOLDERS[labels.PATIENT],
     name_labels=frozenset({labels.PATIENT, labels.STAFF, labels.RELATIVE}),
