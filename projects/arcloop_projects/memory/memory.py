@@ -12,7 +12,7 @@ from arcloop_projects.memory.occurrences import CorrectedText, Occurrence, is_to
 from arcloop_projects.memory.track_record import TrackRecord
 from arcloop_projects.memory.votes import Voters, Winner, addition, code_of, deletes, label_of, recoding, relabelling
 
-MAX_VOTERS = 20  # tasks; earlier ones would have faded to nothing
+MAX_VOTERS = 20  # tasks that are looked up for a phrase; not all of them have a say in each question
 MAX_OCCURRENCES = 50  # of one phrase in one task, which all share that task's vote
 
 

@@ -10,15 +10,15 @@ from dataclasses import dataclass
 from arcloop.document import Mention
 from arcloop_projects.memory.occurrences import Occurrence, Place
 
-LEFT_STANDING = 0.4  # the weight of a suggestion that was left as it was, against 1 for a change
-FADING = 0.85  # each task with the phrase counts for this much of the next, so a team can change its mind
+N_VOTES = 5  # only the latest tasks vote, so a team can change its mind
 SURE = 0.8  # from this score on, one deletion is likelier a slip or an exception than a rule
+_TIE_BREAK = 1.001
 Voters = Sequence[Sequence[Occurrence]]  # a phrase's places, task by task, the latest task first
 
 
 @dataclass(frozen=True)
 class Winner:
-    """The choice with most of the weight. Somewhere it was not the model's."""
+    """The choice with most of the votes. Somewhere it was not the model's."""
 
     precedent: Occurrence  # the latest such place
     chance: float
@@ -46,20 +46,19 @@ def code_of(mention: Mention | None) -> str | None:
 def _elect(
     voters: Voters, has_say: Callable[[Occurrence], object], choice: Callable[[Mention | None], Hashable]
 ) -> Winner | None:
-    """A task's places share one vote."""
-    tasks = [own for occurrences in voters if (own := list(filter(has_say, occurrences)))]
+    """A task's places share one vote, and the latest task breaks a tie."""
+    tasks = [own for occurrences in voters if (own := list(filter(has_say, occurrences)))][:N_VOTES]
     weights: dict[Hashable, float] = defaultdict(float)
     precedents: dict[Hashable, Occurrence] = {}
-    for age, occurrences in enumerate(tasks):
+    for occurrences in tasks:
         for occurrence in occurrences:
             chosen = choice(occurrence.gold)
-            weight = LEFT_STANDING if chosen == choice(occurrence.shown) else 1
-            weights[chosen] += weight * FADING**age / len(occurrences)
+            weights[chosen] += (_TIE_BREAK if occurrences is tasks[0] else 1) / len(occurrences)
             if chosen != choice(occurrence.place.unaided) or chosen != choice(occurrence.shown):
                 precedents.setdefault(chosen, occurrence)
     total = sum(weights.values())
     for chosen, precedent in precedents.items():
-        if weights[chosen] > total / 2:
+        if weights[chosen] >= total / 2:
             n_tasks = sum(any(choice(each.gold) == chosen for each in occurrences) for occurrences in tasks)
             return Winner(precedent, (weights[chosen] + 1) / (total + 2), n_tasks)  # Laplace's rule of succession
     return None

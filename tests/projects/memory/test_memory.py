@@ -111,7 +111,7 @@ def test_a_label_whose_repeats_were_undone_takes_two_corrections_and_a_new_label
     def repeats(*corrected, task=None, text="The elm grew."):
         return bool(memory_of(corrected).applied(Document(text=text), task).mentions)
 
-    as_it_was = "We took stock of the elm, the [hoe|TOOL] and the [ivy|PLANT]."
+    as_it_was = "We took stock of the [hoe|TOOL] and the [ivy|PLANT]."
     undone = [correction(n, as_it_was, as_it_was.replace("stock", "[stock|PLANT]"), as_it_was) for n in (1, 2, 3)]
     kept = correction(4, "A [saw|TOOL].", "A [saw|TOOL].", "A saw.")
     assert repeats(*undone[1:], added(5, "PLANT"))
@@ -120,7 +120,8 @@ def test_a_label_whose_repeats_were_undone_takes_two_corrections_and_a_new_label
     assert not repeats(*undone, added(5, "TOOL"))
     assert repeats(*undone, kept, added(5, "TOOL"))
     assert repeats(*undone, added(5, "TREE"))
-    assert repeats(*undone, added(5, "PLANT"), task=1, text=undone[0].gold.text)
+    own = replace(undone[0], gold=marked(f"{as_it_was} An elm."))
+    assert repeats(own, *undone[1:], added(5, "PLANT"), task=1, text=own.gold.text)
 
 
 def test_a_phrase_is_not_forgotten_while_annotators_keep_accepting_it():
