@@ -157,18 +157,20 @@ def _with_a_change_of_mind(documents: list[Document]) -> list[Document]:
 
 
 def memory(setup: Setup) -> None:
-    """A careful annotator does 120 documents, and no run is made."""
-    cases = [(starter, starter, starter, list) for starter in SPLITS] + [
-        ("chemistry with new labels", "chemistry", "chemistry", _with_new_labels),
-        ("chemistry with a change of mind", "chemistry", "chemistry", _with_a_change_of_mind),
-        ("CT-EBM-SP with no model", "clinical-es", "none", list),
+    """An annotator does 120 documents, and no run is made."""
+    cases = [(starter, starter, starter, list, careful) for starter in SPLITS] + [
+        ("chemistry with mentions left out", "chemistry", "chemistry", list, sloppy),
+        ("chemistry with new labels", "chemistry", "chemistry", _with_new_labels, careful),
+        ("chemistry with a change of mind", "chemistry", "chemistry", _with_a_change_of_mind, careful),
+        ("the same, anchored", "chemistry", "chemistry", _with_a_change_of_mind, anchored),
+        ("CT-EBM-SP with no model", "clinical-es", "none", list, careful),
     ]
-    for name, starter, model, change in (case for case in cases if case[1] in setup.starters):
+    for name, starter, model, change, annotator in (case for case in cases if case[1] in setup.starters):
         gains, repeats = [], []
         for seed in setup.seeds:
             documents = change(setup.documents(SPLITS[starter], seed)[:120])
             with project(documents, model) as team:
-                shown = annotate(team, documents, careful, random.Random(seed))
+                shown = annotate(team, documents, annotator, random.Random(seed))
                 alone = [d.annotated(()) for d in documents] if model == "none" else frozen(model, team, documents)
             gains.append(f1(documents, shown) - f1(documents, alone))
             repeats += _repeats(documents, shown, alone)

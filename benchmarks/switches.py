@@ -15,7 +15,7 @@ from arcloop_projects.memory import memory, votes
 from arcloop_projects.memory.occurrences import Occurrence
 from arcloop_projects.memory.track_record import TrackRecord
 from arcloop_trainer.jobs import member, prepare, pretrain
-from arcloop_trainer.retraining import candidates, comparison, examination, folds, gate, recipes, withholding
+from arcloop_trainer.retraining import candidates, examination, folds, gate, recipes
 from arcloop_trainer.retraining.material import Material
 
 _won, _findings = gate.won, examination.Examination.findings
@@ -39,18 +39,15 @@ MECHANISMS = {
     "label_by_label": [(examination.Examination, "findings", _all_or_nothing)],
     "fixed_start": [(prepare, "choose_start", _from_the_last)],
     "folds": [(module, "folds_of", lambda plan: []) for module in (member, candidates)],
-    "sureness": [(comparison, "sureness", lambda score: 1.0)],
     "ten_documents": [(gate, "ENOUGH_DOCUMENTS", 0)],
     "kept_thresholds": [(candidates, "keeps_thresholds", lambda *_: False)],
     "withholding": [(candidates, "floors_for", lambda *_: {})],
-    "arc_margin": [(withholding, "AIMED_PRECISION", {"mentions": 0.5, "relations": 0.5})],
     "open_sample": [(Material, "sample", ())],
     "scrambling": [(examination, "scrambled_batches", lambda *_: [])],
     "giving_way": [(memory.Memory, "learnt_by", lambda *_: set())],
     "sure_suggestions": [(votes, "SURE", 2.0)],
     "track_record": [(TrackRecord, "doubted_labels", lambda *_: set())],
-    "fading": [(votes, "FADING", 1.0)],
-    "left_standing": [(votes, "LEFT_STANDING", 1.0)],
+    "latest_votes": [(votes, "N_VOTES", memory.MAX_VOTERS)],
     "nesting": [(Occurrence, "is_nested", False)],
 }
 

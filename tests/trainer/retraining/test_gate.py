@@ -118,14 +118,9 @@ def test_a_first_model_is_served_unless_it_has_nothing_to_show():
     assert not judged(GOLD, withheld=("PLANT", "TOOL"))[2].promoted
 
 
-def test_a_difference_weighs_by_its_score_and_a_sentence_counts_once():
+def test_the_mistakes_of_one_sentence_count_as_one_piece_of_evidence():
     gold = marked("[a|X] [b|X] [c|X]. The [d|X].")
-
-    def z(*scores):
-        scored = gold.with_mentions({m: replace(m, score=s) for m, s in zip(gold.mentions, scores, strict=True)})
-        return tallies([(1, gold, scored, gold.annotated(()))], ["X"])["X"].z
-
-    assert z(1, 1, 1, 1) == pytest.approx(4 / 10**0.5) and z(1, 1, 1, 0.1) == pytest.approx(1, abs=0.01)
+    assert tallies([(1, gold, gold, gold.annotated(()))], ["X"])["X"].z == pytest.approx(4 / 10**0.5)
 
 
 def test_a_label_that_an_annotator_was_not_offered_counts_for_nobody():

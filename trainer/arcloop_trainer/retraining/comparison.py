@@ -6,7 +6,7 @@ An item is a mention, an arc, a code or an attribute's value. Each comes with th
 import math
 from bisect import bisect_right
 from collections import defaultdict
-from collections.abc import Collection, Iterable, Sequence
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from functools import lru_cache
 from typing import Any, NamedTuple
@@ -27,27 +27,21 @@ class Item(NamedTuple):
     detail: Mention | str | None = None
 
 
-def _items(document: Document, unchecked: Collection[str], judged: Collection[Mention]) -> dict[Item, float]:
-    """Each item with its score. Codes and attributes count only on the `judged` mentions."""
-    items = {Item(m.label, m): m.score or 1.0 for m in document.mentions}
+def _items(document: Document, unchecked: Collection[str], judged: Collection[Mention]) -> Iterator[Item]:
+    """Codes and attributes count only on the `judged` mentions."""
+    for mention in document.mentions:
+        yield Item(mention.label, mention)
+        for name, value in single_values(mention) if mention in judged else ():
+            yield Item(name, mention, metrics.comparable(name, value))
     for arc in document.relations:
         if arc.source.label not in unchecked and arc.target.label not in unchecked:
-            items[Item(arc.label, arc.source, arc.target)] = arc.score or 1.0
-    for mention in document.mentions:
-        for name, value in single_values(mention) if mention in judged else ():
-            items[Item(name, mention, metrics.comparable(name, value))] = mention.attribute_scores.get(name, 1.0)
-    return items
+            yield Item(arc.label, arc.source, arc.target)
 
 
 @lru_cache(maxsize=512)
 def _sentence_offsets(text: str) -> list[int]:
     words = split_words(text)
     return [words.starts[place] for place in sentence_starts(words.forms)]
-
-
-def sureness(score: float) -> float:
-    """What a difference weighs. Two models always differ on some doubtful items, which says little about either."""
-    return score**2
 
 
 @dataclass
@@ -60,7 +54,7 @@ class Tally:
     n_mended: int = 0
     n_made: int = 0
     # By task, sentence, and whether the items are in the gold.
-    nets: dict[tuple[int, int, bool], float] = field(default_factory=lambda: defaultdict(float))
+    nets: dict[tuple[int, int, bool], int] = field(default_factory=lambda: defaultdict(int))
 
     @classmethod
     def of_all(cls, tallies: Iterable["Tally"]) -> "Tally":
@@ -104,20 +98,20 @@ def tallies(cases: Iterable[tuple[int, Document, Document, Document]], labels: C
         is_uncoded = not any(mention.code for mention in gold.mentions)
         checked = set(labels) - gold.unchecked - ({CODE} if is_uncoded else set())
         judged = set(gold.mentions).intersection(challenger.mentions, holder.mentions)
-        views: dict[str, list[dict[Item, float]]] = defaultdict(lambda: [{}, {}, {}])
+        views: dict[str, list[set[Item]]] = defaultdict(lambda: [set(), set(), set()])
         for side, document in enumerate((gold, challenger, holder)):
-            for item, score in _items(document, gold.unchecked, judged).items():
-                views[item.label][side][item] = score
+            for item in _items(document, gold.unchecked, judged):
+                views[item.label][side].add(item)
         for label in checked:
             tally, (right, ours, theirs) = found[label], views[label]
             tally.tasks.add(task)
-            tally.ours += Counts(len(right.keys() & ours), len(right), len(ours))
-            tally.theirs += Counts(len(right.keys() & theirs), len(right), len(theirs))
-            for item in ours.keys() ^ theirs:
-                is_mended, weight = (item in ours) == (item in right), sureness(ours.get(item) or theirs[item])
+            tally.ours += Counts(len(right & ours), len(right), len(ours))
+            tally.theirs += Counts(len(right & theirs), len(right), len(theirs))
+            for item in ours ^ theirs:
+                is_mended = (item in ours) == (item in right)
                 tally.n_mended, tally.n_made = tally.n_mended + is_mended, tally.n_made + (not is_mended)
                 sentence = bisect_right(_sentence_offsets(gold.text), item.mention.start)
-                tally.nets[task, sentence, item in right] += weight if is_mended else -weight
+                tally.nets[task, sentence, item in right] += 1 if is_mended else -1
     return found
 
 

@@ -11,8 +11,6 @@ from arcloop.models.calibration import WITHHELD, logistic_fit, logit
 from arcloop.models.config import Schema
 
 LEAST_PRECISION = 0.5
-# Arcs stand or fall with their mentions, so a few documents give their precision less surely. Hence a margin.
-AIMED_PRECISION = {"mentions": LEAST_PRECISION, "relations": 0.6}
 _SHARED_SPREAD, _LABEL_SPREAD = 0.5, 1.0  # how far, in log odds, scores may be off for all labels and for one
 
 
@@ -31,13 +29,13 @@ def _offsets(outcomes: Sequence[tuple[str, float, bool]], labels: Sequence[str])
     return {label: float(weights[0] + own) for label, own in zip(labels, weights[1:], strict=True)}
 
 
-def _floor(scores: Sequence[float], offset: float, least_precision: float) -> float:
+def _floor(scores: Sequence[float], offset: float) -> float:
     """The lowest threshold above which these scores' items are right often enough; 0 if all may be shown."""
     if not scores:  # nothing is known of its usual scores, so each item must earn its place alone
         return 1 / (1 + math.exp(offset)) if offset < 0 else 0.0
     ordered = sorted(scores, reverse=True)
     chances = 1 / (1 + np.exp(-np.array([logit(score) + offset for score in ordered])))
-    n_shown = int((np.cumsum(chances) / np.arange(1, len(ordered) + 1) >= least_precision).sum())
+    n_shown = int((np.cumsum(chances) / np.arange(1, len(ordered) + 1) >= LEAST_PRECISION).sum())
     if n_shown == len(ordered):
         return 0.0
     above = [score for score in ordered if score > ordered[n_shown]]
@@ -62,9 +60,6 @@ def floors_for(
             for item in getattr(document, kind):
                 scores[item.label].append(item.score or 1.0)
         for label, offset in _offsets(outcomes, labels).items():
-            floor = _floor(scores[label], offset, AIMED_PRECISION[kind])
-            if floor == WITHHELD:
-                floor = _floor(scores[label], offset, LEAST_PRECISION)
-            if floor:
+            if floor := _floor(scores[label], offset):
                 floors[label] = floor
     return floors
