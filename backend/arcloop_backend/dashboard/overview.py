@@ -18,12 +18,12 @@ from arcloop_projects.review.concerns import Concern, listing
 from arcloop_projects.review.counting import glance
 from arcloop_projects.review.findings import work_list
 from arcloop_projects.review.team import team_of
+from arcloop_projects.review.vouching import vouch_for_scrambled
 from arcloop_projects.status import project_status, status, worker_status
 from arcloop_projects.store import jobs, ledger, projects, runs
 from arcloop_projects.store.records import JobKind, Project
 from arcloop_projects.suggesting.choice import TRAINED, roll_back
 from arcloop_projects.suggesting.origins import by_source
-from arcloop_trainer.retraining.scrambling import vouch
 
 _FIRST_FEW = 5
 _READING_SECONDS = 10.0  # then the page is shown, and says that the reading goes on
@@ -52,7 +52,7 @@ def _act(db: Connection, project: Project, action: str) -> None:
     elif action == "cancel":
         runs.cancel_runs(db, project)
     elif action == "trust":
-        vouch(db, project)
+        vouch_for_scrambled(db, project)
     else:
         retiring.archive(db, project, undo=action == "unarchive")
 

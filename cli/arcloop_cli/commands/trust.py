@@ -18,9 +18,8 @@ def command(
     """Say that tasks are right as they stand, so that they are gold and are learnt from."""
     from arcloop_cli.home import current_project, existing_store, settings_of
     from arcloop_cli.terminal import say
-    from arcloop_projects.review.vouching import vouch_for
+    from arcloop_projects.review.vouching import vouch_for, vouch_for_scrambled
     from arcloop_projects.store import projects
-    from arcloop_trainer.retraining.scrambling import vouch
 
     if tasks:
         _, database, found = current_project(home, project, whole=False)
@@ -32,7 +31,7 @@ def command(
         raise BadParameter("name the tasks", param_hint="--undo")
     with existing_store(settings_of(home)).write() as db:
         found = projects.named(db, project)
-        count = vouch(db, found)
+        count = vouch_for_scrambled(db, found)
     say(
         f"{count} annotation(s) are learnt from again, and a run is queued."
         if count

@@ -11,7 +11,7 @@ from sqlalchemy import Connection
 from arcloop.errors import ArcloopError
 from arcloop_labelstudio.submission import Unsettled
 from arcloop_projects.gold import iter_gold_tasks
-from arcloop_projects.store import corrections
+from arcloop_projects.store import corrections, queries, runs
 from arcloop_projects.store.records import Project
 
 
@@ -36,3 +36,11 @@ def vouch_for(db: Connection, project: Project, ids: Sequence[int], *, undo: boo
             chosen = task.flawed
         annotations += [submission.annotation.id for submission in chosen]
     corrections.mark_doubted(db, project.key, set(annotations), doubted=None if undo else False)
+
+
+def vouch_for_scrambled(db: Connection, project: Project) -> int:
+    """Let the annotations that were taken for scrambled back in for good, ask for a run, and say how many they are."""
+    if doubted := queries.doubted_annotations(db, project.key):
+        corrections.mark_doubted(db, project.key, doubted, doubted=False)
+        runs.request_run(db, project.key, "annotations that the lead vouched for")
+    return len(doubted)

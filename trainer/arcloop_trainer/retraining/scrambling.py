@@ -9,20 +9,13 @@ from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
-from sqlalchemy import Connection
-
 from arcloop.document import Document, Mention
 from arcloop.text.words import fold, split_words
 from arcloop_labelstudio.submission import labels_in
 from arcloop_projects.memory.corrections import Correction, latest_first
-from arcloop_projects.store import corrections as stored
-from arcloop_projects.store import queries, runs
-from arcloop_projects.store.records import Project
 
-MIN_DOCUMENTS, MIN_DECISIONS = (
-    6,
-    20,
-)  # in fewer documents, real annotation too can look patternless; a witness needs half
+# In fewer documents, real annotation too can look patternless. A witness needs half.
+MIN_DOCUMENTS, MIN_DECISIONS = 6, 20
 MIN_WITNESS_DOCUMENTS = 25  # a model that has learnt from fewer cannot say that an annotator's labels are wrong
 # Agreement beyond chance, from 0 to 1 (Cohen's kappa). Random choices give about 0. In six documents, real corpora give
 # at least 0.17 for which words are marked, and 0.2 for what they are called.
@@ -190,11 +183,3 @@ def scrambled_batches(corrections: Iterable[Correction], since: int, known: froz
                 found.append(Scrambled([each for each in own[:size] if not _is_borne_out(each, known)], cause))
                 break
     return [each for each in found if each.batch]
-
-
-def vouch(db: Connection, project: Project) -> int:
-    """Let the annotations that were taken for scrambled back in for good, ask for a run, and say how many they are."""
-    if doubted := queries.doubted_annotations(db, project.key):
-        stored.mark_doubted(db, project.key, doubted, doubted=False)
-        runs.request_run(db, project.key, "annotations that the lead vouched for")
-    return len(doubted)
