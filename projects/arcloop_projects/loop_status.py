@@ -20,6 +20,7 @@ TOO_FEW = "too few to tell"
 _TITLES = {
     JobKind.PREPARE: "Reading the corrections",
     JobKind.PRETRAIN: "Reading the project's texts",
+    JobKind.TEACH: "Training the adapter, which labels the open tasks",
     JobKind.MEMBER: "Training member {}",
     JobKind.FINISH: "Comparing with the serving model",
     JobKind.REFRESH: "Refreshing suggestions",
@@ -85,6 +86,17 @@ def _advice(versions: Sequence[dict[str, Any]], serving: int) -> str:
     return str(latest.get("remedy", "")) if latest.get("kept") and latest["number"] != serving else ""
 
 
+def _missing(db: Connection, project: Project, own: ProjectSettings) -> str:
+    """Why the last trial on a pretrained encoder could not be made, and what it would bring."""
+    last = runs.last_run(db, project.key, Track.TRIAL)
+    if own.recipe != "auto" or not last or last.state != RunState.FAILED:
+        return ""
+    return (
+        f"A pretrained encoder, with which your labels would be learnt from far fewer corrections. {last.outcome} "
+        "The light model goes on learning. To stop trying, run `arcloop set encoder=light`."
+    )
+
+
 def loop_status(
     db: Connection,
     project: Project,
@@ -95,11 +107,15 @@ def loop_status(
 ) -> dict[str, str]:
     """`versions` are as `status` lists them, and `n_new` counts the corrections since the last finished run."""
     active, own_jobs = runs.active_runs(db, project.key), jobs.find_jobs(db, project=project.key)
-    ended = next((run for run in runs.recent_runs(db, project.key) if run.ended), None)
+    told = (
+        run for run in runs.recent_runs(db, project.key) if (run.track, run.state) != (Track.TRIAL, RunState.FAILED)
+    )
+    ended = max((run for run in told if run.ended), key=lambda run: run.ended or 0, default=None)
     last = f"Run {ended.id} ({ended.reason}): {ended.state}. {ended.outcome}" if ended else "None yet."
     return {
         "serving": _serving(model_version, next((v for v in versions if v["number"] == project.serving), {})),
         "training": _training(active, own_jobs, has_worker=bool(jobs.live_workers(db))),
         "next_run": _next_run(db, project, own, active, n_new),
         "last_run": f"{last} {_advice(versions, project.serving)}".strip(),
+        "missing": _missing(db, project, own),
     }

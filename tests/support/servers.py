@@ -71,7 +71,9 @@ def is_in_files(words, *folders):
 
 
 def clean_environment():
-    return {name: value for name, value in os.environ.items() if not name.startswith("ARCLOOP_")}
+    """With `recipe=auto`, a worker would else download a real encoder."""
+    others = {name: value for name, value in os.environ.items() if not name.startswith("ARCLOOP_")}
+    return others | {"ARCLOOP_ENCODER": "light"}
 
 
 def stop(part):

@@ -81,6 +81,8 @@ def _show(project: dict[str, Any]) -> None:
     _show_corrections(project)
     for title in ("Serving", "Training", "Next run", "Last run"):
         say(f"  {title}: {project['loop'][title.lower().replace(' ', '_')]}")
+    if missing := project["loop"]["missing"]:
+        say(f"  Missing: {missing}", "yellow")
     _show_sources(project)
     for job in (job for job in project["jobs"] if job["kind"] in (JobKind.REFRESH, JobKind.AUDIT)):
         say(f"  {job['name']}: " + (f"{job['progress']:.0%}" if job["state"] == "running" else "waiting"))

@@ -12,12 +12,16 @@ import subprocess
 import threading
 from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
+from pathlib import Path
 from typing import IO
+
+import psutil
 
 from arcloop.errors import ArcloopError
 from arcloop.system.invocation import ThisProcess
 
 _WATCH = "ARCLOOP_WATCH_PARENT"
+_CGROUP = Path("/sys/fs/cgroup")
 _GRACE_SECONDS = 10
 _children: list[subprocess.Popen[bytes]] = []
 _lock = threading.Lock()
@@ -28,6 +32,15 @@ def share_cores() -> tuple[int, int]:
     cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
     training = max(1, min(cores - 1, 8))
     return training, max(1, cores - training)
+
+
+def free_memory() -> int:
+    """The bytes that this process could still take: of the machine's, or of its container's limit if that is less."""
+    free: int = psutil.virtual_memory().available
+    with suppress(OSError, ValueError):  # no such file, or the limit is "max"
+        limit, used = ((_CGROUP / name).read_text().split() for name in ("memory.max", "memory.stat"))
+        free = min(free, int(limit[0]) - int(used[used.index("anon") + 1]))
+    return free
 
 
 def start_child(

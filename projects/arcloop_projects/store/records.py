@@ -69,10 +69,11 @@ class Run:
 
 
 class JobKind(StrEnum):
-    """The first four are a run's steps. The backend does a refresh itself, and workers do the rest."""
+    """The first five are a run's steps. The backend does a refresh itself, and workers do the rest."""
 
     PREPARE = "prepare"
     PRETRAIN = "pretrain"
+    TEACH = "teach"
     MEMBER = "member"
     FINISH = "finish"
     REFRESH = "refresh"

@@ -15,10 +15,9 @@ from arcloop.settings import ProjectSettings
 from arcloop.text.words import text_digest
 from arcloop_labelstudio.files.export_file import read_any
 from arcloop_projects.memory.corrections import Correction
-from arcloop_projects.store.records import Track
 from arcloop_projects.suggesting.choice import Served
 from arcloop_trainer.retraining.held_out import assign_sides
-from arcloop_trainer.retraining.recipes import choose_recipe, choose_start, trial_is_due
+from arcloop_trainer.retraining.recipes import choose_recipe, choose_start
 from arcloop_trainer.retraining.scrambling import scrambled as why_scrambled
 from arcloop_trainer.retraining.scrambling import scrambled_batches
 from arcloop_trainer.retraining.withholding import floors_for
@@ -139,9 +138,7 @@ def test_runs_start_from_the_first_model_until_the_corrections_outnumber_its_doc
     assert choose_start(read_recipe("ensemble"), garden_model, later, 5) is None
 
 
-def test_with_cuda_the_light_model_keeps_learning_and_the_ensemble_is_tried_beside_it(garden_model):
-    serving = Served("v", garden_model, ProjectSettings())
-    assert [choose_recipe(serving, track).name for track in Track] == ["light", "ensemble"]
-    due = [trial_is_due(serving, *counts, cuda=True) for counts in ((12, 0), (200, 0), (250, 200), (300, 200))]
-    assert due == [False, True, False, True] and not trial_is_due(serving, 200, 0, cuda=False)
-    assert not trial_is_due(replace(serving, settings=ProjectSettings(recipe="light")), 200, 0, cuda=True)
+@pytest.mark.parametrize("encoder", [None, "light", "some/transformer"])
+def test_the_main_run_stays_light_whatever_the_encoder(garden_model, encoder):
+    recipe = choose_recipe(Served("v", garden_model, ProjectSettings(encoder=encoder)))
+    assert (recipe.name, recipe.encoders) == ("light", ("light",) * 3)

@@ -11,7 +11,7 @@ from arcloop.neural.sources import load_predictor
 from arcloop.neural.weights import read_tensors
 from arcloop.scoring.metrics import by_label
 from arcloop_labelstudio.config.writer import write_config
-from arcloop_projects.store import jobs, runs, versions
+from arcloop_projects.store import jobs, versions
 from arcloop_projects.store.records import JobKind
 from arcloop_trainer.jobs import pretrain
 from arcloop_trainer.jobs.context import JobContext, LeaseLost
@@ -184,26 +184,6 @@ def test_status_does_not_call_a_run_running_when_no_worker_is_alive(team, cli):
     team.work(until=JobKind.MEMBER)
     shown = cli("status").out
     assert "No worker is alive" in shown and "): waiting for a worker." in shown and "running" not in shown
-
-
-def test_a_trial_waits_for_a_gpu_without_holding_up_the_main_run(tmp_path, garden_model, monkeypatch):
-    monkeypatch.setattr(recipes, "MIN_TRIAL_DOCUMENTS", 10)
-    team = Team(tmp_path, model=garden_model)
-    team.correct(NOTES)
-    with team.database.write() as db:
-        jobs.report_worker(db, "gpu", ["local"], cuda=True)
-    team.request_run()
-    team.work(until=JobKind.MEMBER)
-    with team.database.write() as db:
-        [waiting] = jobs.find_jobs(db, kind=JobKind.PREPARE, state="waiting")
-    team.do(waiting)
-    with team.database.read() as db:
-        tracks = {run.id: run.track for run in runs.active_runs(db, team.project.key)}
-        assert {(tracks[job.run], job.gpu) for job in jobs.find_jobs(db, kind=JobKind.MEMBER)} == {
-            ("main", False),
-            ("trial", True),
-        }
-    assert len(list(team.service.settings.models.glob("*/work-*/plan.json"))) == 2
 
 
 def test_a_damaged_serving_version_gives_way_to_the_last_good_one_and_the_lead_is_told(team, cli):

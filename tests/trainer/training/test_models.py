@@ -16,7 +16,6 @@ from arcloop.neural.folder import build_member, load_model, save_model
 from arcloop.neural.joint.member import JointMember
 from arcloop.scoring.metrics import code_counts, mention_counts, relation_counts
 from arcloop.settings import ProjectSettings
-from arcloop_projects.store.records import Track
 from arcloop_projects.suggesting.choice import Served
 from arcloop_trainer.retraining.recipes import choose_recipe, choose_start
 from arcloop_trainer.training.members import train, train_members
@@ -30,7 +29,7 @@ from samples import files_of, garden, marked, write_brat
 def test_each_recipe_learns_saves_and_predicts_alike_alone_and_in_a_batch(name, request, tmp_path):
     encoder = "light" if name == "light" else request.getfixturevalue("tiny_encoder")
     check_recipe(hurried(name, encoder, *["light"] * (name == "ensemble")), tmp_path, "cpu")
-    recipe = choose_recipe(Served("v", tmp_path / "model", ProjectSettings()), Track.MAIN)
+    recipe = choose_recipe(Served("v", tmp_path / "model", ProjectSettings()))
     assert choose_start(recipe, None, tmp_path / "model", 1) == tmp_path / "model"
 
 

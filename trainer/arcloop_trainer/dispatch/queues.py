@@ -13,6 +13,7 @@ from arcloop.errors import ArcloopError
 from arcloop_projects.store import records
 
 CPU_QUEUE, GPU_QUEUE = "arcloop", "arcloop-gpu"
+LONG_QUEUE = "arcloop-long"  # for jobs that would like a GPU, while no worker has one
 _TIMEOUT = 7 * 86_400  # leases notice a dead worker; RQ's default of 180 s would cut off a live one
 _TIME_TO_CLAIM = 20.0
 
@@ -41,7 +42,8 @@ def enqueue(connection: redis.Redis, waiting: Sequence[records.Job], *, gpu_work
     """Make sure that each waiting job is in RQ, once. Two copies would do no harm: only one can claim it."""
     ids = [f"arcloop-{job.id}-{job.claim}" for job in waiting]
     for job, id_, known in zip(waiting, ids, Job.fetch_many(ids, connection, serializer=JSONSerializer), strict=True):
-        queue = Queue(GPU_QUEUE if job.gpu and gpu_workers else CPU_QUEUE, connection, serializer=JSONSerializer)
+        name = (GPU_QUEUE if gpu_workers else LONG_QUEUE) if job.gpu else CPU_QUEUE
+        queue = Queue(name, connection, serializer=JSONSerializer)
         if _is_coming(known, queue):
             continue
         if known:

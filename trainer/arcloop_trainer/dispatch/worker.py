@@ -23,7 +23,7 @@ from arcloop.system.processes import share_cores, start_child
 from arcloop_projects.store import jobs
 from arcloop_projects.store.database import Database, StoreError
 from arcloop_projects.store.records import JobKind
-from arcloop_trainer.dispatch.queues import CPU_QUEUE, GPU_QUEUE, connect_redis
+from arcloop_trainer.dispatch.queues import CPU_QUEUE, GPU_QUEUE, LONG_QUEUE, connect_redis
 from arcloop_trainer.dispatch.scheduler import waiting_for_workers
 
 log = logging.getLogger(__name__)
@@ -128,32 +128,32 @@ class Worker:
     def work(self) -> None:
         """Never returns. It outlasts a Redis or a database that is down.
 
-        With CUDA it works in two lanes, so that a member that trains for hours never holds up the short jobs.
+        Transformers have a lane of their own, so that one that trains for hours never holds up the short jobs.
         """
         self._report()
         threading.Thread(target=self._beat, daemon=True).start()
         lanes: list[Callable[[], None]]
         if self.settings.redis_url:
-            groups = [[queue] for queue in self.queues] if self.cuda else [self.queues]
-            lanes = [partial(self._listen, queues) for queues in groups]
+            extra = [LONG_QUEUE] if CPU_QUEUE in self.queues else []
+            lanes = [partial(self._listen, queue) for queue in (*self.queues, *extra)]
         else:
-            lanes = [partial(self._poll, gpu) for gpu in ((False, True) if self.cuda else (None,))]
+            lanes = [partial(self._poll, gpu=gpu) for gpu in (False, True)]
         for lane in lanes[1:]:
             threading.Thread(target=_keep_doing, args=(lane,), daemon=True).start()
         _keep_doing(lanes[0])
 
-    def _listen(self, queues: list[str]) -> None:
+    def _listen(self, queue: str) -> None:
         os.environ["ARCLOOP_HOME"] = str(self.settings.home)  # for `perform`, which RQ calls with the id alone
         connection = connect_redis(self.settings.redis_url or "", timeout=None)
         connection.ping()
-        worker = _RqWorker(queues, connection=connection, serializer=JSONSerializer, worker_ttl=30)
+        worker = _RqWorker([queue], connection=connection, serializer=JSONSerializer, worker_ttl=30)
         worker.max_connection_wait_time = 2
         worker.work(logging_level="WARNING")
 
-    def _poll(self, gpu: bool | None) -> None:
-        """Do one waiting job: one that wants a GPU, one that does not, or with None any. Short ones go first."""
+    def _poll(self, *, gpu: bool) -> None:
+        """Do one waiting job: one that would like a GPU, or one that has no use for it. Short ones go first."""
         with self.database.read() as db:
-            waiting = [job for job in waiting_for_workers(db) if gpu in (None, job.gpu)]
+            waiting = [job for job in waiting_for_workers(db) if job.gpu == gpu]
         if waiting:
             perform(min(waiting, key=lambda job: job.kind == JobKind.MEMBER).id, str(self.settings.home))
 

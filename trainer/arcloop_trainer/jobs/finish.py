@@ -10,8 +10,8 @@ from sqlalchemy import Connection
 from arcloop.models.sources import save_with_sources
 from arcloop_labelstudio.config.reader import read_config
 from arcloop_projects.folders import sweep
-from arcloop_projects.store import corrections, projects, runs, versions
-from arcloop_projects.store.records import Run, RunState, Track, Version
+from arcloop_projects.store import corrections, jobs, projects, runs, versions
+from arcloop_projects.store.records import JobState, Run, RunState, Track, Version
 from arcloop_projects.suggesting.choice import Served, served
 from arcloop_projects.suggesting.language_model import answers_of
 from arcloop_projects.suggesting.tasks import suggester_for
@@ -22,17 +22,22 @@ from arcloop_trainer.retraining.examination import Candidate, Examination, Findi
 from arcloop_trainer.retraining.held_out import seen_by
 from arcloop_trainer.retraining.incumbents import incumbents_of
 from arcloop_trainer.retraining.material import Material
+from arcloop_trainer.retraining.trials import adapter_would_help, ask_for_trial
 from arcloop_trainer.retraining.verdicts import Verdict
 from arcloop_trainer.training.plan import Plan
 
 
 def _predecessors(known: list[Version], run: Run, plan: Plan, material: Material, models: Path) -> frozenset[str]:
-    """The names of the versions that the run's own track made from no later corrections, or that it goes on from."""
+    """The names of the versions that the run's own track made from no later corrections, or whose ensemble goes on.
+
+    A trial's student is no predecessor of what goes on from it, which lacks the teacher and may well forget.
+    """
     return frozenset(
         f"v{version.number}"
         for version in known
         if version.revision <= material.revision
-        if version.report.get("track", Track.MAIN) == run.track or models / (version.folder or "") == plan.start
+        if version.report.get("track", Track.MAIN) == run.track
+        or (models / (version.folder or "") == plan.start and not plan.is_light(0))
     )
 
 
@@ -89,6 +94,12 @@ def work(context: JobContext) -> None:
         serving = served(db, settings, project, read_config(material.label_config))
     folder = context.work.with_name(f"run-{run.id}-{context.job.claim}")
     found = _examine(context, plan, material, serving, project.serving, folder)
+    with context.database.write() as db:
+        if run.track == Track.TRIAL and projects.by_key(db, key).serving != project.serving:
+            context.finished = jobs.update_held(db, context.job, state=JobState.WAITING)
+            return  # too dear to throw away, it is compared again, with what serves now
+    first = incumbents_of(serving, project.serving, read_config(material.label_config)).first
+    has_use = bool(material.open_texts) and adapter_would_help(material, first, found.suggested_f1)
     with context.finishing() as db:
         verdict, number = _overruled(db, run, project.serving, found.verdict), versions.next_version(db, key)
         remedy = verdict.remedy
@@ -112,4 +123,6 @@ def work(context: JobContext) -> None:
             projects.update(db, key, trained_revision=material.revision)
         if found.scrambled:
             _ask_again(db, run, material, found.scrambled)
+        elif run.track == Track.MAIN:
+            ask_for_trial(db, projects.by_key(db, key), serving, has_use_for_adapter=has_use)
     sweep(context.database, settings, key)

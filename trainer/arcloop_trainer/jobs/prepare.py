@@ -33,11 +33,13 @@ from arcloop_trainer.jobs.context import JobContext
 from arcloop_trainer.retraining.held_out import assign_sides, seen_by
 from arcloop_trainer.retraining.incumbents import incumbents_of
 from arcloop_trainer.retraining.material import Material, read_corrections, read_unlabelled, restricted
-from arcloop_trainer.retraining.recipes import choose_recipe, choose_start, pretraining_pays, trial_is_due
+from arcloop_trainer.retraining.recipes import choose_recipe, choose_start, pretraining_pays
+from arcloop_trainer.retraining.trials import ADAPTER, trial_kind, trial_recipe, with_teacher
 from arcloop_trainer.training.plan import Plan, make_plan
+from arcloop_trainer.training.recipe import Recipe
 
 log = logging.getLogger(__name__)
-PLAN, MATERIAL, ENCODER = "plan.json", "material.json", "encoder"  # in the run's work folder
+PLAN, TEACHER, MATERIAL, ENCODER = "plan.json", "teacher.json", "material.json", "encoder"  # in the run's work folder
 MIN_REPLAYED = 50
 
 
@@ -102,14 +104,12 @@ def _for_model(documents: Sequence[Document], model: Path | None, config: LabelC
     return [replace(respelled(d, schema.names), unchecked=d.unchecked | hidden) for d in documents]
 
 
-def _plan(material: Material, serving: Served, first: Path | None, run: Run) -> Plan | None:
+def _plan(material: Material, serving: Served, recipe: Recipe, start: Path | None, run: Run) -> Plan | None:
     """None if there is nothing to learn."""
     config = read_config(material.label_config)
     train, valid = ([correction.gold for correction in side] for side in (material.train, material.held_out))
     if (train or valid) and (base := serving.settings.base_corpus):
         train += _replayed(base, serving.settings.encoding, material, config.names, run.id)
-    recipe = choose_recipe(serving, run.track)
-    start = choose_start(recipe, first, serving.folder, len(material.train)) if run.track == Track.MAIN else None
     if not train or not (start or any(document.mentions for document in train)):
         return None
     if start is None:
@@ -131,17 +131,6 @@ def _is_repeat(db: Connection, run: Run, project: Project, serving: Served) -> b
     return is_current and last is not None and (last.revision, last.basis) == (project.revision, runs.basis_of(project))
 
 
-def _ask_for_trial(context: JobContext, project: Project, serving: Served) -> None:
-    with context.database.write() as db:
-        last = runs.last_run(db, project.key, Track.TRIAL)
-        if last and not last.ended:
-            return
-        n_gold = queries.count_gold_tasks(db, project.key)
-        n_new = queries.count_changes(db, project.key, last.revision or 0) if last else n_gold
-        if trial_is_due(serving, n_gold, n_gold - n_new, cuda=any(worker.cuda for worker in jobs.live_workers(db))):
-            runs.request_run(db, project.key, "a trial of the ensemble", track=Track.TRIAL)
-
-
 def read_work(context: JobContext) -> tuple[Plan, Material]:
     """What `prepare` left in the run's work folder."""
     if not (context.work / MATERIAL).is_file():
@@ -151,7 +140,7 @@ def read_work(context: JobContext) -> tuple[Plan, Material]:
 
 
 def add_members(db: Connection, context: JobContext, plan: Plan) -> None:
-    """Add a job for each of the plan's members. A trial's all go to the GPU's queue, out of the main run's way."""
+    """Add a job for each of the plan's members. A trial's are all long jobs, out of the main run's way."""
     is_trial = runs.by_id(db, context.run_id).track == Track.TRIAL
     for index in range(len(plan.specs)):
         gpu = is_trial or not plan.is_light(index)
@@ -166,15 +155,18 @@ def work(context: JobContext) -> None:
     _read_again(context)
     with context.database.read() as db:
         run = runs.by_id(db, context.run_id)
+        trial = trial_kind(db, queries.count_gold_tasks(db, key)) if run.track == Track.TRIAL else None
     material, project, serving = _material(context)
     first = incumbents_of(serving, project.serving, read_config(material.label_config)).first
-    if not (plan := _plan(material, serving, first, run)):
+    recipe = trial_recipe(trial, serving) if trial else choose_recipe(serving)
+    start = choose_start(recipe, None if trial else first, serving.folder, len(material.train))
+    plan = _plan(material, serving, recipe, start, run)
+    if not plan or (trial and not any(document.mentions for document in plan.train)):
         with context.finishing() as db:
-            projects.update(db, key, trained_revision=material.revision)
+            if not trial:
+                projects.update(db, key, trained_revision=material.revision)
             runs.end_run(db, run.id, RunState.DONE, "No correction had a mention to learn from.")
         return
-    if run.track == Track.MAIN:
-        _ask_for_trial(context, project, serving)
     with context.database.read() as db:
         is_repeat = plan.start and _is_repeat(db, run, project, serving)
     if is_repeat:
@@ -182,15 +174,19 @@ def work(context: JobContext) -> None:
             outcome = f"Version {project.serving} had learnt these corrections already, so no new version was made."
             runs.end_run(db, run.id, RunState.DONE, outcome)
         return
-    material = replace(material, starts_from_first=bool(first) and plan.start == first)
+    material = replace(material, starts_from_first=not trial and bool(first) and plan.start == first)
+    plans = dict(zip((PLAN, TEACHER), with_teacher(plan, serving), strict=True)) if trial == ADAPTER else {PLAN: plan}
+    files = {MATERIAL: material.to_json()} | {name: own.to_json(settings.models) for name, own in plans.items()}
     settings.models.mkdir(mode=0o700, parents=True, exist_ok=True)
     shutil.rmtree(context.work, ignore_errors=True)
-    for name, content in ((MATERIAL, material.to_json()), (PLAN, plan.to_json(relative_to=settings.models))):
+    for name, content in files.items():
         with new_file(context.work / name) as staging:
             staging.write_text(content)
     with context.finishing() as db:
         runs.update_run(db, run.id, revision=material.revision, basis=runs.basis_of(project))
-        if pretraining_pays(plan, material.texts()):
+        if TEACHER in plans:
+            jobs.add_job(db, key, JobKind.TEACH, run=run.id, gpu=True)
+        elif pretraining_pays(plan, material.texts()):
             jobs.add_job(db, key, JobKind.PRETRAIN, run=run.id)
         else:
             add_members(db, context, plan)

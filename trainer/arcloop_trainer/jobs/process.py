@@ -9,20 +9,22 @@ import gc
 import logging
 import os
 import queue
+import sys
 import time
 from contextlib import suppress
 
 from arcloop.settings import load_settings
 from arcloop.system.processes import log_to_stderr, when_parent_ends
 from arcloop_projects.folders import sweep_leftovers
-from arcloop_projects.store import jobs
+from arcloop_projects.store import jobs, runs
 from arcloop_projects.store.database import Database, StoreError
-from arcloop_projects.store.records import JobKind, JobState
+from arcloop_projects.store.records import JobKind, JobState, Track
 from arcloop_trainer.jobs.context import JobContext
 from arcloop_trainer.jobs.steps import work_of
 
 log = logging.getLogger("arcloop_trainer.jobs.process")
 _IDLE_SECONDS = 5.0
+_TRIAL_NICENESS = 5  # a trial yields to the main runs, which people wait for
 _HAVE_SUCCESSORS = (JobKind.PREPARE, JobKind.PRETRAIN, JobKind.MEMBER)
 
 
@@ -60,6 +62,9 @@ class _Jobs:
             if (job := jobs.claim(db, job_id, settings.lease_seconds)) is None:
                 return False
             context = self.current = JobContext(settings, database, job)
+            is_trial = job.run is not None and runs.by_id(db, job.run).track == Track.TRIAL
+        if is_trial and job.gpu:
+            os.nice(_TRIAL_NICENESS)
         started = time.monotonic()
         # The import is part of the work, so that the lease is renewed meanwhile.
         if succeeded := context.perform(lambda _: work_of(job.kind)(context), when_lost=lambda: _stop(context)):
@@ -68,7 +73,8 @@ class _Jobs:
             _sweep(context)
         self.current = None
         database.close()
-        return succeeded and job.kind in _HAVE_SUCCESSORS and not job.gpu  # a GPU's memory is given back at once
+        holds_gpu = "torch" in sys.modules and sys.modules["torch"].cuda.is_initialized()
+        return succeeded and job.kind in _HAVE_SUCCESSORS and not holds_gpu
 
 
 def main() -> None:

@@ -2,6 +2,7 @@
 
 1. prepare.py reads the corrections, sets some aside to judge on, and writes the material and the plan.
 2. pretrain.py reads the project's own texts. Only a run that starts from nothing has this step.
+   A trial of the adapter has teach.py instead, in which the adapter is trained, and labels the open tasks.
 3. member.py trains one member of the model, on the corrections. Members run side by side.
 4. finish.py joins the members, asks the gate which labels they take, and records the version.
 

@@ -5,19 +5,18 @@ from pathlib import Path
 
 from arcloop.models.config import LIGHT
 from arcloop.models.manifest import read_manifest
+from arcloop.settings import ProjectSettings
 from arcloop.text.words import count_words
-from arcloop_projects.store.records import Track
 from arcloop_projects.suggesting.choice import Served
-from arcloop_trainer.training.plan import Plan
+from arcloop_trainer.training.plan import Plan, pretrained_light
 from arcloop_trainer.training.recipe import Recipe, read_recipe
 
-MIN_TRIAL_DOCUMENTS = 200  # with fewer, an ensemble that starts from nothing cannot beat a starter
-TRIAL_GROWTH = 1.5  # a trial takes hours, so the next waits for this many times the gold
 FRESH = "fresh"
 MIN_PRETRAINING_WORDS = 30_000
 
 
-def _is_light(folder: Path | None) -> bool:
+def is_light(folder: Path | None) -> bool:
+    """Whether the model's own members, if there is a model, are all light."""
     members = read_manifest(folder).members if folder else ()
     return all(spec.encoder == LIGHT and spec.kind == "joint" for spec in members)
 
@@ -30,25 +29,32 @@ def _made_by(folder: Path | None) -> Recipe | None:
     return Recipe.model_validate({key: value for key, value in about["recipe"].items() if key != "decoding"})
 
 
-def choose_recipe(serving: Served, track: Track) -> Recipe:
-    """What a run of that track trains."""
+def _encoders_of(own: ProjectSettings) -> list[str]:
+    return [name.strip() for name in own.encoder.split(",")] if own.encoder else []
+
+
+def transformers_of(own: ProjectSettings) -> list[str]:
+    """Those of the project's encoders that are not light."""
+    return [name for name in _encoders_of(own) if name != LIGHT and not pretrained_light(name)]
+
+
+def choose_recipe(serving: Served) -> Recipe:
+    """What a main run trains. While a light model serves, `recipe=auto` leaves transformers to the trials."""
     own, made_by = serving.settings, _made_by(serving.folder)
-    if track == Track.TRIAL:
-        return read_recipe("ensemble")
+    encoders = _encoders_of(own)
     if own.recipe != "auto":
         recipe = read_recipe(own.recipe)
-    elif made_by and not _is_light(serving.folder):
+    elif made_by and not is_light(serving.folder):
         recipe = made_by
-    elif own.encoder:
-        recipe = read_recipe("ensemble")
     else:
         recipe = read_recipe("light" if serving.folder else FRESH)
-    return recipe.adjusted(encoders=[name.strip() for name in own.encoder.split(",")]) if own.encoder else recipe
+        encoders = [name for name in encoders if name not in transformers_of(own)]
+    return recipe.adjusted(encoders=encoders) if encoders else recipe
 
 
 def _can_continue(recipe: Recipe, folder: Path) -> bool:
     if recipe.architecture == "joint" and set(recipe.encoders) == {LIGHT}:
-        return _is_light(folder)
+        return is_light(folder)
     if not (made_by := _made_by(folder)) or made_by.architecture != recipe.architecture:
         return False
     return {Path(name).name for name in made_by.encoders} == {Path(name).name for name in recipe.encoders}
@@ -69,11 +75,5 @@ def pretraining_pays(plan: Plan, texts: Sequence[str]) -> bool:
 
     On a new schema that helps far more than a starter's encoder, which has kept only what its own labels needed.
     """
-    return plan.recipe.name == FRESH and not plan.start and sum(map(count_words, texts)) >= MIN_PRETRAINING_WORDS
-
-
-def trial_is_due(serving: Served, n_documents: int, n_at_last_trial: int, *, cuda: bool) -> bool:
-    """Whether to try the GPU ensemble beside a light model, which meanwhile goes on learning."""
-    own = serving.settings
-    is_enough = n_documents >= max(MIN_TRIAL_DOCUMENTS, TRIAL_GROWTH * n_at_last_trial)
-    return cuda and is_enough and own.recipe == "auto" and not own.encoder and _is_light(serving.folder)
+    is_blank = plan.recipe.name == FRESH and not plan.start and set(plan.recipe.encoders) == {LIGHT}
+    return is_blank and sum(map(count_words, texts)) >= MIN_PRETRAINING_WORDS

@@ -25,6 +25,7 @@ from arcloop_trainer.training.plan import Plan, pretrained_light
 Report = Callable[[int, Step], None]
 REHEARSAL_RATIO = 1.5  # rehearsed words for each word of gold, while the gold is small beside what the model knows
 _LEAST_REHEARSED = 6000  # words in an epoch
+_GOLD_REPEATS = 3  # in each epoch, beside what a teacher labelled
 _REHEARSAL_GROUP = 4  # documents that are drawn together
 
 
@@ -42,8 +43,11 @@ def _first_weights(plan: Plan, index: int) -> Member:
 
 
 def _epochs(member: Member, plan: Plan) -> Epochs:
-    """Each epoch is all of the gold, and a fresh sample of the rehearsal that shrinks as the gold grows."""
+    """Each epoch is the gold, with what was taught or a sample of the rehearsal that shrinks as the gold grows."""
     gold = member.prepare(plan.train)
+    if plan.taught:
+        taught = member.prepare(plan.taught)
+        return lambda rng: [*taught(rng), *(example for _ in range(_GOLD_REPEATS) for example in gold(rng))]
     if not plan.rehearsal:
         return gold
     share = REHEARSAL_RATIO * (1 - len(plan.train) / plan.n_documents()) if plan.start else 1.0

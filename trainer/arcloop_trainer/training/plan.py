@@ -23,6 +23,7 @@ MIN_BODY_SHARE = 0.3
 MAX_MENTION_LABELS = 200  # a CRF's time grows with the square of their number
 _FEW_WORDS, _MOSTLY_MARKED = 400, 0.6  # either makes a training set a list of terms rather than a corpus
 _WELL_TRAINED = 100  # documents
+_DOCUMENTS = ("train", "valid", "rehearsal", "taught")
 
 
 def pretrained_light(encoder: str) -> dict[str, int] | None:
@@ -44,6 +45,7 @@ class Plan:
     stop_early: bool
     decoding: Decoding = field(default_factory=Decoding)  # its calibration is what the validation documents refit
     rehearsal: Sequence[Document] = ()  # texts labelled by a model, trained on beside the gold against forgetting
+    taught: Sequence[Document] = ()  # texts labelled by a better model, all of which are trained on beside the gold
     # The values of each attribute that annotators were offered, if that is known. They may have used only some.
     offered: Mapping[str, Sequence[str]] | None = None
 
@@ -66,7 +68,7 @@ class Plan:
 
     def may_forget(self) -> bool:
         """Whether a well-trained model goes on with far less than it learnt from, and nothing to rehearse."""
-        return not self.rehearsal and self.n_documents() >= max(_WELL_TRAINED, 2 * len(self.train))
+        return not (self.rehearsal or self.taught) and self.n_documents() >= max(_WELL_TRAINED, 2 * len(self.train))
 
     def teaches_terms_only(self) -> bool:
         """Whether the training set is so small, or so like a term list, that only its own words may be learnt."""
@@ -122,9 +124,11 @@ class Plan:
                 "recipe": self.recipe.model_dump(mode="json"),
                 "labels": self.labels.model_dump(mode="json"),
                 "specs": [spec.model_dump(mode="json") for spec in self.specs],
-                "train": [to_record(d) | {"unchecked": sorted(d.unchecked)} for d in self.train],
-                "valid": [to_record(d) | {"unchecked": sorted(d.unchecked)} for d in self.valid],
-                "rehearsal": [to_record(d) | {"unchecked": sorted(d.unchecked)} for d in self.rehearsal],
+                **{
+                    key: [to_record(d) | {"unchecked": sorted(d.unchecked)} for d in getattr(self, key)]
+                    for key in _DOCUMENTS
+                    if getattr(self, key) or key != "taught"
+                },
                 "decoding": self.decoding.model_dump(mode="json"),
                 "start": start and str(start),
                 "stop_early": self.stop_early,
@@ -136,17 +140,15 @@ class Plan:
     def from_json(cls, content: str, relative_to: Path) -> "Plan":
         """The reverse of `to_json`."""
         saved = json.loads(content)
-        train, valid, rehearsal = (
-            [replace(from_record(record), unchecked=frozenset(record["unchecked"])) for record in saved[key]]
-            for key in ("train", "valid", "rehearsal")
-        )
+        documents: Any = {
+            key: [replace(from_record(own), unchecked=frozenset(own["unchecked"])) for own in saved.get(key, ())]
+            for key in _DOCUMENTS
+        }
         return cls(
             recipe=Recipe.model_validate(saved["recipe"]),
             labels=Schema.model_validate(migrated_labels(saved["labels"])),
             specs=tuple(map(MemberSpec.model_validate, saved["specs"])),
-            train=train,
-            valid=valid,
-            rehearsal=rehearsal,
+            **documents,
             decoding=Decoding.model_validate(saved["decoding"]),
             start=saved["start"] and relative_to / saved["start"],
             stop_early=saved["stop_early"],

@@ -1,0 +1,75 @@
+"""Trials: slow runs on a pretrained encoder, beside the quick ones that train the light model.
+
+On any machine, an adapter learns from the corrections, labels the open tasks, and so teaches a light student. The
+student is as accurate as its teacher, and only it is served, so no annotator waits for the encoder. With CUDA and
+enough gold, the trial is the ensemble instead, which is served as it is.
+"""
+
+from dataclasses import replace
+from pathlib import Path
+
+from sqlalchemy import Connection
+
+from arcloop.models.config import Schema
+from arcloop.models.sources import labels_of
+from arcloop.scoring.metrics import ENOUGH_DOCUMENTS
+from arcloop_projects.store import jobs, queries, runs
+from arcloop_projects.store.records import Project, RunState, Track
+from arcloop_projects.suggesting.choice import Served
+from arcloop_trainer.retraining.material import Material
+from arcloop_trainer.retraining.recipes import FRESH, is_light, transformers_of
+from arcloop_trainer.training.plan import Plan, make_plan
+from arcloop_trainer.training.recipe import Recipe, Schedule, read_recipe
+
+ADAPTER, ENSEMBLE = "adapter", "ensemble"
+MIN_ENSEMBLE_DOCUMENTS = 200  # with fewer, an ensemble that starts from nothing cannot beat a starter
+MAX_ADAPTER_DOCUMENTS = 500  # with more, the light model alone is as good as an adapter that a CPU can train
+GROWTH = 1.5  # the next trial waits for this many times the gold
+POOR_F1 = 0.75  # on texts like their corpora, the starters find mentions better than this
+_STUDYING = Schedule(epochs=5, min_steps=300, max_steps=1500, batch_words=500, learning_rate=4e-3, averaging=0.2)
+
+
+def trial_kind(db: Connection, n_documents: int) -> str:
+    """The name of the recipe that a trial would use now."""
+    has_cuda = any(worker.cuda for worker in jobs.live_workers(db))
+    return ENSEMBLE if has_cuda and n_documents >= MIN_ENSEMBLE_DOCUMENTS else ADAPTER
+
+
+def trial_recipe(kind: str, serving: Served) -> Recipe:
+    """The ensemble's, or that of the adapter's student."""
+    if kind == ENSEMBLE:
+        return read_recipe(ENSEMBLE).adjusted(encoders=transformers_of(serving.settings))
+    alone = read_recipe(FRESH).adjusted(n_members=1).model_dump(exclude={"decoding"})
+    decoding = {} if serving.folder else {"decoding": read_recipe(FRESH).decoding}
+    return Recipe.model_validate(alone | decoding | {"name": ADAPTER, "training": _STUDYING})
+
+
+def with_teacher(student: Plan, serving: Served) -> tuple[Plan, Plan]:
+    """The student's plan, for its first member alone, and that of the adapter which teaches it."""
+    recipe = read_recipe(ADAPTER).adjusted(encoders=transformers_of(serving.settings)[:1], seed=student.recipe.seed)
+    recipe = recipe.model_copy(update={"domains": student.labels.domains})
+    return replace(student, specs=student.specs[:1]), make_plan(recipe, student.train, stop_early=False)
+
+
+def adapter_would_help(material: Material, first: Path | None, suggested_f1: float) -> bool:
+    """Whether the project has labels that its first model lacks, or texts on which the suggestions are poor."""
+    known = {label.casefold() for label in labels_of(first)} if first else set()
+    used = Schema().extended([correction.gold for correction in material.train]).names
+    return bool(used) and (suggested_f1 < POOR_F1 or any(label.casefold() not in known for label in used))
+
+
+def ask_for_trial(db: Connection, project: Project, serving: Served, *, has_use_for_adapter: bool) -> None:
+    """Queue one if it is due. Where none could be made, each run tries again: the cause may have been mended."""
+    own, last = serving.settings, runs.last_run(db, project.key, Track.TRIAL)
+    if own.recipe != "auto" or (own.encoder and not transformers_of(own)) or not is_light(serving.folder):
+        return
+    n_gold = queries.count_gold_tasks(db, project.key)
+    kind = trial_kind(db, n_gold)
+    if kind == ADAPTER and not (has_use_for_adapter and ENOUGH_DOCUMENTS <= n_gold <= MAX_ADAPTER_DOCUMENTS):
+        return
+    if last and last.revision is not None and last.basis == runs.basis_of(project):
+        n_then = n_gold - queries.count_changes(db, project.key, last.revision)
+        if n_gold < GROWTH * n_then and not (kind == ADAPTER and last.state == RunState.FAILED):
+            return
+    if jobs.live_workers(db):
+        runs.request_run(db, project.key, f"a trial of the {kind}", track=Track.TRIAL)
