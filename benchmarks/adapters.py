@@ -63,7 +63,7 @@ if __name__ == "__main__":
     parser.add_argument("--cache", type=Path, help="as in loop.py; the times then mean nothing")
     given = parser.parse_intermixed_args()
     torch.set_num_threads(1)
-    setup = Setup(given.corpora, range(given.first_seed, given.first_seed + given.seeds), (), 0)
+    setup = Setup(given.corpora, range(given.first_seed, given.first_seed + given.seeds), ())
     with patch.object(jobs, "WORKER_SILENCE", 10**6), caching(given.cache) if given.cache else nullcontext():
         for name in given.names:
             print(f"== {name}", flush=True)

@@ -66,7 +66,7 @@ class Setup:
     corpora: Path
     seeds: range
     starters: Sequence[str]
-    per_run: int
+    per_run: int = 4
 
     def documents(self, name: str, seed: int | None = None) -> list[Document]:
         """A split, shuffled by the seed if one is given."""

@@ -14,18 +14,20 @@ import tempfile
 
 import psutil
 
+from arcloop_cli.up.supervisor import arcloop
+
 _IMPORTED = ["arcloop_cli.main", "arcloop_backend.listener"]
 _context = multiprocessing.get_context("forkserver")
 _context.set_forkserver_preload(_IMPORTED)
 multiprocessing.util.get_temp_dir()  # for the fork server's socket, before a test has moved TMPDIR
 
 
-def _command(arguments, environment, stdin, log):
+def _command(arguments, environment, stdin, logs):
     gc.freeze()  # a collection would copy the pages that it shares
     os.setsid()
     os.dup2(stdin.fileno(), 0)
-    with open(log, "ab") as file:
-        for stream in (1, 2):
+    for stream, log in zip((1, 2), logs, strict=True):
+        with open(log, "ab") as file:
             os.dup2(file.fileno(), stream)
     assert all(name in sys.modules for name in _IMPORTED), "the fork server passes over a module that it cannot import"
     inherited = psutil.Process().environ()
@@ -39,10 +41,11 @@ def _command(arguments, environment, stdin, log):
 class Forked:
     """As much of a `Popen` as the tests use. Like one from `start_child`, it ends when its `stdin` is closed."""
 
-    def __init__(self, arguments, environment, log):
+    def __init__(self, command, environment, output, errors):
+        arguments = command[len(arcloop()) :]
         theirs, self.stdin = _context.Pipe(duplex=False)
         with theirs:
-            given = (list(map(str, arguments)), dict(environment), theirs, log)
+            given = (list(map(str, arguments)), dict(environment), theirs, (output, errors))
             self._process = _context.Process(target=_command, args=given, daemon=True)
             self._process.start()
         self.pid = self._process.pid

@@ -156,10 +156,8 @@ class Studio:
 
 
 class ForkedPart(Part):
-    """Its `command` is only the arguments of `arcloop`."""
-
     def start(self):
-        self.process, self.started = Forked(self.command, self.environment, self.log), time.monotonic()
+        self.process, self.started = Forked(self.command, self.environment, self.log, self.log), time.monotonic()
 
 
 class Stack:
@@ -199,23 +197,26 @@ class Stack:
         if name == "redis":
             kind, command = Part, tethered([REDIS, "--port", 0, "--unixsocket", self.scratch / "redis", "--save", ""])
         else:
-            arguments = ["serve", "--port", self.port] if name == "backend" else ["worker"]
-            kind, command = (ForkedPart, arguments) if self.forks else (Part, arcloop(*arguments))
+            kind = ForkedPart if self.forks else Part
+            command = arcloop("serve", "--port", self.port) if name == "backend" else arcloop("worker")
         self.parts[name] = kind(name, command, self.environment, self.home.parent / f"{name}.log")
         if name == "backend":
             self.parts[name].wait_until(lambda: answers(self.url))
 
     def run(self, *arguments, check=True):
-        done = subprocess.run(arcloop(*arguments), env=self.environment, capture_output=True, text=True, check=False)
+        command = arcloop(*arguments)
+        if self.forks:
+            with tempfile.TemporaryDirectory() as scratch:
+                logs = Path(scratch, "out"), Path(scratch, "err")
+                forked = Forked(command, self.environment, *logs)
+                done = subprocess.CompletedProcess(command, forked.wait(), *(log.read_text() for log in logs))
+        else:
+            done = subprocess.run(command, env=self.environment, capture_output=True, text=True, check=False)
         assert not check or done.returncode == 0, done.stdout + done.stderr
         return done
 
     def connect(self, studio, project):
-        arguments = ("connect", "--url", studio.url, "--token", studio.token, "--project", project)
-        if self.forks:
-            assert Forked(arguments, self.environment, log := self.scratch / "connect").wait() == 0, log.read_text()
-        else:
-            self.run(*arguments)
+        self.run("connect", "--url", studio.url, "--token", studio.token, "--project", project)
         self.http.auth = ("arcloop", load_settings(None, self.environment).secret)
 
     def post(self, path, body):
