@@ -77,6 +77,12 @@ def test_convert_keeps_the_gold_and_counts_what_lay_inside(cli, tmp_path):
     assert "1 mention(s) lay inside an identifier, and are left out with 1 arc(s)" in said
 
 
+def test_a_mention_that_gains_a_placeholder_is_counted(cli, tmp_path):
+    write_brat([marked("El paciente sigue con [tos desde el 04/02/2021|DISO] y con [fiebre|DISO].")], tmp_path / "in")
+    said = " ".join(cli("convert", tmp_path / "in", tmp_path / "out", "--deidentify").err.split())
+    assert "1 mention(s) now hold a placeholder" in said
+
+
 def test_what_cannot_be_masked_as_asked_is_refused(cli, tmp_path):
     write_brat(garden(3), tmp_path / "english")
     out = tmp_path / "out"

@@ -94,6 +94,8 @@ class Deidentifier:
         tally.mentions += len(before.mentions) - len(after.mentions)
         tally.arcs += len(before.relations) - len(after.relations)
         staying = [mention for mention in before.mentions if mask.replacement.moved(mention.fragments)]
+        places = {place for each in mask.identifiers for place in range(each.start, each.end)}
+        tally.reworded += sum(any(not places.isdisjoint(range(*span)) for span in m.fragments) for m in staying)
         tally.values += sum(len(m.all_attributes) for m in staying) - sum(len(m.all_attributes) for m in after.mentions)
 
     def _require_language(self) -> None:

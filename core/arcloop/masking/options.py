@@ -26,6 +26,7 @@ class Tally:
     mentions: int = 0
     arcs: int = 0
     values: int = 0
+    reworded: int = 0  # mentions that stay, with a placeholder among their words
 
     def as_json(self) -> dict[str, Any]:
         """For the manifest and for --json."""
@@ -34,6 +35,7 @@ class Tally:
             "checked_by_people": self.checked_by_people,
             "identifiers": dict(sorted(self.identifiers.items())),
             "left_out": {"mentions": self.mentions, "arcs": self.arcs, "values": self.values},
+            "mentions_with_a_placeholder": self.reworded,
         }
 
     def sentences(self) -> list[str]:
@@ -48,6 +50,7 @@ class Tally:
         return [
             f"{self.identifiers.total():,} identifier(s) are masked in {self.documents:,} document(s). {who}",
             f"{self.mentions:,} mention(s) lay inside an identifier, and are left out with {self.arcs:,} arc(s)."
-            + (f" So are {self.values:,} code(s) or attribute(s) that held one." if self.values else ""),
+            + (f" So are {self.values:,} code(s) or attribute(s) that held one." if self.values else "")
+            + (f" {self.reworded:,} mention(s) now hold a placeholder: check their sense." if self.reworded else ""),
             "Some identifiers may remain, and a rare history can point to a person by itself.",
         ]

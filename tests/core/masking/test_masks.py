@@ -177,3 +177,19 @@ def test_brats_other_lines_keep_their_ids_and_lose_the_identifiers():
     plain = mask.applied(Document(text=document.text).annotated(document.mentions, document.relations))
     assert [(m, m.all_attributes) for m in plain.mentions] == [(m, m.all_attributes) for m in masked.mentions]
     assert plain.relations == masked.relations
+
+
+@pytest.mark.parametrize(
+    ("note", "is_eponym"),
+    [
+        ("Fiebre de [Malta|X]", True),
+        ("Factor [V Leiden|X]", True),
+        ("factor V de [Leiden|X]", True),
+        ("virus del [Nilo|X]", True),
+        ("viaje a [Malta|X]", False),
+        ("la fiebre de [Juan|X]", False),
+    ],
+)
+def test_a_disease_may_be_named_after_a_place(note, is_eponym):
+    found = marked(note)
+    assert RULES.is_eponym(found.text, found.mentions[0].fragments[0]) is is_eponym

@@ -38,12 +38,12 @@ _EPONYMS = _words(
     chagas charcot clark colles crohn cushing douglas down duchenne dupuytren ewing fallot foley gilbert glasgow gleason
     graves guillain hartmann hashimoto hodgkin horner huntington kaposi karnofsky kawasaki lynch marfan meckel meniere
     murphy nissen norton paget parkinson raynaud romberg sjogren turner wegener wernicke whipple willebrand wilms
-    wilson"""
+    wilson cheyne stokes coxsackie ebola filadelfia leiden lyme malta marburgo nilo zika v"""
 )
 _NAMED_AFTER = re.compile(
     r"\b(?:enfermedad|enf\.|sindrome|sd\.|signo|linfoma|sarcoma|tumor|quiste|paralisis|tiroiditis|esofago|fenomeno|escala|"
-    r"indice|nivel|test|prueba|maniobra|tecnica|cirugia|fractura|sonda|saco|diverticulo|tetralogia|corea|distrofia|tipo|no)"
-    r"\s(?:de\s)?(?:von\s|guillain[ -])?\Z"
+    r"indice|nivel|test|prueba|maniobra|tecnica|cirugia|fractura|sonda|saco|diverticulo|tetralogia|corea|distrofia|tipo|no|"
+    r"fiebre|virus|factor|cromosoma|respiracion)\s(?:del?\s)?(?:von\s|v\s(?:de\s)?|(?:guillain|cheyne)[ -])?\Z"
 )
 _PROPER = r"[A-ZÁÉÍÓÚÑ][a-záéíóúüñç]{2,20}"
 _LINK = r" (?:del? (?:l[ao]s? )?)?"
