@@ -20,7 +20,7 @@ TOO_FEW = "too few to tell"
 _TITLES = {
     JobKind.PREPARE: "Reading the corrections",
     JobKind.PRETRAIN: "Reading the project's texts",
-    JobKind.TEACH: "Training the adapter, which labels the open tasks",
+    JobKind.TEACH: "Learning with a pretrained encoder, for some minutes, while annotators go on",
     JobKind.MEMBER: "Training member {}",
     JobKind.FINISH: "Comparing with the serving model",
     JobKind.REFRESH: "Refreshing suggestions",
@@ -112,10 +112,11 @@ def loop_status(
     )
     ended = max((run for run in told if run.ended), key=lambda run: run.ended or 0, default=None)
     last = f"Run {ended.id} ({ended.reason}): {ended.state}. {ended.outcome}" if ended else "None yet."
+    advice = _advice(versions, project.serving) if ended and ended.state == RunState.DONE else ""
     return {
         "serving": _serving(model_version, next((v for v in versions if v["number"] == project.serving), {})),
         "training": _training(active, own_jobs, has_worker=bool(jobs.live_workers(db))),
         "next_run": _next_run(db, project, own, active, n_new),
-        "last_run": f"{last} {_advice(versions, project.serving)}".strip(),
+        "last_run": f"{last} {advice}".strip(),
         "missing": _missing(db, project, own),
     }

@@ -41,6 +41,8 @@ def _data(serving: Served, *, with_encoders: bool) -> Iterator[str]:
     if serving.is_trained:
         base = ", with a sample of its base corpus among them" if serving.settings.base_corpus else ""
         yield f"It learnt from {serving.report.get('trained_on', 'some')} document(s) of the project{base}."
+        if n_taught := serving.report.get("taught_on"):
+            yield f"It also learnt from {n_taught} open task(s), as labelled by an adapter on a pretrained encoder."
     else:
         n_documents = read_manifest(serving.folder).about.get("documents", "an unknown number of")
         yield f"It is the project's starting model, from {n_documents} documents, and has learnt no correction."

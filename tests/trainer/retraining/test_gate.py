@@ -127,3 +127,9 @@ def test_a_label_that_an_annotator_was_not_offered_counts_for_nobody():
     old = replace(marked("[a|X] b"), unchecked=frozenset("Y"))
     assert score([old], [marked("[a|X] [b|Y]")], frozenset("XY"))["f1"] == 1
     assert not Tally.of_all(tallies([(1, old, marked("[a|X] [b|Y]"), old)], "XY").values()).n_made
+
+
+def test_a_verdict_explains_a_gain_that_came_with_more_mistakes():
+    gold, bold = marked("[a|PLANT] [b|PLANT] [c|PLANT] d e f"), marked(" ".join(f"[{word}|PLANT]" for word in "abcdef"))
+    verdict = judged([bold], contender("v1", [marked("[a|PLANT] b c d e f")]), gold=[gold])[2]
+    assert verdict.promoted and "and 3 made in 1 document, but 3 right suggestions against 1" in verdict.reason

@@ -112,6 +112,7 @@ def work(context: JobContext) -> None:
             "recipe": plan.recipe.name,
             "track": run.track,
             "trained_on": len(plan.train),
+            "taught_on": len(plan.taught),
         }
         relative = folder.relative_to(settings.models).as_posix()
         versions.add_version(

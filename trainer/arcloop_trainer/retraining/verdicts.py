@@ -38,7 +38,11 @@ def _evidence(tally: Tally) -> str:
     documents = _count(len(tally.tasks), "document")
     if not tally.n_mended + tally.n_made:
         return f"the same suggestions in {documents}"
-    return f"{_count(tally.n_mended, 'mistake')} mended and {tally.n_made} made in {documents}"
+    counts = f"{_count(tally.n_mended, 'mistake')} mended and {tally.n_made} made in {documents}"
+    if (tally.n_mended - tally.n_made) * tally.lead > 0:
+        return counts
+    # F1 decides, and to F1 a right suggestion may be worth more than a wrong one costs.
+    return f"{counts}, but {tally.ours.correct} right suggestions against {tally.theirs.correct}"
 
 
 def _clause(decision: Decision, withheld: Collection[str]) -> str:
