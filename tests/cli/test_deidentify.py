@@ -78,7 +78,9 @@ def test_convert_keeps_the_gold_and_counts_what_lay_inside(cli, tmp_path):
 
 
 def test_a_mention_that_gains_a_placeholder_is_counted(cli, tmp_path):
-    write_brat([marked("El paciente sigue con [tos desde el 04/02/2021|DISO] y con [fiebre|DISO].")], tmp_path / "in")
+    write_brat(
+        [marked("El paciente sigue con [tos desde el 04/02/2021|DISO] y con [fiebre|DISO].", name="a")], tmp_path / "in"
+    )
     said = " ".join(cli("convert", tmp_path / "in", tmp_path / "out", "--deidentify").err.split())
     assert "1 mention(s) now hold a placeholder" in said
 
