@@ -78,6 +78,7 @@ def test_a_new_label_is_learnt_and_suggested_and_scrambled_labels_are_not(
         )
 
         stack.run("set", "--project", project, "min_corrections=1000")
+        (tmp_path / "short.toml").write_text("[retraining]\nepochs = 1\nmin_steps = 12\nmax_steps = 12\n")
         spoilt = scrambled(procedures(40, seed=3))
         studio.api.import_tasks(
             project,

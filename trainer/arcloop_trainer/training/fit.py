@@ -10,6 +10,7 @@ from typing import Any, Protocol
 import torch
 from safetensors import SafetensorError
 from torch import Tensor, nn
+from torch.optim.adamw import adamw
 
 from arcloop.errors import ModelError
 from arcloop.neural.devices import device_errors, is_out_of_memory, mixed_precision, without_denormals
@@ -72,20 +73,23 @@ class _Training:
 
     def __init__(self, module: nn.Module, schedule: Schedule, inherited: Shapes) -> None:
         self.module, self.schedule = module, schedule
-        self.parameters = {name: value for name, value in module.named_parameters() if value.requires_grad}
+        self.parameters: dict[str, Tensor] = {
+            name: value for name, value in module.named_parameters() if value.requires_grad
+        }
         self.device = next(module.parameters()).device
         self.has_transformer = any(map(_is_in_transformer, self.parameters))
         self.gradient_norm = torch.zeros(())
-        groups: dict[tuple[float, float], list[Tensor]] = {}
+        self.groups: dict[tuple[float, float], list[str]] = {}  # by peak rate and weight decay
         for name, value in self.parameters.items():
             rate = schedule.encoder_learning_rate if _is_in_transformer(name) else schedule.learning_rate
             rate *= 1 if name.startswith(_OUTPUT_LAYERS) else schedule.body_share
-            groups.setdefault((rate, schedule.weight_decay if value.dim() > 1 else 0.0), []).append(value)
-        self.optimizer = torch.optim.AdamW(
-            [{"params": values, "peak": rate, "weight_decay": decay} for (rate, decay), values in groups.items()],
-            betas=(0.9, 0.99),
-            fused=self.device.type != "mps",
-        )
+            self.groups.setdefault((rate, schedule.weight_decay if value.dim() > 1 else 0.0), []).append(name)
+        own, fused = self.parameters.items(), self.device.type != "mps"
+        self.adam = {
+            "exp_avg": {name: torch.zeros_like(value) for name, value in own},
+            "exp_avg_sq": {name: torch.zeros_like(value) for name, value in own},
+            "step": {name: torch.zeros((), device=self.device if fused else "cpu") for name, _ in own},
+        }
         self.factors = _rate_factors(self.parameters, inherited, schedule.new_label_factor)
         self.average = self.weights() if schedule.averaging else {}
         self.best: dict[str, Tensor] = {}
@@ -102,7 +106,7 @@ class _Training:
     @without_denormals()
     def step(self, learner: Learner, batch: list[Example], fraction: float, total_steps: int) -> None:
         while True:
-            self.optimizer.zero_grad()
+            self.module.zero_grad()
             try:
                 for part in range(min(self.n_splits, len(batch))):
                     with mixed_precision(self.device, on_cpu=self.has_transformer):
@@ -117,10 +121,8 @@ class _Training:
         if self.n_steps % _CHECK_EVERY == 0:
             self.require_finite()
         factor = min(fraction / 0.04 + 0.02, 1.02 - fraction) if self.schedule.decay else 1.0
-        for group in self.optimizer.param_groups:
-            group["lr"] = group["peak"] * factor
         before = {name: self.parameters[name].detach().clone() for name in self.factors}
-        self.optimizer.step()
+        self.update(factor)
         for name, factors in self.factors.items():  # an optimizer has one rate for a whole tensor
             self.parameters[name].data.copy_(before[name].lerp_(self.parameters[name].data, factors))
         self.n_steps += 1
@@ -128,6 +130,31 @@ class _Training:
             weight = min(1.0, 4 / (self.schedule.averaging * min(self.n_steps, total_steps)))
             for name, value in self.parameters.items():
                 self.average[name].lerp_(value.detach(), weight)
+
+    @torch.no_grad()
+    def update(self, factor: float) -> None:
+        """AdamW as a function: its class would import PyTorch's compiler, which takes a second in every job."""
+        for (rate, decay), group in self.groups.items():
+            gradients = {name: found for name in group if (found := self.parameters[name].grad) is not None}
+            values, means, squares, steps = (
+                [own[name] for name in gradients] for own in (self.parameters, *self.adam.values())
+            )
+            adamw(
+                values,
+                list(gradients.values()),
+                means,
+                squares,
+                [],
+                steps,
+                fused=self.device.type != "mps",
+                amsgrad=False,
+                beta1=0.9,
+                beta2=0.99,
+                lr=rate * factor,
+                weight_decay=decay,
+                eps=1e-8,
+                maximize=False,
+            )
 
     def require_finite(self) -> None:
         """One bad step spoils the weights and so every later gradient; it is enough to look now and then."""
@@ -148,10 +175,8 @@ class _Training:
         tensors = {
             "counters": torch.tensor([self.epoch, self.n_steps, self.n_stale, self.best_score], dtype=torch.float64)
         }
-        for group, values in (("now", self.parameters), ("average", self.average), ("best", self.best)):
+        for group, values in {"now": self.parameters, "average": self.average, "best": self.best, **self.adam}.items():
             tensors |= {f"{group}/{name}": value for name, value in values.items()}
-        for name, value in self.parameters.items():
-            tensors |= {f"{key}/{name}": state for key, state in self.optimizer.state.get(value, {}).items()}
         with new_file(path, overwrite=True) as staging:
             write_tensors(tensors, staging)
 
@@ -170,7 +195,7 @@ class _Training:
             if group in groups:
                 groups[group][name] = value.to(self.device)
             else:
-                self.optimizer.state[self.parameters[name]][group] = value.to(self.device).clone()
+                self.adam[group][name].copy_(value)
         self.set_weights(groups["now"])
 
 
