@@ -2,6 +2,7 @@
 
 import io
 import json
+import re
 
 import pytest
 from hypothesis import given
@@ -53,7 +54,9 @@ def test_a_damaged_body_is_refused_exactly_when_a_small_one_would_be(body, draw)
         with pytest.raises(FormatError):
             read_as_large(data, 10**5)
     else:
-        assert read_as_large(data, 10**5) == expected
+        # Damage may leave half of a surrogate pair, for which a large body has U+FFFD.
+        whole = re.sub(r"[\ud800-\udfff]", "\ufffd", json.dumps(expected, ensure_ascii=False))
+        assert read_as_large(data, 10**5) == json.loads(whole)
 
 
 def test_a_list_may_be_far_longer_than_the_limit_on_its_items():

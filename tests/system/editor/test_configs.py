@@ -167,9 +167,15 @@ def test_a_project_of_the_first_release_takes_up_the_new_config_and_loses_nothin
         editor.link(f"m{number + 1}", f"m{number}")
         editor.name_arc(f"m{number + 1}", f"m{number}", name)
     expect(editor.arc_labels).to_have_count(7)
-    colours = dict(
-        editor.arc_labels.evaluate_all("all => all.map(a => [a.innerText, getComputedStyle(a).backgroundColor])")
-    )
+
+    def drawn_colours():
+        """A label that has just been drawn anew is out of the page, and has none."""
+        found = editor.arc_labels.evaluate_all(
+            "all => all.map(a => [a.innerText, getComputedStyle(a).backgroundColor])"
+        )
+        return all(colour for _, colour in found) and dict(found)
+
+    colours = wait_for(drawn_colours, 20)
     assert len(set(colours.values())) == len(CHEMISTRY_PALETTE.arcs) and colours["in"] == colours["contains"]
     config = read_config(studio.api.project(project)["label_config"])
     corrected, faults = read_result(editor.submit()["result"], document.text, config)
