@@ -22,7 +22,7 @@ from arcloop_trainer.retraining.examination import Candidate, Examination, Findi
 from arcloop_trainer.retraining.held_out import seen_by
 from arcloop_trainer.retraining.incumbents import incumbents_of
 from arcloop_trainer.retraining.material import Material
-from arcloop_trainer.retraining.trials import adapter_would_help, ask_for_trial
+from arcloop_trainer.retraining.trials import ask_for_trial
 from arcloop_trainer.retraining.verdicts import Verdict
 from arcloop_trainer.training.plan import Plan
 
@@ -94,12 +94,11 @@ def work(context: JobContext) -> None:
         serving = served(db, settings, project, read_config(material.label_config))
     folder = context.work.with_name(f"run-{run.id}-{context.job.claim}")
     found = _examine(context, plan, material, serving, project.serving, folder)
-    with context.database.write() as db:
-        if run.track == Track.TRIAL and projects.by_key(db, key).serving != project.serving:
-            context.finished = jobs.update_held(db, context.job, state=JobState.WAITING)
-            return  # too dear to throw away, it is compared again, with what serves now
-    first = incumbents_of(serving, project.serving, read_config(material.label_config)).first
-    has_use = bool(material.open_texts) and adapter_would_help(material, first, found.suggested_f1)
+    if run.track == Track.TRIAL:
+        with context.database.write() as db:
+            if projects.by_key(db, key).serving != project.serving:
+                context.finished = jobs.update_held(db, context.job, state=JobState.WAITING)
+                return  # too dear to throw away, it is compared again, with what serves now
     with context.finishing() as db:
         verdict, number = _overruled(db, run, project.serving, found.verdict), versions.next_version(db, key)
         remedy = verdict.remedy
@@ -125,5 +124,5 @@ def work(context: JobContext) -> None:
         if found.scrambled:
             _ask_again(db, run, material, found.scrambled)
         elif run.track == Track.MAIN:
-            ask_for_trial(db, projects.by_key(db, key), serving, has_use_for_adapter=has_use)
+            ask_for_trial(db, projects.by_key(db, key), serving, has_use_for_adapter=found.has_use_for_adapter)
     sweep(context.database, settings, key)

@@ -16,9 +16,9 @@ from arcloop.predicting.answers import Answers
 from arcloop.predicting.offered import respelled
 from arcloop.predicting.predictor import Blank, Predictor
 from arcloop.predicting.suggester import Suggester
-from arcloop.scoring.metrics import ENOUGH_DOCUMENTS, mention_counts, total
+from arcloop.scoring.metrics import ENOUGH_DOCUMENTS
 from arcloop_labelstudio.config.reader import LabelConfig
-from arcloop_projects.memory.corrections import MAX_RECONSTRUCTED, Annotate, Correction, with_suggestions
+from arcloop_projects.memory.corrections import Annotate, Correction, with_suggestions
 from arcloop_projects.memory.memories import within_limits
 from arcloop_projects.memory.memory import Memory
 from arcloop_projects.memory.occurrences import CorrectedText
@@ -27,6 +27,7 @@ from arcloop_trainer.retraining.gate import Burden, Contender, Gate, won
 from arcloop_trainer.retraining.incumbents import Incumbents
 from arcloop_trainer.retraining.material import Material
 from arcloop_trainer.retraining.scrambling import MIN_WITNESS_DOCUMENTS, Scrambled, scrambled_batches
+from arcloop_trainer.retraining.trials import adapter_would_help
 from arcloop_trainer.retraining.verdicts import Verdict, verdict_on
 
 _CANDIDATE = "candidate"
@@ -52,7 +53,7 @@ class Findings:
     report: dict[str, Any]
     learnt: list[str]  # see `Version.learnt`
     scrambled: set[int]  # ids of annotations
-    suggested_f1: float  # of the mentions that the latest corrections began from, memory aside
+    has_use_for_adapter: bool
 
 
 def _refusal(batches: Sequence[Scrambled]) -> Verdict:
@@ -113,14 +114,13 @@ class Examination:
         }
         # A model is not kept, and run, only for labels that nobody is shown.
         needed = {sources[label] for label in offered} - {_CANDIDATE}
-        latest = corrections[:MAX_RECONSTRUCTED]
         return Findings(
             verdict=verdict,
             sources={label: name for label, name in sources.items() if name in needed},
             report=report,
             learnt=self._learnt(corrections, annotate) if verdict.promoted else [],
             scrambled={id_ for each in batches for correction in each.batch for id_ in correction.annotations},
-            suggested_f1=total(mention_counts, [(c.gold, c.unaided) for c in latest if c.unaided]).f1,
+            has_use_for_adapter=adapter_would_help(self.material, self.incumbents.first, corrections),
         )
 
     def _offered(self, labels: Mapping[str, str] | frozenset[str]) -> frozenset[str]:

@@ -5,14 +5,15 @@ student is as accurate as its teacher, and only it is served, so no annotator wa
 enough gold, the trial is the ensemble instead, which is served as it is.
 """
 
+from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
 
 from sqlalchemy import Connection
 
-from arcloop.models.config import Schema
 from arcloop.models.sources import labels_of
-from arcloop.scoring.metrics import ENOUGH_DOCUMENTS
+from arcloop.scoring.metrics import ENOUGH_DOCUMENTS, mention_counts, total
+from arcloop_projects.memory.corrections import MAX_RECONSTRUCTED, Correction
 from arcloop_projects.store import jobs, queries, runs
 from arcloop_projects.store.records import Project, RunState, Track
 from arcloop_projects.suggesting.choice import Served
@@ -23,7 +24,7 @@ from arcloop_trainer.training.recipe import Recipe, Schedule, read_recipe
 
 ADAPTER, ENSEMBLE = "adapter", "ensemble"
 MIN_ENSEMBLE_DOCUMENTS = 200  # with fewer, an ensemble that starts from nothing cannot beat a starter
-MAX_ADAPTER_DOCUMENTS = 500  # with more, the light model alone is as good as an adapter that a CPU can train
+MAX_ADAPTER_DOCUMENTS = 500  # with more, the steps that a CPU can afford are too few to read them well
 GROWTH = 1.5  # the next trial waits for this many times the gold
 POOR_F1 = 0.75  # on texts like their corpora, the starters find mentions better than this
 _STUDYING = Schedule(epochs=5, min_steps=300, max_steps=1500, batch_words=500, learning_rate=4e-3, averaging=0.2)
@@ -51,11 +52,14 @@ def with_teacher(student: Plan, serving: Served) -> tuple[Plan, Plan]:
     return replace(student, specs=student.specs[:1]), make_plan(recipe, student.train, stop_early=False)
 
 
-def adapter_would_help(material: Material, first: Path | None, suggested_f1: float) -> bool:
-    """Whether the project has labels that its first model lacks, or texts on which the suggestions are poor."""
+def adapter_would_help(material: Material, first: Path | None, latest_first: Sequence[Correction]) -> bool:
+    """Whether there are open tasks, and labels that the first model lacks or texts on which suggestions are poor."""
     known = {label.casefold() for label in labels_of(first)} if first else set()
-    used = Schema().extended([correction.gold for correction in material.train]).names
-    return bool(used) and (suggested_f1 < POOR_F1 or any(label.casefold() not in known for label in used))
+    gold = [correction.gold for correction in material.train]
+    used = {m.label for d in gold for m in d.mentions} | {arc.label for d in gold for arc in d.relations}
+    suggested = total(mention_counts, [(c.gold, c.unaided) for c in latest_first[:MAX_RECONSTRUCTED] if c.unaided])
+    is_lacking = any(label.casefold() not in known for label in used)
+    return bool(material.open_texts and used) and (suggested.f1 < POOR_F1 or is_lacking)
 
 
 def ask_for_trial(db: Connection, project: Project, serving: Served, *, has_use_for_adapter: bool) -> None:
