@@ -94,6 +94,11 @@ def cpu_has_bf16() -> bool:
     return bool(torch.cpu._is_avx512_bf16_supported() or torch.cpu._is_amx_tile_supported())
 
 
+def cpu_trains_in_int8() -> bool:
+    """Whether a frozen encoder is quickest in 8 bits, which use one thread, while its adapter is trained."""
+    return torch.get_num_threads() == 1 and not cpu_has_bf16()
+
+
 def mixed_precision(device: torch.device, *, on_cpu: bool = False) -> torch.autocast:
     """bf16 on GPUs that have it, and with `on_cpu` on such CPUs. The CRF and the LSTMs stay in full precision."""
     if device.type == "cuda" and torch.cuda.is_bf16_supported(including_emulation=False):

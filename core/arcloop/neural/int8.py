@@ -1,6 +1,8 @@
-"""Trained layers in 8-bit integers on ONNX Runtime, for inference on a CPU."""
+"""Trained layers in 8-bit integers on ONNX Runtime, for a CPU."""
 
 import os
+from functools import cached_property
+from typing import Any
 
 import numpy as np
 import torch
@@ -78,20 +80,19 @@ class Int8Lstm:
         return states
 
 
-class Int8Linear(nn.Module):
-    """An 8-bit copy of a transformer's linear layer. `peaks` says how large each of its inputs gets.
+class _Product:
+    """Multiplies by an 8-bit copy of (in, out) weights. `peaks` says how large each input gets.
 
     A few inputs are always far larger than the rest, and would leave those no precision. They stay in full precision
     (Dettmers et al., NeurIPS 2022). Each subword is rounded to its own range, so that no text affects another.
     """
 
-    def __init__(self, linear: nn.Linear, peaks: Tensor) -> None:
-        super().__init__()
+    def __init__(self, weights: Tensor, peaks: Tensor, bias: Tensor | None = None) -> None:
         self.outliers = peaks.topk(min(_N_OUTLIERS, len(peaks) // 8)).indices
         self.ordinary = torch.ones(len(peaks)).index_fill_(0, self.outliers, 0)
-        self.exact = linear.weight.detach()[:, self.outliers].T.contiguous()
-        self.bias = torch.zeros(linear.out_features) if linear.bias is None else linear.bias.detach()
-        weights = (linear.weight.detach() * self.ordinary).T
+        self.exact = weights[self.outliers]
+        self.bias = torch.zeros(weights.shape[1]) if bias is None else bias
+        weights = weights * self.ordinary[:, None]
         scale = (weights.abs().amax(0) / _PEAK).clamp(min=1e-12)
         constants = {
             "weights": (weights / scale).round().to(torch.int8).contiguous().numpy(),
@@ -110,11 +111,40 @@ class Int8Linear(nn.Module):
         ]
         self.session = _session(nodes, constants)
 
-    def forward(self, inputs: Tensor) -> Tensor:
-        """(..., in_features) to (..., out_features)."""
+    def __call__(self, inputs: Tensor) -> Tensor:
         flat = inputs.flatten(0, -2)
         ordinary = flat * self.ordinary
         ranges = torch.maximum(ordinary.amax(1, keepdim=True), -ordinary.amin(1, keepdim=True)).clamp_(min=1e-12)
         states = torch.from_numpy(self.session.run(None, {"inputs": ordinary.div_(ranges).numpy()})[0])
         torch.addcmul(self.bias, states, ranges, out=states).addmm_(flat[:, self.outliers], self.exact)
         return states.view(*inputs.shape[:-1], -1)
+
+
+class _PassingGradients(torch.autograd.Function):
+    @staticmethod
+    def forward(context: Any, inputs: Tensor, layer: "Int8Linear") -> Tensor:
+        context.layer = layer
+        return layer.upward(inputs)
+
+    @staticmethod
+    def backward(context: Any, gradients: Tensor) -> tuple[Tensor, None]:
+        return context.layer.downward(gradients), None
+
+
+class Int8Linear(nn.Module):
+    """An 8-bit copy of a transformer's frozen linear layer. Gradients pass through it, in 8 bits too."""
+
+    def __init__(self, linear: nn.Linear, peaks: Tensor) -> None:
+        super().__init__()
+        self.weights = linear.weight.detach()
+        self.upward = _Product(self.weights.T, peaks, None if linear.bias is None else linear.bias.detach())
+
+    @cached_property
+    def downward(self) -> _Product:
+        """From the outputs' gradients to the inputs'."""
+        return _Product(self.weights, self.weights.abs().amax(1))
+
+    def forward(self, inputs: Tensor) -> Tensor:
+        """(..., in_features) to (..., out_features)."""
+        states: Tensor = _PassingGradients.apply(inputs, self)  # type: ignore[no-untyped-call]
+        return states

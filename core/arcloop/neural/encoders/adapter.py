@@ -12,6 +12,7 @@ from torch.nn.attention import sdpa_kernel
 from arcloop.models.config import NetworkConfig
 from arcloop.models.encoders import EncoderPin, write_pin
 from arcloop.neural.batches import upload
+from arcloop.neural.devices import cpu_trains_in_int8
 from arcloop.neural.encoders.base import Encoder
 from arcloop.neural.encoders.frozen import frozen_encoder
 from arcloop.neural.encoders.transformer import ATTENTION, window_size, word_states
@@ -82,7 +83,7 @@ class AdapterEncoder(Encoder):
 
     def _halves(self) -> _Halves:
         """The networks that compute now. They are kept out of this module's tree, as their weights are not its own."""
-        int8 = self._is_quantised and not self.training and self.device.type == "cpu"
+        int8 = self.device.type == "cpu" and (cpu_trains_in_int8() if self.training else self._is_quantised)
         if int8 not in self._built:
             with torch.inference_mode(False), torch.random.fork_rng(devices=[]):
                 frozen = frozen_encoder(self.folder, self.device)
