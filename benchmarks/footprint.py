@@ -11,7 +11,7 @@ import torch
 
 from arcloop.api import load
 from arcloop.formats.corpus import read_corpus
-from arcloop.models.catalogue import starters
+from arcloop.models.catalogue import light_starters
 from arcloop.models.manifest import read_manifest
 from arcloop.packs.known import all_palettes
 from arcloop_labelstudio.config.writer import config_of_model
@@ -42,7 +42,7 @@ def cost(name: str, n_characters: int) -> tuple[float, float]:
 
 
 def main() -> None:
-    for name in starters():
+    for name in light_starters():
         with ProcessPoolExecutor(1, get_context("spawn"), max_tasks_per_child=1) as pool:
             short, long = pool.map(cost, [name] * 2, [100_000, 1_000_000])
         print(
@@ -50,7 +50,7 @@ def main() -> None:
             f"and add {long[1]:.0f} MB against {short[1]:.0f} MB"
         )
     with tempfile.TemporaryDirectory() as scratch, Stack(Path(scratch)) as stack:
-        for number, (name, folder) in enumerate(starters().items()):
+        for number, (name, folder) in enumerate(light_starters().items()):
             tasks = [{"id": task, "data": {"text": demo_text(name)}} for task in range(100)]
             stack.post(
                 "/predict",

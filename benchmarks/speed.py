@@ -14,7 +14,7 @@ import torch
 from spacy.training import Example
 
 from arcloop.api import load
-from arcloop.models.catalogue import starters
+from arcloop.models.catalogue import light_starters
 from arcloop_cli.corpora import labelled_documents
 from timing import dutt_pipeline, seconds
 
@@ -76,7 +76,7 @@ def compare_with_dutt(corpora: Path) -> None:
 
 if __name__ == "__main__":
     torch.set_num_threads(1)
-    for choice in sys.argv[3:] or [*starters(), "dutt2021"]:
+    for choice in sys.argv[3:] or [*light_starters(), "dutt2021"]:
         starter, _, folder = choice.partition("=")
         if starter == "dutt2021":
             compare_with_dutt(Path(sys.argv[1]))

@@ -22,6 +22,7 @@ from arcloop_projects.store import jobs, ledger, lost, projects, queries, runs, 
 from arcloop_projects.store.records import JobState, Project, RunState, Track
 from arcloop_projects.suggesting.borrowing import lent_to
 from arcloop_projects.suggesting.choice import served
+from arcloop_projects.suggesting.gpu_starters import why_no_twin
 from arcloop_projects.suggesting.language_model import usage
 from arcloop_projects.suggesting.origins import origins
 
@@ -81,11 +82,11 @@ def project_status(db: Connection, settings: Settings, project: Project) -> dict
     errors = [f"Run {ended.id} failed: {ended.outcome}"] if ended and ended.state == RunState.FAILED else []
     errors += [f"{title_of(job)} failed: {job.error}" for job in failed_jobs]
     errors = [*filter(None, [reading_trouble(project), *errors, (project.doubling or {}).get("error")])]
-    model_version, sources = None, dict[str, Any](sources={}, terms_of_use={}, proposals=[])
+    model_version, no_twin, sources = None, "", dict[str, Any](sources={}, terms_of_use={}, proposals=[])
     try:
         config = read_config(project.label_config)
         model_version = (chosen := served(db, settings, project, config)).version
-        sources = origins(chosen, project, config)
+        sources, no_twin = origins(chosen, project, config), why_no_twin(chosen.settings, config, settings.models)
         lent_to(chosen.settings, config)  # a version is served whatever is wrong with a loan, but the lead must know
     except ArcloopError as error:
         errors.append(str(error))
@@ -103,11 +104,12 @@ def project_status(db: Connection, settings: Settings, project: Project) -> dict
     ]
     serving = next((v for v in known if v["number"] == project.serving), {})
     counts, own = _corrections(db, settings, project), settings.for_project(project.settings)
+    loop = loop_status(db, project, own, model_version, known, counts["new_corrections"])
     return {
         "id": project.number,
         "title": project.title,
         **counts,
-        "loop": loop_status(db, project, own, model_version, known, counts["new_corrections"]),
+        "loop": loop | {"missing": f"{no_twin} {loop['missing']}".strip()},
         **sources,
         "language_model": usage(db, project.key, own),
         "serving": project.serving,

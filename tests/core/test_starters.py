@@ -1,19 +1,33 @@
 import pytest
 
 from arcloop.api import load
-from arcloop.models.catalogue import fitting_starter, starters
+from arcloop.models.catalogue import fitting_starter, gpu_starters, light_starters, starters
+from arcloop.models.encoders import TESTED, pins_of
+from arcloop.models.manifest import check_model
+from arcloop.models.terms_of_use import terms_of
+from arcloop.neural.self_test import CPU_RESULTS
 from arcloop.scoring.metrics import attribute_counts, code_counts, mention_counts, relation_counts, total
 from arcloop_cli.corpora import labelled_documents
 from arcloop_labelstudio.config.reader import read_config
 from samples import CORPORA, marked, needs_corpora
 
 
-def test_the_starters_have_cards_and_stay_under_30_megabytes():
+def test_the_starters_have_cards_and_the_light_ones_stay_under_30_megabytes_and_each_twin_under_25():
+    sizes = {name: sum(path.stat().st_size for path in folder.rglob("*")) for name, folder in starters().items()}
     assert all((folder / "README.md").is_file() for folder in starters().values())
-    assert sum(path.stat().st_size for folder in starters().values() for path in folder.rglob("*")) < 30_000_000
+    assert sum(map(sizes.get, light_starters())) < 30_000_000 and all(sizes[name] < 25e6 for name in gpu_starters())
 
 
-@pytest.mark.parametrize("name", starters())
+@pytest.mark.parametrize("name", gpu_starters())
+def test_a_twin_has_its_light_starters_labels_and_terms_and_an_encoder_that_is_pinned(name):
+    twin, light = starters()[name], starters()[name.removesuffix("-trf")]
+    manifest = check_model(twin)
+    assert manifest.labels == check_model(light).labels and terms_of(twin) == terms_of(light)
+    assert manifest.about["recipe"]["name"] == "ensemble" and CPU_RESULTS in manifest.checksums
+    assert pins_of(twin) and set(pins_of(twin)) <= set(TESTED)
+
+
+@pytest.mark.parametrize("name", light_starters())
 def test_the_printed_config_shows_all_that_the_starter_predicts(cli, name):
     config, schema = read_config(cli("config", name).out), load(name).suggester.predictor.schema
     assert (config.names, bool(config.code_tag), config.shows_fragments) == (

@@ -13,7 +13,7 @@ import pytest
 from arcloop.api import load
 from arcloop.document import Mention, Span
 from arcloop.formats.corpus import read_corpus
-from arcloop.models.catalogue import starters
+from arcloop.models.catalogue import light_starters
 from arcloop_cli.up.supervisor import answers, arcloop
 from arcloop_labelstudio.client import studio_of
 from editor import Editor, expect, local_page
@@ -62,7 +62,7 @@ def check_printed_links(chromium, output, settings, studio, project):
 
 
 @pytest.mark.studio
-@pytest.mark.skipif(len(starters()) < 2, reason="a starter's folder has been deleted")
+@pytest.mark.skipif(len(light_starters()) < 2, reason="a starter's folder has been deleted")
 def test_up_gives_suggestions_that_can_be_corrected_and_exported(
     studio_installed, redis_installed, chromium, cli, tmp_path
 ):
@@ -105,7 +105,7 @@ def test_up_gives_suggestions_that_can_be_corrected_and_exported(
     bare = clean_environment() | {"PATH": "/nonexistent"}
     with running_up(arcloop(), home, ending=signal.SIGKILL, environment=bare) as (_, again), studio_of(again) as studio:
         assert again.label_studio_password == settings.label_studio_password and len(studio.projects()) == len(
-            starters()
+            light_starters()
         )
         assert "in a child process" in (home / "output").read_text() and "FAIL" not in cli("doctor").out
         assert "export PATH=" in (home / "output").read_text()

@@ -9,8 +9,7 @@ from arcloop.borrowing.folder import borrowed_by
 from arcloop.borrowing.matches import Match, find_matches
 from arcloop.document import Document
 from arcloop.errors import FormatError, ModelError
-from arcloop.models.catalogue import find_model, starters
-from arcloop.models.config import LIGHT
+from arcloop.models.catalogue import find_model, light_starters
 from arcloop.models.manifest import read_manifest
 from arcloop.neural.sources import load_predictor
 from arcloop.packs.known import recognised
@@ -32,12 +31,11 @@ _REASON = "a change of the borrowed labels"
 
 def _lenders(texts: Sequence[str]) -> dict[str, Path]:
     """The starters that may suit the texts, and need no download."""
-    domains, manifests = set(recognised(texts)), {name: read_manifest(folder) for name, folder in starters().items()}
+    domains = set(recognised(texts))
     return {
-        name: starters()[name]
-        for name, manifest in manifests.items()
-        if all(spec.encoder == LIGHT for spec in manifest.members)
-        if not domains or domains.intersection(manifest.labels.domains)
+        name: folder
+        for name, folder in light_starters().items()
+        if not domains or domains.intersection(read_manifest(folder).labels.domains)
     }
 
 

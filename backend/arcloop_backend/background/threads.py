@@ -11,6 +11,7 @@ from arcloop.errors import describe
 from arcloop.settings import Settings
 from arcloop_backend.background.arc_namer import ArcNamer
 from arcloop_backend.background.asker import Asker
+from arcloop_backend.background.gpu_check import check_gpu
 from arcloop_backend.background.housekeeping import LedgerUpdater, OverlapAssigner, Sweeper
 from arcloop_backend.background.matcher import Matcher
 from arcloop_backend.background.refresher import Refresher
@@ -70,6 +71,7 @@ def _repeat(name: str, step: Callable[[], None], seconds: float = _TICK) -> None
 
 def start_background(service: Service) -> Worker | None:
     """Returns the local worker, if the lack of a Redis calls for one."""
+    check_gpu(service)
     _repeat("settings reader", service.reload_settings)
     _repeat("dispatcher", Dispatcher(service).tick)
     _repeat("sync", Syncer(service).tick)

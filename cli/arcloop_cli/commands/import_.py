@@ -21,14 +21,14 @@ _N_SHOWN_COPIES = 30
 
 
 def _new_config(path: Path, name: str | None, labels: "LabelsInUse", report: Report, reading: ReadOptions) -> str:
-    from arcloop.models.catalogue import starters
+    from arcloop.models.catalogue import light_starters
     from arcloop_cli.corpora import config_named
     from arcloop_labelstudio.config.reader import read_config
 
     if not (xml := config_named(name, reading) if name else labels.config(report.annotation_confs)):
         raise ArcloopError(
             f"{path} has no labels to make a project from. "
-            f"Give --project, or --config with an XML file or one of: {', '.join(starters())}."
+            f"Give --project, or --config with an XML file or one of: {', '.join(light_starters())}."
         )
     labels.require_shown(read_config(xml))
     return xml

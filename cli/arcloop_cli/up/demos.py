@@ -5,7 +5,7 @@ from contextlib import suppress
 from pathlib import Path
 
 from arcloop.formats.corpus import read_corpus
-from arcloop.models.catalogue import starters
+from arcloop.models.catalogue import light_starters
 from arcloop.models.manifest import read_manifest
 from arcloop.packs.known import all_palettes
 from arcloop.system.files import new_file
@@ -23,7 +23,7 @@ def make_demos(database: Database, studio: LabelStudio, home: Path) -> None:
     made: dict[str, int] = json.loads(record.read_bytes()) if record.exists() else {}
     existing = {project["id"]: project["title"] for project in studio.projects()}
     palettes = {palette.name: palette for palette in all_palettes()}
-    for name, folder in starters().items():
+    for name, folder in light_starters().items():
         if name not in made and (palette := palettes.get(name)):
             half_made = next((number for number, title in existing.items() if title == palette.title), None)
             number = (

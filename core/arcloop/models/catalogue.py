@@ -10,11 +10,23 @@ from arcloop.models.manifest import MANIFEST, read_manifest
 from arcloop.packs.assertions import CLASSIFIER_FILE
 from arcloop.packs.known import all_packs
 
+GPU_SUFFIX = "-trf"  # after a light starter's name, it names that one's twin: the same labels, with an adapter too
+
 
 def starters() -> dict[str, Path]:
     """The installed starters' folders, by name."""
     folders = (path.parent for pack in all_packs() for path in pack.folder.glob(f"starters/*/{MANIFEST}"))
     return dict(sorted((folder.name, folder) for folder in folders))
+
+
+def light_starters() -> dict[str, Path]:
+    """Those that need no GPU and no download."""
+    return {name: folder for name, folder in starters().items() if not name.endswith(GPU_SUFFIX)}
+
+
+def gpu_starters() -> dict[str, Path]:
+    """The light ones' twins."""
+    return {name: folder for name, folder in starters().items() if name.endswith(GPU_SUFFIX)}
 
 
 def find_model(name: str | Path) -> Path:
@@ -35,10 +47,10 @@ def _labels(folder: Path) -> Schema:
 
 
 def fitting_starter(mention_labels: Iterable[str], relation_labels: Iterable[str]) -> str | None:
-    """The starter whose mention labels are all among these, unless all that it shares could mean something else."""
+    """The light starter whose mention labels are all among these, unless all it shares could mean something else."""
     mentions, arcs = set(mention_labels), {label.casefold() for label in relation_labels}
     common = {label for pack in all_packs() for label in pack.common_labels}
-    for name, folder in starters().items():
+    for name, folder in light_starters().items():
         own = _labels(folder)
         shared = {*own.mention_labels, *(label for label in own.relation_labels if label.casefold() in arcs)}
         if mentions.issuperset(own.mention_labels) and shared - common:

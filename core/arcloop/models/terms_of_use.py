@@ -3,6 +3,7 @@
 from collections.abc import Iterable
 from pathlib import Path
 
+from arcloop.models.catalogue import GPU_SUFFIX
 from arcloop.models.manifest import read_manifest
 from arcloop.packs.assertions import CLASSIFIER_FILE
 from arcloop.packs.known import all_packs
@@ -18,7 +19,8 @@ def terms_of(*folders: Path | None) -> dict[str, str]:
         own = dict(manifest.about.get(TERMS, {}))
         for pack in all_packs():
             if folder.resolve().parent == pack.folder.resolve() / "starters":
-                own[folder.name] = pack.terms_of_use.get(folder.name, "See the README.md in the starter's folder.")
+                name = folder.name.removesuffix(GPU_SUFFIX)
+                own[name] = pack.terms_of_use.get(name, "See the README.md in the starter's folder.")
         if not own and (folder / CLASSIFIER_FILE).exists():  # with no starter behind it, that came from a pack's
             packs = manifest.labels.packs.members
             own = {f"the {pack.name} assertions": pack.assertions.terms_of_use for pack in packs if pack.assertions}

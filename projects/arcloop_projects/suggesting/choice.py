@@ -24,6 +24,7 @@ from arcloop_projects.store import projects, versions
 from arcloop_projects.store.database import Database
 from arcloop_projects.store.records import Project
 from arcloop_projects.suggesting.borrowing import given_model, lent_to, stored_matches
+from arcloop_projects.suggesting.gpu_starters import with_twin
 
 log = logging.getLogger(__name__)
 UNTRAINED, TRAINED = "untrained", "arcloop-v"
@@ -108,7 +109,7 @@ def first_model(serving: Served, config: LabelConfig) -> Served:
 
 def served(db: Connection, settings: Settings, project: Project | None, config: LabelConfig) -> Served:
     """What serves the project now. An unknown project gets the installation's defaults."""
-    own = settings.for_project(project.settings if project else {})
+    own = with_twin(settings.for_project(project.settings if project else {}), config, settings.models)
     bare = Served(UNTRAINED, None, own, models=settings.models, matches=stored_matches(project))
     version = versions.serving_version(db, project) if project else None
     if not version or not version.folder:

@@ -11,6 +11,7 @@ from arcloop.api import load
 from arcloop.errors import EncoderUnavailable
 from arcloop.models.encoders import encoder_folder, pins_of
 from arcloop.models.sources import FIRST, save_with_sources
+from arcloop.neural.encoders import adapter
 from arcloop.neural.folder import load_model
 from arcloop_labelstudio.payloads import Event, checked
 from arcloop_projects.intake.events import take_event
@@ -69,13 +70,14 @@ def test_models_share_one_encoder_and_do_not_sway_each_other(model):
         assert not torch.allclose(other.encode(WORDS), before, atol=0.01) and torch.equal(one.encode(WORDS), before)
     frozen = [
         {p.data_ptr() for half in encoder._halves() for p in half.parameters() if not p.requires_grad}
-        | {id(m) for half in encoder._halves() for m in half.modules() if hasattr(m, "session")}
+        | {id(m) for half in encoder._halves() for m in half.modules() if hasattr(m, "upward")}
         for encoder in (one, other)
     ]
     assert frozen[0] and frozen[0] == frozen[1]
 
 
-def test_eight_bits_and_cached_lower_layers_give_nearly_the_same_states(model):
+def test_eight_bits_and_cached_lower_layers_give_nearly_the_same_states(model, monkeypatch):
+    monkeypatch.setattr(adapter, "cpu_trains_in_int8", lambda: False)
     exact, quick = (load_model(model, int8=int8).members[0].encoder for int8 in (False, True))
     with torch.no_grad():
         wanted = exact.encode(WORDS)
@@ -84,6 +86,18 @@ def test_eight_bits_and_cached_lower_layers_give_nearly_the_same_states(model):
         for texts in (WORDS[1:], WORDS, WORDS):  # none, some and all of them were read before
             states = exact.train().encode(texts)
             assert torch.allclose(states, wanted[-len(states) :], atol=0.02)
+
+
+def test_training_through_eight_bits_gives_nearly_the_same_gradients(model, monkeypatch):
+    gradients = []
+    for int8 in (False, True):
+        monkeypatch.setattr(adapter, "cpu_trains_in_int8", lambda int8=int8: int8)
+        encoder = load_model(model, int8=False).members[0].encoder.train()
+        torch.manual_seed(0)
+        states = encoder.encode(WORDS)
+        found = torch.autograd.grad((states * torch.randn_like(states)).sum(), list(encoder.parameters()))
+        gradients.append(torch.cat([each.flatten() for each in found]))
+    assert 0 < (gradients[1] - gradients[0]).norm() / gradients[0].norm() < 0.1
 
 
 def test_an_encoder_reaches_a_machine_without_a_network_in_a_folder(model, cli, go_offline, tmp_path):

@@ -140,5 +140,5 @@ def test_runs_start_from_the_first_model_until_the_corrections_outnumber_its_doc
 
 @pytest.mark.parametrize("encoder", [None, "light", "some/transformer"])
 def test_the_main_run_stays_light_whatever_the_encoder(garden_model, encoder):
-    recipe = choose_recipe(Served("v", garden_model, ProjectSettings(encoder=encoder)))
+    recipe = choose_recipe(Served("v", garden_model, ProjectSettings(encoder=encoder)), None)
     assert (recipe.name, recipe.encoders) == ("light", ("light",) * 3)

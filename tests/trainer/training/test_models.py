@@ -29,7 +29,7 @@ from samples import files_of, garden, marked, write_brat
 def test_each_recipe_learns_saves_and_predicts_alike_alone_and_in_a_batch(name, request, tmp_path):
     encoder = "light" if name == "light" else request.getfixturevalue("tiny_encoder")
     check_recipe(hurried(name, encoder, *["light"] * (name == "ensemble")), tmp_path, "cpu")
-    recipe = choose_recipe(Served("v", tmp_path / "model", ProjectSettings()))
+    recipe = choose_recipe(Served("v", tmp_path / "model", ProjectSettings()), None)
     assert choose_start(recipe, None, tmp_path / "model", 1) == tmp_path / "model"
 
 

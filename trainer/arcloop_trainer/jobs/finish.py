@@ -22,6 +22,7 @@ from arcloop_trainer.retraining.examination import Candidate, Examination, Findi
 from arcloop_trainer.retraining.held_out import seen_by
 from arcloop_trainer.retraining.incumbents import incumbents_of
 from arcloop_trainer.retraining.material import Material
+from arcloop_trainer.retraining.recipes import is_light
 from arcloop_trainer.retraining.trials import ask_for_trial
 from arcloop_trainer.retraining.verdicts import Verdict
 from arcloop_trainer.training.plan import Plan
@@ -37,7 +38,7 @@ def _predecessors(known: list[Version], run: Run, plan: Plan, material: Material
         for version in known
         if version.revision <= material.revision
         if version.report.get("track", Track.MAIN) == run.track
-        or (models / (version.folder or "") == plan.start and not plan.is_light(0))
+        or (models / (version.folder or "") == plan.start and not is_light(plan.start))
     )
 
 

@@ -158,7 +158,7 @@ def work(context: JobContext) -> None:
         trial = trial_kind(db, queries.count_gold_tasks(db, key)) if run.track == Track.TRIAL else None
     material, project, serving = _material(context)
     first = incumbents_of(serving, project.serving, read_config(material.label_config)).first
-    recipe = trial_recipe(trial, serving) if trial else choose_recipe(serving)
+    recipe = trial_recipe(trial, serving) if trial else choose_recipe(serving, first)
     start = choose_start(recipe, None if trial else first, serving.folder, len(material.train))
     plan = _plan(material, serving, recipe, start, run)
     if not plan or (trial and not any(document.mentions for document in plan.train)):

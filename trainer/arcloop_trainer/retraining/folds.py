@@ -35,7 +35,8 @@ class Fold(Plan):
 
     def schedule(self, index: int) -> Schedule:
         """At the recipe's full rate, since the gate guards what the starter knows."""
-        whole = self.recipe.retraining or self.recipe.training
+        training, retraining = self.schedules(index)
+        whole = retraining or training
         return whole.model_copy(
             update={
                 "batch_words": math.ceil(whole.batch_words / N_FOLDS),
@@ -47,8 +48,9 @@ class Fold(Plan):
 
 
 def folds_of(plan: Plan) -> list[Fold]:
-    """None if the plan's members are too slow for it, or its documents too few."""
-    if len(plan.train) < N_FOLDS or not all(s.kind == "joint" and plan.is_light(n) for n, s in enumerate(plan.specs)):
+    """None if a member trains a whole transformer, which is too large for it, or if the documents are too few."""
+    are_small = (s.kind == "joint" and (s.has_adapter or plan.is_light(n)) for n, s in enumerate(plan.specs))
+    if len(plan.train) < N_FOLDS or not all(are_small):
         return []
     whole = Fold(**{each.name: getattr(plan, each.name) for each in fields(plan)})
     return [

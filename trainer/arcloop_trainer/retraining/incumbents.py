@@ -6,6 +6,7 @@ from pathlib import Path
 
 from arcloop.borrowing.folder import borrowed_by
 from arcloop.errors import ModelError
+from arcloop.models.catalogue import GPU_SUFFIX
 from arcloop.models.manifest import check_model, read_manifest
 from arcloop.models.sources import FIRST, labels_of, source_folder
 from arcloop.predicting.aids import Standing
@@ -47,7 +48,11 @@ def _first(serving: Served, config: LabelConfig) -> Path | None:
 def _newly_borrowed(serving: Served, borrowed: Mapping[str, str], config: LabelConfig) -> frozenset[str]:
     before, usual = serving.report.get("borrowed", {}), Path(given_model(serving.settings, config) or "").name
     labels = {*borrowed, *before} if serving.is_trained else ()
-    return frozenset(label for label in labels if borrowed.get(label, usual) != before.get(label, usual))
+
+    def lender(loans: Mapping[str, str], label: str) -> str:
+        return loans.get(label, usual).replace(GPU_SUFFIX, "")  # a twin that takes over is no new loan
+
+    return frozenset(label for label in labels if lender(borrowed, label) != lender(before, label))
 
 
 def incumbents_of(serving: Served, number: int, config: LabelConfig) -> Incumbents:

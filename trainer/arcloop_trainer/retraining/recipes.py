@@ -1,6 +1,7 @@
 """What a run trains, and from which model."""
 
 from collections.abc import Sequence
+from itertools import filterfalse
 from pathlib import Path
 
 from arcloop.models.config import LIGHT
@@ -38,13 +39,12 @@ def transformers_of(own: ProjectSettings) -> list[str]:
     return [name for name in _encoders_of(own) if name != LIGHT and not pretrained_light(name)]
 
 
-def choose_recipe(serving: Served) -> Recipe:
-    """What a main run trains. While a light model serves, `recipe=auto` leaves transformers to the trials."""
-    own, made_by = serving.settings, _made_by(serving.folder)
-    encoders = _encoders_of(own)
+def choose_recipe(serving: Served, first: Path | None) -> Recipe:
+    """What a main run trains. While the models are light, `recipe=auto` leaves transformers to the trials."""
+    own, encoders = serving.settings, _encoders_of(serving.settings)
     if own.recipe != "auto":
         recipe = read_recipe(own.recipe)
-    elif made_by and not is_light(serving.folder):
+    elif made_by := _made_by(next(filterfalse(is_light, (serving.folder, first)), None)):
         recipe = made_by
     else:
         recipe = read_recipe("light" if serving.folder else FRESH)

@@ -86,17 +86,21 @@ class Plan:
         """All the gold behind the model that this plan makes."""
         return read_lineage(self.start) | Lineage.of(document.text for document in self.train)
 
+    def schedules(self, index: int) -> tuple[Schedule, Schedule | None]:
+        """The recipe's schedules for a member of that kind: from nothing, and going on."""
+        spec, recipe = self.specs[index], self.recipe
+        if spec.has_adapter and not self.is_light(index):
+            return recipe.adapter_training or recipe.training, recipe.adapter_retraining or recipe.retraining
+        return (recipe.pair_training if spec.kind == "pair" else None) or recipe.training, recipe.retraining
+
     def schedule(self, index: int) -> Schedule:
         """How long and how fast one member is trained."""
-        spec, recipe = self.specs[index], self.recipe
-        training, retraining = recipe.training, recipe.retraining
-        if spec.has_adapter and not self.is_light(index):
-            training, retraining = recipe.adapter_training or training, recipe.adapter_retraining or retraining
+        training, retraining = self.schedules(index)
         if self.start and retraining:
             # At the full rate, a dozen corrections undo points of what hundreds of documents taught.
             share = max(MIN_BODY_SHARE, len(self.train) / self.n_documents())
             return retraining.model_copy(update={"body_share": share * retraining.body_share})
-        return recipe.pair_training if spec.kind == "pair" and recipe.pair_training else training
+        return training
 
     def n_documents(self) -> int:
         """The size of the largest training set behind the model, counting this one."""
