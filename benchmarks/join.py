@@ -54,7 +54,9 @@ if __name__ == "__main__":
             seal(first.model_copy(update=changes), staging)
 
         sealed(Calibration())
-        sealed(calibration := Calibration().refitted(list(zip(valid, load_model(staging).annotate(valid), strict=True))))
+        sealed(
+            calibration := Calibration().refitted(list(zip(valid, load_model(staging).annotate(valid), strict=True)))
+        )
         if given.twin_of:
             store_cpu_results(staging, read_corpus(demos[given.twin_of]).documents())
             sealed(calibration)

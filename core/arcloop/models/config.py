@@ -207,6 +207,9 @@ class NetworkConfig(Config):
     # Joint members.
     # Added to empty_share, times how often the passage's likeliest word begins a mention: near misses teach most.
     near_miss_share: float = Field(default=0.0, ge=0)
+    # In the pair scorer, labels start this many times larger, and words are learnt this many times more slowly. From
+    # few documents it would else learn the words by heart, and never which labels an arc joins.
+    label_lead: float = Field(default=1.0, ge=1)
     margin: float = Field(default=0.0, ge=0)  # by which each right tag should win in training (softmax-margin)
     passage_words: int | None = Field(default=None, gt=0)  # roughly the most in a training passage
     capitals_share: float = Field(default=0.0, ge=0, le=1)  # of passages, put into capitals each epoch

@@ -5,7 +5,8 @@ import shutil
 import pytest
 
 from arcloop.models.encoders import pins_of
-from arcloop.models.manifest import read_manifest
+from arcloop.models.manifest import Decoding, read_manifest
+from arcloop.neural.folder import assemble, build_member, load_model
 from arcloop_labelstudio.config.writer import write_config
 from arcloop_projects.store import jobs, projects, runs, versions
 from arcloop_projects.store.records import JobKind, Track
@@ -33,10 +34,9 @@ def new_team(tmp_path, garden_model, monkeypatch):
     built_in = shutil.copytree(recipe.BUILT_IN, tmp_path / "recipes")
     (built_in / "light.toml").write_text("[retraining]\nepochs = 1\nlearning_rate = 1e-6\n")
     adapter = (built_in / "adapter.toml").read_text()
+    adapter = adapter.replace("epochs = 5\nmin_steps = 300", "epochs = 1\nmin_steps = 40\nnew_label_factor = 8")
     (built_in / "adapter.toml").write_text(adapter.replace("min_steps = 380", "min_steps = 60"))
     monkeypatch.setattr(recipe, "BUILT_IN", built_in)
-    short = {"epochs": 1, "min_steps": 40, "new_label_factor": 8}
-    monkeypatch.setattr(trials, "_STUDYING", trials._STUDYING.model_copy(update=short))
     monkeypatch.setattr(teach, "free_memory", lambda: 8e9)
     monkeypatch.setattr(jobs, "WORKER_SILENCE", 10**6)
 
@@ -88,6 +88,16 @@ def test_an_adapter_teaches_a_new_label_to_a_light_student_which_needs_no_encode
     assert not pins_of(folder) and [spec.encoder for spec in read_manifest(folder).members] == ["light"]
     assert not main_run(team, dated(NOTES[12:14]))  # the gold has not grown by half
     assert main_run(team, dated(NOTES[14:18]))
+
+
+def test_a_light_member_votes_beside_the_adapter_only_if_it_knows_the_same_labels(garden_model):
+    light = load_model(garden_model, int8=False)
+    silent = assemble([build_member(light.members[0].spec, light.schema)], Decoding(mention=0.25))
+    assert not silent.annotate(NOTES[:1])[0].mentions
+    [found] = teach._with_second_opinion(silent, garden_model).annotate(NOTES[:1])
+    assert set(found.mentions) == set(NOTES[0].mentions) and max(m.score for m in found.mentions) < 0.5
+    wider = assemble([build_member(light.members[0].spec, light.schema.extended(dated(NOTES)))])
+    assert teach._with_second_opinion(wider, garden_model) is wider
 
 
 @pytest.mark.parametrize(

@@ -1,10 +1,14 @@
 """A trial's long job: train an adapter on the corrections, and have it label the open tasks for the student."""
 
 from dataclasses import replace
+from pathlib import Path
 
 from arcloop.document import Document
 from arcloop.errors import ArcloopError
 from arcloop.models.encoders import encoder_folder, pin_encoder
+from arcloop.models.manifest import read_manifest
+from arcloop.neural.folder import assemble, build_member, member_folder
+from arcloop.neural.model import Model
 from arcloop.system.files import new_file
 from arcloop.system.processes import free_memory
 from arcloop.text.words import count_words
@@ -26,16 +30,25 @@ def _check_means(teacher: Plan) -> None:
     encoder_folder(pin_encoder(teacher.specs[0].encoder))
 
 
-def _taught(context: JobContext, teacher: Plan, texts: list[Document]) -> list[Document]:
+def _with_second_opinion(adapter: Model, start: Path | None) -> Model:
+    """A light member that knows the same labels errs in other places, and gets a third of the vote."""
+    if not start or (manifest := read_manifest(start)).labels.names != adapter.schema.names:
+        return adapter
+    last = len(manifest.members) - 1  # the student begins as the first
+    light = build_member(manifest.members[last], adapter.schema, member_folder(start, last)).to(adapter.device)
+    return assemble([*adapter.members, *adapter.members, light], adapter.decoding)
+
+
+def _taught(context: JobContext, teacher: Plan, start: Path | None, texts: list[Document]) -> list[Document]:
     def report(_: int, step: Step) -> None:
         context.progress = _TRAINING_SHARE * step.fraction
 
     (folder := context.work / "teacher").mkdir(exist_ok=True)
-    model = train_members(teacher, folder, device=context.settings.device, report=report)
+    model = _with_second_opinion(train_members(teacher, folder, device=context.settings.device, report=report), start)
     found: list[Document] = []
-    for start in range(0, len(texts), _BATCH):
-        context.progress = _TRAINING_SHARE + (1 - _TRAINING_SHARE) * start / len(texts)
-        found += model.annotate(texts[start : start + _BATCH])
+    for done in range(0, len(texts), _BATCH):
+        context.progress = _TRAINING_SHARE + (1 - _TRAINING_SHARE) * done / len(texts)
+        found += model.annotate(texts[done : done + _BATCH])
     return found
 
 
@@ -53,7 +66,7 @@ def work(context: JobContext) -> None:
     unchecked = (plan.labels.names - teacher.labels.names) | plan.labels.attribute_names
     taught = [
         replace(found.with_mentions({m: m.with_attributes({}) for m in found.mentions}), unchecked=unchecked)
-        for found in _taught(context, teacher, texts)
+        for found in _taught(context, teacher, plan.start, texts)
     ]
     with new_file(context.work / PLAN, overwrite=True) as staging:
         staging.write_text(replace(plan, taught=taught).to_json(relative_to=context.settings.models))

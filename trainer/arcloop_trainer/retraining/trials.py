@@ -1,7 +1,7 @@
 """Trials: slow runs on a pretrained encoder, beside the quick ones that train the light model.
 
 On any machine, an adapter learns from the corrections, labels the open tasks, and so teaches a light student. The
-student is as accurate as its teacher, and only it is served, so no annotator waits for the encoder. With CUDA and
+student is nearly as accurate as its teacher, and only it is served, so nobody waits for the encoder. With CUDA and
 enough gold, the trial is the ensemble instead, which is served as it is.
 """
 
@@ -20,14 +20,13 @@ from arcloop_projects.suggesting.choice import Served
 from arcloop_trainer.retraining.material import Material
 from arcloop_trainer.retraining.recipes import FRESH, is_light, transformers_of
 from arcloop_trainer.training.plan import Plan, make_plan
-from arcloop_trainer.training.recipe import Recipe, Schedule, read_recipe
+from arcloop_trainer.training.recipe import Recipe, read_recipe
 
 ADAPTER, ENSEMBLE = "adapter", "ensemble"
 MIN_ENSEMBLE_DOCUMENTS = 200  # with fewer, an ensemble that starts from nothing cannot beat a starter
 MAX_ADAPTER_DOCUMENTS = 500  # with more, the steps that a CPU can afford are too few to read them well
 GROWTH = 1.5  # the next trial waits for this many times the gold
 POOR_F1 = 0.75  # on texts like their corpora, the starters find mentions better than this
-_STUDYING = Schedule(epochs=5, min_steps=300, max_steps=1500, batch_words=500, learning_rate=4e-3, averaging=0.2)
 
 
 def trial_kind(db: Connection, n_documents: int) -> str:
@@ -42,14 +41,17 @@ def trial_recipe(kind: str, serving: Served) -> Recipe:
         return read_recipe(ENSEMBLE).adjusted(encoders=transformers_of(serving.settings))
     alone = read_recipe(FRESH).adjusted(n_members=1).model_dump(exclude={"decoding"})
     decoding = {} if serving.folder else {"decoding": read_recipe(FRESH).decoding}
-    return Recipe.model_validate(alone | decoding | {"name": ADAPTER, "training": _STUDYING})
+    return Recipe.model_validate(alone | decoding | {"name": ADAPTER, "training": read_recipe(ADAPTER).training})
 
 
 def with_teacher(student: Plan, serving: Served) -> tuple[Plan, Plan]:
     """The student's plan, for its first member alone, and that of the adapter which teaches it."""
     recipe = read_recipe(ADAPTER).adjusted(encoders=transformers_of(serving.settings)[:1], seed=student.recipe.seed)
     recipe = recipe.model_copy(update={"domains": student.labels.domains})
-    return replace(student, specs=student.specs[:1]), make_plan(recipe, student.train, stop_early=False)
+    teacher = make_plan(recipe, student.train, stop_early=False)
+    if teacher.labels.names == student.labels.names:  # in the same order, so that the two can vote together
+        teacher = replace(teacher, labels=student.labels)
+    return replace(student, specs=student.specs[:1]), teacher
 
 
 def adapter_would_help(material: Material, first: Path | None, latest_first: Sequence[Correction]) -> bool:

@@ -60,7 +60,8 @@ class AdapterEncoder(Encoder):
 
     def encode(self, texts: Sequence[Sequence[str]]) -> Tensor:
         """The states of all the texts' words, one text after another: (words, width)."""
-        dropped: Tensor = self.dropout(word_states(texts, self.subwords, self.window, self._read, self)[None])
+        states = word_states(texts, self.subwords, self.window, self.window // 16, self._read, self)
+        dropped: Tensor = self.dropout(states[None])
         return dropped[0]
 
     @property

@@ -94,6 +94,7 @@ def word_states(
     texts: Sequence[Sequence[str]],
     subwords: Subwords,
     window: int,
+    margin: int,
     read: Callable[[list[list[int]]], Tensor],
     encoder: Encoder,
 ) -> Tensor:
@@ -106,7 +107,7 @@ def word_states(
     def read_ranges(ranges: list[tuple[int, int]]) -> Tensor:
         return read([ids[a:b] for a, b in ranges])[:, len(subwords.before) :]
 
-    states, order = read_in_windows(lengths, window, window // 10, read_ranges, encoder.batch_positions)
+    states, order = read_in_windows(lengths, window, margin, read_ranges, encoder.batch_positions)
     return upload(Ranges(places=order, offsets=torch.tensor(bounds[:-1])), encoder.device).means(states)
 
 
@@ -152,7 +153,7 @@ class TransformerEncoder(Encoder):
 
     def encode(self, texts: Sequence[Sequence[str]]) -> Tensor:
         """The states of all the texts' words, one text after another: (words, width)."""
-        return word_states(texts, self.subwords, self.window, self._read, self)
+        return word_states(texts, self.subwords, self.window, self.window // 10, self._read, self)
 
     def _read(self, rows: list[list[int]]) -> Tensor:
         ids, mask = upload(self.subwords.framed(rows), self.device)

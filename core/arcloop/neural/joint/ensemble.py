@@ -134,7 +134,10 @@ class JointEnsemble(Model):
         return _TextState(document=document, words=words, new_lines=new_lines)
 
     def _encode(self, texts: Sequence[_TextState]) -> list[Tensor]:
-        return [member.encoder.encode([text.words.forms for text in texts]) for member in self.members]
+        """A member may be listed several times, to give it more of the vote. It reads the texts once."""
+        forms = [text.words.forms for text in texts]
+        states = {member: member.encoder.encode(forms) for member in dict.fromkeys(self.members)}
+        return [states[member] for member in self.members]
 
     def _propose(self, texts: Sequence[_TextState], states: Sequence[Tensor]) -> list[list[dict[Piece, float]]]:
         """For each text and member, the possible pieces with their probabilities."""

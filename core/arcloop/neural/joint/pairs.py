@@ -21,10 +21,10 @@ class PairScorer(nn.Module):
 
     def __init__(self, input_width: int, schema: Schema, config: NetworkConfig) -> None:
         super().__init__()
-        width = config.pair_width
+        width, self.label_lead = config.pair_width, config.label_lead
         self.describe = nn.Linear(N_RANGES * input_width, _WIDTH)
         self.kinds = nn.Embedding((len(schema.mention_labels) + 1) * N_LAYERS, _WIDTH)
-        nn.init.normal_(self.kinds.weight, std=0.1)
+        nn.init.normal_(self.kinds.weight, std=0.1 * self.label_lead)
         self.context = BiLstm(_WIDTH, _WIDTH // 2)
         self.ends = nn.Linear(2 * _WIDTH, 6 * width)
         self.distances = nn.Embedding(2 * _MAX_DISTANCE + 1, 2 * width)
@@ -45,7 +45,8 @@ class PairScorer(nn.Module):
         """
         block = _CPU_BLOCK if states.is_cpu and not self.training else len(candidates.sources)
         pooled = candidates.ranges.means(states).view(candidates.rows.total, -1)
-        pieces = self.dropout(candidates.rows.pad(gelu(self.describe(pooled) + self.kinds(candidates.kinds))))
+        described = self.describe(pooled) / self.label_lead + self.kinds(candidates.kinds)
+        pieces = self.dropout(candidates.rows.pad(gelu(described)))
         pieces = torch.cat([pieces, self.dropout(self.context(pieces, candidates.rows))], 2)
         ends = [half.contiguous() for half in self.ends(candidates.rows.unpad(pieces)).chunk(2, 1)]
         blocks = zip(
