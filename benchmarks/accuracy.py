@@ -13,6 +13,7 @@ from arcloop.attributes import values_in_use
 from arcloop.document import Document, Mention
 from arcloop.models.calibration import Calibration, expected_calibration_error, outcomes
 from arcloop.models.catalogue import find_model
+from arcloop.models.encoders import pins_of
 from arcloop.neural.folder import load_model
 from arcloop.predicting.suggester import Suggester
 from arcloop.scoring.metrics import (
@@ -102,6 +103,8 @@ def main(name: str, corpus: str, training: str | None = None) -> None:
             evaluate(pairs)["edits_per_document"]
         )
     )
+    if pins_of(find_model(name)):  # with a large encoder, each further reading takes minutes
+        return
     exact = Suggester(load_model(find_model(name), int8=False)).annotate(gold)
     print(
         "pooled F1 lost to 8-bit arithmetic: "

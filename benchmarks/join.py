@@ -1,13 +1,14 @@
 """Make one model of several that know the same labels: join.py OUT MODEL... --valid CORPUS
 
-The members are copied as they are. The classifier of assertions and the terms of use are the first model's, and so are
-the thresholds unless a recipe gives them. The scores are calibrated anew on --valid.
+The members are copied as they are. The coder, the classifier of assertions and the terms of use are the first model's,
+and so are the thresholds unless a recipe gives them. The scores are calibrated anew on --valid.
 """
 
 import argparse
 import shutil
 from pathlib import Path
 
+from arcloop.codes.coder import CODER_FILE
 from arcloop.formats.corpus import read_corpus
 from arcloop.models.calibration import Calibration
 from arcloop.models.catalogue import find_model
@@ -34,14 +35,18 @@ if __name__ == "__main__":
     parser.add_argument("--twin-of", choices=demos, help="it goes on by the recipe `ensemble`, and gets a self-test")
     given = parser.parse_args()
     together, valid = Teacher(given.models), labelled_documents([given.valid])
+    if any(own.labels.attributes != together.schema.attributes for own in together.manifests):
+        parser.error("the models must have the same attributes")
     members = [
         (spec, member_folder(folder, index))
         for folder, own in zip(given.models, together.manifests, strict=True)
         for index, spec in enumerate(own.members)
     ]
+    members[1:] = [(spec.model_copy(update={"codes": False}), folder) for spec, folder in members[1:]]
     with new_folder(given.out) as staging:
-        for index, (_, folder) in enumerate(members):
-            shutil.copytree(folder, member_folder(staging, index))
+        for index, (spec, folder) in enumerate(members):
+            spare = None if spec.codes else shutil.ignore_patterns(CODER_FILE)
+            shutil.copytree(folder, member_folder(staging, index), ignore=spare)
         if (classifier := given.models[0] / CLASSIFIER_FILE).is_file():
             shutil.copy(classifier, staging)
         write_lineage(Lineage.of(plain_texts([given.lineage])) if given.lineage else together.lineage, staging)

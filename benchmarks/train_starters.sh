@@ -1,7 +1,8 @@
 #!/usr/bin/env bash
-# Trains starters into OUT, on one core. It resumes if stopped.
-# Usage: benchmarks/train_starters.sh CORPORA OUT [NAME]...
-# A NAME is chemistry, oncology-es, clinical-es or deid-es.
+# Trains starters into OUT. It resumes if stopped.
+# Usage: [DEVICE=cuda] benchmarks/train_starters.sh CORPORA OUT [NAME]...
+# A NAME is chemistry, oncology-es, clinical-es or deid-es. Each of the first three makes a first light model, then its
+# twin NAME-trf, which adds an adapter on XLM-R large, and last NAME, which learns from the twin.
 # To ship one, replace all but the README.md in core/arcloop/domains/*/starters/NAME with OUT/NAME.
 set -euo pipefail
 corpora=$(realpath "$1") here=$(realpath "$(dirname "$0")")
@@ -17,6 +18,20 @@ reports=("${tumours[@]}" --valid "$corpora/cantemist/dev2" --compact)
 
 # step NAME ARGUMENTS...: make the folder NAME, unless it is there.
 step() { [ -d "$1" ] || arcloop "${@:2}" --device cpu --out "$1"; }
+
+# twin NAME VALID GOLD...: make NAME-trf from NAME-first and an adapter.
+twin() {
+  local recipe=$recipes/$1-adapter.toml
+  [ -d "$1-adapter" ] || arcloop train "${@:3}" --recipe "$recipe" --compact --no-early-stopping \
+    --device "${DEVICE:-auto}" --out "$1-adapter"
+  [ -d "$1-trf" ] || python "$here/join.py" "$1-trf" "$1-first" "$1-adapter" --valid "$2" --thresholds "$recipe" --twin-of "$1"
+}
+
+# study NAME ARGUMENTS...: make NAME from its twin, on the texts that novel_texts.py chooses by the ARGUMENTS.
+study() {
+  [ -f "$1-novel.jsonl" ] || python "$here/novel_texts.py" "$1-novel.jsonl" "${@:2}"
+  [ -d "$1" ] || python "$here/study.py" "$1" "$1-trf" "$1-novel.jsonl" "$corpora" "$1"
+}
 
 chemistry() {
   local pretraining=(pretrain "$patents" "${snippets[0]}" --encoder light --rows 16384 --epochs 10)
@@ -46,8 +61,10 @@ clinical-es() {
   step clinical-teacher train "${gold[@]}" --recipe "$recipes/clinical-es-teacher.toml" --no-early-stopping
   step clinical-trials distil ./clinical-teacher "${gold[@]}" --unlabelled "${tumours[1]}" --recipe "$recipes/clinical-es.toml"
   python "$here/hospital/train.py" "$corpora" assertions  # which makes the Spanish pack's classifier too
-  [ -d clinical-es ] || python "$here/hospital/starters.py" clinical-es clinical-trials "$corpora" clinical-es \
+  [ -d clinical-es-first ] || python "$here/hospital/starters.py" clinical-es clinical-trials "$corpora" clinical-es-first \
     assertions/clinical-es/assertions.safetensors
+  twin clinical-es "$corpora/ct-ebm-sp/dev" "$trials"
+  study clinical-es "$cases" "${tumours[0]}" --known "$trials" --valid "$corpora/ct-ebm-sp/dev" --sentences
 }
 
 # It needs Faker: pip install -e '.[benchmarks]'
