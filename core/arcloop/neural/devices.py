@@ -1,6 +1,6 @@
 """Choosing where to compute, and wording what goes wrong there.
 
-A CPU trains in full precision, with bf16 for transformers if it has that, and predicts in 8-bit integers. CUDA uses
+A CPU trains in full precision, with bf16 or 8-bit integers for transformers, and predicts in 8-bit integers. CUDA uses
 bf16, but for the LSTMs and the CRF in training.
 """
 

@@ -10,7 +10,7 @@ from arcloop.formats.jsonl import from_record, to_record
 from arcloop.neural.folder import load_model
 
 CPU_RESULTS = "cpu-results.json"
-TOLERANCE = 0.05  # of the scores' mean difference, of which rounding to 8 or 16 bits causes less than half
+TOLERANCE = 0.02  # of the scores' mean difference; rounding to 8 or 16 bits causes a few thousandths
 
 
 def store_cpu_results(folder: Path, documents: Sequence[Document]) -> None:
