@@ -7,7 +7,6 @@ Another project gets 60 documents and the light model alone. Times are the proce
 
 import argparse
 import random
-import resource
 import time
 from collections.abc import Sequence
 from contextlib import nullcontext
@@ -78,6 +77,3 @@ if __name__ == "__main__":
                 more = [trial(own, valid, 60, "light") for own in shuffles]
                 for place, kind in enumerate(("mentions", "arcs")):
                     show(f"light with 60, {kind}", [own[place] for own in more])
-    print(
-        f"Peak memory, backend and jobs together: {resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 2**20:.1f} GB"
-    )

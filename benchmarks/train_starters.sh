@@ -1,8 +1,8 @@
 #!/usr/bin/env bash
 # Trains starters into OUT. It resumes if stopped.
 # Usage: [DEVICE=cuda] benchmarks/train_starters.sh CORPORA OUT [NAME]...
-# A NAME is chemistry, oncology-es, clinical-es or deid-es. Each of the first three makes a first light model, then its
-# twin NAME-trf, which adds an adapter on XLM-R large, and last NAME, which learns from the twin.
+# A NAME is chemistry, oncology-es, clinical-es or deid-es. clinical-es makes a first light model, then its twin
+# clinical-es-trf, which adds an adapter on XLM-R large, and last a light model that learns from the twin.
 # To ship one, replace all but the README.md in core/arcloop/domains/*/starters/NAME with OUT/NAME.
 set -euo pipefail
 corpora=$(realpath "$1") here=$(realpath "$(dirname "$0")")
