@@ -1,6 +1,7 @@
 """Reading a project again from Label Studio, which sends each event once and some changes never."""
 
-from collections.abc import Callable, Collection, Iterable, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
+from contextlib import contextmanager
 from typing import Any
 
 from sqlalchemy import Connection
@@ -10,7 +11,7 @@ from arcloop_labelstudio import payloads
 from arcloop_labelstudio.client import LabelStudio, LabelStudioError
 from arcloop_labelstudio.records import AnnotationRecord, TaskRecord
 from arcloop_projects.intake.events import with_context
-from arcloop_projects.intake.identity import NumberTaken, fetch_project, record_failure
+from arcloop_projects.intake.identity import NumberTaken, fetch_project, record_failure, require_same_project
 from arcloop_projects.intake.people import read_people
 from arcloop_projects.store import corrections, lost, people, projects, queries
 from arcloop_projects.store.database import Database, in_chunks, now
@@ -62,6 +63,14 @@ class _Sync:
         self.doubtful: set[int] = set()
         self.n_predictions = project.n_predictions
 
+    @contextmanager
+    def storing(self) -> Iterator[Connection]:
+        """To store what was just read. Label Studio may have been restored meanwhile, and have given another's tasks."""
+        require_same_project(self.studio, self.project)
+        with self.database.write() as db:
+            projects.by_key(db, self.key)  # it raises if the project has been erased
+            yield db
+
     def _put(self, db: Connection, tasks: Sequence[payloads.AnnotatedTask], *, confirmed: bool) -> set[int]:
         corrections.put_tasks(db, self.key, [task.record() for task in tasks], confirmed=confirmed)
         records = [annotation.record(task.id) for task in tasks for annotation in task.annotations]
@@ -70,8 +79,7 @@ class _Sync:
 
     def take(self, page: Iterable[dict[str, Any]]) -> None:
         tasks = _checked(page)
-        with self.database.write() as db:
-            projects.by_key(db, self.key)  # it raises if the project has been erased
+        with self.storing() as db:
             stored = queries.stamps(db, self.key, (task.id for task in tasks))
             self.doubtful.update(task.id for task in tasks if _contradicts(task, stored.get(task.id)))
             self.doubtful |= self._put(db, [task for task in tasks if task.id not in self.doubtful], confirmed=False)
@@ -92,8 +100,7 @@ class _Sync:
         with self.database.read() as db:
             before = queries.stamps(db, self.key, ids)
         found = {task.id: task for task in _checked(self.studio.tasks_by_id(self.project.number, ids))}
-        with self.database.write() as db:
-            projects.by_key(db, self.key)
+        with self.storing() as db:
             stored = queries.stamps(db, self.key, ids)
             steady = [id_ for id_ in ids if stored.get(id_) == before.get(id_)]
             present = [found[id_] for id_ in steady if id_ in found]
@@ -158,7 +165,7 @@ class _Sync:
                 annotation: {key: by_id.get(prediction, {}).get(key) for key in ("model_version", "result")}
                 for annotation, _, prediction in some
             }
-            with self.database.write() as db:
+            with self.storing() as db:
                 corrections.put_suggestions(db, self.key, suggestions)
 
 
@@ -185,7 +192,7 @@ def _read(database: Database, studio: LabelStudio, project: Project, progress: P
     reading.reclaim()
     reading.fetch_suggestions()
     found = read_people(studio)
-    with database.write() as db:
+    with reading.storing() as db:
         current = projects.by_key(db, project.key)
         people.put(db, project.key, found)
         values: dict[str, Any] = {"synced": now(db), "sync_error": None, "gone": False}

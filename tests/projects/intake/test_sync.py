@@ -16,13 +16,14 @@ from samples import GARDEN
 class StandIn:
     def __init__(self, n_tasks):
         self.ids, self.n_reads, self.before_read = list(range(1, n_tasks + 1)), 0, lambda: None
+        self.created = moment(0)
         self.studio = LabelStudio("http://127.0.0.1:1", "token")
         self.studio._http = httpx.Client(transport=httpx.MockTransport(self.answer))
 
     def answer(self, request):
         params, path = request.url.params, request.url.path
         if path == "/api/projects/1/":
-            return httpx.Response(200, json={"id": 1, "label_config": GARDEN, "created_at": moment(0)})
+            return httpx.Response(200, json={"id": 1, "label_config": GARDEN, "created_at": self.created})
         if path == "/api/users/":
             return httpx.Response(200, json=[])
         self.n_reads += 1
@@ -69,3 +70,16 @@ def test_a_deletion_in_mid_read_hides_no_other_task(store):
     server = StandIn(450)
     server.before_read = lambda: server.ids.remove(1) if server.n_reads == 2 else None
     assert sync(store, server.studio, 1) and set(stored(store)) >= set(server.ids)
+
+
+@pytest.mark.parametrize("n_good", range(6))
+def test_a_restore_in_mid_read_that_gives_the_number_to_another_project_changes_no_task(store, n_good):
+    def restore():
+        if server.n_reads > n_good:
+            server.ids, server.created = list(range(1001, 1451)), moment(60)
+
+    server = StandIn(450)
+    sync(store, server.studio, 1)
+    server.ids.remove(7)
+    server.n_reads, server.before_read = 0, restore
+    assert "another one now" in try_sync(store, server.studio, 1) and stored(store) == list(range(1, 451))
