@@ -28,6 +28,9 @@ from arcloop_trainer.dispatch.scheduler import waiting_for_workers
 
 log = logging.getLogger(__name__)
 _HEARTBEAT, _POLL = 4.0, 0.5
+# glibc keeps the scraps beside PyTorch's aligned blocks in these two caches. A freed block is then just too small for
+# the next of its size, and an adapter's job grows by gigabytes that it does not use.
+_NO_SCRAP_CACHES = "glibc.malloc.tcache_count=0:glibc.malloc.mxfast=0"
 
 
 class _Lane(threading.local):
@@ -50,6 +53,7 @@ def _start_job_process(home: str | None) -> subprocess.Popen[bytes]:
     """It leaves one core free, and yields to the backend on the others."""
     environment = {
         "OMP_NUM_THREADS": str(share_cores()[0]),
+        "GLIBC_TUNABLES": _NO_SCRAP_CACHES,
         **os.environ,
         **({"ARCLOOP_HOME": home} if home else {}),
     }
