@@ -66,8 +66,8 @@ class AdapterEncoder(Encoder):
 
     @property
     def batch_positions(self) -> int:
-        """A CPU gains nothing from a batch that outgrows its cache."""
-        return 1024 if self.device.type == "cpu" else super().batch_positions
+        """A CPU gains nothing from a batch that outgrows its cache, and pays for every position of padding."""
+        return 384 if self.device.type == "cpu" else super().batch_positions
 
     def _apply(self, fn: Callable[[Tensor], Tensor], recurse: bool = True) -> Self:
         before = self.device
