@@ -65,7 +65,7 @@ class _Sync:
 
     @contextmanager
     def storing(self) -> Iterator[Connection]:
-        """To store what was just read. Label Studio may have been restored meanwhile, and have given another's tasks."""
+        """To store what was just read, unless a restore has meanwhile given the number to another project."""
         require_same_project(self.studio, self.project)
         with self.database.write() as db:
             projects.by_key(db, self.key)  # it raises if the project has been erased

@@ -36,18 +36,21 @@ def allows_twins(own: ProjectSettings) -> bool:
     return own.recipe in ("auto", "ensemble") and not own.encoder
 
 
-def _twin(own: ProjectSettings, config: LabelConfig) -> str | None:
-    name = f"{given_model(own, config)}{GPU_SUFFIX}" if allows_twins(own) and not own.model else None
-    return name if name in starters() else None
+def _verdict(own: ProjectSettings, config: LabelConfig, models: Path) -> tuple[str, str | None]:
+    """The fitting starter's twin and its verdict: None if it is untested, or if the settings choose otherwise."""
+    if own.model or not allows_twins(own) or not (verdicts := read_verdicts(models)):
+        return "", None
+    name = f"{given_model(own, config)}{GPU_SUFFIX}"
+    return name, verdicts.get(name) if name in starters() else None
 
 
 def with_twin(own: ProjectSettings, config: LabelConfig, models: Path) -> ProjectSettings:
     """The settings with the fitting starter's twin as their `model`, if it has passed and no other was chosen."""
-    passed = {name for name, fault in read_verdicts(models).items() if not fault}
-    return own.model_copy(update={"model": name}) if passed and (name := _twin(own, config)) in passed else own
+    name, fault = _verdict(own, config, models)
+    return own.model_copy(update={"model": name}) if fault == "" else own
 
 
 def why_no_twin(own: ProjectSettings, config: LabelConfig, models: Path) -> str:
     """Sentences for the status, if the backend has a GPU and yet serves the light starter."""
-    fault = (name := _twin(own, config)) and read_verdicts(models).get(name)
+    name, fault = _verdict(own, config, models)
     return f"The more accurate starter {name}. {fault} Once that is mended, restart the backend." if fault else ""

@@ -3,6 +3,7 @@
 import shutil
 
 import pytest
+import torch
 
 from arcloop.models.encoders import pins_of
 from arcloop.models.manifest import Decoding, read_manifest
@@ -92,6 +93,7 @@ def test_an_adapter_teaches_a_new_label_to_a_light_student_which_needs_no_encode
 
 def test_a_light_member_votes_beside_the_adapter_only_if_it_knows_the_same_labels(garden_model):
     light = load_model(garden_model, int8=False)
+    torch.manual_seed(0)
     silent = assemble([build_member(light.members[0].spec, light.schema)], Decoding(mention=0.25))
     assert not silent.annotate(NOTES[:1])[0].mentions
     [found] = teach._with_second_opinion(silent, garden_model).annotate(NOTES[:1])
