@@ -1,8 +1,9 @@
 """Who waits for the adapter, with Label Studio and Redis: waiting.py CORPORA [--download]
 
-A project without a model holds CT-EBM-SP's training texts, of which ten are corrected. Through the light run and then
-the adapter's trial, an annotator opens the next task and submits a correction again, every two seconds. Times are the
-clock's, so the machine should be idle. With --download, the encoder is not on the machine at first.
+A project without a model holds CT-EBM-SP's training texts, of which ten are corrected. Every two seconds, an annotator
+opens the next task and submits a correction again: through the light run, through the adapter's trial, and then while
+nothing is trained. Times are the clock's, so the machine should be idle. With --download, the encoder is not on the
+machine at first.
 """
 
 import argparse
@@ -27,6 +28,9 @@ from timing import seconds
 sys.path.append(str(Path(__file__).parents[1] / "tests/support"))
 from servers import Stack, Studio, stop, wait_for
 
+SETTLING_SECONDS = 60  # after the trial, in which its version's suggestions are sent to Label Studio
+N_AT_REST = 40
+
 
 def job_peak(stack: Stack) -> int:
     """The most bytes that any of the worker's present processes has ever held. It needs Linux."""
@@ -38,7 +42,7 @@ def job_peak(stack: Stack) -> int:
 
 
 def watch(stack: Stack, studio: Studio, project: int, annotation: dict) -> None:
-    """Act as the annotator until no run is left, and print what was measured."""
+    """Act as the annotator until the runs are long over, and print what was measured."""
     actions = {
         "Opening a task": partial(studio.api.call, "GET", f"/api/projects/{project}/next/"),
         "Submit": partial(
@@ -47,21 +51,22 @@ def watch(stack: Stack, studio: Studio, project: int, annotation: dict) -> None:
     }
     times: dict[tuple[str, str], list[float]] = defaultdict(list)
     start, ends, peak = time.monotonic(), {}, 0
-    while True:
+    while len(times["Submit", "rest"]) < N_AT_REST:
         with stack.database.read() as db:
-            if not (active := runs.active_runs(db)):
-                break
+            active = runs.active_runs(db)
+        is_settled = time.monotonic() - start > ends.get("trial", 0) + SETTLING_SECONDS
+        phase = active[0].track if active else "rest" if is_settled else "settling"
         for name, action in actions.items():
-            times[name, active[0].track].append(seconds(action, time.perf_counter))
-        ends[active[0].track], peak = time.monotonic() - start, max(peak, job_peak(stack))
+            times[name, phase].append(seconds(action, time.perf_counter))
+        ends[phase], peak = time.monotonic() - start, max(peak, job_peak(stack))
         time.sleep(2)
     print(*(run["outcome"] for run in stack.status(project)["runs"]), sep="\n")
     print(f"The light run ended after {ends['main']:.0f} s; the trial, {ends['trial'] / ends['main']:.1f} times that")
     for name in actions:
-        light, trial = times[name, "main"], times[name, "trial"]
+        trial, rest = times[name, "trial"], times[name, "rest"]
         print(
-            f"{name}, in the trial against the light run: median {median(trial) / median(light):.2f}, "
-            f"slowest tenth {quantiles(trial, n=10)[-1] / quantiles(light, n=10)[-1]:.2f}"
+            f"{name}, in the trial against at rest: median {median(trial) / median(rest):.2f}, "
+            f"slowest tenth {quantiles(trial, n=10)[-1] / quantiles(rest, n=10)[-1]:.2f}"
         )
     print(f"Peak memory of a job: {peak / 1e9:.1f} GB")
 
