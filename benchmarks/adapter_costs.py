@@ -7,26 +7,16 @@ the same public one, whole, in 32-bit PyTorch, reading each text once in windows
 import shutil
 import sys
 import tempfile
-import time
-from collections.abc import Callable
 from pathlib import Path
 
 import psutil
 import torch
 
 from arcloop.models.encoders import encoder_folder, pins_of
-from arcloop.neural.encoders.transformer import load_pretrained
 from arcloop.neural.folder import load_model
 from arcloop.scoring.metrics import mention_counts, relation_counts, total
 from arcloop_cli.corpora import labelled_documents
-
-
-def timed(work: Callable[[], object]) -> float:
-    """Seconds of the processor."""
-    start = time.process_time()
-    work()
-    return time.process_time() - start
-
+from timing import bare_encoder, seconds
 
 if __name__ == "__main__":
     torch.set_num_threads(1)
@@ -38,17 +28,11 @@ if __name__ == "__main__":
             models[-1].annotate(gold[:1])
             sizes.append(psutil.Process().memory_info().rss)
     print(f"Ten projects' models take {sizes[-1] / sizes[0]:.2f} times the memory of one, {sizes[0] / 1e9:.1f} GB")
-    network, tokenizer = load_pretrained(str(encoder_folder(pins_of(folder)[0])))
-
-    def bare(text: str) -> None:
-        with torch.inference_mode():
-            for ids in tokenizer(text, truncation=True, max_length=512, return_overflowing_tokens=True)["input_ids"]:
-                network(torch.tensor([ids]))
-
+    bare = bare_encoder(str(encoder_folder(pins_of(folder)[0])), torch.device("cpu"))
     found, ours, theirs = [], 0.0, 0.0
     for document in gold:  # in turn, so that both meet the same load
-        ours += timed(lambda document=document: found.extend(models[0].annotate([document])))
-        theirs += timed(lambda document=document: bare(document.text))
+        ours += seconds(lambda document=document: found.extend(models[0].annotate([document])))
+        theirs += seconds(lambda document=document: bare([document]))
     print(f"The adapter member is {theirs / ours:.2f} times as fast as the bare encoder")
     exact = load_model(folder, "cpu", int8=False).annotate(gold)
     for name, count in (("mentions", mention_counts), ("arcs", relation_counts)):

@@ -5,7 +5,6 @@ and then the adapter's trial are made, gate included, and /predict is scored on 
 Another project gets 60 documents and the light model alone. Times are the processor's, in this one process.
 """
 
-import argparse
 import random
 import time
 from collections.abc import Sequence
@@ -20,7 +19,7 @@ from arcloop.document import Document
 from arcloop.scoring import metrics
 from arcloop_projects.store import jobs
 from arcloop_projects.store.records import JobKind
-from loop import Setup, Team, annotate, f1, project, show, suggested
+from loop import Setup, Team, annotate, f1, project, seeds_of, show, suggested, trial_parser
 from switches import caching
 
 SPLITS = {"ct-ebm-sp": "dev", "chemu-ref": "valid", "meddocan": "dev"}
@@ -53,16 +52,13 @@ def trial(documents: Sequence[Document], test: Sequence[Document], count: int, e
 
 
 if __name__ == "__main__":
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("corpora", type=Path)
+    parser = trial_parser(__doc__)
     parser.add_argument("names", nargs="*", default=list(SPLITS), help=", ".join(SPLITS))
-    parser.add_argument("--seeds", type=int, default=5)
-    parser.add_argument("--first-seed", type=int, default=1000, help="those below 1000 chose the settings")
     parser.add_argument("--without-60", action="store_true", help="leave out the light model with 60 documents")
     parser.add_argument("--cache", type=Path, help="as in loop.py; the times then mean nothing")
     given = parser.parse_intermixed_args()
     torch.set_num_threads(1)
-    setup = Setup(given.corpora, range(given.first_seed, given.first_seed + given.seeds), ())
+    setup = Setup(given.corpora, seeds_of(given), ())
     with patch.object(jobs, "WORKER_SILENCE", 10**6), caching(given.cache) if given.cache else nullcontext():
         for name in given.names:
             print(f"== {name}", flush=True)

@@ -4,12 +4,10 @@ A project has some of `clinical-es`'s labels under names of its own. A careful a
 dev set, which the starter has not learnt from, and every score is strict F1 on 100 others of them, memory included.
 """
 
-import argparse
 import random
 from collections import defaultdict
 from collections.abc import Sequence
 from itertools import pairwise
-from pathlib import Path
 
 import torch
 
@@ -21,7 +19,7 @@ from arcloop.scoring.metrics import mention_counts, relation_counts
 from arcloop_backend.background.matcher import Matcher
 from arcloop_labelstudio.config.reader import read_config
 from arcloop_projects.suggesting.choice import served
-from loop import SPLITS, Setup, annotate, f1, frozen, project, show, suggested
+from loop import SPLITS, Setup, annotate, f1, frozen, project, seeds_of, show, suggested, trial_parser
 
 STARTER = "clinical-es"
 OURS = Renaming(
@@ -63,17 +61,11 @@ def trial(documents: Sequence[Document], seed: int, steps: Sequence[int]) -> dic
 
 
 if __name__ == "__main__":
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("corpora", type=Path)
-    parser.add_argument("--seeds", type=int, default=5)
-    parser.add_argument("--first-seed", type=int, default=1000, help="those below 1000 chose the constants")
+    parser = trial_parser(__doc__)
     parser.add_argument("--tasks", type=int, nargs="*", default=[10, 20, 50], help="after which a run is made")
     given = parser.parse_args()
     torch.set_num_threads(1)
-    setup, figures = (
-        Setup(given.corpora, range(given.first_seed, given.first_seed + given.seeds), ()),
-        defaultdict(list),
-    )
+    setup, figures = Setup(given.corpora, seeds_of(given), ()), defaultdict(list)
     for seed in setup.seeds:
         for title, pair in trial(
             list(map(OURS.document, setup.documents(SPLITS[STARTER], seed))), seed, given.tasks

@@ -7,7 +7,6 @@ import argparse
 import tempfile
 import time
 from collections.abc import Callable, Sequence
-from functools import cache
 
 import torch
 import transformers
@@ -19,15 +18,14 @@ from arcloop.models.manifest import Decoding
 from arcloop.neural.batches import Rows, upload
 from arcloop.neural.crf import Crf, chain_loss
 from arcloop.neural.devices import choose_device, mixed_precision
-from arcloop.neural.encoders.transformer import load_pretrained
 from arcloop.neural.folder import assemble, build_member, load_model
 from arcloop.neural.joint.pieces import allowed_transitions
 from arcloop.neural.self_test import difference_from_cpu
 from arcloop.packs.known import all_palettes
 from arcloop.scoring.metrics import pooled_counts, total
-from arcloop.text.words import batches_by_length, split_words
+from arcloop.text.words import split_words
 from arcloop_trainer.training.recipe import read_recipe
-from timing import dutt_pipeline, seconds
+from timing import bare_encoder, dutt_pipeline, seconds
 
 DEMOS = {palette.name: palette.demo for palette in all_palettes()}
 
@@ -51,25 +49,6 @@ def silence(member: torch.nn.Module) -> None:
     for emit in member.emit:
         emit.bias.data[0] = 10.0
     member.pairs.output.bias.data[1] = 10.0
-
-
-def bare_encoder(folder: str, device: torch.device) -> Callable[[Sequence[Document]], None]:
-    """The encoder's forward passes alone, through all its layers, on texts that are split and batched beforehand."""
-    network, tokenizer = load_pretrained(folder)
-    network.to(device).eval()
-
-    @cache
-    def batches(texts: tuple[str, ...]) -> list[dict[str, torch.Tensor]]:
-        rows = tokenizer(list(texts), truncation=True, max_length=512, return_overflowing_tokens=True)["input_ids"]
-        groups = batches_by_length(list(map(len, rows)), 65536)
-        return [tokenizer.pad({"input_ids": [rows[i] for i in own]}, return_tensors="pt").to(device) for own in groups]
-
-    def run(documents: Sequence[Document]) -> None:
-        with torch.inference_mode(), mixed_precision(device):
-            for batch in batches(tuple(document.text for document in documents)):
-                network(**batch).last_hidden_state[0, 0, 0].item()
-
-    return run
 
 
 def random_encoder(documents: Sequence[Document], folder: str, n_layers: int, width: int) -> None:

@@ -432,21 +432,31 @@ TRIALS = {
     )
 }
 
-if __name__ == "__main__":
-    parser = argparse.ArgumentParser(description=__doc__)
+
+def trial_parser(description: str | None) -> argparse.ArgumentParser:
+    """The arguments of every benchmark that runs the loop."""
+    parser = argparse.ArgumentParser(description=description)
     parser.add_argument("corpora", type=Path)
-    parser.add_argument("trials", nargs="*", default=list(TRIALS), help=", ".join(TRIALS))
     parser.add_argument("--seeds", type=int, default=5)
     parser.add_argument("--first-seed", type=int, default=1000, help="those below 1000 chose the constants")
+    return parser
+
+
+def seeds_of(given: argparse.Namespace) -> range:
+    return range(given.first_seed, given.first_seed + given.seeds)
+
+
+if __name__ == "__main__":
+    parser = trial_parser(__doc__)
+    parser.add_argument("trials", nargs="*", default=list(TRIALS), help=", ".join(TRIALS))
     parser.add_argument("--starter", action="append", choices=SPLITS, help="for the trials that take each in turn")
     parser.add_argument("--per-run", type=int, default=4, help="of the 80 corrections in right_corrections")
     parser.add_argument("--without", action="append", default=[], choices=MECHANISMS, help="run again without this")
     parser.add_argument("--cache", type=Path, help="a folder for trained members, which later trials take from there")
     given = parser.parse_intermixed_args()
     torch.set_num_threads(1)
-    seeds = range(given.first_seed, given.first_seed + given.seeds)
     with caching(given.cache) if given.cache else nullcontext():
         for trial, mechanism in product(given.trials, given.without or [None]):
             print(f"== {trial}" + (f", without {mechanism}" if mechanism else ""), flush=True)
             with without(mechanism) if mechanism else nullcontext():
-                TRIALS[trial](Setup(given.corpora, seeds, given.starter or list(SPLITS), given.per_run))
+                TRIALS[trial](Setup(given.corpora, seeds_of(given), given.starter or list(SPLITS), given.per_run))

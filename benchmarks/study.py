@@ -15,15 +15,12 @@ import numpy as np
 import torch
 
 from arcloop.document import Document
-from arcloop.models.calibration import Calibration
 from arcloop.models.lineage import read_lineage
 from arcloop.models.manifest import read_manifest
 from arcloop.neural.encoders.base import Encoder
 from arcloop.neural.encoders.light import stable_hash
-from arcloop.neural.folder import assemble, build_member, load_model, member_folder, save_model, saved_classifier
-from arcloop.neural.joint.examples import Examples
+from arcloop.neural.folder import build_member, load_model, member_folder, save_model
 from arcloop.neural.member import Epochs, Member
-from arcloop.neural.model import Model
 from arcloop.text.words import text_digest
 from arcloop_cli.corpora import labelled_documents, plain_texts
 from arcloop_trainer.training.fit import fit
@@ -38,14 +35,13 @@ class Course(NamedTuple):
     train: tuple[str, ...]
     valid: str
     epochs: int
-    share: float  # of the way from the old weights to the new
     thresholds: dict[str, float]
 
 
 COURSES = {
-    "chemistry": Course(("chemu-ref/train",), "chemu-ref/valid", 8, 1.0, {"whole_relation": 0.4}),
-    "oncology-es": Course(("cantemist/train", "cantemist/dev1"), "cantemist/dev2", 6, 1.0, {"mention": 0.6}),
-    "clinical-es": Course(("ct-ebm-sp/train",), "ct-ebm-sp/dev", 6, 1.0, {"relation": 0.3, "whole_relation": 0.3}),
+    "chemistry": Course(("chemu-ref/train",), "chemu-ref/valid", 8, {"whole_relation": 0.4}),
+    "oncology-es": Course(("cantemist/train", "cantemist/dev1"), "cantemist/dev2", 6, {"mention": 0.6}),
+    "clinical-es": Course(("ct-ebm-sp/train",), "ct-ebm-sp/dev", 6, {"relation": 0.3, "whole_relation": 0.3}),
 }
 TEMPERATURE, SWAP_SHARE = 2, 0.25
 
@@ -68,29 +64,11 @@ def read_once(encoder: Encoder, folder: Path) -> None:
 def lessons(
     student: Member, gold: list[Document], taught: list[Document], notes: list[Document], epochs: int
 ) -> Epochs:
-    def examples(documents: Sequence[Document], **changes: float) -> Examples:
-        network = student.spec.network.model_copy(update=changes)
-        return Examples(documents, student.spec.model_copy(update={"network": network}), student.schema)
-
-    plain = {"swap_share": 0, "empty_share": 1, "near_miss_share": 0, "line_share": 0}
-    imitated = [*map(Imitated, examples(taught, capitals_share=0, passage_words=10**9, **plain)(random.Random(0)))]
-    corpus = examples([*gold, *taught], swap_share=SWAP_SHARE)
+    whole = hospital.examples(student, taught, capitals_share=0, passage_words=10**9, **hospital.AS_WRITTEN)
+    imitated = [*map(Imitated, whole(random.Random(0)))]
+    corpus = hospital.examples(student, [*gold, *taught], swap_share=SWAP_SHARE)
     del corpus.sources[len(gold) :]  # the taught texts only lend their mentions
-
-    def draw(rng: random.Random) -> list:
-        some = examples(rng.sample(notes, len(notes) // epochs), capitals_share=0.25, **plain)
-        return [*corpus(rng), *imitated, *some(rng)]
-
-    return draw
-
-
-def finished(student: Member, twin: Path, course: Course, valid: list[Document]) -> Model:
-    decoding = read_manifest(twin).decoding.model_copy(update={**course.thresholds, "calibration": Calibration()})
-    model = assemble([student], decoding)
-    calibration = Calibration().refitted(list(zip(valid, model.annotate(valid), strict=True)))
-    model.decoding = decoding.model_copy(update={"calibration": calibration})
-    model.classifier = saved_classifier(twin, model.schema)
-    return model
+    return lambda rng: [*corpus(rng), *imitated, *hospital.note_examples(student, notes, epochs, rng)]
 
 
 def main(name: str, twin: Path, texts: Path, corpora: Path, out: Path) -> None:
@@ -101,7 +79,7 @@ def main(name: str, twin: Path, texts: Path, corpora: Path, out: Path) -> None:
     read_once(adapter.encoder, out.with_name(f"{out.name}.states"))
     taught = teacher.annotate([Document(text=text) for text in plain_texts([texts])])
     gold, valid = (labelled_documents([corpora / own for own in side]) for side in (course.train, [course.valid]))
-    alone = finished(light, twin, course, [])
+    alone = hospital.calibrated(light, manifest.decoding, course.thresholds, [])
     notes = hospital.labelled_notes(name, alone, gold, corpora) if name in hospital.STARTERS else []
     student = build_member(manifest.members[0], manifest.labels, member_folder(twin, 0))
     schedule = Schedule(epochs=course.epochs, batch_words=1200, learning_rate=2e-3, averaging=0.3)
@@ -113,14 +91,14 @@ def main(name: str, twin: Path, texts: Path, corpora: Path, out: Path) -> None:
         seed=0,
         checkpoint=out.with_name(f"{out.name}.checkpoint"),
     )
-    for new, old in zip(student.parameters(), light.parameters(), strict=True):
-        new.data.lerp_(old.data, 1 - course.share)
+    model = hospital.calibrated(student, manifest.decoding, course.thresholds, valid)
+    model.classifier = teacher.classifier
     about = manifest.about | {
         "recipe": Recipe(name=name, network=student.spec.network, training=schedule).model_dump(mode="json"),
         "teacher": [Path(spec.encoder).name for spec in manifest.members],
         "taught_texts": len(taught),
     }
-    save_model(finished(student, twin, course, valid), out, about=about, compact=True, lineage=read_lineage(twin))
+    save_model(model, out, about=about, compact=True, lineage=read_lineage(twin))
 
 
 if __name__ == "__main__":

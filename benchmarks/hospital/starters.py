@@ -22,10 +22,10 @@ from arcloop.document import Document, Mention, Span
 from arcloop.domains.spanish.pack import PACK
 from arcloop.models.calibration import Calibration
 from arcloop.models.lineage import read_lineage
-from arcloop.models.manifest import read_manifest
+from arcloop.models.manifest import Decoding, read_manifest
 from arcloop.neural.assertions.classifier import load_classifier
 from arcloop.neural.folder import assemble, build_member, load_model, member_folder, save_model
-from arcloop.neural.joint.examples import Examples
+from arcloop.neural.joint.examples import Examples, JointExample
 from arcloop.neural.member import Member
 from arcloop.neural.model import Model
 from arcloop.predicting.by_label import arcs_among
@@ -52,6 +52,7 @@ STARTERS = {
 }
 SHARE = 0.7  # of the way from the old weights to the new
 SCHEDULE = Schedule(epochs=3, batch_words=1200, learning_rate=1.2e-3, averaging=0.3)
+AS_WRITTEN = {"swap_share": 0, "empty_share": 1, "near_miss_share": 0, "line_share": 0}
 _SITE = re.compile(
     r"(?i)\sde\s(?:mama|colon|pulm[oó]n|pr[oó]stata|ovario|recto|est[oó]mago|p[aá]ncreas|vejiga|tiroides|piel)\b"
 )
@@ -108,17 +109,30 @@ def labelled_notes(name: str, model: Model, gold: Sequence[Document], corpora: P
     return notes
 
 
-def go_on(student: Member, teacher: Member, gold: Sequence[Document], notes: list[Document], checkpoint: Path) -> None:
-    def examples(documents: Sequence[Document], **changes: float) -> Examples:
-        network = student.spec.network.model_copy(update=changes)
-        return Examples(documents, student.spec.model_copy(update={"network": network}), student.schema)
+def examples(student: Member, documents: Sequence[Document], **changes: float) -> Examples:
+    """The student's, but varied by other settings of [network]."""
+    network = student.spec.network.model_copy(update=changes)
+    return Examples(documents, student.spec.model_copy(update={"network": network}), student.schema)
 
-    corpus, imitated = examples(gold), examples(gold, swap_share=0.3)
+
+def note_examples(student: Member, notes: list[Document], n_epochs: int, rng: random.Random) -> list[JointExample]:
+    """One epoch's share of the notes."""
+    return examples(student, rng.sample(notes, len(notes) // n_epochs), capitals_share=0.25, **AS_WRITTEN)(rng)
+
+
+def calibrated(student: Member, decoding: Decoding, thresholds: dict[str, float], valid: list[Document]) -> Model:
+    model = assemble([student], decoding.model_copy(update={**thresholds, "calibration": Calibration()}))
+    calibration = Calibration().refitted(list(zip(valid, model.annotate(valid), strict=True)))
+    model.decoding = model.decoding.model_copy(update={"calibration": calibration})
+    return model
+
+
+def go_on(student: Member, teacher: Member, gold: Sequence[Document], notes: list[Document], checkpoint: Path) -> None:
+    corpus, imitated = examples(student, gold), examples(student, gold, swap_share=0.3)
 
     def draw(rng: random.Random) -> list:
-        some = rng.sample(notes, len(notes) // SCHEDULE.epochs)
-        own = examples(some, swap_share=0, capitals_share=0.25, empty_share=1, near_miss_share=0, line_share=0)
-        return [*corpus(rng), *own(rng), *(Imitated(example) for example in imitated(rng) if rng.random() < 0.6)]
+        own = [*corpus(rng), *note_examples(student, notes, SCHEDULE.epochs, rng)]
+        return [*own, *(Imitated(example) for example in imitated(rng) if rng.random() < 0.6)]
 
     fit(student, Imitation(student, [teacher], 2), draw, SCHEDULE, seed=0, checkpoint=checkpoint)
 
@@ -132,10 +146,7 @@ def main(name: str, start: Path, corpora: Path, out: Path, classifier: Path | No
     go_on(student, teacher.eval(), gold, notes, out.with_name(f"{out.name}.checkpoint"))
     for new, old in zip(student.parameters(), teacher.parameters(), strict=True):
         new.data.lerp_(old.data, 1 - SHARE)
-    decoding = manifest.decoding.model_copy(update={**starter.thresholds, "calibration": Calibration()})
-    model = assemble([student], decoding)
-    calibration = Calibration().refitted(list(zip(valid, model.annotate(valid), strict=True)))
-    model.decoding = decoding.model_copy(update={"calibration": calibration})
+    model = calibrated(student, manifest.decoding, starter.thresholds, valid)
     model.classifier = classifier and load_classifier(classifier, PACK.assertions, PACK.lines)
     about = manifest.about | {"hospital_style_texts": len(notes)}
     save_model(model, out, about=about, compact=True, lineage=read_lineage(start))
