@@ -1,14 +1,15 @@
 #!/usr/bin/env bash
 # Trains starters into OUT. It resumes if stopped.
 # Usage: [DEVICE=cuda] benchmarks/train_starters.sh CORPORA OUT [NAME]...
-# A NAME is chemistry, oncology-es, clinical-es or deid-es. clinical-es makes a first light model, then its twin
-# clinical-es-trf, which adds an adapter on XLM-R large, and last a light model that learns from the twin.
+# A NAME is chemistry, oncology-es, clinical-es or deid-es. All but the last make a light model NAME-first, then its twin
+# NAME-trf, which adds an adapter on XLM-R large, and last a light model NAME that learns from the twin.
 # To ship one, replace all but the README.md in core/arcloop/domains/*/starters/NAME with OUT/NAME.
 set -euo pipefail
 corpora=$(realpath "$1") here=$(realpath "$(dirname "$0")")
 mkdir -p "$2" && cd "$2"
 shift 2
 export OMP_NUM_THREADS=1
+export GLIBC_TUNABLES=glibc.malloc.tcache_count=0:glibc.malloc.mxfast=0  # as a worker's jobs have, to save memory
 recipes=${RECIPES:-$here/recipes}
 patents=$corpora/uspto-procedures.jsonl.gz cases=$corpora/cantemist/unlabelled.jsonl.gz
 tumours=("$corpora/cantemist/train" "$corpora/cantemist/dev1")
@@ -39,8 +40,10 @@ chemistry() {
   step chemistry-narrow train "${snippets[@]}" --recipe "$recipes/chemistry-narrow.toml" --no-early-stopping
   step chemistry-encoder "${pretraining[@]}"
   step chemistry-teacher train "${snippets[@]}" --recipe "$recipes/chemistry-teacher.toml" --no-early-stopping
-  step chemistry distil ./chemistry-narrow --also ./chemistry-teacher "${snippets[@]}" --unlabelled "$patents" \
+  step chemistry-first distil ./chemistry-narrow --also ./chemistry-teacher "${snippets[@]}" --unlabelled "$patents" \
     --recipe "$recipes/chemistry.toml"
+  twin chemistry "$corpora/chemu-ref/valid" "${snippets[0]}"
+  study chemistry "$patents" --known "${snippets[0]}" --valid "$corpora/chemu-ref/valid"
 }
 
 # No oncology model may see CT-EBM-SP, whose terms are stricter than theirs.
@@ -51,7 +54,10 @@ oncology-es() {
   local examples=("${reports[@]}" --unlabelled tumour-sentences.jsonl)
   step oncology-student distil ./oncology-teacher "${examples[@]}" --recipe "$recipes/oncology-es-first-student.toml"
   step oncology-cases distil ./oncology-student --also ./oncology-teacher "${examples[@]}" --recipe "$recipes/oncology-es.toml"
-  [ -d oncology-es ] || python "$here/hospital/starters.py" oncology-es oncology-cases "$corpora" oncology-es
+  [ -d oncology-es-first ] || python "$here/hospital/starters.py" oncology-es oncology-cases "$corpora" oncology-es-first
+  python "$here/with_attributes.py" oncology-es-first oncology-gold.jsonl "${tumours[@]}"
+  twin oncology-es "$corpora/cantemist/dev2" oncology-gold.jsonl
+  study oncology-es tumour-sentences.jsonl --known "${tumours[@]}" --valid "$corpora/cantemist/dev2"
 }
 
 clinical-es() {
