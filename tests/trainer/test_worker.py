@@ -2,6 +2,7 @@
 
 import os
 import sys
+from pathlib import Path
 
 import pytest
 
@@ -36,3 +37,12 @@ def test_a_job_gets_a_new_process_only_if_the_last_one_never_took_it(monkeypatch
         child.stdout.close()
         child.wait()
     assert len(started) == n_processes
+
+
+def test_a_job_yields_to_other_processes_and_to_other_sessions(monkeypatch):
+    waiting = [sys.executable, "-c", "import os; os.read(0, 1)"]
+    monkeypatch.setattr(worker, "start_child", lambda _, *given, **more: start_child(waiting, *given, **more))
+    with worker._start_job_process(None) as child:
+        assert os.getpriority(os.PRIO_PROCESS, child.pid) == min(19, os.nice(0) + 5)
+        if (session := Path(f"/proc/{child.pid}/autogroup")).exists():
+            assert session.read_text().split()[-1] == str(min(19, os.nice(0) + 5))

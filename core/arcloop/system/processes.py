@@ -34,6 +34,15 @@ def share_cores() -> tuple[int, int]:
     return training, max(1, cores - training)
 
 
+def lower_priority(pid: int) -> None:
+    """Have a process take a third of its present share of a busy core, where the system allows it."""
+    with suppress(OSError):
+        niceness = min(19, os.getpriority(os.PRIO_PROCESS, pid) + 5)
+        os.setpriority(os.PRIO_PROCESS, pid, niceness)
+        if os.getsid(pid) == pid:  # Linux shares the cores among sessions first, and each has a niceness of its own
+            Path(f"/proc/{pid}/autogroup").write_text(str(niceness))
+
+
 def free_memory() -> int:
     """The bytes that this process could still take: of the machine's, or of its container's limit if that is less."""
     free: int = psutil.virtual_memory().available

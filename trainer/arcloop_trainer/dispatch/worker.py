@@ -19,7 +19,7 @@ from rq.serializers import JSONSerializer
 from rq.timeouts import TimerDeathPenalty
 
 from arcloop.settings import Settings
-from arcloop.system.processes import share_cores, start_child
+from arcloop.system.processes import lower_priority, share_cores, start_child
 from arcloop_projects.store import jobs
 from arcloop_projects.store.database import Database, StoreError
 from arcloop_projects.store.records import JobKind
@@ -59,8 +59,7 @@ def _start_job_process(home: str | None) -> subprocess.Popen[bytes]:
     }
     child = start_child([sys.executable, "-P", "-m", "arcloop_trainer.jobs.process"], environment, replies=True)
     threading.Thread(target=child.wait, daemon=True).start()  # it may end while no job is waited for
-    with suppress(OSError):
-        os.setpriority(os.PRIO_PROCESS, child.pid, min(19, os.nice(0) + 5))
+    lower_priority(child.pid)
     return child
 
 

@@ -14,7 +14,7 @@ import time
 from contextlib import suppress
 
 from arcloop.settings import load_settings
-from arcloop.system.processes import log_to_stderr, when_parent_ends
+from arcloop.system.processes import log_to_stderr, lower_priority, when_parent_ends
 from arcloop_projects.folders import sweep_leftovers
 from arcloop_projects.store import jobs, runs
 from arcloop_projects.store.database import Database, StoreError
@@ -24,7 +24,6 @@ from arcloop_trainer.jobs.steps import work_of
 
 log = logging.getLogger("arcloop_trainer.jobs.process")
 _IDLE_SECONDS = 5.0
-_TRIAL_NICENESS = 5  # a trial yields to the main runs, which people wait for
 _HAVE_SUCCESSORS = (JobKind.PREPARE, JobKind.PRETRAIN, JobKind.MEMBER)
 
 
@@ -64,7 +63,7 @@ class _Jobs:
             context = self.current = JobContext(settings, database, job)
             is_trial = job.run is not None and runs.by_id(db, job.run).track == Track.TRIAL
         if is_trial and job.gpu:
-            os.nice(_TRIAL_NICENESS)
+            lower_priority(os.getpid())  # a trial yields to the main runs, which people wait for
         started = time.monotonic()
         # The import is part of the work, so that the lease is renewed meanwhile.
         if succeeded := context.perform(lambda _: work_of(job.kind)(context), when_lost=lambda: _stop(context)):
