@@ -69,7 +69,7 @@ def test_the_button_gives_a_borrowed_model_with_its_starters_terms(cli, monkeypa
     with office.press("model.zip") as response, zipfile.ZipFile(io.BytesIO(response.data)) as archive:
         archive.extractall(tmp_path)
     card = (tmp_path / "project-1-model/README.md").read_text()
-    assert "non-commercial" in card and "clinical-es:DISO" in card and "Too few to tell" in card
+    assert "non-commercial" in card and "clinical-es:DISO" in card and "has not been scored" in card
     found = load(tmp_path / "project-1-model").annotate("Pacientes con diabetes tratados con insulina.")
     assert [(found.text_of(mention), mention.label) for mention in found.mentions] == [("diabetes", "PLANT")]
 

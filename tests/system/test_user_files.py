@@ -25,6 +25,12 @@ def imported(cli, studio, *arguments):
     return ran, int(re.search(r"/projects/(\d+)/", link)[1]), link
 
 
+def test_a_project_that_is_made_from_a_twin_gets_that_twin(cli, studio, tmp_path):
+    (tmp_path / "twin.txt").write_text("Carcinoma renal de células claras.")
+    _, project, _ = imported(cli, studio, tmp_path / "twin.txt", "--config", "oncology-es-trf")
+    assert "starting model, oncology-es-trf-" in cli("status", "--project", project).out
+
+
 def test_a_semicolon_csv_goes_through_import_and_correction_to_a_workbook(cli, studio, chromium, tmp_path):
     (tmp_path / "informes.csv").write_bytes(REPORTS.encode("utf-8-sig"))
     arguments = tmp_path / "informes.csv", "--config", "oncology-es", "--id-column", "nhc"

@@ -30,6 +30,8 @@ def command(
         note(f"The project's language model stays behind, so its suggestions differ for: {labels}.", "yellow")
     if exported.unsuggested:
         note(f"It does not suggest these labels yet: {', '.join(exported.unsuggested)}.", "yellow")
+    if names := " and ".join(exported.encoders):
+        note(f"It needs {names}. For a machine without a network, add --with-encoders.")
     for starter, terms in exported.terms_of_use.items():
         note(f"It is built on {starter}, whose terms hold for it. {terms}", "yellow")
     say(f"Wrote {exported.version} to {out}. Its model card is {out / CARD}.")

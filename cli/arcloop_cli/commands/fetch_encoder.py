@@ -9,7 +9,10 @@ from typer import Argument, Option
 def command(
     names: Annotated[
         list[str] | None,
-        Argument(help="Starters, model folders or Hugging Face ids. Without any, the encoder that projects learn on."),
+        Argument(
+            help="Starters, such as clinical-es-trf, model folders or Hugging Face ids. "
+            "Without any, XLM-R base, on which projects learn."
+        ),
     ] = None,
     out: Annotated[Path | None, Option(help="Also copy them into this new folder, for another machine.")] = None,
     source: Annotated[

@@ -61,6 +61,18 @@ def _take_into_store(settings: "Settings", studio: "LabelStudio", project: int) 
         note(f"The documents are in Label Studio alone. {error}", "yellow")
 
 
+def _serve_twin(settings: "Settings", number: int, name: str | None) -> None:
+    """A twin has its light starter's labels, so the config alone would choose that one."""
+    from arcloop.models.catalogue import gpu_starters
+    from arcloop_projects.store import projects
+    from arcloop_projects.store.database import Database
+
+    if name in gpu_starters():
+        with Database(settings.database).write() as db:
+            if project := projects.find(db, number):
+                projects.update(db, project.key, settings={**project.settings, "model": name}, refresh_wanted=True)
+
+
 def _connect(settings: "Settings", studio: "LabelStudio", project: int) -> None:
     from arcloop_labelstudio.connection import connect
 
@@ -135,6 +147,7 @@ def command(
             remember_studio(settings)
             _take_into_store(settings, studio, project)
             if is_new:
+                _serve_twin(settings, project, config)
                 _connect(settings, studio, project)
     warn(imported.problems)
     if imported.n_present and reading.drop_columns:

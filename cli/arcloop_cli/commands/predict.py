@@ -19,7 +19,7 @@ _STARTERS = ", ".join(sorted(palette.name for palette in all_palettes()))
 @reads_documents
 def command(
     path: Annotated[Path, Argument(help="A file, folder or zip: texts, patents, tables, or PDF and Word files.")],
-    model: Annotated[str, Option(help=f"A starter ({_STARTERS}) or a model folder.")],
+    model: Annotated[str, Option(help=f"A starter ({_STARTERS}), its twin (NAME-trf) or a model folder.")],
     out: OutCorpus,
     terminology: TerminologyFile = None,
     gold_mentions: Annotated[

@@ -6,8 +6,9 @@ from typing import NamedTuple
 
 from safetensors import SafetensorError, safe_open
 
-from arcloop.errors import ArcloopError, FormatError, ModelError
+from arcloop.errors import ArcloopError, EncoderUnavailable, FormatError, ModelError
 from arcloop.models.catalogue import find_model, starters
+from arcloop.models.encoders import EncoderPin, encoder_folder, is_absent, pins_of
 from arcloop.models.manifest import MANIFEST, check_model
 from arcloop.settings import Settings
 from arcloop_cli.home_backup import studio_fault
@@ -16,6 +17,7 @@ from arcloop_projects.store import backup, projects
 from arcloop_projects.store.database import Database
 from arcloop_projects.store.records import Project
 from arcloop_projects.suggesting.choice import starter_for
+from arcloop_projects.suggesting.encoders import needed_encoders
 
 
 class Check(NamedTuple):
@@ -67,11 +69,12 @@ def _first_model(settings: Settings, project: Project) -> str | None:
 
 
 def check_models(settings: Settings, database: Database) -> Iterator[Check]:
-    """Every model that a project serves or could roll back to, and the checkpoints of the runs under way."""
+    """Every model that a project serves or could roll back to, their encoders, and the checkpoints of runs."""
     with database.read() as db:
         known = projects.all_projects(db)
         numbers = {project.key: project.number for project in known}
         damaged = backup.damaged_models(db, settings.models)
+        encoders = needed_encoders(db, settings)
     faults = [
         f"version {version.number} of project {numbers[version.project]}: {cause}"
         for version, cause in damaged
@@ -84,6 +87,16 @@ def check_models(settings: Settings, database: Database) -> Iterator[Check]:
         faults.append(str(error))
     faults += [fault for work in sorted(settings.models.glob("*/work-*")) for fault in _checkpoint_faults(work)]
     yield from _summary("Models", faults, "whole")
+    yield from (_encoder(pin, model) for pin, model in encoders.items())
+
+
+def _encoder(pin: EncoderPin, model: Path, *, is_needed: bool = True) -> Check:
+    try:
+        encoder_folder(pin, model, download=False)
+    except EncoderUnavailable as error:
+        can_wait = not is_needed and bool(pin.revision) and is_absent(pin, model)
+        return Check("Encoder", can_wait, str(error), is_advice=can_wait)
+    return Check("Encoder", True, f"{pin.name} is whole")
 
 
 def check_folder(folder: Path) -> list[Check]:
@@ -99,4 +112,11 @@ def check_folder(folder: Path) -> list[Check]:
         return _summary("Checkpoints", _checkpoint_faults(folder), f"{folder} is whole")
     if not (folder / MANIFEST).exists() and str(folder) not in starters():
         return [Check("Folder", False, f"{folder} is neither a backup, a model nor a .training folder.")]
-    return _summary("Model", _model_faults(str(folder)), f"{folder} is whole")
+    checks = check_weights(str(folder))
+    model = find_model(folder)
+    return checks + [_encoder(pin, model, is_needed=False) for pin in (pins_of(model) if checks[0].passed else ())]
+
+
+def check_weights(name: str) -> list[Check]:
+    """A model's own files, without the encoders that it names."""
+    return _summary("Model", _model_faults(name), f"{name} is whole")

@@ -10,7 +10,7 @@ import redis
 from arcloop.errors import ArcloopError
 from arcloop.models.catalogue import starters
 from arcloop.settings import Settings
-from arcloop_cli.doctor.files import Check, check_folder, check_models
+from arcloop_cli.doctor.files import Check, check_models, check_weights
 from arcloop_cli.home import existing_store, has_store
 from arcloop_labelstudio.client import LabelStudio, LabelStudioError, studio_of
 from arcloop_labelstudio.config.reader import require_servable
@@ -25,7 +25,7 @@ from arcloop_trainer.dispatch.queues import CPU_QUEUE, connect_redis
 def run_checks(settings: Settings) -> Iterator[Check]:
     """Each check as soon as it is made. One that fails does not stop the others."""
     if not (has_store(settings) or settings.label_studio_url or settings.redis_url or settings.secret):
-        yield from (check for name in starters() for check in check_folder(Path(name)))
+        yield from (check for name in starters() for check in check_weights(name))
         yield _device(settings)
         yield Check("Projects", True, f"none in {settings.home}. Predicting needs none. To annotate, run `arcloop up`.")
         return

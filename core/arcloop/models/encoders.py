@@ -93,9 +93,9 @@ def _home_of(pin: EncoderPin) -> Path:
 
 
 def _download(name: str, revision: str | None) -> Path:
-    from huggingface_hub import snapshot_download
+    from huggingface_hub import constants, snapshot_download
 
-    log.info("Downloading the encoder %s. This happens once.", name)
+    log.info("Fetching the encoder %s into %s, where it is kept.", name, constants.HF_HUB_CACHE)
     try:
         for weights in (_SAFETENSORS, _PICKLED):
             folder = Path(snapshot_download(name, revision=revision, allow_patterns=[weights, *_OTHER_FILES]))
@@ -103,11 +103,17 @@ def _download(name: str, revision: str | None) -> Path:
                 return folder
         reason = "it has no weights"
     except Exception as error:  # the hub's client passes on those of its HTTP library, which share no base
-        reason = type(error).__name__
+        reason = "HF_HUB_OFFLINE is set" if constants.HF_HUB_OFFLINE else type(error).__name__
     raise EncoderUnavailable(
-        f"The encoder {name} is not on this machine, and could not be downloaded ({reason}). Check its name. Without "
-        f"a network, run `arcloop fetch-encoder {name} --out FOLDER` on another machine, bring the folder here, and "
-        "run `arcloop fetch-encoder --from FOLDER`."
+        f"The encoder {name} is not on this machine, and could not be downloaded ({reason}). "
+        f"{'' if revision else 'Check its name. '}{_without_network(name)}"
+    )
+
+
+def _without_network(name: str) -> str:
+    return (
+        f"Without a network, run `arcloop fetch-encoder {name} --out FOLDER` on another machine, bring the folder "
+        "here, and run `arcloop fetch-encoder --from FOLDER`."
     )
 
 
@@ -149,21 +155,38 @@ def _places(pin: EncoderPin, model: Path | None) -> list[Path]:
     return [place for place in places if _weight_files(place)]
 
 
-def encoder_folder(pin: EncoderPin, model: Path | None = None) -> Path:
-    """The folder that holds exactly this encoder, downloaded if need be. A `model` folder may have it included."""
-    places = _places(pin, model)
-    if found := next((place for place in places if _checksum(place) == pin.checksum), None):
+def _whole_place(pin: EncoderPin, model: Path | None) -> Path | None:
+    return next((place for place in _places(pin, model) if _checksum(place) == pin.checksum), None)
+
+
+def is_absent(pin: EncoderPin, model: Path | None = None) -> bool:
+    """Whether this machine has no copy of it, whole or not."""
+    return not _places(pin, model)
+
+
+def encoder_folder(pin: EncoderPin, model: Path | None = None, *, download: bool = True) -> Path:
+    """The folder that holds exactly this encoder. A `model` folder may have it included."""
+    if download and pin.revision and not _whole_place(pin, model):
+        try:
+            _download(pin.name, pin.revision)
+        except EncoderUnavailable:
+            if is_absent(pin, model):
+                raise
+    if found := _whole_place(pin, model):
         return found
-    if pin.revision and _checksum(downloaded := _download(pin.name, pin.revision)) == pin.checksum:
-        return downloaded
-    if pin.revision:
+    places = _places(pin, model)
+    if not pin.revision:
         raise EncoderUnavailable(
-            f"The files in {downloaded} are not those of the {pin.name} that this model needs: they were changed or "
-            f"damaged. Delete {downloaded.parents[1]}, and run `arcloop fetch-encoder {pin.name}`."
+            f"The encoder that this model was trained on, {pin.name}, {'has changed' if places else 'is missing'}. "
+            "Find the folder as it was, and run `arcloop fetch-encoder --from FOLDER`."
         )
+    fetch = f"`arcloop fetch-encoder {pin.name}`. {_without_network(pin.name)}"
+    if not places:
+        raise EncoderUnavailable(f"The encoder {pin.name} is not on this machine. Run {fetch}")
+    spoilt = places[0].parents[1] if places[0] == _home_of(pin) else places[0]  # the cache's files are links
     raise EncoderUnavailable(
-        f"The encoder that this model was trained on, {pin.name}, {'has changed' if places else 'is missing'}. "
-        "Find the folder as it was, and run `arcloop fetch-encoder --from FOLDER`."
+        f"The files in {places[0]} are not those of the {pin.name} that this model needs: they were changed or "
+        f"damaged. Delete {spoilt}, and run {fetch}"
     )
 
 

@@ -14,7 +14,7 @@ import sqlalchemy as sa
 from sqlalchemy import Connection
 
 from arcloop.errors import ArcloopError, ModelError
-from arcloop.models.encoders import INCLUDED, copy_encoder, install_encoders, pins_of
+from arcloop.models.encoders import INCLUDED, install_encoders
 from arcloop.models.manifest import MANIFEST, check_model
 from arcloop.system.files import checksum, new_folder, scratch_folder
 from arcloop_projects.store import projects, tables, versions
@@ -99,12 +99,7 @@ def _copy_folder(source: Path, target: Path) -> None:
 
 
 def back_up(
-    database: Database,
-    models: Path,
-    out: Path,
-    add: Callable[[Path], None] = lambda _: None,
-    *,
-    with_encoders: bool = False,
+    database: Database, models: Path, out: Path, add: Callable[[Path], None] = lambda _: None
 ) -> list[DamagedModel]:
     """Copy one consistent view, while everything runs. `add` may put more in the folder. Returns the damaged models."""
     with new_folder(out, durable=True) as staging:
@@ -115,9 +110,6 @@ def back_up(
             _forget(writing, damaged)
             for _, folder in _kept_versions(writing):
                 _copy_folder(models / folder, staging / _MODELS / folder)
-        if with_encoders:
-            for pin in {pin for model in (staging / _MODELS).glob("*/*") for pin in pins_of(model)}:
-                copy_encoder(pin, staging / INCLUDED)
         (staging / _CHECKSUM).write_text(f"{checksum(staging / DATABASE)}  {DATABASE}\n")
         add(staging)
     return damaged

@@ -56,6 +56,9 @@ def _data(serving: Served, *, with_encoders: bool) -> Iterator[str]:
 
 def _scores(serving: Served) -> Iterator[str]:
     n_documents, scores = serving.report.get("held_out", 0), serving.report.get("scores", {})
+    if serving.folder and not serving.is_trained:
+        yield "It has not been scored on the project's documents."
+        return
     if n_documents < ENOUGH_DOCUMENTS:
         yield f"Too few to tell: {n_documents} document(s) were held out, and a score needs {ENOUGH_DOCUMENTS}."
         return

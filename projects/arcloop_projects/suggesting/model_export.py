@@ -31,6 +31,7 @@ class ExportedModel(NamedTuple):
     terms_of_use: dict[str, str]  # by starter
     unsuggested: list[str]  # the project's labels that it does not give
     of_language_model: list[str]  # those that the project has from its language model, which stays behind
+    encoders: list[str]  # that it needs and does not include
 
 
 def export_model(
@@ -49,16 +50,18 @@ def export_model(
     unsuggested = [label for label, source in sources.items() if source == NOTHING]
     sources = {label: _NO_SOURCE if source == NOTHING else source for label, source in sources.items()}
     sources |= {label: f"{sources[label]}; in the project, a language model" for label in asked}
+    pins = pins_of(serving.folder) if serving.folder else []
+    left_out = [pin for pin in pins if pin.revision and not with_encoders]
     with new_folder(out) as staging:
         if folder := serving.folder:
             manifest = check_model(folder)
             copy_model(folder, staging, with_sources=True)
             seal(manifest.model_copy(update={"about": manifest.about | about_terms([folder])}), staging)
-            for pin in pins_of(folder):
-                if with_encoders or not pin.revision:
+            for pin in pins:
+                if pin not in left_out:
                     copy_encoder(pin, staging / INCLUDED, folder)
         save_stages(suggester, staging, has_model=bool(folder))
         title = project.title or f"Project {project.number}"
         card = model_card(title, serving, config, suggester, sources, with_encoders=with_encoders)
         (staging / CARD).write_text(card, encoding="utf-8", errors="replace")
-    return ExportedModel(serving.version, terms_of(serving.folder), unsuggested, asked)
+    return ExportedModel(serving.version, terms_of(serving.folder), unsuggested, asked, [pin.name for pin in left_out])

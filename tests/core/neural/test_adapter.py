@@ -13,6 +13,8 @@ from arcloop.models.encoders import encoder_folder, pins_of
 from arcloop.models.sources import FIRST, save_with_sources
 from arcloop.neural.encoders import adapter
 from arcloop.neural.folder import load_model
+from arcloop.settings import load_settings
+from arcloop_cli.doctor.files import check_models
 from arcloop_labelstudio.payloads import Event, checked
 from arcloop_projects.intake.events import take_event
 from arcloop_projects.store import versions
@@ -134,6 +136,37 @@ def test_a_backup_can_bring_the_encoder_along(model, cli, go_offline, tmp_path):
     go_offline()
     cli("restore", tmp_path / "whole", "--home", tmp_path / "new")
     assert found_by(tmp_path / "new/models/project-1/first") == wanted
+
+
+def test_the_encoder_of_a_starting_model_is_backed_up_and_checked(model, cli, go_offline, tmp_path):
+    Team(tmp_path / "home")
+    cli("set", f"model={model}")
+    assert "--with-encoders" in cli("backup", tmp_path / "small").err
+    assert "--with-encoders" in cli("export-model", "--out", tmp_path / "bare").err
+    cli("backup", tmp_path / "whole", "--with-encoders")
+    go_offline()
+
+    def encoder_checks(home):
+        settings = load_settings(tmp_path / home, {})
+        with closing(Database(settings.database)) as database:
+            return [check for check in check_models(settings, database) if check.name == "Encoder"]
+
+    [missing] = encoder_checks("home")
+    assert not missing.passed and "fetch-encoder --from" in missing.detail
+    assert "not on this machine" in cli("doctor", tmp_path / "bare").out
+    cli("restore", tmp_path / "whole", "--home", tmp_path / "new")
+    assert [check.passed for check in encoder_checks("new")] == [True]
+
+
+def test_a_changed_copy_inside_a_model_is_named(model, cli, go_offline, tmp_path):
+    Team(tmp_path / "home")
+    cli("set", f"model={model}")
+    cli("export-model", "--out", tmp_path / "whole", "--with-encoders")
+    go_offline()
+    next(tmp_path.glob("whole/encoders/*/config.json")).write_text("{}")
+    with pytest.raises(EncoderUnavailable, match=r"whole/encoders/.* changed or damaged"):
+        load(tmp_path / "whole")
+    assert "damaged" in cli("doctor", tmp_path / "whole", code=1).out
 
 
 def test_an_exported_model_brings_the_encoder_of_one_of_its_sources(model, garden_model, cli, tmp_path, go_offline):
