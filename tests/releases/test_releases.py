@@ -24,7 +24,10 @@ from servers import Stack
 
 ARCHIVES = sorted(Path(__file__).parent.glob("*.tar.xz"))
 KEPT_TABLES = ("projects", "tasks", "annotations", "splits", "runs", "versions", "audits")
-KEPT_SINCE_FORMAT_2 = ("erased", "people", "past_configs", "shown", "dismissals")
+KEPT_SINCE_FORMAT = {
+    2: ("erased", "people", "past_configs", "shown", "dismissals"),
+    3: ("lost", "llm_answers", "llm_servers"),
+}
 
 
 @pytest.fixture(params=ARCHIVES, ids=lambda archive: archive.name.removesuffix(".tar.xz"))
@@ -57,8 +60,8 @@ def assert_holds(found, expected, place="top"):
 def stored_rows(path, names):
     """Read without Arcloop, so before any migration."""
     with closing(sqlite3.connect(path)) as store:
-        if store.execute("SELECT 1 FROM sqlite_master WHERE name = 'people'").fetchone():
-            names = (*names, *KEPT_SINCE_FORMAT_2)
+        [own] = store.execute("SELECT version_num FROM alembic_version").fetchone()
+        names = (*names, *(name for since, added in KEPT_SINCE_FORMAT.items() if since <= int(own) for name in added))
         store.row_factory = sqlite3.Row
         return {name: [dict(row) for row in store.execute(f"SELECT * FROM {name}")] for name in names}
 
@@ -75,7 +78,7 @@ def assert_rows_kept(database, before):
             in_json = [column for column, value in row.items() if value and isinstance(table.c[column].type, sa.JSON)]
             expected = row | {column: json.loads(row[column]) for column in in_json}
             key = tuple(row[key] for key in keys)
-            if row.get("state") != "missing":
+            if "lost" in before or row.get("state") != "missing":  # format 3 moved the missing rows there
                 assert_holds(now[key], expected, name)
             elif name == "tasks":
                 assert [each.data for each in lost if (each.project, each.task) == key] == [expected["data"]]
@@ -92,7 +95,8 @@ def assert_same_gold(cli, release):
     assert {f"{path.parent.name}/{path.name}": path.read_text() for path in written} == expected
 
 
-def test_the_store_keeps_every_row_and_gives_the_same_status_and_gold(release, cli):
+def test_the_store_keeps_every_row_and_gives_the_same_status_and_gold(release, cli, monkeypatch):
+    monkeypatch.setenv("ARCLOOP_MIN_CORRECTIONS", "1000")  # as when the archives were written
     before = stored_rows(release / "home/arcloop.db", (*KEPT_TABLES, "jobs"))
     with closing(Database(f"sqlite:///{release}/home/arcloop.db")) as database:
         assert_rows_kept(database, before)
