@@ -1,8 +1,8 @@
 """Trains a light starter on to answer as its -trf twin does: study.py STARTER TWIN TEXTS CORPORA OUT
 
-The student begins as the twin's light member. It imitates the twin's probabilities on TEXTS, and goes on with its
-corpus, into which the twin's mentions are swapped, and with its hospital-style notes. The large encoder reads each text
-once, and its states wait in OUT.states, which may be deleted afterwards.
+The student begins as the twin's light member. It imitates the twin's probabilities on TEXTS and on one copy of its
+corpus, into which the twin's mentions are swapped. Meanwhile it goes on with the gold and its hospital-style notes. The
+large encoder reads each text once, and its states wait in OUT.states, which may be deleted afterwards.
 """
 
 import random
@@ -20,6 +20,7 @@ from arcloop.models.manifest import read_manifest
 from arcloop.neural.encoders.base import Encoder
 from arcloop.neural.encoders.light import stable_hash
 from arcloop.neural.folder import build_member, load_model, member_folder, save_model
+from arcloop.neural.joint.examples import Examples
 from arcloop.neural.member import Epochs, Member
 from arcloop.text.words import text_digest
 from arcloop_cli.corpora import labelled_documents, plain_texts
@@ -39,9 +40,11 @@ class Course(NamedTuple):
 
 
 COURSES = {
-    "chemistry": Course(("chemu-ref/train",), "chemu-ref/valid", 8, {"whole_relation": 0.4}),
+    "chemistry": Course(
+        ("chemu-ref/train",), "chemu-ref/valid", 8, {"mention": 0.48, "inner_mention": 0.4, "whole_relation": 0.5}
+    ),
     "oncology-es": Course(("cantemist/train", "cantemist/dev1"), "cantemist/dev2", 6, {"mention": 0.6}),
-    "clinical-es": Course(("ct-ebm-sp/train",), "ct-ebm-sp/dev", 6, {"relation": 0.3, "whole_relation": 0.3}),
+    "clinical-es": Course(("ct-ebm-sp/train",), "ct-ebm-sp/dev", 8, {"mention": 0.5, "whole_relation": 0.35}),
 }
 TEMPERATURE, SWAP_SHARE = 2, 0.25
 
@@ -64,11 +67,15 @@ def read_once(encoder: Encoder, folder: Path) -> None:
 def lessons(
     student: Member, gold: list[Document], taught: list[Document], notes: list[Document], epochs: int
 ) -> Epochs:
+    def corpus(**changes: float) -> Examples:
+        examples = hospital.examples(student, [*gold, *taught], **changes)
+        del examples.sources[len(gold) :]  # the taught texts only lend their mentions
+        return examples
+
     whole = hospital.examples(student, taught, capitals_share=0, passage_words=10**9, **hospital.AS_WRITTEN)
-    imitated = [*map(Imitated, whole(random.Random(0)))]
-    corpus = hospital.examples(student, [*gold, *taught], swap_share=SWAP_SHARE)
-    del corpus.sources[len(gold) :]  # the taught texts only lend their mentions
-    return lambda rng: [*corpus(rng), *imitated, *hospital.note_examples(student, notes, epochs, rng)]
+    copy, own = corpus(swap_share=2 * SWAP_SHARE, capitals_share=0), corpus(swap_share=SWAP_SHARE)
+    imitated = [Imitated(example) for examples in (whole, copy) for example in examples(random.Random(0))]
+    return lambda rng: [*own(rng), *imitated, *hospital.note_examples(student, notes, epochs, rng)]
 
 
 def main(name: str, twin: Path, texts: Path, corpora: Path, out: Path) -> None:

@@ -55,7 +55,7 @@ def test_a_label_that_any_schema_may_have_does_not_choose_a_starter(labels, arcs
     [
         ("chemistry", "chemu-ref/valid", {mention_counts: 0.915, relation_counts: 0.80}),
         ("oncology-es", "cantemist/dev2", {mention_counts: 0.83, code_counts: 0.78}),
-        ("clinical-es", "ct-ebm-sp/dev", {mention_counts: 0.81, relation_counts: 0.55, attribute_counts: 0.79}),
+        ("clinical-es", "ct-ebm-sp/dev", {mention_counts: 0.82, relation_counts: 0.58, attribute_counts: 0.80}),
         ("deid-es", "meddocan/dev", {mention_counts: 0.96}),
     ],
 )
