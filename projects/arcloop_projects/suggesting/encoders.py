@@ -21,7 +21,7 @@ def needed_encoders(db: Connection, settings: Settings) -> dict[EncoderPin, Path
         with suppress(ArcloopError):  # `status` reports a config or a setting that gives no model
             config = read_config(project.label_config)
             folders.append(first_model(served(db, settings, project, config), config).folder)
-    needed = {}
+    needed: dict[EncoderPin, Path] = {}
     for folder in filter(None, folders):
         with suppress(ArcloopError):  # and a damaged model
             needed |= dict.fromkeys(pins_of(folder), folder)
