@@ -10,7 +10,7 @@ def command(
     names: Annotated[
         list[str] | None,
         Argument(
-            help="Starters, such as clinical-es-trf, model folders or Hugging Face ids. "
+            help="Twins (NAME-trf), model folders or Hugging Face ids. "
             "Without any, XLM-R base, on which projects learn."
         ),
     ] = None,
