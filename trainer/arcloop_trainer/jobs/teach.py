@@ -18,7 +18,7 @@ from arcloop_trainer.training.fit import Step
 from arcloop_trainer.training.members import train_members
 from arcloop_trainer.training.plan import Plan
 
-NEEDED_BYTES = 3.5e9  # a job on ten documents peaks near 2 GB, and the cached states of many add one more
+NEEDED_BYTES = 4e9  # a job on ten documents peaks at 2 to 3 GB, by processor; the cached states of many add one more
 MAX_WORDS = 100_000  # of the open tasks that are labelled; about three minutes of one core
 _TRAINING_SHARE, _BATCH = 0.55, 20  # of the job's time; texts between two reports of progress
 
