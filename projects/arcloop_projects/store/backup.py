@@ -32,7 +32,8 @@ class DamagedModel(NamedTuple):
     cause: str
 
 
-def _kept_versions(db: Connection) -> Iterator[tuple[Version, str]]:
+def kept_versions(db: Connection) -> Iterator[tuple[Version, str]]:
+    """Each version whose model is on disk, with its folder. Those of replaced projects are among them."""
     query = sa.select(tables.projects.c.key).order_by(tables.projects.c.key)
     for key in db.scalars(query).all():
         yield from ((version, version.folder) for version in versions.all_versions(db, key) if version.folder)
@@ -41,7 +42,7 @@ def _kept_versions(db: Connection) -> Iterator[tuple[Version, str]]:
 def damaged_models(db: Connection, models: Path) -> list[DamagedModel]:
     """Reads every file of every kept version."""
     found = []
-    for version, folder in _kept_versions(db):
+    for version, folder in kept_versions(db):
         try:
             if Path(folder).is_absolute() or ".." in Path(folder).parts:
                 raise ModelError(f"Version {version.number} names {folder}, which is outside {models}.")
@@ -108,7 +109,7 @@ def back_up(
                 _copy_rows(reading, writing)
             damaged = damaged_models(writing, models)
             _forget(writing, damaged)
-            for _, folder in _kept_versions(writing):
+            for _, folder in kept_versions(writing):
                 _copy_folder(models / folder, staging / _MODELS / folder)
         (staging / _CHECKSUM).write_text(f"{checksum(staging / DATABASE)}  {DATABASE}\n")
         add(staging)
@@ -175,7 +176,7 @@ def restore(backup: Path, database_url: str, models: Path, *, skip_damaged_model
             )
         with source.write() as db:
             _forget(db, damaged)
-            folders = [folder for _, folder in _kept_versions(db)]
+            folders = [folder for _, folder in kept_versions(db)]
         with closing(Database(database_url)) as target:
             with target.write() as db:
                 _require_empty(db, target)

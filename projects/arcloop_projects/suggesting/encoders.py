@@ -9,15 +9,14 @@ from arcloop.errors import ArcloopError
 from arcloop.models.encoders import EncoderPin, pins_of
 from arcloop.settings import Settings
 from arcloop_labelstudio.config.reader import read_config
-from arcloop_projects.store import projects, versions
+from arcloop_projects.store import backup, projects
 from arcloop_projects.suggesting.choice import first_model, served
 
 
 def needed_encoders(db: Connection, settings: Settings) -> dict[EncoderPin, Path]:
     """Those of every kept version and starting model, each with a model folder that names it."""
-    folders: list[Path | None] = []
+    folders: list[Path | None] = [settings.models / folder for _, folder in backup.kept_versions(db)]
     for project in projects.all_projects(db):
-        folders += [settings.models / own.folder for own in versions.all_versions(db, project.key) if own.folder]
         with suppress(ArcloopError):  # `status` reports a config or a setting that gives no model
             config = read_config(project.label_config)
             folders.append(first_model(served(db, settings, project, config), config).folder)
