@@ -19,6 +19,7 @@ from rq.serializers import JSONSerializer
 from rq.timeouts import TimerDeathPenalty
 
 from arcloop.settings import Settings
+from arcloop.system.allocator import FOR_TRAINING
 from arcloop.system.processes import lower_priority, share_cores, start_child
 from arcloop_projects.store import jobs
 from arcloop_projects.store.database import Database, StoreError
@@ -28,9 +29,6 @@ from arcloop_trainer.dispatch.scheduler import waiting_for_workers
 
 log = logging.getLogger(__name__)
 _HEARTBEAT, _POLL = 4.0, 0.5
-# glibc keeps the scraps beside PyTorch's aligned blocks in these two caches. A freed block is then just too small for
-# the next of its size, and an adapter's job grows by gigabytes that it does not use.
-_NO_SCRAP_CACHES = "glibc.malloc.tcache_count=0:glibc.malloc.mxfast=0"
 
 
 class _Lane(threading.local):
@@ -53,7 +51,7 @@ def _start_job_process(home: str | None) -> subprocess.Popen[bytes]:
     """It leaves one core free, and yields to the backend on the others."""
     environment = {
         "OMP_NUM_THREADS": str(share_cores()[0]),
-        "GLIBC_TUNABLES": _NO_SCRAP_CACHES,
+        **FOR_TRAINING,
         **os.environ,
         **({"ARCLOOP_HOME": home} if home else {}),
     }
