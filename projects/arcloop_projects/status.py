@@ -22,6 +22,7 @@ from arcloop_projects.store import jobs, ledger, lost, projects, queries, runs, 
 from arcloop_projects.store.records import JobState, Project, RunState, Track
 from arcloop_projects.suggesting.borrowing import lent_to
 from arcloop_projects.suggesting.choice import served
+from arcloop_projects.suggesting.encoders import absent_encoders
 from arcloop_projects.suggesting.gpu_starters import why_no_twin
 from arcloop_projects.suggesting.language_model import usage
 from arcloop_projects.suggesting.origins import origins
@@ -83,10 +84,12 @@ def project_status(db: Connection, settings: Settings, project: Project) -> dict
     errors += [f"{title_of(job)} failed: {job.error}" for job in failed_jobs]
     errors = [*filter(None, [reading_trouble(project), *errors, (project.doubling or {}).get("error")])]
     model_version, no_twin, sources = None, "", dict[str, Any](sources={}, terms_of_use={}, proposals=[])
+    absent: list[str] = []
     try:
         config = read_config(project.label_config)
         model_version = (chosen := served(db, settings, project, config)).version
         sources, no_twin = origins(chosen, project, config), why_no_twin(chosen.settings, config, settings.models)
+        absent = absent_encoders(chosen.folder)
         lent_to(chosen.settings, config)  # a version is served whatever is wrong with a loan, but the lead must know
     except ArcloopError as error:
         errors.append(str(error))
@@ -105,6 +108,11 @@ def project_status(db: Connection, settings: Settings, project: Project) -> dict
     serving = next((v for v in known if v["number"] == project.serving), {})
     counts, own = _corrections(db, settings, project), settings.for_project(project.settings)
     loop = loop_status(db, project, own, model_version, known, counts["new_corrections"])
+    if absent:
+        loop["serving"] = (
+            f"Nothing, until this machine has the encoder {absent[0]}, which {model_version} needs. "
+            "`arcloop doctor` says how to get it."
+        )
     return {
         "id": project.number,
         "title": project.title,

@@ -1,22 +1,21 @@
 """What `arcloop doctor` checks on disk: that the store, models, checkpoints and backups are whole."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
 from safetensors import SafetensorError, safe_open
 
-from arcloop.errors import ArcloopError, EncoderUnavailable, FormatError, ModelError
+from arcloop.errors import ArcloopError, EncoderUnavailable, ModelError
 from arcloop.models.catalogue import find_model, starters
 from arcloop.models.encoders import EncoderPin, encoder_folder, is_absent, pins_of
 from arcloop.models.manifest import MANIFEST, check_model
 from arcloop.settings import Settings
 from arcloop_cli.home_backup import studio_fault
-from arcloop_labelstudio.config.reader import read_config
 from arcloop_projects.store import backup, projects
 from arcloop_projects.store.database import Database
 from arcloop_projects.store.records import Project
-from arcloop_projects.suggesting.choice import starter_for
+from arcloop_projects.suggesting.choice import starting_folder
 from arcloop_projects.suggesting.encoders import needed_encoders
 
 
@@ -58,14 +57,16 @@ def _checkpoint_faults(folder: Path) -> list[str]:
     ]
 
 
-def _first_model(settings: Settings, project: Project) -> str | None:
-    """It matters even after a promotion, as the last resort of a rollback."""
-    if chosen := settings.for_project(project.settings).model:
-        return chosen
-    try:
-        return starter_for(read_config(project.label_config))
-    except FormatError:
-        return None  # the config has a check of its own
+def _starting_faults(settings: Settings, known: Sequence[Project]) -> list[str]:
+    names, faults = {settings.model or "none"}, set()
+    starter_names = {folder: name for name, folder in starters().items()}
+    for project in known:
+        try:
+            if folder := starting_folder(settings, project):
+                names.add(starter_names.get(folder, str(folder)))
+        except ArcloopError as error:
+            faults.add(str(error))
+    return sorted(faults.union(*map(_model_faults, names - {"none"})))
 
 
 def check_models(settings: Settings, database: Database) -> Iterator[Check]:
@@ -80,11 +81,7 @@ def check_models(settings: Settings, database: Database) -> Iterator[Check]:
         for version, cause in damaged
         if version.project in numbers
     ]
-    try:
-        names = {settings.model, *(_first_model(settings, project) for project in known)}
-        faults += [fault for name in sorted(filter(None, names - {"none"})) for fault in _model_faults(name)]
-    except ArcloopError as error:
-        faults.append(str(error))
+    faults += _starting_faults(settings, known)
     faults += [fault for work in sorted(settings.models.glob("*/work-*")) for fault in _checkpoint_faults(work)]
     yield from _summary("Models", faults, "whole")
     yield from (_encoder(pin, model) for pin, model in encoders.items())

@@ -18,7 +18,7 @@ from arcloop.models.manifest import MANIFEST, check_model
 from arcloop.predicting.aids import Standing
 from arcloop.settings import ProjectSettings, Settings
 from arcloop.system.files import checksum
-from arcloop_labelstudio.config.reader import LabelConfig
+from arcloop_labelstudio.config.reader import LabelConfig, read_config
 from arcloop_projects.memory.memory import Learnt
 from arcloop_projects.store import projects, versions
 from arcloop_projects.store.database import Database
@@ -92,31 +92,49 @@ def starter_for(config: LabelConfig) -> str | None:
     return given_model(ProjectSettings(), config)
 
 
+def _first_folder(serving: Served, config: LabelConfig) -> tuple[str, Path | None]:
+    """The starting model's name and folder."""
+    if serving.models and (lent := lent_to(serving.settings, config, serving.matches)):
+        return BORROWED, borrowed_model(lent, serving.models)
+    if given := given_model(serving.settings, config):
+        return (folder := find_model(given)).name, folder
+    return UNTRAINED, None
+
+
 def first_model(serving: Served, config: LabelConfig) -> Served:
     """What the project serves before its first promotion: its `model` or a starter that fits, with what it borrows."""
-    own, bare = serving.settings, replace(serving, folder=None, learnt=Learnt(), report={})
-    if serving.models and (lent := lent_to(own, config, serving.matches)):
-        folder, name = borrowed_model(lent, serving.models), BORROWED
-    elif given := given_model(own, config):
-        folder = find_model(given)
-        name = folder.name
-    else:
-        return replace(
-            bare, version=UNTRAINED + (_suffix(own) if own.terminology or own.blind_share or own.llm_url else "")
-        )
-    return replace(bare, version=f"{name}-{_stamp(folder / MANIFEST)}{_suffix(own)}", folder=folder)
+    own, (name, folder) = serving.settings, _first_folder(serving, config)
+    if folder:
+        name += f"-{_stamp(folder / MANIFEST)}"
+    if folder or own.terminology or own.blind_share or own.llm_url:
+        name += _suffix(own)
+    return replace(serving, version=name, folder=folder, learnt=Learnt(), report={})
+
+
+def _without_model(settings: Settings, project: Project | None, config: LabelConfig) -> Served:
+    own = with_twin(settings.for_project(project.settings if project else {}), config, settings.models)
+    return Served(UNTRAINED, None, own, models=settings.models, matches=stored_matches(project))
+
+
+def starting_folder(settings: Settings, project: Project) -> Path | None:
+    """The folder of `first_model`. It matters even after a promotion, as the last resort of a rollback."""
+    try:
+        config = read_config(project.label_config)
+    except FormatError:
+        chosen = settings.for_project(project.settings).model
+        return find_model(chosen) if chosen and chosen != "none" else None
+    return _first_folder(_without_model(settings, project, config), config)[1]
 
 
 def served(db: Connection, settings: Settings, project: Project | None, config: LabelConfig) -> Served:
     """What serves the project now. An unknown project gets the installation's defaults."""
-    own = with_twin(settings.for_project(project.settings if project else {}), config, settings.models)
-    bare = Served(UNTRAINED, None, own, models=settings.models, matches=stored_matches(project))
+    bare = _without_model(settings, project, config)
     version = versions.serving_version(db, project) if project else None
     if not version or not version.folder:
         return first_model(bare, config)
     return replace(
         bare,
-        version=f"{TRAINED}{version.number}{_suffix(own)}",
+        version=f"{TRAINED}{version.number}{_suffix(bare.settings)}",
         folder=settings.models / version.folder,
         learnt=Learnt(version.revision, frozenset(version.learnt or ())),
         report=version.report,

@@ -123,13 +123,16 @@ def test_an_encoder_reaches_a_machine_without_a_network_in_a_folder(model, cli, 
     assert found_by(model) == wanted
 
 
-def test_a_backup_can_bring_the_encoder_along(model, cli, go_offline, tmp_path):
+@pytest.mark.parametrize("is_replaced", [False, True])
+def test_a_backup_can_bring_the_encoder_along(model, cli, go_offline, tmp_path, is_replaced):
     home, wanted = tmp_path / "home", found_by(model)
     shutil.copytree(model, home / "models/project-1/first")
     with closing(Database(f"sqlite:///{home}/arcloop.db")) as database:
         key = take_event(database, checked(Event, annotated(CONTINUOUS[0], 1))).key
         with database.write() as db:
             versions.add_version(db, key, "project-1/first", {}, promoted=True)
+        if is_replaced:
+            assert take_event(database, checked(Event, annotated(CONTINUOUS[0], 1, born=500))).key != key
     cli("backup", tmp_path / "small")
     cli("backup", tmp_path / "whole", "--with-encoders")
     assert not (tmp_path / "small/encoders").exists()
@@ -138,13 +141,24 @@ def test_a_backup_can_bring_the_encoder_along(model, cli, go_offline, tmp_path):
     assert found_by(tmp_path / "new/models/project-1/first") == wanted
 
 
+def test_a_missing_term_list_does_not_keep_the_encoder_out_of_a_backup(model, cli, tmp_path):
+    Team(tmp_path / "home")
+    (tmp_path / "terms.tsv").write_text("term\tlabel\nrose\tPLANT\n")
+    cli("set", f"model={model}", f"terminology={tmp_path / 'terms.tsv'}")
+    (tmp_path / "terms.tsv").unlink()
+    cli("backup", tmp_path / "whole", "--with-encoders")
+    assert len(list((tmp_path / "whole/encoders").iterdir())) == 1
+
+
 def test_the_encoder_of_a_starting_model_is_backed_up_and_checked(model, cli, go_offline, tmp_path):
     Team(tmp_path / "home")
     cli("set", f"model={model}")
     assert "--with-encoders" in cli("backup", tmp_path / "small").err
     assert "--with-encoders" in cli("export-model", "--out", tmp_path / "bare").err
     cli("backup", tmp_path / "whole", "--with-encoders")
+    assert "Serving: The starting model" in cli("status").out
     go_offline()
+    assert "Serving: Nothing, until this machine has the encoder" in cli("status").out
 
     def encoder_checks(home):
         settings = load_settings(tmp_path / home, {})
