@@ -4,11 +4,13 @@ import time
 
 import pytest
 
+from arcloop.document import Document, Mention, Span
 from arcloop_labelstudio.config.reader import read_config
 from arcloop_labelstudio.results.writer import write_result
 from arcloop_projects.intake.sync import sync
 from arcloop_projects.store import projects, queries, versions
 from arcloop_trainer.jobs.refresh import FRONT
+from arcloop_trainer.jobs.rota import NEXT
 from editor import Editor, expect, local_page
 from samples import GARDEN, garden
 from servers import Stack, wait_for
@@ -91,11 +93,41 @@ def test_a_large_project_gets_a_front_that_is_topped_up_and_the_rest_on_demand(s
         chosen = {"selectedItems": {"all": False, "included": [beyond]}}
         served = studio.api.call("POST", "/api/dm/actions", chosen, id="next_task", project=project)
         assert served["id"] == beyond and served["predictions"][0]["result"]
-        for id_ in list(front)[:4]:
+        front = pushed(stack, project)  # which that task has joined
+        for id_ in list(front)[:7]:  # the 29 that wait are ranked once a fifth of them can join
+            assert pushed(stack, project).keys() <= front.keys()
             studio.submit(id_, write_result(notes[ids.index(id_)], read_config(GARDEN)))
-        wait_for(lambda: len(pushed(stack, project).keys() - front.keys()) == 4)
+            wait_for(lambda id_=id_: id_ not in pushed(stack, project))
+            stack.settled(project, 0)
+        wait_for(lambda: len(pushed(stack, project).keys() - front.keys()) == 6)
         stack.connect(studio, project)  # it still knows its backend, which now bears the version's name
         assert len(studio.api.call("GET", "/api/ml/", project=project)) == 1
+
+
+def test_a_correction_reaches_the_next_tasks_first_and_then_the_whole_front(studio, garden_model, tmp_path):
+    notes = garden(NEXT + 12)
+    texts = [f"{note.text} Then came Old Ned." for note in notes]
+    project = studio.new_project(GARDEN, texts)
+    ids = [task["id"] for task in studio.tasks(project)]
+
+    def submit(index, *added):
+        document = Document(text=texts[index], mentions=(*notes[index].mentions, *added))
+        studio.submit(ids[index], write_result(document, read_config(GARDEN)), lead_time=300.0)
+
+    def knowing():
+        found = predictions(studio, project)
+        regions = {id_: [item["value"] for item in found[id_][0]["result"] if "value" in item] for id_ in ids[2:]}
+        return [id_ for id_, own in regions.items() if any(region.get("text") == "Old Ned" for region in own)]
+
+    with Stack(tmp_path, model=garden_model, order="sequential", min_corrections=100) as stack:
+        stack.connect(studio, project)
+        wait_for(lambda: len(pushed(stack, project)) == len(ids))
+        submit(0)
+        wait_for(lambda: ids[0] not in pushed(stack, project))
+        stack.settled(project, 0)
+        submit(1, Mention(label="TOOL", fragments=(Span(len(texts[1]) - 8, len(texts[1]) - 1),)))
+        wait_for(lambda: knowing()[:NEXT] == ids[2 : 2 + NEXT])
+        wait_for(lambda: knowing() == ids[2:])
 
 
 def pushed(stack, project):

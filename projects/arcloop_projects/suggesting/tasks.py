@@ -13,6 +13,7 @@ from arcloop.predicting.offered import Offered
 from arcloop.predicting.predictor import Predictor
 from arcloop.predicting.suggester import Suggester, Suggestion
 from arcloop.settings import Settings
+from arcloop.system.digests import json_digest
 from arcloop.text.words import text_digest
 from arcloop_labelstudio.config.reader import LabelConfig
 from arcloop_labelstudio.records import Shown
@@ -124,7 +125,7 @@ class TaskSuggester:
         self.database, self.project, self.config = database, project, config
         self._max_length, self._open_model = settings.max_text_length, open_model
         offered = sorted(config.names), sorted(config.attributes.items()), bool(config.code_tag), config.shows_fragments
-        self._basis = exact_digest(repr(offered))
+        self._basis, self._xml = exact_digest(repr(offered)), exact_digest(project.label_config if project else "")
         with database.read() as db:
             self.serving = served(db, settings, project, config)
         self.suggester = suggester_for(self.serving, open_model(self.serving), config)
@@ -159,6 +160,11 @@ class TaskSuggester:
         unaided = unpack(earlier.unaided, text)
         document = self.suggester.remembered(unaided, task[0], unpack(earlier.document, text))
         return self._finished(task, unaided, document, earlier.score, basis)
+
+    def stamp(self, task: Task) -> str:
+        """A digest of all but memory that decides the task's prediction. It runs no model."""
+        basis = self._basis_for(self._readable(self.config.text_of(task[1]) or ""))
+        return json_digest([self.serving.version, basis, self._xml, task[1]], 16)
 
     def _basis_for(self, text: str) -> str:
         """A digest of all but the version and memory that decides what the text is shown with."""

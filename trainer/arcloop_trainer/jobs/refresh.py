@@ -7,7 +7,7 @@ version or the memory changes them, and tasks join as annotators advance. Any ot
 import random
 import time
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Hashable, Iterator, Sequence
 from dataclasses import replace
 
 from arcloop_labelstudio.client import LabelStudio, LabelStudioError
@@ -19,6 +19,7 @@ from arcloop_projects.suggesting.predictions import Pusher, digest_of, show_vers
 from arcloop_projects.suggesting.ranking import Ranking
 from arcloop_projects.suggesting.tasks import TaskSuggester, TaskSuggestion
 from arcloop_trainer.jobs.context import JobContext
+from arcloop_trainer.jobs.rota import Rota
 
 FRONT = 500  # tasks
 TOP_UP, POOL, POOL_CHARACTERS = 100, 500, 1_000_000  # the most useful hundred of a pool join at a time
@@ -40,8 +41,10 @@ def commonest_version_first(tasks: Sequence[TaskRecord], front: dict[int, querie
 class Refresh:
     """One slice of work on one project's front."""
 
-    def __init__(self, context: JobContext, studio: LabelStudio, project: Project, suggester: TaskSuggester) -> None:
-        self.context, self.database, self.studio = context, context.database, studio
+    def __init__(
+        self, context: JobContext, studio: LabelStudio, project: Project, suggester: TaskSuggester, rota: Rota
+    ) -> None:
+        self.context, self.database, self.studio, self.rota = context, context.database, studio, rota
         self.project, self.suggester, self.serving = project, suggester, suggester.serving
         self.pusher = Pusher(self.database, studio, project, suggester.config, ours=(TRAINED, UNTRAINED))
         self._ranking: Ranking | None = None
@@ -86,18 +89,30 @@ class Refresh:
             self._ranking = Ranking(self.serving.settings.order, (each.correction.gold.text for each in finished))
         return self.suggester.suggest([(task.id, task.data) for task in tasks], self._ranking)
 
+    def _state(self, task: TaskRecord, prediction: str | None) -> Hashable:
+        """With the prediction's digest, so that a task whose push has failed is due again."""
+        return self.suggester.stamp((task.id, task.data)), prediction
+
     def _batches(self, front: dict[int, queries.Place]) -> Iterator[list[TaskSuggestion]]:
         """What must be pushed, the most urgent first: memory's changes, a new version's suggestions, more tasks."""
         with self.database.read() as db:
-            tasks, earlier = queries.live_tasks(db, self.project.key, front), shown.latest(db, self.project.key, front)
+            tasks = queries.live_tasks(db, self.project.key, front)
+        due = self.rota.due(
+            {task.id: self._state(task, front[task.id].pushed) for task in tasks}, self.project.revision
+        )
+        with self.database.read() as db:
+            earlier = shown.latest(db, self.project.key, due)
         is_sequential = self.serving.settings.order == "sequential"
-        tasks.sort(key=lambda task: task.id if is_sequential or task.id not in earlier else earlier[task.id].score)
+        ranks = {id_: id_ if is_sequential or id_ not in earlier else earlier[id_].score for id_ in due}
         changed, outdated = [], []
-        for task in tasks:
+        for task in sorted((task for task in tasks if task.id in due), key=lambda task: ranks[task.id]):
             item = self.suggester.updated((task.id, task.data), earlier[task.id]) if task.id in earlier else None
             if item is None:
                 outdated.append(task)
-            elif digest_of(item.prediction(self.suggester.config)) != front[task.id].pushed:
+                continue
+            digest = digest_of(item.prediction(self.suggester.config))
+            self.rota.compared(task.id, self._state(task, digest), ranks[task.id], self.project.revision)
+            if digest != front[task.id].pushed:
                 changed.append(item)
             if len(changed) == _BATCH:
                 yield changed
@@ -120,6 +135,8 @@ class Refresh:
                 waiting = queries.waiting_task_ids(db, self.project.key)
                 waiting = [id_ for id_ in waiting if id_ not in self.pusher.dropped]
                 takes_all = len(waiting) <= room or self.serving.settings.order in ("sequential", "random")
+                if not takes_all and room * POOL < TOP_UP * min(len(waiting), POOL):
+                    return  # ranking the whole pool for so few would keep the model busy after every Submit
                 if self.serving.settings.order != "sequential":
                     random.Random(self.project.revision).shuffle(waiting)
                 pool = queries.live_tasks(db, self.project.key, waiting[: min(room, TOP_UP) if takes_all else POOL])
