@@ -1,8 +1,8 @@
 #!/usr/bin/env bash
 # Trains starters into OUT. It resumes if stopped.
 # Usage: [DEVICE=cuda] benchmarks/train_starters.sh CORPORA OUT [NAME]...
-# A NAME is chemistry, oncology-es, clinical-es or deid-es. All but the last make a light model NAME-first, then its twin
-# NAME-trf, which adds an adapter on XLM-R large, and last a light model NAME that learns from the twin.
+# A NAME is chemistry, oncology-es, clinical-es or deid-es. All but the last make a light model NAME-first, and join it with an
+# adapter on XLM-R large as NAME-first-trf. From that pair a light model NAME learns, which NAME-trf joins with the same adapter.
 # To ship one, replace all but the README.md in core/arcloop/domains/*/starters/NAME with OUT/NAME.
 set -euo pipefail
 corpora=$(realpath "$1") here=$(realpath "$(dirname "$0")")
@@ -20,18 +20,24 @@ reports=("${tumours[@]}" --valid "$corpora/cantemist/dev2" --compact)
 # step NAME ARGUMENTS...: make the folder NAME, unless it is there.
 step() { [ -d "$1" ] || arcloop "${@:2}" --device cpu --out "$1"; }
 
-# twin NAME VALID GOLD...: make NAME-trf from NAME-first and an adapter.
+# twin NAME LIGHT VALID: make LIGHT-trf from the folders LIGHT and NAME-adapter.
 twin() {
-  local recipe=$recipes/$1-adapter.toml
-  [ -d "$1-adapter" ] || arcloop train "${@:3}" --recipe "$recipe" --compact --no-early-stopping \
-    --device "${DEVICE:-auto}" --out "$1-adapter"
-  [ -d "$1-trf" ] || python "$here/join.py" "$1-trf" "$1-first" "$1-adapter" --valid "$2" --thresholds "$recipe" --twin-of "$1"
+  [ -d "$2-trf" ] || python "$here/join.py" "$2-trf" "$2" "$1-adapter" --valid "$3" \
+    --thresholds "$recipes/$1-adapter.toml" --twin-of "$1"
 }
 
-# study NAME ARGUMENTS...: make NAME from its twin, on the texts that novel_texts.py chooses by the ARGUMENTS.
+# adapt NAME VALID GOLD...: make NAME-adapter and NAME-first-trf.
+adapt() {
+  [ -d "$1-adapter" ] || arcloop train "${@:3}" --recipe "$recipes/$1-adapter.toml" --compact --no-early-stopping \
+    --device "${DEVICE:-auto}" --out "$1-adapter"
+  twin "$1" "$1-first" "$2"
+}
+
+# study NAME VALID ARGUMENTS...: make NAME and NAME-trf, on the texts that novel_texts.py chooses by the ARGUMENTS.
 study() {
-  [ -f "$1-novel.jsonl" ] || python "$here/novel_texts.py" "$1-novel.jsonl" "${@:2}"
-  [ -d "$1" ] || python "$here/study.py" "$1" "$1-trf" "$1-novel.jsonl" "$corpora" "$1"
+  [ -f "$1-novel.jsonl" ] || python "$here/novel_texts.py" "$1-novel.jsonl" "${@:3}" --valid "$2"
+  [ -d "$1" ] || python "$here/study.py" "$1" "$1-first-trf" "$1-novel.jsonl" "$corpora" "$1"
+  twin "$1" "$1" "$2"
 }
 
 chemistry() {
@@ -42,8 +48,8 @@ chemistry() {
   step chemistry-teacher train "${snippets[@]}" --recipe "$recipes/chemistry-teacher.toml" --no-early-stopping
   step chemistry-first distil ./chemistry-narrow --also ./chemistry-teacher "${snippets[@]}" --unlabelled "$patents" \
     --recipe "$recipes/chemistry.toml"
-  twin chemistry "$corpora/chemu-ref/valid" "${snippets[0]}"
-  study chemistry "$patents" --known "${snippets[0]}" --valid "$corpora/chemu-ref/valid"
+  adapt chemistry "$corpora/chemu-ref/valid" "${snippets[0]}"
+  study chemistry "$corpora/chemu-ref/valid" "$patents" --known "${snippets[0]}"
 }
 
 # No oncology model may see CT-EBM-SP, whose terms are stricter than theirs.
@@ -56,8 +62,8 @@ oncology-es() {
   step oncology-cases distil ./oncology-student --also ./oncology-teacher "${examples[@]}" --recipe "$recipes/oncology-es.toml"
   [ -d oncology-es-first ] || python "$here/hospital/starters.py" oncology-es oncology-cases "$corpora" oncology-es-first
   python "$here/with_attributes.py" oncology-es-first oncology-gold.jsonl "${tumours[@]}"
-  twin oncology-es "$corpora/cantemist/dev2" oncology-gold.jsonl
-  study oncology-es tumour-sentences.jsonl --known "${tumours[@]}" --valid "$corpora/cantemist/dev2"
+  adapt oncology-es "$corpora/cantemist/dev2" oncology-gold.jsonl
+  study oncology-es "$corpora/cantemist/dev2" tumour-sentences.jsonl --known "${tumours[@]}"
 }
 
 clinical-es() {
@@ -69,8 +75,8 @@ clinical-es() {
   python "$here/hospital/train.py" "$corpora" assertions  # which makes the Spanish pack's classifier too
   [ -d clinical-es-first ] || python "$here/hospital/starters.py" clinical-es clinical-trials "$corpora" clinical-es-first \
     assertions/clinical-es/assertions.safetensors
-  twin clinical-es "$corpora/ct-ebm-sp/dev" "$trials"
-  study clinical-es "$cases" "${tumours[0]}" --known "$trials" --valid "$corpora/ct-ebm-sp/dev" --sentences
+  adapt clinical-es "$corpora/ct-ebm-sp/dev" "$trials"
+  study clinical-es "$corpora/ct-ebm-sp/dev" "$cases" "${tumours[0]}" --known "$trials" --sentences
 }
 
 # It needs Faker: pip install -e '.[benchmarks]'
