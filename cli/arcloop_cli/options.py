@@ -36,7 +36,7 @@ IncludeUnsettled = Annotated[
 Strict = Annotated[bool, Option("--strict", help="Fail on any warning, and write nothing.")]
 Device = Annotated[str, Option("--device", envvar="ARCLOOP_DEVICE", help="auto, cpu, cuda, cuda:N or mps.")]
 RecipeName = Annotated[
-    str, Option("--recipe", help="light, fresh, quick, ensemble, dutt2021, rivera2020, or a TOML file.")
+    str, Option("--recipe", help="light, fresh, quick, adapter, ensemble, dutt2021, rivera2020, or a TOML file.")
 ]
 Encoders = Annotated[
     list[str] | None,
