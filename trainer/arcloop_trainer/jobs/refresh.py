@@ -7,7 +7,7 @@ version or the memory changes them, and tasks join as annotators advance. Any ot
 import random
 import time
 from collections import Counter
-from collections.abc import Hashable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
 from arcloop_labelstudio.client import LabelStudio, LabelStudioError
@@ -89,17 +89,13 @@ class Refresh:
             self._ranking = Ranking(self.serving.settings.order, (each.correction.gold.text for each in finished))
         return self.suggester.suggest([(task.id, task.data) for task in tasks], self._ranking)
 
-    def _state(self, task: TaskRecord, prediction: str | None) -> Hashable:
-        """With the prediction's digest, so that a task whose push has failed is due again."""
-        return self.suggester.stamp((task.id, task.data)), prediction
-
     def _batches(self, front: dict[int, queries.Place]) -> Iterator[list[TaskSuggestion]]:
         """What must be pushed, the most urgent first: memory's changes, a new version's suggestions, more tasks."""
         with self.database.read() as db:
             tasks = queries.live_tasks(db, self.project.key, front)
-        due = self.rota.due(
-            {task.id: self._state(task, front[task.id].pushed) for task in tasks}, self.project.revision
-        )
+        stamps = {task.id: self.suggester.stamp((task.id, task.data)) for task in tasks}
+        # A task's state holds its prediction's digest too, so that one whose push has failed is due again.
+        due = self.rota.due({id_: (stamp, front[id_].pushed) for id_, stamp in stamps.items()}, self.project.revision)
         with self.database.read() as db:
             earlier = shown.latest(db, self.project.key, due)
         is_sequential = self.serving.settings.order == "sequential"
@@ -111,7 +107,7 @@ class Refresh:
                 outdated.append(task)
                 continue
             digest = digest_of(item.prediction(self.suggester.config))
-            self.rota.compared(task.id, self._state(task, digest), ranks[task.id], self.project.revision)
+            self.rota.compared(task.id, (stamps[task.id], digest), ranks[task.id], self.project.revision)
             if digest != front[task.id].pushed:
                 changed.append(item)
             if len(changed) == _BATCH:
@@ -131,7 +127,7 @@ class Refresh:
         while room > 0:
             with self.database.read() as db:
                 if room < TOP_UP and queries.count_tasks(db, self.project.key) > 2 * FRONT:
-                    return
+                    return  # without listing a large project's waiting tasks
                 waiting = queries.waiting_task_ids(db, self.project.key)
                 waiting = [id_ for id_ in waiting if id_ not in self.pusher.dropped]
                 takes_all = len(waiting) <= room or self.serving.settings.order in ("sequential", "random")
